@@ -9,8 +9,10 @@ from nltk.translate.bleu_score import corpus_bleu
 from rouge_score.rouge_scorer import RougeScorer
 
 import protassay
+from protassay.formats.files import BUNDLED
 from protassay.metrics.entities import entity_key
 from protassay.tasks.text import final_text
+from tests.support.ontologies import write_lines
 from tests.support.oracles import sacrebleu_on_fillable_orders
 from tests.support.tables import load, read_rows, write_rows
 
@@ -88,3 +90,17 @@ def test_a_search_beats_the_prior_on_a_random_split(shared, out):
     nearest, prior = (summary.results[name].metrics["entity_f1"] for name in ("nearest", "prior"))
     assert nearest.low > prior.high
     assert summary.leakage.related > 0.7
+
+
+def test_the_bioreason_protocol_is_the_cafa_evaluator_on_every_id_with_the_roots(shared, tmp_path, out):
+    data = shared / "outside" / "bioreason" / "test_100.parquet"
+    table = pl.read_parquet(data)
+    replies = table.select(id="protein_id", reply=pl.format("<think>{}</think>", "go_pred"))
+    replies.write_ndjson(tmp_path / "replies.jsonl")
+    results = protassay.score(data, tmp_path / "replies.jsonl", out=out, protocol="bioreason").results
+    for column, name, score in (("go_pred", "predictions/p.tsv", [1]), ("go_ids", "truth.tsv", [])):
+        pairs = table.select("protein_id", pl.col(column).str.extract_all(r"GO:\d{7}")).explode(column).drop_nulls()
+        write_lines(tmp_path / name, [(*pair, *score) for pair in pairs.rows()])
+    best = protassay.cafa(BUNDLED / "go.obo.xz", tmp_path / "predictions", tmp_path / "truth.tsv").best["f"]
+    assert results["replies"].metrics["fmax"].value == pytest.approx(np.mean([row["f"] for row in best]), abs=1e-9)
+    assert round(results["speculation"].metrics["fmax"].value, 3) == 0.549

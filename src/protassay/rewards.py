@@ -9,13 +9,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from protassay.core.replies import cut_in_reasoning, message_text, opens_reasoning
 from protassay.tasks import grader as _grading
 
 __all__ = ["TrlReward", "compute_score", "reward"]
 
 
-def reward(name: str, reply: str, reference: str | Iterable[str], grader: str | PathLike[str] | None = None) -> float:
-    """Grade a reply against a list of GO ids, a letter or the reference text.
+def reward(
+    name: str,
+    reply: str | Sequence[Mapping[str, Any]],
+    reference: str | Iterable[str],
+    grader: str | PathLike[str] | None = None,
+) -> float:
+    """Grade a reply, as text or as chat messages, against a list of GO ids, a letter or the reference text.
 
     `grader` is a folder from `protassay export`, or its `grader.json`. With it the result equals that of `score` on
     that data set; without it the bundled ontology, weights and vocabulary are used.
@@ -23,7 +29,7 @@ def reward(name: str, reply: str, reference: str | Iterable[str], grader: str | 
     >>> reward("ontology_f1", "<think>not GO:0005634</think>GO:0016301", ["GO:0016301", "GO:0003824"])
     1.0
     """
-    return _grader(grader).reward(name, reply if isinstance(reply, str) else "", reference)
+    return _grader(grader).reward(name, message_text(reply), reference)
 
 
 class TrlReward:
@@ -36,8 +42,12 @@ class TrlReward:
     def __call__(
         self, prompts: object = None, completions: Sequence[Any] = (), *, reference: Sequence[Any], **columns: object
     ) -> list[float]:
-        pairs = zip(completions, reference, strict=True)
-        return [reward(self.__name__, _text(completion), truth, self._grader) for completion, truth in pairs]
+        texts = list(map(message_text, completions))
+        opened = cut_in_reasoning(texts)
+        if isinstance(prompts, Sequence) and len(prompts) == len(texts):
+            opened = [cut or opens_reasoning(str(prompt)) for cut, prompt in zip(opened, prompts, strict=True)]
+        whole = ("<think>" * is_open + text for text, is_open in zip(texts, opened, strict=True))
+        return [reward(self.__name__, text, truth, self._grader) for text, truth in zip(whole, reference, strict=True)]
 
 
 def compute_score(
@@ -51,19 +61,6 @@ def compute_score(
 ) -> float:
     """The reward function for verl. `data_source` is "protassay/" and the reward's name."""
     return reward(data_source.rpartition("/")[2], solution_str, ground_truth, grader)
-
-
-def _text(completion: object) -> str:
-    """Return a string as it is, and the text of the assistant's messages or of a message's parts."""
-    if isinstance(completion, Mapping):
-        return (
-            _text(completion.get("content", completion.get("text")))
-            if completion.get("role", "assistant") == "assistant"
-            else ""
-        )
-    if isinstance(completion, list | tuple):
-        return "\n".join(filter(None, map(_text, completion)))
-    return completion if isinstance(completion, str) else ""
 
 
 def _grader(source: str | PathLike[str] | None) -> _grading.Grader:

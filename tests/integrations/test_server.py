@@ -98,6 +98,8 @@ def test_only_the_id_is_trusted_there_is_one_answer_and_nothing_shows_a_referenc
     [
         ("/create", {"task_spec": {"id": "nobody"}}, 400, "no task has the id 'nobody'"),
         ("/create", {"task_spec": {"id": ["a_all"]}}, 400, "no task has the id"),
+        ("/create", {"split": "train", "index": float("nan")}, 400, "the request is malformed"),
+        ("/bioreasonpro/task", {"split": "\ud800"}, 400, "the request is malformed"),
         ("/create", {"split": "train", "index": 2}, 400, "index 2 is outside the split train"),
         ("/bioreasonpro/task", {"split": "train", "index": -1}, 400, "index -1 is outside"),
         ("/bioreasonpro/call", {"name": "answer", "input": {"answer": "x" * 10_000_001}}, 413, "limit of 10 MB"),

@@ -3,11 +3,14 @@
 import asyncio
 import json
 import time
+from contextlib import closing, nullcontext
 
 import pytest
 from aiohttp import web
 
 import protassay
+from protassay.models.model import CallOptions
+from protassay.models.specs import make_client
 from tests.support.chat_server import completion, error, free_port, prompt_of
 from tests.support.tables import contents, go_row, protein, read_rows, write_rows
 
@@ -71,7 +74,7 @@ def test_a_complaint_that_adapting_does_not_cure_ends(server, ask):
 
 
 PASSING_FAULTS = {
-    **{str(status): lambda status=status: error(status, "try later") for status in (408, 409, 429, 500, 502, 503)},
+    **{str(status): lambda status=status: error(status, "try later") for status in (408, 409, 500, 502, 503)},
     "error body in a 200": lambda: error(200, "upstream down", code=502),
     "error body in a 200, with no code": lambda: error(200, "upstream down"),
     "error inside a choice": lambda: completion("[ANSWER]C[/ANSWER]", "error"),
@@ -113,7 +116,7 @@ def test_a_dropped_connection_is_retried(server, ask):
 def test_retry_after_is_honoured_up_to_two_minutes(server, ask, monkeypatch, header, wait):
     waits, sleep = [], asyncio.sleep
     monkeypatch.setattr(asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
-    server.script(error(429, "slow down", headers={"Retry-After": header}))
+    server.script(error(503, "slow down", headers={"Retry-After": header}))
     assert counts(ask()) == (1, 0, 0, 0)
     assert max(waits) == wait
 
@@ -129,7 +132,74 @@ def test_waits_grow_between_retries(server, ask, monkeypatch):
     assert waits[-1] >= 6 * waits[0]
 
 
+@pytest.fixture
+def hurried(monkeypatch):
+    """Rate limits at a hundred times the speed."""
+    monkeypatch.setattr("protassay.models.endpoint._PATIENCE_FOR_A_RETRY", 0.45)
+    monkeypatch.setattr("protassay.models.throttle._FIRST_PAUSE", 0.005)
+    monkeypatch.setattr("protassay.models.throttle._LONGEST_PAUSE", 0.15)
+
+
+def test_a_long_rate_limit_is_waited_out_slowly(server, ask, hurried, caplog):
+    server.respond = lambda body, request: error(429, "slow down") if len(server.bodies) <= 16 else completion()
+    assert counts(ask(limit=6, retries=40)) == (6, 0, 0, 0)
+    assert caplog.text.count("rate limited") == 1
+
+
+def test_a_rate_limit_that_never_lifts_ends_with_its_cause(server, ask, hurried):
+    server.respond = lambda body, request: error(429, "slow down")
+    result = ask(limit=6)
+    assert (result.failed, result.commonest_failure) == (6, "HTTP 429: slow down")
+    assert len(server.bodies) < 30
+
+
+def test_gemini_s_retry_delay_is_honoured(server, ask):
+    times = []
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "1.2s"}]
+    limited = web.json_response([{"error": {"code": 429, "message": "Quota", "details": details}}], status=429)
+    server.respond = lambda body, request: times.append(time.monotonic()) or (completion() if times[1:] else limited)
+    assert counts(ask()) == (1, 0, 0, 0)
+    assert times[1] - times[0] >= 1.2
+
+
+ECHOES = {
+    "validator": lambda body: {
+        "detail": [{"loc": ["body", "messages"], "msg": "Value must be shorter", "input": body}]
+    },
+    "json in text": lambda body: {"error": {"message": f"Invalid request, not allowed: {json.dumps(body)}"}},
+    "python in text": lambda body: {"detail": f"Unexpected fields in {body}"},
+}
+
+
+@pytest.mark.parametrize("echo", ECHOES.values(), ids=ECHOES)
+def test_a_refusal_that_echoes_the_request_does_not_drop_the_temperature(server, tmp_path, out, echo):
+    rows = [go_row(name, "MKV", ["GO:0005524"], protein_names="temperature is not supported") for name in "ab"]
+    server.respond = lambda body, request: (
+        completion() if server.bodies[1:] else web.json_response(echo(body), status=422)
+    )
+    data = write_rows(tmp_path / "go.jsonl", rows)
+    protassay.evaluate(data, out=out, models=["openai:m"], base_url=server.url, concurrency=1)
+    assert [body["temperature"] for body in server.bodies] == [0, 0]
+
+
+def test_a_400_for_a_used_up_budget_is_a_truncated_reply(server, ask):
+    server.script(error(400, "Could not finish the message because max_tokens or model output limit was reached."))
+    assert counts(ask()) == (0, 0, 1, 0)
+
+
+@pytest.mark.parametrize("can_chat", [True, False])
+def test_a_key_that_cannot_list_models_is_tried_on_chat(server, can_chat):
+    server.list_models = lambda: error(401, "Invalid bearer token")
+    server.respond = lambda body, request: completion() if can_chat else error(401, "Invalid bearer token")
+    with closing(make_client("openai:m", CallOptions(server.url, 9, 1, 9, 0))) as client:
+        client.open()
+        with nullcontext() if can_chat else pytest.raises(protassay.ModelError, match="key was refused"):
+            client.check()
+    assert [body["max_tokens"] for body in server.bodies] == [1]
+
+
 REFUSED_PROMPTS = {
+    "over the token limit": (lambda: error(429, "Request too large for m on tokens per min"), "too large"),
     "llama.cpp context": (lambda: error(400, "the request exceeds the available context size"), "context size"),
     "gemini list": (
         lambda: web.json_response([{"error": {"code": 400, "message": 'Unknown name "x"'}}], status=400),
@@ -221,6 +291,7 @@ HOPELESS = {
     "402": (lambda: error(402, "Payment required"), "out of credit"),
     "402 inside a 200": (lambda: error(200, "Payment required", code=402), "out of credit"),
     "quota": (lambda: error(429, "You exceeded your quota", code="insufficient_quota"), "out of credit"),
+    "anthropic credit": (lambda: error(400, "Your credit balance is too low to access the API."), "out of credit"),
     "404": (lambda: error(404, "The model `m` does not exist"), "no such model"),
     "openrouter model": (lambda: error(400, "m is not a valid model ID"), "no such model"),
 }

@@ -1,8 +1,10 @@
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import protassay
+from protassay.formats.files import BUNDLED
 from tests.support.commands import run
 from tests.support.fragments import A1, NAMES, ROOT, A, X, skewed_fragments
 from tests.support.tables import write_rows
@@ -65,3 +67,18 @@ def test_a_sound_but_edited_table_of_ours_fails(build, tmp_path, interpro, table
 def test_a_stored_table_of_format_1_is_built_again_bit_for_bit(interpro, kind):
     checked = protassay.mcq_verify(FIXTURE / f"{kind}.csv", **interpro)
     assert (checked.faults, checked.rebuilt, checked.distractors) == ([], True, kind)
+
+
+def test_a_split_table_still_verifies_and_its_shortcut_is_named(tmp_path):
+    files = {"entries": BUNDLED / "demo" / "entry.list", "tree": BUNDLED / "demo" / "ParentChildTreeFile.txt"}
+    fragments = pl.read_parquet(BUNDLED / "demo" / "fragments.parquet").head(1000)
+    fragments.with_columns(split=pl.Series(["dropped"] * 10 + ["train"] * 990)).write_parquet(tmp_path / "f.parquet")
+    built, moved = tmp_path / "built.parquet", tmp_path / "moved.csv"
+    made = protassay.mcq_build(tmp_path / "f.parquet", annotation="Dom", distractors="balanced", out=built, **files)
+    assert made.splits == {"train": 990}
+    [note] = protassay.split(built, out=moved, test_size=0.2).notes
+    checked = protassay.mcq_verify(moved, **files)
+    assert (checked.faults, checked.distractors) == ([], "balanced")
+    assert f"rarest in training scores {checked.rarest_option_accuracy:.2f}" in note
+    pl.read_csv(moved).with_columns(uid=pl.col("uid") + "x").write_csv(moved)
+    assert "checksum" in protassay.mcq_verify(moved, **files).faults[0].cause

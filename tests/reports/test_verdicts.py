@@ -1,3 +1,4 @@
+import json
 import re
 from html.parser import HTMLParser
 
@@ -9,12 +10,13 @@ from protassay.reports.wording import verdicts
 from tests.support.chat_server import error
 from tests.support.commands import run
 from tests.support.constant import Constant
-from tests.support.tables import KINASE, NUCLEUS, mcq_rows, write_rows
+from tests.support.families import family_rows
+from tests.support.tables import KINASE, NUCLEUS, mcq_row, mcq_rows, protein, write_rows
 
 
 def test_a_model_is_compared_with_the_best_baseline(data, out):
     results = protassay.evaluate(data, out=out, models=[Constant(f"{KINASE} {NUCLEUS}")]).results
-    assert results["m"].versus == results["m"].differences["fmax"]
+    assert results["m"].versus == results["m"].differences["ontology_f1"]
     assert results["m"].differences["smin"].value < 0
     versus = results["m"].differences["f1"]
     assert (versus.baseline, versus.metric) == ("nearest", "f1")
@@ -37,9 +39,8 @@ def test_the_verdict_claims_only_what_was_shown(data, out, reply, context, verdi
 
 
 def test_the_verdict_warns_of_replies_that_were_cut_off(data, tmp_path, out):
-    protassay.evaluate(data, out=out)
-    first = pl.read_parquet(out / "examples.parquet")["id"][0]
-    replies = write_rows(tmp_path / "replies.jsonl", [{"id": first, "reply": KINASE, "finish_reason": "length"}])
+    rows = [{"id": f"q{at}", "reply": KINASE, "finish_reason": "stop" if at else "length"} for at in range(12)]
+    replies = write_rows(tmp_path / "replies.jsonl", rows)
     [given] = verdicts(protassay.score(data, replies, out=tmp_path / "scored"))
     assert "1 of its replies stopped at the token limit" in given.caveats
 
@@ -67,3 +68,63 @@ def test_outside_text_stays_text_in_the_page_and_the_terminal(server, tmp_path, 
     parser.feed(page := (out / "report.html").read_text())
     assert "&lt;img src=x&gt;" in page
     assert "img" not in tags
+
+
+@pytest.fixture(scope="module")
+def families(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("families")
+    rows = family_rows(20, 5) + family_rows(24, 1, "test")
+    protassay.evaluate(data := write_rows(folder / "go.jsonl", rows), out=folder / "run")
+    return data, pl.read_parquet(folder / "run" / "examples.parquet")
+
+
+@pytest.mark.parametrize("baseline", ["prior", "nearest", "consensus"])
+@pytest.mark.parametrize("column", ["reply", "scored_reply"])
+def test_a_baseline_s_own_replies_score_as_it_does(families, tmp_path, out, baseline, column):
+    data, table = families
+    table.filter(result=baseline).select("id", reply=column).write_ndjson(tmp_path / "replies.jsonl")
+    summary = protassay.score(data, tmp_path / "replies.jsonl", out=out)
+    ours, theirs = summary.results["replies"], summary.results[baseline]
+    alike = ("ontology_f1", "list_fmax", "f1") if column == "reply" else ("fmax", "weighted_fmax", "smin")
+    assert [ours.metrics[name] for name in alike] == [theirs.metrics[name] for name in alike]
+    assert ours.gives_scores == (column == "scored_reply" and theirs.gives_scores)
+    assert ours.versus.metric == summary.metric == ("fmax" if ours.gives_scores else "ontology_f1")
+    against_itself = [each for each in ours.differences.values() if each.baseline == baseline]
+    assert baseline != "consensus" or ours.versus in against_itself
+    for difference in against_itself:
+        if difference.metric in alike or column == "reply":
+            assert (difference.value, difference.low, difference.high) == (0, 0, 0)
+
+
+def test_one_score_for_every_term_is_a_list(families, tmp_path, out):
+    data, table = families
+    replies = table.filter(result="consensus").select("id", pl.col("reply").str.replace_all(r"(\d{7})", "$1 0.9\n"))
+    replies.write_ndjson(tmp_path / "replies.jsonl")
+    versus = protassay.score(data, tmp_path / "replies.jsonl", out=out).results["replies"].versus
+    assert (versus.metric, versus.value) == ("ontology_f1", 0)
+
+
+@pytest.mark.parametrize("limit", [1, 5, 9])
+def test_a_handful_of_examples_gives_no_significance(data, out, limit):
+    summary = protassay.evaluate(data, out=out, models=[Constant(f"{KINASE} {NUCLEUS}")], limit=limit)
+    versus = summary.results["m"].versus
+    assert versus.low < 0 < versus.value < versus.high
+    assert "on so few examples" in verdicts(summary)[0].finding
+
+
+def test_nor_do_a_handful_of_differences_among_many(tmp_path, out):
+    rows = [mcq_row(f"q{at}", protein(at, 30), "IPR000001" if at < 5 else "IPR000002") for at in range(100)]
+    data = write_rows(tmp_path / "q.jsonl", [*rows, mcq_row("t", protein("t"), "IPR000002", "train")])
+    replies = write_rows(tmp_path / "r.jsonl", [{"id": row["uid"], "reply": row["correct_letter"]} for row in rows])
+    versus = protassay.score(data, replies, out=out).results["replies"].versus
+    assert (versus.low, versus.value) == (0, 0.05)
+
+
+def test_a_model_whose_calls_mostly_failed_gets_a_cause_and_no_verdict(server, data, out):
+    server.script(*(error(400, f"request req_{at}a blocked") for at in range(6)), *(error(400, "other") for _ in "ab"))
+    done = run("eval", data, "--out", out, "--model", "openai:m", "--base-url", server.url, "--concurrency", 1)
+    assert json.loads((out / "summary.json").read_text())["results"]["openai:m"]["versus"] is None
+    assert re.search(r"openai:m( +-)+ *\n", done.stdout)
+    for text in (" ".join(done.stdout.split()), (out / "report.html").read_text()):
+        assert "no reply to 8 of 12 examples, so there is no verdict" in text
+        assert "HTTP 400: request req_0a blocked" in text

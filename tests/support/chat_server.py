@@ -42,6 +42,7 @@ class ChatServer:
 
     def __init__(self):
         self.respond = lambda body, request: completion()
+        self.list_models = lambda: error(404, "no such path")
         self.bodies = []
         self.in_flight = self.most_in_flight = 0
 
@@ -60,9 +61,13 @@ class ChatServer:
         finally:
             self.in_flight -= 1
 
+    async def _list(self, request):
+        return self.list_models()
+
     async def _start(self):
         app = web.Application()
         app.router.add_post("/v1/chat/completions", self._handle)
+        app.router.add_get("/v1/models", self._list)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()

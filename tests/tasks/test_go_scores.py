@@ -4,7 +4,6 @@ import statistics
 import pytest
 
 import protassay
-from protassay.tasks.go_replies import final_scores
 from tests.support.ontologies import (
     P2,
     PROCESS,
@@ -105,17 +104,6 @@ def test_an_aspect_with_no_truth_has_no_score_and_one_with_no_prediction_has_zer
     metrics = score([P, PROCESS], P).results["replies"].metrics
     assert "fmax_cc" not in metrics
     assert [metrics[name].value for name in ("fmax_mf", "fmax_bp", "fmax", "smin_bp")] == [1, 0, 0.5, 5]
-
-
-@pytest.mark.parametrize(
-    ("written", "read"),
-    [
-        *((text, 0.25) for text in ("\t0.25", ": .25", " (0.25)", "=0.25, next", " | 0.25 |", " 2.5e-1\r\n")),
-        *((text, 1) for text in ("", " 1-acylglycerol kinase", " 0.5 kb repeat", " 1,3-glucan", " 25", "0", "\n0.5")),
-    ],
-)
-def test_a_number_is_a_score_only_where_it_ends_the_item(written, read):
-    assert final_scores(P + written) == {P: read}
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from protassay import InputError
-from protassay.tasks.letters import committed_letter
+from protassay.tasks.letters import read_choice
 from tests.support.tables import load, mcq_row, write_rows
 
 
@@ -30,7 +30,18 @@ from tests.support.tables import load, mcq_row, write_rows
         "C. Protein-tyrosine phosphatase",
         "It has a cysteine.\n\nC",
         "ANSWER: A\nActually, final ANSWER: C",
-        "[ANSWER]A[/ANSWER] No, the answer is C.",
+        "[ANSWER]C[/ANSWER] Had it no cysteine, the answer is B.",
+        "ANSWER: C\nWithout the cysteine the answer would be B.",
+        "<answer>The answer is C</answer> Option B fits second best.",
+        "Option C is the best match.",
+        "A is wrong, and so is B. Therefore C is correct.",
+        "**C** is the right answer.",
+        "The best match is C.",
+        "I'd go with C.",
+        "The fragment belongs to option C.",
+        "It has a cysteine. Therefore, C.",
+        "Option C (IPR016130) best fits the motif.",
+        "The answer is C. B is the best alternative.",
         "[ANSWER]A or B[/ANSWER] On reflection: [ANSWER]C[/ANSWER]",
         "The answer is C because a cysteine is present.",
         "The answer is C, a phosphatase site.",
@@ -49,12 +60,12 @@ from tests.support.tables import load, mcq_row, write_rows
     ],
 )
 def test_replies_that_commit_to_c(reply):
-    assert committed_letter(reply) == "C"
+    assert read_choice(reply).letter == "C"
 
 
 @pytest.mark.parametrize("reply", ["A", "The answer is A because it fits", "ANSWER: A IPR000001", "[answer]a[/answer]"])
 def test_the_letter_a_is_told_from_the_article(reply):
-    assert committed_letter(reply) == "A"
+    assert read_choice(reply).letter == "A"
 
 
 @pytest.mark.parametrize(
@@ -75,16 +86,22 @@ def test_the_letter_a_is_told_from_the_article(reply):
         "Answer: A cysteine protease, maybe",
         "The answer is C-terminal.",
         "The answer is not A.",
+        "Neither A nor B is correct.",
+        "C is not the correct answer.",
+        "Cytochrome C is the best match.",
+        "Either A, B is correct.",
+        "[THINK]So C is the correct answer, unless",
         "A) IPR000001\nB) IPR000002\nC) IPR000003\nD) IPR000004",
     ],
 )
 def test_replies_that_commit_to_nothing(reply):
-    assert committed_letter(reply) is None
+    letter, reason = read_choice(reply)
+    assert (letter, reason[:9]) == (None, "the reply")
 
 
 @given(st.lists(st.sampled_from(["[ANSWER]", "answer is", "<think>", "</think>", " or ", "\n", "A", "c", "(", "\\"])))
 def test_any_reply_gives_a_letter_or_nothing(pieces):
-    assert committed_letter("".join(pieces)) in ("A", "B", "C", "D", None)
+    assert read_choice("".join(pieces)).letter in ("A", "B", "C", "D", None)
 
 
 def test_the_prompt_shows_fragment_and_options_and_commits_to_no_letter(tmp_path):
@@ -94,7 +111,7 @@ def test_the_prompt_shows_fragment_and_options_and_commits_to_no_letter(tmp_path
     assert "IHCIAG|LGRTP" in prompt
     assert "C) IPR000003 - Domain 3" in prompt
     assert "[ANSWER]X[/ANSWER]" in prompt
-    assert committed_letter(prompt) is None
+    assert read_choice(prompt).letter is None
     assert example.question.sequence == "IHCIAGLGRTP"
 
 

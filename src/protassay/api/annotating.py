@@ -10,6 +10,7 @@ from protassay.core import limits
 from protassay.core.errors import InputError
 from protassay.formats.files import prepare_output
 from protassay.formats.hub import located
+from protassay.formats.table_output import require_text_name
 from protassay.knowledge.base import KnowledgeBase
 from protassay.knowledge.fusion import Fusion
 from protassay.metrics.fmax import LEAST_SCORE
@@ -66,6 +67,7 @@ def annotate(
     base = KnowledgeBase(local(kb))
     if format == "cafa" and not base.info.with_go:
         raise InputError(f"{kb}: holds no GO terms, which --format cafa needs")
+    require_text_name(local(out), or_table=format != "cafa")
     prepare_output(local(out), [source, local(kb) / "kb.json"])
     client = make_client(model, calls) if model else None
     with open_searcher(engine, threads, scheduler) as searcher, ExitStack() as stack:

@@ -38,7 +38,9 @@ def audit(
     require_share(max_identity=max_identity)
     require_choice("protocol", protocol, ("default", "paper"))
     paper = Program("mmseqs", threads) if protocol == "paper" else None
-    options = DataOptions(located(data), located(train) if train else None, task, columns or {}, split)
+    options = DataOptions(
+        located(data), located(train) if train else None, task, columns or {}, split, needs_answers=False
+    )
     with open_searcher(engine, threads, scheduler) as searcher:
         sources = read_sources(options, needs_labels=False)
         labeller = make_labeller(sources, TaskOptions(aspect, None, ontology))

@@ -58,7 +58,7 @@ def kb_add(
     options, codes = _options(sources, columns, split), EvidenceFilter.parse(evidence)
     read_info(local(kb))
     with open_searcher(engine, threads, scheduler) as searcher, claim_store(local(kb)):
-        base = KnowledgeBase(local(kb))
+        base = KnowledgeBase(local(kb), read_info(local(kb)))
         embedder = base.embedder(embedding, searcher, required=True)
         recipe = Recipe([*base.info.sources, *_names(options)], base.ontology_file, embedder, base.info.seed)
         return write_base(local(kb), gather(base.all_records, options, codes), recipe, searcher)

@@ -60,6 +60,7 @@ def evaluate(
     ia: AnyPath | None = None,
     entities: AnyPath | Sequence[AnyPath] = (),
     tokenizer: str | None = None,
+    protocol: str = "default",
     limit: int | None = None,
     concurrency: int = limits.DEFAULT_CONCURRENCY,
     max_tokens: int = limits.DEFAULT_MAX_TOKENS,
@@ -101,13 +102,15 @@ def evaluate(
         split,
         baselines or styles != ["zero-shot"],
     )
-    dataset = load_dataset(source, TaskOptions(aspect, context, ontology, ia, several(entities), tokenizer, rotate))
+    require_choice("protocol", protocol, ("default", "bioreason"))
+    options = TaskOptions(aspect, context, ontology, ia, several(entities), tokenizer, rotate, protocol)
+    dataset = load_dataset(source, options)
     with open_searcher(engine, threads, scheduler) as searcher:
         consulted = Consultation(
             dataset, RunOptions(limit, baselines, seed, searcher, local(kb) if kb else None, embedding, max_identity)
         )
         jobs = plan_jobs(clients, styles, consulted, Fusion(top_k, alpha, confidence == "calibrated"))
-        manifest = describe_run(consulted, source, aspect, {job.name: job.settings for job in jobs})
+        manifest = describe_run(consulted, source, options, {job.name: job.settings for job in jobs})
         with claim_folder(local(out)) as folder:
             return _publish(folder, run_evaluation(consulted, jobs, manifest, folder))
 
@@ -129,6 +132,7 @@ def score(
     ia: AnyPath | None = None,
     entities: AnyPath | Sequence[AnyPath] = (),
     tokenizer: str | None = None,
+    protocol: str = "default",
     limit: int | None = None,
     baselines: bool = True,
     engine: str = "builtin",
@@ -142,7 +146,9 @@ def score(
     require_share(max_identity=max_identity)
     source = DataOptions(located(data), located(train) if train else None, task, columns or {}, split, baselines)
     table = read_reply_table(located(replies), source.columns)
-    dataset = load_dataset(source, TaskOptions(aspect, None, ontology, ia, several(entities), tokenizer), table.columns)
+    require_choice("protocol", protocol, ("default", "bioreason"))
+    options = TaskOptions(aspect, None, ontology, ia, several(entities), tokenizer, protocol=protocol)
+    dataset = load_dataset(source, options, table.columns)
     given = match_replies(table, dataset.examples)
     with open_searcher(engine, threads, scheduler) as searcher:
         consulted = Consultation(
@@ -152,7 +158,7 @@ def score(
             if folder.replies.resolve() == Path(replies).resolve():
                 raise InputError(f"{replies} would be overwritten; choose another --out")
             return _publish(
-                folder, run_scoring(consulted, given, describe_run(consulted, source, aspect, None), folder)
+                folder, run_scoring(consulted, given, describe_run(consulted, source, options, None), folder)
             )
 
 

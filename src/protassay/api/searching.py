@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from protassay.api.arguments import AnyPath, announce, local, require_positive
 from protassay.core import limits
 from protassay.core.progress import begin_stage
-from protassay.formats.files import prepare_output, write_chunks
+from protassay.formats.files import prepare_output
 from protassay.formats.hub import located
-from protassay.search.blast_table import blast_line
-from protassay.search.index import SequenceIndex
+from protassay.formats.table_output import require_text_name
+from protassay.search.blast_table import write_hits
+from protassay.search.index import Hit, SequenceIndex
 from protassay.search.relation import Relation
 from protassay.search.searcher import open_searcher
 from protassay.tasks.partition import check_mapping, dna_notes
@@ -39,6 +40,7 @@ def search_sequences(
 ) -> SearchSummary:
     """Write each query's best hits among the targets in BLAST's 12 columns: `protassay search`."""
     require_positive(top=top, threads=threads)
+    require_text_name(local(out), or_table=True)
     with open_searcher(engine, threads, scheduler) as searcher:
         paths = located(queries), located(targets)
         sources = [read_source(path, Unlabelled.name, columns or {}, needs_labels=False) for path in paths]
@@ -51,11 +53,11 @@ def search_sequences(
         index = SequenceIndex(searched, searcher, Relation(limits.DEFAULT_IDENTITY))
         counts = []
 
-        def lines() -> Iterator[str]:
+        def hits() -> Iterator[list[tuple[str, str, Hit]]]:
             for query, matches in zip(asked, index.search([query.sequence for query in asked], top=top), strict=True):
-                yield "".join(blast_line(query.id, searched[hit.target].id, hit) for hit in matches.hits)
+                yield [(query.id, searched[hit.target].id, hit) for hit in matches.hits]
                 counts.append(len(matches.hits))
                 advance(1)
 
-        write_chunks(local(out), lines())
+        write_hits(local(out), hits())
     return SearchSummary(len(asked), len(searched), sum(counts), sum(map(bool, counts)))

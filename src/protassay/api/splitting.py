@@ -17,6 +17,7 @@ from protassay.leakage.rates import Leakage, measure_leakage
 from protassay.leakage.sides import DROPPED, SIDE_NAMES, TEST, TRAIN, VALIDATION
 from protassay.leakage.split_summary import SplitSummary, describe_sides
 from protassay.leakage.splitting import Splitter
+from protassay.questions.verification import split_questions
 from protassay.search.programs import Program
 from protassay.search.relation import Relation
 from protassay.search.residues import Indices
@@ -73,7 +74,8 @@ def split(
             sides = splitter.purged(given)
         else:
             sides = splitter.by_paper(targets, mmseqs) if mmseqs else splitter.by_graph(targets)
-        write_with_splits(local(out), source, [SIDE_NAMES[side] for side in sides])
+        write_with_splits(local(out), source, splits := [SIDE_NAMES[side] for side in sides])
+        source.notes += split_questions(source, located(data), splits, local(out))
 
         def leakage(sides: Indices) -> Leakage:
             tests = list(compress(rows, sides == TEST))

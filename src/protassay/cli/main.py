@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import signal
 import sys
 from typing import Annotated
 
@@ -68,6 +69,10 @@ def main() -> None:
     # and once more at exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Ending by an exception lets unfinished files be removed. Under nohup, a hang-up stays ignored.
+    for stop in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
+        if signal.getsignal(stop) == signal.SIG_DFL:
+            signal.signal(stop, lambda number, frame: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="protassay")

@@ -100,9 +100,16 @@ def verify(
     else:
         for fault in result.faults[:_FAULTS_SHOWN]:
             show_line(f"{fault.file}{f', row {fault.row} (uid {fault.uid})' if fault.row else ''}: {fault.cause}")
-        rebuilt = "built again from its manifest" if result.rebuilt else "no manifest, so not built again"
+        rebuilt = (
+            "built again from its manifest"
+            if result.rebuilt
+            else "not built again, for it has no manifest or was split since"
+        )
         show_line(f"{result.questions:,} {result.distractors} questions, {len(result.faults):,} faults; {rebuilt}.")
         show_line("Right letters: " + ", ".join(f"{letter} {share:.1%}" for letter, share in result.letters.items()))
-        show_line(f"Picking the commonest option, without the fragment, scores {result.options_only_accuracy:.3f}.")
+        show_line(
+            f"Picking the commonest option, without the fragment, scores {result.options_only_accuracy:.3f}, "
+            f"and the rarest {result.rarest_option_accuracy:.3f}."
+        )
     if result.faults:
         fail_check(f"{len(result.faults):,} faults" + "; --json lists them all" * (len(result.faults) > _FAULTS_SHOWN))

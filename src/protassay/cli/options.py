@@ -40,6 +40,9 @@ Entities = Annotated[
     Option(metavar="FILE", help="text: more entities, one a line, or InterPro's entry.list. Repeatable."),
 ]
 Tokenizer = Annotated[str | None, Option(metavar="NAME", help="text: a Hugging Face tokenizer for BLEU, if not words.")]
+Protocol = Annotated[
+    str, Option(metavar="default|bioreason", help="go: bioreason computes Fmax as BioReason-Pro does.")
+]
 Kb = Annotated[Path | None, Option(metavar="DIR", help="A knowledge base to retrieve from, in place of training rows.")]
 Embedding = Annotated[str | None, Option(metavar="MODEL", help="An ESM-2 model or folder: facebook/esm2_t6_8M_UR50D.")]
 HideFrom = Annotated[float | None, Option(metavar="SHARE", help="Hide hits that are this identical or more.")]
@@ -68,10 +71,11 @@ Json = Annotated[bool, Option("--json", help="Print one JSON document and nothin
 
 
 def column_mapping(pairs: list[str] | None) -> dict[str, str]:
-    mapping = {}
+    mapping: dict[str, str] = {}
     for pair in pairs or ():
         name, _, theirs = pair.partition("=")
         if not (name and theirs):
             raise InputError(f'--column is "{pair}"; expected NAME=THEIRS, such as sequence=aa_seq')
-        mapping[name.strip().lower()] = theirs
+        if mapping.setdefault(name := "_".join(name.lower().split()), theirs) != theirs:
+            raise InputError(f"--column gives {name} twice, as {mapping[name]} and {theirs}; keep one")
     return mapping

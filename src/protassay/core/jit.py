@@ -1,16 +1,31 @@
 """Compilation of hot loops."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """A cache that is full, read-only or damaged only costs the time to compile."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        with suppress(Exception):
+            return super().load_overload(*arguments)
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
+
+
 def compiled(function: _Function) -> _Function:
     """Compile on first use, keep the machine code on disk, and release the GIL while it runs."""
-    try:
-        return cast(_Function, numba.njit(nogil=True, cache=True)(function))
-    except RuntimeError:  # No folder for the cache is writable, as in a read-only container.
-        return cast(_Function, numba.njit(nogil=True)(function))
+    dispatcher = numba.njit(nogil=True)(function)
+    # What `cache=True` does. It raises if no folder is writable, as in a read-only container.
+    with suppress(RuntimeError):
+        dispatcher._cache = _OptionalCache(function)
+    return cast(_Function, dispatcher)

@@ -1,5 +1,6 @@
 """Text that came from users and models."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -11,6 +12,15 @@ def encodable(text: str) -> str:
     'a?'
     """
     return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def composed(text: str) -> str:
+    r"""Return the form in which texts are compared: an accent may be stored with its letter, or after it.
+
+    >>> composed("e\u0301") == "\u00e9"
+    True
+    """
+    return unicodedata.normalize("NFC", text)
 
 
 def printable(text: str) -> str:

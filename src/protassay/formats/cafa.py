@@ -9,31 +9,33 @@ import polars as pl
 from protassay.core.errors import InputError, excerpt
 from protassay.core.ontology import GO_ID
 from protassay.formats.files import read_blocks, read_head
+from protassay.formats.kinds import refuse_other_kinds
 from protassay.formats.rows import Row, Table, column_name
 
 _FIELDS = ("target", "term", "score")
-_SPREADSHEET_ROW = re.compile(r'^"?[^\s,;]+"?([,;]) *"?\w+:\w', re.MULTILINE)
+_SPREADSHEET_ROW = re.compile(r'^"?[^\s,;]+"?([,;]) *"?\[?\'?\w+:\w', re.MULTILINE)
 _PREDICTION = re.compile(rf'^[ \t]*[^\s,;{{]+[ \t,;]+"?{GO_ID.pattern}"?[ \t,;]+"?[\d.]', re.MULTILINE)
+_MISPLACED = re.compile(rb"^(?!#)[^\t\n]*\t(?!GO:)[^\n]*GO:\d{7}|^(?!#)[^\n]*GO:\d{7}[^\n]*GO:\d{7}", re.MULTILINE)
 _AS_TABS = bytes.maketrans(b" \v\f", b"\t\t\t")
 
 
-def read_annotations(path: Path) -> Iterator[pl.DataFrame]:
+def read_truth(path: Path) -> Iterator[pl.DataFrame]:
+    """Yield a block at a time of `target` and `term`, with a row for every word that follows a line's target."""
+    for _, text in _tab_separated(path, "a ground truth of targets and terms"):
+        fields = pl.Series("line", text.decode().split("\n")).str.splitn("\t", 2).struct.rename_fields(_FIELDS[:2])
+        terms = pl.col("term").str.extract_all(r"[^\s,;|'\[\]{}()]+")
+        yield fields.struct.unnest().with_columns(terms).explode("term").drop_nulls()
+
+
+def read_predictions(path: Path) -> Iterator[pl.DataFrame]:
     """Yield every line, a block at a time, as `line` and the text of `target`, `term` and `score`.
 
     Titles and CAFA's own header lines come through too; callers keep the rows whose term they know.
     """
-    delimiter = None
-    for first_line, text in read_blocks(path):
-        if delimiter is None:
-            saved_by_spreadsheet = _SPREADSHEET_ROW.search(text[:10_000])
-            delimiter = saved_by_spreadsheet[1] if saved_by_spreadsheet else "\t"
-        # The header makes polars expect three fields, however few the first line has.
-        data = " ".join(_FIELDS).encode() + b"\n" + text.replace(delimiter, "\t").encode()
-        data = data.translate(_AS_TABS, b'"')
-        while b"\t\t" in data:
-            data = data.replace(b"\t\t", b"\t")
-        yield pl.read_csv(
-            data.replace(b"\n\t", b"\n"),
+    for first_line, text in _tab_separated(path, "a file of predictions"):
+        rows = pl.read_csv(
+            # The header makes polars expect three fields, however few the first line has.
+            "\t".join(_FIELDS).encode() + b"\n" + text,
             separator="\t",
             quote_char=None,
             infer_schema=False,
@@ -41,6 +43,23 @@ def read_annotations(path: Path) -> Iterator[pl.DataFrame]:
             row_index_name="line",
             row_index_offset=first_line,
         )
+        if text.count(b"GO:") > rows["term"].str.starts_with("GO:").sum() and (misplaced := _MISPLACED.search(text)):
+            line = first_line + text.count(b"\n", 0, misplaced.start())
+            raise InputError(f"{path}, line {line}: expected a target, one term and its score; give each term a line")
+        yield rows
+
+
+def _tab_separated(path: Path, expected: str) -> Iterator[tuple[int, bytes]]:
+    delimiter = None
+    for first_line, text in read_blocks(path):
+        if delimiter is None:
+            refuse_other_kinds(text, path, expected)
+            saved_by_spreadsheet = _SPREADSHEET_ROW.search(text[:10_000])
+            delimiter = saved_by_spreadsheet[1] if saved_by_spreadsheet else "\t"
+        data = text.replace(delimiter, "\t").encode().translate(_AS_TABS, b'"')
+        while b"\t\t" in data:
+            data = data.replace(b"\t\t", b"\t")
+        yield first_line, data.replace(b"\n\t", b"\n").removeprefix(b"\t")
 
 
 def with_scores(rows: pl.DataFrame, path: Path) -> pl.DataFrame:
@@ -66,7 +85,7 @@ def read_as_replies(path: Path) -> Table:
     """Return a row for each target, whose reply lists its GO terms and their scores."""
     blocks = [
         with_scores(rows.filter(pl.col("term").str.contains(f"^{GO_ID.pattern}$")), path)
-        for rows in read_annotations(path)
+        for rows in read_predictions(path)
     ]
     if not blocks:
         raise InputError(f"{path}: holds no rows")

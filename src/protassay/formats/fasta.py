@@ -6,10 +6,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from protassay.core.errors import InputError
+from protassay.core.text import composed
 from protassay.formats.files import split_lines
+from protassay.formats.grids import from_inert_cell
 from protassay.formats.rows import Row, Table
 
 FASTA_SUFFIXES = (".fasta", ".fa", ".faa", ".fas", ".pep")
+_ACCESSION = re.compile(r"(?:sp|tr|ref|gb|emb)\|([^|]+)(?:\|[^|]*)?|UniProt(?:KB)?:(.+)", re.IGNORECASE)
 _SPLIT_TAG = re.compile(r"\ssplit=(\S+)")
 _RESIDUES_A_LINE = 60
 
@@ -59,7 +62,17 @@ def accessions(name: str) -> set[str]:
     >>> sorted(accessions("sp|P12345|AATM_RABIT"))
     ['AATM_RABIT', 'P12345', 'sp|P12345|AATM_RABIT']
     """
-    return {name, *name.split("|")[1:], name.partition(":")[2]} - {""}
+    return {name, matching_key(name), *name.split("|")[1:], name.partition(":")[2]} - {""}
+
+
+def matching_key(name: str) -> str:
+    """Return a form of an id that is the same for its usual spellings.
+
+    >>> matching_key("sp|P12345|AATM_RABIT"), matching_key("UniProtKB:P12345")
+    ('P12345', 'P12345')
+    """
+    accession = _ACCESSION.fullmatch(name)
+    return composed(accession[1] or accession[2] if accession else from_inert_cell(name))
 
 
 def format_fasta(records: Iterable[tuple[str, str, str]]) -> str:

@@ -3,18 +3,25 @@
 import codecs
 import hashlib
 import os
+import platform
+import re
+import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from xopen import xopen
 
 from protassay.core.errors import InputError
-from protassay.core.limits import MAX_EXPANSION, MAX_LINE_BYTES
+from protassay.core.limits import MAX_EXPANSION, MAX_LINE_BYTES, MAX_RESIDUES
+from protassay.core.parallel import is_running, usable_memory
 
 BUNDLED = Path(__file__).parent.parent / "data"
 COMPRESSED_SUFFIXES = (".gz", ".zst", ".xz", ".bz2")
+_HAS_NO_LINES = re.compile(rb"PAR1|PK\x03\x04|(?:\xef\xbb\xbf)?\s*\[\s*[\[{]")
 _CHUNK = 1 << 20
 _BLOCK = 4 * _CHUNK
 _BYTE_ORDER_MARKS = (
@@ -64,25 +71,61 @@ def _reading(path: Path) -> Iterator[None]:
 
 def _checked_chunks(path: Path) -> Iterator[bytes]:
     total = open_line = lines = 0
+    has_lines = True
     with path.open("rb") as file, xopen(file, "rb", threads=0) as stream:
         while chunk := stream.read(_CHUNK):
-            first_break = chunk.find(b"\n")
+            has_lines = has_lines and bool(total or not _HAS_NO_LINES.match(chunk))
+            end = b"\n" if b"\n" in chunk else b"\r"
+            first_break = chunk.find(end)
             open_line += len(chunk) if first_break < 0 else first_break
-            if open_line > MAX_LINE_BYTES:
+            if open_line > MAX_LINE_BYTES and has_lines:
                 raise InputError(f"{path}, line {lines + 1}: longer than the limit of {MAX_LINE_BYTES // 10**6} MB")
             if first_break >= 0:
-                open_line = len(chunk) - chunk.rfind(b"\n") - 1
-                lines += chunk.count(b"\n")
+                open_line = len(chunk) - chunk.rfind(end) - 1
+                lines += chunk.count(end)
             total += len(chunk)
             # Against the bytes read so far, so that a bomb of any size is stopped early.
             if file.seekable():
-                check_expansion(path, total, file.tell())
+                check_expansion(path, total, file.tell(), has_distinct_rows=partial(_has_distinct_rows, chunk))
             yield chunk
 
 
-def check_expansion(path: Path, unpacked: int, packed: int, always_allowed: int = 2 * MAX_LINE_BYTES) -> None:
-    if unpacked > max(always_allowed, packed * MAX_EXPANSION):
+def _has_distinct_rows(chunk: bytes) -> bool:
+    return len(chunk) < _CHUNK or len(set(chunk.replace(b"}", b"\n").split(b"\n"))) >= _CHUNK // MAX_RESIDUES
+
+
+def check_expansion(
+    path: Path,
+    unpacked: int,
+    packed: int,
+    always_allowed: int = 2 * MAX_LINE_BYTES,
+    *,
+    has_distinct_rows: Callable[[], bool] = lambda: False,
+) -> None:
+    """Mutants of one protein pack as well as a bomb does, so rows that differ may fill a share of the memory."""
+    if unpacked <= max(always_allowed, packed * MAX_EXPANSION):
+        return
+    if not has_distinct_rows():
         raise InputError(f"{path}: expands past the limit of {MAX_EXPANSION} times its size")
+    if unpacked > usable_memory() // 4:
+        raise InputError(
+            f"{path}: expands past the limit of {MAX_EXPANSION} times its size and a quarter of the memory"
+        )
+
+
+def is_archive(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file()
+
+
+def read_members(archive: Path, is_wanted: Callable[[Path], bool]) -> Iterator[tuple[Path, bytes]]:
+    """Yield the wanted files in a zip file, each under a path as if it were a folder."""
+    with zipfile.ZipFile(archive) as opened:
+        members = {archive / each.filename.lstrip("/"): each for each in opened.infolist() if not each.is_dir()}
+        wanted = sorted(path for path in members if is_wanted(path))
+        check_expansion(archive, sum(members[path].file_size for path in wanted), archive.stat().st_size)
+        for path in wanted:
+            with _reading(path):
+                yield path, opened.read(members[path])
 
 
 def decode(data: bytes, path: Path, first_line: int = 1) -> str:
@@ -159,16 +202,30 @@ def _with_plain_line_ends(text: str) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path that becomes `path` only once it is written whole."""
-    temporary = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    temporary = path.with_name(f"{partial_prefix(path.parent)}{path.name[-100:]}")
     try:
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
         temporary.replace(path)
     except OSError as error:
+        # What is written may be computed on the way, and that work may fail on a file of its own.
+        if error.filename and not Path(os.fsdecode(error.filename)).is_relative_to(path.parent):
+            raise
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def partial_prefix(folder: Path) -> str:
+    """Return how this process's unfinished files begin, and remove those of a killed process on this machine."""
+    host = hashlib.sha256(platform.node().encode()).hexdigest()[:6]
+    with suppress(OSError):
+        for left in folder.glob(".partial-*"):
+            if (owner := re.match(rf"\.partial-(\d{{1,9}})(?:@{host})?-", left.name)) and not is_running(int(owner[1])):
+                shutil.rmtree(left) if left.is_dir() else left.unlink()
+    return f".partial-{os.getpid()}@{host}-"
 
 
 def write_bytes(path: Path, content: bytes) -> None:

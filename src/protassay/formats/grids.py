@@ -9,6 +9,7 @@ from pathlib import Path
 
 from protassay.core.errors import InputError
 from protassay.core.limits import MAX_LINE_BYTES
+from protassay.core.text import printable
 from protassay.formats.files import split_lines
 from protassay.formats.rows import Row, Table, column_name, name_columns
 
@@ -16,7 +17,13 @@ _NumberedCells = tuple[int, Sequence[str]]
 _DELIMITERS = ",\t;|"
 _HEADER_SEARCH_ROWS = 30
 _HEADERLESS_PAIR = re.compile(r"[A-Z]{15,}\t[^\t]+")
-_FORMULA = re.compile(r"'*\s*(?:[=@]|[+-](?!(?:[\d.]+(?:[eE][+-]?\d+)?)?\Z| IPR\d{6}: [^|]*\Z))")
+_LIKE_A_FORMULA = re.compile(r"'*\s*(?:[=@]|[+-](?!(?:[\d.]+(?:[eE][+-]?\d+)?)?\Z| IPR\d{6}: [^|]*\Z))")
+# A list item or an aligned sequence has words, and no text, link or call with which a formula could do harm.
+_WORDS = re.compile(
+    r"[+-]++ *+(?![\w.]+ +\( *(?:[\d)]|\$?[A-Za-z]{1,3}\$?\d|[\w.]+ *\())(?=.*[A-Za-z]{3})[^|!\"=&]*\Z", re.DOTALL
+)
+_CALL = re.compile(r"[+\-*/^,;(<>] *[A-Za-z][\w.]{2,}\((?![A-Z]\)|\d?[+-]\))|[+*/^] *[A-Za-z][\w.]{2,} +\(")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 PAIR_COLUMNS = ("sequence", "description")
 
 
@@ -80,7 +87,7 @@ def grid_table(grid: Iterable[_NumberedCells], path: Path, expected: Set[str]) -
     headers = name_columns((cell.strip() for cell in header[:width]), f"{path}, row {header_number}")
     rows = []
     for number, cells in chain(head[at + 1 :], filled):
-        row = Row(path, number, dict(zip(headers, map(_from_inert_cell, cells), strict=False)))
+        row = Row(path, number, dict(zip(headers, map(from_inert_cell, cells), strict=False)))
         if len(cells) < width or any(cell.strip() for cell in cells[width:]):
             raise row.error(f"{len(cells)} cells under {width} columns; a delimiter is missing, or needs quoting")
         # Files joined with `cat` repeat their header.
@@ -90,13 +97,17 @@ def grid_table(grid: Iterable[_NumberedCells], path: Path, expected: Set[str]) -
 
 
 def as_inert_cell(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run. Numbers and InterPro lists are left alone.
+    """Put an apostrophe before text that a spreadsheet would run. Numbers and plain list items are left alone.
 
-    >>> as_inert_cell("=1+1"), as_inert_cell("-1.5"), as_inert_cell("- SUM(A1)")
-    ("'=1+1", '-1.5', "'- SUM(A1)")
+    Control characters are spelled out.
+
+    >>> as_inert_cell("=1+1"), as_inert_cell("-1.5"), as_inert_cell("- SUM(A1)"), as_inert_cell("- Cyclin")
+    ("'=1+1", '-1.5', "'- SUM(A1)", '- Cyclin')
     """
-    return f"'{text}" if _FORMULA.match(text) else text
+    text = _CONTROL.sub(lambda control: printable(control[0]), text)
+    is_formula = _LIKE_A_FORMULA.match(text) and (not _WORDS.match(text) or _CALL.search(text))
+    return f"'{text}" if is_formula else text
 
 
-def _from_inert_cell(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+def from_inert_cell(text: str) -> str:
+    return text[1:] if text.startswith("'") and _LIKE_A_FORMULA.match(text) else text

@@ -1,16 +1,19 @@
 """Data sets on the Hugging Face Hub."""
 
 import re
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from urllib.parse import unquote
 
 from protassay.core.errors import InputError, excerpt
 from protassay.core.text import encodable
 
-_ADDRESS = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)(?:@([^/]+))?(?:/(.*))?")
+_ADDRESS = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)(?:@(refs/(?:convert|pr)/[^/]+|[^/]+))?(?:/(.*))?")
 _IN_CACHE = re.compile(r".*/datasets--([^/]+?)--([^/]+)/snapshots/([0-9a-f]{40})(/.*)?")
 _SHORT_NAMES = {
     "bioreason-pro": "wanglab/bioreason-pro-rl-reasoning-data",
+    "bioreason-pro-test": "wanglab/bioreason-pro-test-data",
     "prot-inst-ood": "TimeRune/Prot-Inst-OOD",
     "venusx-evo": "Hauser7733/VenusX_Frag_Evo_MF50_MCQ4",
 }
@@ -21,14 +24,22 @@ def located(source: str | PathLike[str]) -> Path:
     """Return a path as it is, and a data set's address or short name as its place in the Hub's cache."""
     if not isinstance(source, str) or "://" not in (source := _spelled_out(source)):
         return Path(source)
-    if not (address := _ADDRESS.fullmatch(source)) or ".." in Path(address[3] or "").parts:
+    if not (address := _ADDRESS.fullmatch(source)) or ".." in Path(unquote(address[3] or "")).parts:
         raise InputError(f"{source}: expected a file, a folder or hf://datasets/OWNER/NAME[@REVISION]")
     from huggingface_hub import errors, snapshot_download
 
     name, revision, inside = address[1], address[2], (address[3] or "").strip("/")
-    patterns = [inside, *(f"{inside}/{pattern}" for pattern in _DATA_FILES)] if inside else _DATA_FILES
-    try:
+    revision = revision and unquote(revision).replace("~parquet", "refs/convert/parquet")
+    inside = unquote(inside)
+
+    def download(files: Sequence[str]) -> Path:
+        patterns = [inside, *(f"{inside}/{pattern}" for pattern in files)] if inside else list(files)
         return Path(snapshot_download(name, repo_type="dataset", revision=revision, allow_patterns=patterns), inside)
+
+    try:
+        path = download(_DATA_FILES)
+        has_tables = path.is_file() or any(next(path.rglob(pattern), None) for pattern in _DATA_FILES)
+        return path if has_tables else download(["*.zip"])
     except errors.GatedRepoError:
         cause = "it is gated; accept its terms on the Hub, and set HF_TOKEN"
     except errors.RevisionNotFoundError:

@@ -25,7 +25,7 @@ class Match(NamedTuple):
 
 
 def read_matches(path: Path) -> Iterator[Match]:
-    """Yield the matches that belong to an InterPro entry."""
+    """Yield the matches that give an InterPro entry or GO terms; PANTHER's may give terms with no entry."""
     has_begun = False
     for number, line in numbered_lines(path):
         cells = [cell.strip(' "\ufeff') for cell in line.split("\t")]
@@ -43,6 +43,7 @@ def read_matches(path: Path) -> Iterator[Match]:
             )
         has_begun = True
         entry, name, terms, _ = (cells + [""] * _MOST_CELLS)[_LEAST_CELLS:_MOST_CELLS]
-        if INTERPRO_ID.fullmatch(entry):
+        entry, go = entry if INTERPRO_ID.fullmatch(entry) else "", GO_ID.findall(terms)
+        if entry or go:
             length, start, stop = map(int, positions)
-            yield Match(number, cells[0], length, start, stop, entry, name, GO_ID.findall(terms))
+            yield Match(number, cells[0], length, start, stop, entry, name, go)

@@ -13,6 +13,7 @@ from protassay.formats.rows import Row, Table, name_columns
 
 _TOO_DEEP = f"JSON is nested past the limit of {MAX_JSON_DEPTH} levels"
 _ARRAY_OF_RECORDS = re.compile(r"\s*\[\s*[\[{\]]")
+_SEQUENCE = re.compile(r"[A-Za-z*\s.-]*")
 _SPACE = re.compile(r"\s*")
 
 
@@ -23,7 +24,7 @@ def parse_json(text: str, path: Path) -> Table:
         where = f"{path}, row {number}"
         if _is_too_deep(record):
             raise InputError(f"{where}: {_TOO_DEEP}")
-        if isinstance(record, list) and len(record) == len(PAIR_COLUMNS):
+        if isinstance(record, list) and len(record) == len(PAIR_COLUMNS) and _SEQUENCE.fullmatch(str(record[0])):
             record = dict(zip(PAIR_COLUMNS, record, strict=True))
         if not isinstance(record, dict):
             raise InputError(f"{where}: holds {excerpt(json.dumps(record))}; expected a JSON object")

@@ -16,14 +16,18 @@ from protassay.core.ontology import Ontology
 from protassay.formats.cache import read_cached, write_cached
 from protassay.formats.downloads import local_copy
 from protassay.formats.files import BUNDLED, file_digest, read_text
+from protassay.formats.kinds import refuse_other_kinds
 
 BUNDLED_ONTOLOGY = BUNDLED / "go.obo.xz"
-_COMPILED_FORMAT = 1
+_COMPILED_FORMAT = 2
 _STANZA_OR_TAG = re.compile(
     r"\n[ \t]*(?:(\[\w+\])|(id|name|namespace|alt_id|is_a|is_obsolete|replaced_by|data-version|default-namespace):"
     r"[ \t]*(.*)|relationship:[ \t]*part_of[ \t]+(\S+)"
     r"|synonym:[ \t]*\"([^\"\\\n]*+(?:\\.[^\"\\\n]*+)*+)\"[ \t]+EXACT\b)"
 )
+
+
+_AFTER_A_NAME = re.compile(r""" (?:\{[\w:-]+=".*\}(?: ! .*)?|! .*)$""")
 
 
 @dataclass(slots=True)
@@ -65,6 +69,7 @@ def _compile(path: Path) -> Ontology:
     text = "\n" + read_text(path)
     header, stanzas = _parse(text)
     if not stanzas:
+        refuse_other_kinds(text[1:], path, "an ontology")
         raise InputError(f"{path}: holds no [Term]; expected an ontology in OBO format")
     for term in stanzas:
         term.namespace = term.namespace or header.get("default-namespace", "")
@@ -87,9 +92,11 @@ def _parse(text: str) -> tuple[dict[str, str], list[_Term]]:
             if stanza == "[Term]":
                 terms.append(term)
         elif not tag:
-            (term.parents if whole else term.synonyms).append(whole or synonym.replace("\\", ""))
+            (term.parents if whole else term.synonyms).append(whole or _unescaped(synonym))
         elif tag == "name":
-            term.name = value.strip()
+            term.name = _unescaped(
+                _AFTER_A_NAME.sub("", value.strip()) if "!" in value or "{" in value else value.strip()
+            )
         # Qualifiers and a comment may follow the value.
         elif not (words := value.split(maxsplit=1)):
             continue
@@ -108,6 +115,15 @@ def _parse(text: str) -> tuple[dict[str, str], list[_Term]]:
         else:
             header[tag] = words[0]
     return header, terms
+
+
+def _unescaped(text: str) -> str:
+    r"""Undo OBO's backslash escapes.
+
+    >>> _unescaped(r"1\,2-diol\Wlyase")
+    '1,2-diol lyase'
+    """
+    return re.sub(r"\\(.)", lambda escape: " " if escape[1] in "ntW" else escape[1], text) if "\\" in text else text
 
 
 def _number(release: str, terms: Mapping[str, _Term], path: Path) -> Ontology:

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field, replace
 
 from protassay.core.errors import InputError, excerpt
+from protassay.core.ontology import GO_ID
+from protassay.formats.rows import Row
 
 INTERPRO_ID = re.compile(r"IPR\d{6}")
 _EXPERIMENTAL = frozenset(("EXP", "IDA", "IPI", "IMP", "IGI", "IEP", "HTP", "HDA", "HMP", "HGI", "HEP"))
@@ -23,6 +25,10 @@ _CODES = _EXPERIMENTAL | {
     "IC",
     "IEA",
 }
+_MALFORMED_ID = re.compile(r"\bGO[:_] ?(?!(?<=GO:)\d{7}(?!\w))\w*", re.IGNORECASE)
+_CLEAN_LIST = re.compile(rf"(?:{GO_ID.pattern}(?: |$))++")
+_CUT_SHORT = re.compile(r"\.\.\.|\u2026")
+_NO_TERMS = re.compile(r"\W*(?:none|null|nan|na|n/a)?\W*", re.IGNORECASE)
 _SOURCES = re.compile(r"\s*(?:\{ECO:[^{}]*\}\.?|\((?:PubMed:\d+(?:, )?)+\))")
 _TOPIC = re.compile(r"\b(?:FUNCTION|CATALYTIC ACTIVITY):")
 _REACTION = re.compile(r"Reaction=([^;]*)")
@@ -88,3 +94,21 @@ def describe_function(function: str, catalysis: str) -> tuple[str, str]:
     sentences = [part.strip(" ;") for part in _TOPIC.split(_SOURCES.sub("", function))]
     sentences += (f"Catalytic activity: {reaction}." for reaction in reactions)
     return " ".join(" ".join(sentences).split()), " | ".join(reactions)
+
+
+def read_terms(row: Row, column: str) -> list[str]:
+    if not (cell := row.text(column, join=" ")):
+        return []
+    if _CLEAN_LIST.fullmatch(cell):
+        return sorted(cell.split())
+    if _CUT_SHORT.search(cell) or cell.count("[") > cell.count("]"):
+        raise row.error(
+            f'{column} was cut short, with "..." or in mid-list, when it was saved; save it again with every id, '
+            "as Parquet or as text joined by semicolons"
+        )
+    malformed = _MALFORMED_ID.search(cell)
+    terms = GO_ID.findall(cell.upper())
+    if malformed or not (terms or _NO_TERMS.fullmatch(cell[:100])):
+        found = excerpt(malformed[0] if malformed else cell)
+        raise row.error(f'{column} holds "{found}"; expected GO ids, each "GO:" and seven digits')
+    return sorted(terms)

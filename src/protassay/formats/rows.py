@@ -70,6 +70,8 @@ class Table:
     types: Mapping[str, Any] = field(default_factory=dict)
     """Their types, if the file is Parquet."""
     is_fasta: bool = False
+    skipped: list[Row] = field(default_factory=list)
+    """FASTA records that hold no protein, and are not among `rows`."""
 
     def copy_column(self, source: str, name: str) -> None:
         if name not in self.columns:

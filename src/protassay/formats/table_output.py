@@ -11,13 +11,14 @@ from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from protassay.core.errors import InputError, excerpt
-from protassay.formats.files import replacing, uncompressed_name, write_bytes, write_chunks
+from protassay.formats.files import partial_prefix, replacing, uncompressed_name, write_bytes, write_chunks
 from protassay.formats.grids import as_inert_cell
 
 if TYPE_CHECKING:
     from polars import DataFrame
 
 WRITABLE_SUFFIXES = (".parquet", ".jsonl", ".json", ".csv", ".tsv")
+_TEXT_SUFFIXES = (".txt", ".tab", ".m8", ".b6", ".blast", ".out", ".cafa")
 _ROWS_AT_ONCE = 10_000
 Records = Sequence[Mapping[str, Any]]
 
@@ -51,12 +52,26 @@ def require_table_name(path: Path, *others: str) -> None:
         raise InputError(f"{path}: expected a name that ends in {', '.join([*WRITABLE_SUFFIXES, *others])}")
 
 
+def require_text_name(path: Path, *, or_table: bool) -> None:
+    """Refuse a name that promises a format other than the tab-separated text that it would get."""
+    allowed = (*WRITABLE_SUFFIXES, *_TEXT_SUFFIXES) if or_table else (".tsv", *_TEXT_SUFFIXES)
+    if _suffix(path) not in (*allowed, "") or (_suffix(path) == ".parquet" != path.suffix.lower()):
+        raise InputError(f"{path}: expected a name that ends in {', '.join(allowed)}")
+
+
+def is_plain_text_name(path: Path) -> bool:
+    return _suffix(path) in (".tsv", "", *_TEXT_SUFFIXES)
+
+
 def write_batches(path: Path, batches: Iterable[Records], types: Mapping[str, Any]) -> None:
     """Write a table while holding one batch of it. A name that says no format gets TSV."""
     if _suffix(path) == ".parquet":
         import polars as pl
 
-        with replacing(path) as temporary, TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
+        with (
+            replacing(path) as temporary,
+            TemporaryDirectory(dir=path.parent, prefix=partial_prefix(path.parent)) as folder,
+        ):
             for number, records in enumerate(chain([[]], batches)):
                 write_table(Path(folder, f"{number:09}.parquet"), records, types)
             try:

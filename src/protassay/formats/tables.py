@@ -5,29 +5,36 @@ from collections.abc import Set
 from pathlib import Path
 
 from protassay.formats.fasta import FASTA_SUFFIXES, parse_fasta
-from protassay.formats.files import decode, read_bytes, uncompressed_name
+from protassay.formats.files import decode, read_bytes, split_lines, uncompressed_name
 from protassay.formats.grids import parse_delimited
 from protassay.formats.json_records import parse_json
+from protassay.formats.kinds import FASTA, refuse_other_kinds
 from protassay.formats.parquet import parse_parquet
 from protassay.formats.rows import Table
 from protassay.formats.workbooks import parse_workbook
 
 TABLE_SUFFIXES = (".parquet", ".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".xlsx", *FASTA_SUFFIXES)
-_FASTA_START = re.compile(r"\s*>")
 _JSON_START = re.compile(r'\s*(\{|\[\s*["\[{\]])')
 
 
 def read_table(path: Path, expected: Set[str]) -> Table:
     """Read a table. `expected` holds column names by which a header is told from a title above it."""
+    return parse_table(read_bytes(path), path, expected)
+
+
+def parse_table(data: bytes, path: Path, expected: Set[str]) -> Table:
     suffix = uncompressed_name(path).suffix.lower()
-    data = read_bytes(path)
     if data.startswith(b"PAR1") or suffix == ".parquet":
         return parse_parquet(data, path)
     if data.startswith(b"PK\x03\x04") or suffix == ".xlsx":
         return parse_workbook(data, path, expected)
     text = decode(data, path)
     del data
-    if _FASTA_START.match(text) or suffix in FASTA_SUFFIXES:
+    head = "\n".join(split_lines(text[:50_000]))
+    if FASTA.fits(head):
+        return parse_fasta(text, path)
+    refuse_other_kinds(head, path, "a table")
+    if suffix in FASTA_SUFFIXES:
         return parse_fasta(text, path)
     if _JSON_START.match(text) or suffix in (".json", ".jsonl", ".ndjson"):
         return parse_json(text, path)

@@ -1,20 +1,36 @@
-"""What the OpenReward SDK leaves open: who may ask, and how much they may send."""
+"""What the OpenReward SDK leaves open: who may ask, and what they may send."""
 
 import hmac
 import json
 from contextlib import suppress
+from typing import Any
 
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from protassay.core.errors import listing
 from protassay.core.limits import MAX_REPLY_BYTES
+from protassay.core.text import encodable
 
 # JSON may spend six bytes on one.
 _MAX_BODY_BYTES = 6 * MAX_REPLY_BYTES + 1000
 _TOO_LONG = f"the reply is longer than the limit of {MAX_REPLY_BYTES // 10**6} MB"
 
 
-class Gate:
+def guarded(app: FastAPI, token: str | None) -> ASGIApp:
+    app.add_exception_handler(RequestValidationError, _refuse_malformed)
+    return _Gate(app, token)
+
+
+async def _refuse_malformed(request: object, error: Any) -> JSONResponse:
+    """FastAPI's own answer quotes the body, and fails on one that JSON cannot hold."""
+    causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+    return JSONResponse({"detail": encodable(f"the request is malformed: {listing(causes)}")}, 400)
+
+
+class _Gate:
     def __init__(self, app: ASGIApp, token: str | None) -> None:
         self._app, self._token = app, token.encode() if token else None
 

@@ -53,11 +53,11 @@ def run_server(
     from openreward.environments import Server
 
     from protassay.integrations.environment import make_environment, served_splits
-    from protassay.integrations.gate import Gate
+    from protassay.integrations.gate import guarded
 
     environment = make_environment(catalogue, max_episodes)
     # Not `Server.run`, which asks PyPI for updates and may export metrics.
-    app = Gate(Server([environment], return_errors="none").app, token)
+    app = guarded(Server([environment], return_errors="none").app, token)
     server = uvicorn.Server(
         uvicorn.Config(app, log_level="warning", timeout_keep_alive=60, timeout_graceful_shutdown=5)
     )

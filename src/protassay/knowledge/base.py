@@ -11,7 +11,7 @@ from protassay.formats.obo import load_ontology
 from protassay.knowledge.consensus import Consensus, Ranker
 from protassay.knowledge.labels import Labels, flat_labels, go_labels
 from protassay.knowledge.retrieval import Retriever
-from protassay.knowledge.store import KbInfo, map_array, read_info, read_records, reading_stored
+from protassay.knowledge.store import KbInfo, map_array, open_for, read_records, reading_stored
 from protassay.search.esm import Embedder, can_embed
 from protassay.search.residues import Residues
 from protassay.search.searcher import Searcher
@@ -22,8 +22,8 @@ RESIDUE_ARRAYS = ("plain", "masked", "starts")
 
 class KnowledgeBase:
     def __init__(self, folder: Path, info: KbInfo | None = None) -> None:
-        """`info` describes a base that is still being built."""
-        self.folder, self.info = folder, info or read_info(folder)
+        """`info` is given by the process that is writing the base."""
+        self.folder, self.info = folder, info or open_for(self, folder)
         self.data = folder / self.info.data
         self.all_records, entities = read_records(self.data / "proteins.parquet")
         # Proteins with no annotation come last. They are kept for later sources, and are never retrieved.

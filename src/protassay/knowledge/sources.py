@@ -9,22 +9,22 @@ from protassay.core.errors import InputError, listing
 from protassay.core.example import Protein
 from protassay.core.progress import notices
 from protassay.core.text import numbered_repeats
-from protassay.formats.fasta import accessions
+from protassay.formats.fasta import accessions, matching_key
 from protassay.formats.files import read_head
 from protassay.formats.gaf import read_gaf
 from protassay.formats.interproscan import read_matches
+from protassay.formats.kinds import FASTA, FLAT_FILE, GAF, INTERPROSCAN
 from protassay.formats.records import INTERPRO_ID, EvidenceFilter, Record, describe_function
 from protassay.formats.rows import Row
 from protassay.formats.swissprot import read_swissprot
+from protassay.formats.term_lists import is_term_list, read_term_list
+from protassay.tasks.folders import split_name
 from protassay.tasks.go import stated_terms
 from protassay.tasks.mcq import OPTION_COLUMNS, McqTask
 from protassay.tasks.partition import DataOptions, check_mapping, dna_notes
 from protassay.tasks.sequences import Unlabelled
-from protassay.tasks.sources import read_source, split_name
+from protassay.tasks.sources import read_source
 
-_FLAT_FILE = re.compile(r"\s*ID   \S")
-_GAF = re.compile(r'^"?! ?gaf-version|^(?:[^\t\n]*\t){4}GO:\d{7}\t[^\t\n]*\t[A-Z]{2,3}\t', re.MULTILINE)
-_INTERPROSCAN = re.compile(r"^[^\t\n]+\t[0-9a-fA-F]{32}\t\d+\t(?:[^\t\n]*\t){3}\d+\t\d+\t", re.MULTILINE)
 _NAMED_ENTRY = re.compile(rf"({INTERPRO_ID.pattern})(?:: (.+?)(?: \(\w+\))?(?: \[[\d-]+\])?$)?", re.MULTILINE)
 
 
@@ -45,10 +45,10 @@ def gather(known: Iterable[Record], sources: Sequence[DataOptions], evidence: Ev
             keys_of[name].append(key)
     for path, records in annotations.items():
         for record in records:
-            for key in keys_of.get(record.id, ()):
+            for key in keys_of.get(record.id) or keys_of.get(matching_key(record.id), []):
                 proteins[key] = proteins[key].updated(record)
         named = {record.id for record in records}
-        if (strangers := named - keys_of.keys()) == named:
+        if (strangers := {name for name in named - keys_of.keys() if matching_key(name) not in keys_of}) == named:
             raise InputError(
                 f"{path}: none of its proteins ({listing(sorted(named), 3)}) has a sequence; add their FASTA"
             )
@@ -64,18 +64,24 @@ def gather(known: Iterable[Record], sources: Sequence[DataOptions], evidence: Ev
 
 def _read(source: DataOptions, evidence: EvidenceFilter) -> Iterable[Record]:
     path, head = source.data, read_head(source.data)
-    if _FLAT_FILE.match(head):
+    if FLAT_FILE.fits(head):
         return read_swissprot(path, evidence)
-    if _GAF.search(head):
+    if GAF.fits(head):
         if not (records := read_gaf(path, evidence)):
             raise InputError(f"{path}: no annotation is left after --evidence and the NOT rows")
         return records
-    if _INTERPROSCAN.search(head):
+    if INTERPROSCAN.fits(head):
         inferred = evidence.accepts("IEA")
         return (
-            Record(match.protein, go=frozenset(match.go if inferred else ()), interpro={match.entry: match.name})
+            Record(
+                match.protein,
+                go=frozenset(match.go if inferred else ()),
+                interpro={match.entry: match.name} if match.entry else {},
+            )
             for match in read_matches(path)
         )
+    if not FASTA.fits(head) and is_term_list(head, source.columns):
+        return read_term_list(path, source.columns, evidence)
     return _read_table(source)
 
 
@@ -100,10 +106,16 @@ def _read_table(options: DataOptions) -> Iterator[Record]:
         *dna_notes([Protein(entry.id, text) for entry, text in zip(entries, sequences, strict=True)]),
     ]:
         notices.warning("%s", note)
-    # Question and answer tables give one protein several rows.
-    names = numbered_repeats([f"{entry.subtask}\n{entry.id}" for entry in entries])
-    for entry, name, sequence in zip(entries, names, sequences, strict=True):
-        row = entry.row
+    # A protein may have many rows. Only another sequence under the same id is another protein.
+    ids = (
+        (entry.row.text("header").split() or [entry.id])[0] if source.tables[0].is_fasta else entry.id
+        for entry in entries
+    )
+    keys = [(f"{entry.subtask}\n{name}", text) for entry, name, text in zip(entries, ids, sequences, strict=True)]
+    distinct = list(dict.fromkeys(keys))
+    names = dict(zip(distinct, numbered_repeats([name for name, _ in distinct]), strict=True))
+    for entry, key in zip(entries, keys, strict=True):
+        row, name, sequence = entry.row, names[key], key[1]
         description, metadata = describe_function(
             row.text("function_cc") or row.text("protein_function"), row.text("catalytic_activity")
         )
@@ -121,7 +133,7 @@ def _read_table(options: DataOptions) -> Iterator[Record]:
 
 def _fragment_entry(row: Row) -> dict[str, str]:
     entry, names = McqTask().read_answer(row), {row.text(entry): row.text(name) for entry, name in OPTION_COLUMNS}
-    return {entry: names.get(entry, "")}
+    return {entry: names.get(entry, "")} if entry else {}
 
 
 def _listed_entries(row: Row) -> dict[str, str]:

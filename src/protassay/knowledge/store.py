@@ -1,11 +1,10 @@
 """A knowledge base's folder.
 
 `kb.json` names the one data folder that counts. A build fills a new data folder and then replaces `kb.json`, so the
-old base stays whole until the new one is.
+old base stays whole until the new one is. An old data folder that is still being read goes at the next build.
 """
 
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
@@ -19,7 +18,7 @@ from pydantic import BaseModel, Field
 
 from protassay.core.errors import InputError, excerpt
 from protassay.formats.files import replacing, write_text
-from protassay.formats.locks import held_folder
+from protassay.formats.locks import held_folder, keep_for, remove_unless_read
 from protassay.formats.records import Record
 from protassay.formats.stored import read_stored
 from protassay.formats.table_output import write_table
@@ -60,6 +59,15 @@ def read_info(folder: Path) -> KbInfo:
     return read_stored(folder / "kb.json", KbInfo, KB_FORMAT, "a protassay knowledge base")
 
 
+def open_for(reader: object, folder: Path) -> KbInfo:
+    """Return what a base holds now, and keep those files for the reader even if the base is added to meanwhile."""
+    while True:
+        info = read_info(folder)
+        keep_for(reader, folder / info.data)
+        if read_info(folder) == info:
+            return info
+
+
 @contextmanager
 def claim_store(folder: Path) -> Iterator[None]:
     if (folder / "kb.json").exists():
@@ -74,7 +82,7 @@ def commit(folder: Path, info: KbInfo) -> None:
     write_text(folder / "kb.json", info.model_dump_json(indent=2) + "\n")
     for path in folder.iterdir():
         if path.name != info.data and re.fullmatch(_DATA_FOLDER, path.name):
-            shutil.rmtree(path, ignore_errors=True)
+            remove_unless_read(path)
     for left_by_a_kill in (folder / info.data).glob(".partial-*"):
         left_by_a_kill.unlink()
 

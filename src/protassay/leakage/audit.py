@@ -36,6 +36,8 @@ class Closest(BaseModel, frozen=True):
     duplicate: bool
     same_label: bool | None
     paper_hit_id: str | None
+    coverage: float | None = None
+    """The share of the shorter sequence that the two align over."""
 
 
 class Findings(Leakage, frozen=True):
@@ -74,13 +76,14 @@ def audit_partition(
         duplicates = _duplicates(tests, references)
         examined = []
         for position, (test, neighbours) in enumerate(zip(tests, found, strict=True)):
-            hit = neighbours.best_row if paper_hits is None else paper_hits.get(position)
+            hit = neighbours.labelled_row if paper_hits is None else paper_hits.get(position)
             closest = Closest(
                 id=test.protein.id,
                 subtask=test.subtask or None,
                 evalue=neighbours.best.evalue if neighbours.best else None,
                 duplicate=position in duplicates,
-                same_label=same_label(labeller, test, hit),
+                same_label=None if test.answer is None else same_label(labeller, test, hit),
+                coverage=_coverage(test, neighbours),
                 paper_hit_id=hit.protein.id if paper and hit else None,
                 **neighbours.closest(),
             )
@@ -106,6 +109,12 @@ def audit_partition(
         closest=[closest for _, closest in examined],
         notes=[*parts.notes, *([_PAPER_NOTE] if paper else [])],
     )
+
+
+def _coverage(test: Annotated[Any], found: Neighbours) -> float | None:
+    if not (found.best and found.best_row):
+        return None
+    return found.best.alignment.coverage(len(test.protein.sequence), len(found.best_row.protein.sequence))
 
 
 def _findings(examined: Sequence[tuple[Neighbours, Closest]]) -> Findings:

@@ -21,6 +21,21 @@ class Neighbours:
     best_row: Annotated[Any] | None
     best: Hit | None
     related: bool
+    labelled_row: Annotated[Any] | None
+    """The best hit that has a label, so that an unlabelled copy hides no label that leaks."""
+    labelled_score: int
+
+    @classmethod
+    def of(cls, row: Annotated[Any] | None, best: Hit | None, *, related: bool) -> "Neighbours":
+        if row and best and row.answer is not None:
+            return cls(row, best, related, row, best.alignment.score)
+        return cls(row, best, related, None, -1)
+
+    def merged(self, other: "Neighbours") -> "Neighbours":
+        closest = max(self, other, key=lambda each: each.best.alignment.score if each.best else -1)
+        labelled = max(self, other, key=lambda each: each.labelled_score)
+        related = self.related or other.related
+        return Neighbours(closest.best_row, closest.best, related, labelled.labelled_row, labelled.labelled_score)
 
     def closest(self) -> dict[str, Any]:
         return {
@@ -58,15 +73,27 @@ def look_up(
     searcher: Searcher,
     relation: Relation,
     depth: int = EVIDENCE_HITS,
+    *,
+    only_unlabelled: bool = False,
 ) -> list[Neighbours]:
     """The default depth is that of the baselines' search, so that `audit` and `eval` find the same best hits."""
-    advance = begin_stage("Searching the training set", len(tests))
-    found = {}
+    found = [Neighbours.of(None, None, related=False)] * len(tests)
     for reference, positions in by_reference(tests, references):
-        index = SequenceIndex([row.protein for row in reference], searcher, relation)
         sequences = [tests[position].protein.sequence for position in positions]
-        for position, matches in zip(positions, index.search(sequences, top=1, depth=depth), strict=True):
-            best = next(iter(matches.hits), None)
-            found[position] = Neighbours(reference[best.target] if best else None, best, matches.related)
-            advance(1)
-    return [found[position] for position in range(len(tests))]
+        labelled = [] if only_unlabelled else labelled_rows(reference)
+        residues = sum(len(row.protein.sequence) for row in reference if row.answer is not None)
+        for rows, others in ((labelled, 0), ([row for row in reference if row.answer is None], residues)):
+            if not rows:
+                continue
+            advance = begin_stage("Searching the training set", len(positions))
+            index = SequenceIndex([row.protein for row in rows], searcher, relation, other_residues=others)
+            for position, matches in zip(positions, index.search(sequences, top=1, depth=depth), strict=True):
+                best = next(iter(matches.hits), None)
+                neighbours = Neighbours.of(rows[best.target] if best else None, best, related=matches.related)
+                found[position] = found[position].merged(neighbours)
+                advance(1)
+    return found
+
+
+def labelled_rows(reference: Reference) -> Reference:
+    return [row for row in reference if row.answer is not None]

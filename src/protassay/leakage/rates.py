@@ -41,7 +41,7 @@ def same_label(labeller: AnyLabeller, test: Annotated[Any], hit: Annotated[Any] 
 
 
 def measure_leakage(labeller: AnyLabeller, tests: Sequence[Annotated[Any]], found: Sequence[Neighbours]) -> Leakage:
-    same = [same_label(labeller, test, neighbours.best_row) for test, neighbours in zip(tests, found, strict=True)]
+    same = [same_label(labeller, test, neighbours.labelled_row) for test, neighbours in zip(tests, found, strict=True)]
     return leakage_of(found, same)
 
 

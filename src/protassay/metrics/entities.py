@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 
+from protassay.core.text import composed
+
 # Hyphens and spaces only separate tokens; other punctuation counts, as in H(+).
 _TOKEN = re.compile(r"[^\W_]+|[^\w\s\-\u2010-\u2015\u2212]")
 
@@ -17,7 +19,7 @@ def entity_key(name: str) -> str:
     True
     """
     # Each token carries a space on both sides, so a match can only begin and end at a word boundary.
-    return f" {'  '.join(_TOKEN.findall(name.lower()))} "
+    return f" {'  '.join(_TOKEN.findall(composed(name).lower()))} "
 
 
 class Vocabulary:

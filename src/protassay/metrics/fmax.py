@@ -1,4 +1,4 @@
-"""CAFA's Fmax, weighted Fmax and Smin for a run's examples, roots excluded."""
+"""CAFA's Fmax, weighted Fmax and Smin for a run's examples."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protassay.metrics.metric import Floats, Metric, Totals, harmonic_mean, ratio
+from protassay.metrics.metric import Floats, Metric, Totals, as_list, harmonic_mean, ratio
 from protassay.metrics.propagation import Annotations, Graph, Integers
 from protassay.metrics.thresholds import batches, confusions, levels, thresholds
 
@@ -24,6 +24,11 @@ class ScoredTerms(NamedTuple):
     def certain(cls, terms: Sequence[int]) -> "ScoredTerms":
         return cls(np.array(terms, np.int64), np.ones(len(terms)))
 
+    def as_reply(self, ids: Sequence[str]) -> str:
+        """Write each score as the highest threshold that it reaches, so that the text is graded the same."""
+        reached = zip(self.terms.tolist(), (levels(self.scores, _TAUS) + (self.scores >= 1)).tolist(), strict=True)
+        return "\n".join(f"{ids[term]} {level * LEAST_SCORE:.2f}" for term, level in reached if level)
+
 
 def curve_columns(
     graph: Graph,
@@ -31,13 +36,16 @@ def curve_columns(
     aspects: dict[str, int],
     truths: Sequence[ScoredTerms],
     predictions: Sequence[ScoredTerms],
+    *,
+    roots: bool = False,
 ) -> dict[str, Floats]:
     """Return each example's counts at every threshold that matters, for each aspect and its namespace."""
     truth, predicted = _annotations(truths), _annotations(predictions)
     # Thresholds between two scores that occur all give the same counts, and a plain list of ids needs only one.
     distinct = np.unique(predicted.levels)
     predicted = predicted._replace(levels=np.searchsorted(distinct, predicted.levels) + 1)
-    width, weightings = max(len(distinct), 1), [graph.has_parent.astype(float), graph.has_parent * weights]
+    counted = graph.has_parent | roots
+    width, weightings = max(len(distinct), 1), [counted.astype(float), counted * weights]
     columns = {}
     for aspect, namespace in aspects.items():
         true_here = truth.where(graph.namespaces[truth.terms] == namespace)
@@ -60,7 +68,6 @@ def _annotations(proteins: Sequence[ScoredTerms]) -> Annotations:
 
 def cafa_metrics(aspects: Sequence[str], settings: str, accretion: str) -> list[Metric]:
     """Return each metric as a mean over the aspects that have truth, then for each aspect."""
-    settings = f"{settings}|roots:excluded|norm:cafa|prop:max|step:0.01"
     families: dict[str, tuple[Callable[[str, Totals], Floats], str]] = {
         "fmax": (partial(_fmax, ""), settings),
         "weighted_fmax": (partial(_fmax, "weighted_"), f"{settings}|ia:{accretion}"),
@@ -70,8 +77,16 @@ def cafa_metrics(aspects: Sequence[str], settings: str, accretion: str) -> list[
     for family, (compute, signed) in families.items():
         parts = {f"{family}_{aspect}": partial(_where_asked, compute, aspect) for aspect in aspects}
         for name, function in {family: partial(_mean, list(parts.values())), **parts}.items():
-            metrics.append(Metric(name, signed, function, per_example=False, lower_is_better=family == "smin"))
+            metrics.append(
+                Metric(name, signed, function, per_example=False, lower_is_better=family == "smin", reads_scores=True)
+            )
     return metrics
+
+
+def list_fmax(aspects: Sequence[str], settings: str) -> Metric:
+    """Return Fmax with every listed term given one score, which treats lists and scored results alike."""
+    fmax = cafa_metrics(aspects, "", "")[0].compute
+    return Metric("list_fmax", settings, lambda totals: fmax(as_list(totals)), per_example=False)
 
 
 def _fmax(weighting: str, aspect: str, totals: Totals) -> Floats:

@@ -16,6 +16,9 @@ Counts = dict[str, float]
 Totals = Mapping[str, Floats]
 """Each count's sum, and `examples`, with one row for each sample of the examples."""
 
+AS_LIST = "list_"
+"""Marks the twin of a count, for the same result as a plain list with no scores."""
+
 
 @dataclass(frozen=True)
 class Metric:
@@ -26,10 +29,16 @@ class Metric:
     per_example: bool = True
     """Whether it says something about one example alone."""
     lower_is_better: bool = False
+    reads_scores: bool = False
+    """Whether it chooses a threshold in hindsight, which a result with scores gains from and a plain list cannot."""
 
     @property
     def signature(self) -> str:
         return f"{self.name}|{self.settings}|version:{__version__}"
+
+
+def as_list(totals: Totals) -> Totals:
+    return {**totals, **{name.removeprefix(AS_LIST): sums for name, sums in totals.items() if name.startswith(AS_LIST)}}
 
 
 def mean_metric(name: str, settings: str) -> Metric:

@@ -5,10 +5,10 @@ Requests run on a private event loop: only a cancellable request can have a tota
 
 import asyncio
 import random
-import re
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from anyio.from_thread import start_blocking_portal
@@ -16,21 +16,16 @@ from anyio.from_thread import start_blocking_portal
 from protassay.core.errors import ModelError, excerpt
 from protassay.core.limits import MAX_REPLY_BYTES
 from protassay.models.address import find_address
-from protassay.models.model import CallError, CallOptions, Completion
+from protassay.models.model import CallError, CallOptions, Completion, RateLimitError
 from protassay.models.responses import Refusal, read_completion, read_refusal
+from protassay.models.throttle import Throttle
 
 _CONNECT_TIMEOUT = 4.0
 _FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 30.0
 # JSON may spend six bytes on a character.
 _MAX_BODY_BYTES = 6 * MAX_REPLY_BYTES
-_ADJUSTMENTS = {
-    "max_tokens": (
-        re.compile(r"(?is)^(?=.*max_completion_tokens)(?=.*(unsupported|not support|instead))"),
-        "max_completion_tokens",
-    ),
-    "temperature": (re.compile(r"(?i)temperature"), "omitted"),
-}
+_PATIENCE_FOR_A_RETRY = 45.0
 
 
 class _Unreachable(CallError):
@@ -71,6 +66,7 @@ class EndpointClient:
         self._url = self._client.base_url.join("chat/completions").copy_merge_params(self._address.query)
         self._headers = {name: value for name, value in self._client.default_headers.items() if isinstance(value, str)}
         self._headers.setdefault("Authorization", f"Bearer {self._client.api_key}")
+        self._throttle = Throttle(self.name, self.concurrency, _PATIENCE_FOR_A_RETRY * self._options.retries)
         self._portal = self._resources.enter_context(start_blocking_portal())
         self._calls: set[asyncio.Task[Any] | None] = set()
         self._resources.callback(self._portal.call, self._shut_down)
@@ -90,12 +86,10 @@ class EndpointClient:
         try:
             async with asyncio.timeout(2 * _CONNECT_TIMEOUT), self._client.models.with_streaming_response.list():
                 pass
-        except openai.AuthenticationError as error:
-            # A key may be allowed to chat and not to list.
-            if "scope" not in error.response.text:
-                raise ModelError(
-                    f"{self.name} at {self._address.url}: the key was refused (HTTP 401); check OPENAI_API_KEY"
-                ) from None
+        except openai.AuthenticationError:
+            # A key may be good for chat and not for the list, as at Anthropic, so only chat can tell.
+            with suppress(CallError):
+                await self._attempt("Hello", max_tokens=1)
         except Exception as error:  # Many servers list nothing; only an unreachable one is a fault.
             if isinstance(failure := _transport_failure(error), _Unreachable):
                 cause = self._address.safe_error(str(failure))
@@ -119,9 +113,11 @@ class EndpointClient:
         attempt = 0
         while True:
             try:
-                return await self._attempt(prompt)
+                return await self._throttle.run(partial(self._attempt, prompt, self._options.max_tokens))
+            except RateLimitError:
+                raise
             except CallError as error:
-                cause = excerpt(self._address.safe_error(str(error)), 300)
+                cause = self._shown(str(error))
                 unreachable = isinstance(error, _Unreachable)
                 # An endpoint that never answered is more likely mistyped than restarting.
                 retries = self._options.retries if self._has_answered or not unreachable else 1
@@ -133,21 +129,21 @@ class EndpointClient:
                 await asyncio.sleep(max(backoff, error.retry_after))
             attempt += 1
 
-    async def _attempt(self, prompt: str) -> Completion:
+    async def _attempt(self, prompt: str, max_tokens: int) -> Completion:
         adjustments = dict(self._adjustments)
-        try:
-            completion = read_completion(await self._post(prompt, adjustments))
-        except Refusal as refusal:
-            if refusal.status in (400, 422):
-                for field, (complaint, remedy) in _ADJUSTMENTS.items():
-                    if field not in adjustments and complaint.search(refusal.message):
-                        self._adjustments[field] = remedy
-                        return await self._attempt(prompt)
-            said = f"HTTP {refusal.status}: {refusal.message}" if refusal.status else refusal.message
-            if cause := refusal.fatal_cause(has_answered=self._has_answered):
-                said = excerpt(self._address.safe_error(said), 300)
-                raise ModelError(f"{self.name} at {self._address.url}: {cause} ({said})") from None
-            raise CallError(said, transient=refusal.transient, retry_after=refusal.retry_after) from None
+        while True:
+            try:
+                completion = read_completion(await self._post(prompt, max_tokens, adjustments))
+                break
+            except Refusal as refusal:
+                if refusal.is_used_up_budget:
+                    completion = Completion("", truncated=True)
+                    break
+                if refusal.remedies().keys() <= adjustments.keys():
+                    raise self._failure(refusal) from None
+                adjustments |= refusal.remedies()
+        # Only now is it known that the change was what the server wanted.
+        self._adjustments |= adjustments
         self._has_answered = True
         return replace(
             completion,
@@ -156,9 +152,19 @@ class EndpointClient:
             adjustments=adjustments,
         )
 
-    async def _post(self, prompt: str, adjustments: Mapping[str, str]) -> bytes:
+    def _failure(self, refusal: Refusal) -> Exception:
+        said = self._shown(f"HTTP {refusal.status}: {refusal.message}" if refusal.status else refusal.message)
+        if cause := refusal.fatal_cause(has_answered=self._has_answered):
+            return ModelError(f"{self.name} at {self._address.url}: {cause} ({said})")
+        kind = RateLimitError if refusal.is_rate_limit else CallError
+        return kind(said, transient=refusal.transient, retry_after=refusal.retry_after)
+
+    def _shown(self, cause: str) -> str:
+        return excerpt(self._address.safe_error(cause), 300)
+
+    async def _post(self, prompt: str, max_tokens: int, adjustments: Mapping[str, str]) -> bytes:
         fields: dict[str, Any] = {"model": self._model, "messages": [{"role": "user", "content": prompt}]}
-        fields[adjustments.get("max_tokens", "max_tokens")] = self._options.max_tokens
+        fields[adjustments.get("max_tokens", "max_tokens")] = max_tokens
         if "temperature" not in adjustments:
             fields["temperature"] = 0
         request = self._http.stream("POST", self._url, headers=self._headers, json=fields)

@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from protassay.core.errors import ModelError, excerpt
+from protassay.core.replies import is_reasoning_mark, opens_reasoning
 from protassay.models.model import CallError, CallOptions, Completion
 
 
@@ -62,7 +63,7 @@ class TransformersClient:
         if not ended and len(generated) < budget and out_of_time():
             raise CallError(f"no reply within {self._options.timeout:g} s; see --timeout", transient=True)
         return Completion(
-            text=self._tokenizer.decode(generated, skip_special_tokens=True),
+            text=self._reply(tokens["input_ids"][0].tolist(), generated),
             truncated=not ended,
             prompt_tokens=length,
             completion_tokens=len(generated),
@@ -71,6 +72,13 @@ class TransformersClient:
     def close(self) -> None:
         self._closed.set()
         self._model = None
+
+    def _reply(self, prompt: list[int], generated: list[int]) -> str:
+        """Keep the marks that set reasoning apart, also one that the chat template wrote."""
+        tokenizer = self._tokenizer
+        special = {number: token.content for number, token in tokenizer.added_tokens_decoder.items() if token.special}
+        kept = [number for number in generated if number not in special or is_reasoning_mark(special[number])]
+        return "<think>" * opens_reasoning(tokenizer.decode(prompt[-20:])) + str(tokenizer.decode(kept))
 
     def _tokenize(self, prompt: str) -> Any:
         if not self._tokenizer.chat_template:

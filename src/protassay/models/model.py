@@ -49,6 +49,10 @@ class CallError(Exception):
         self.retry_after = retry_after
 
 
+class RateLimitError(CallError):
+    """The service asks for fewer requests. Out of a client, it means that waiting did not help."""
+
+
 class Client(Protocol):
     name: str
     settings: Mapping[str, str | int | float]

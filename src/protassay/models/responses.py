@@ -11,12 +11,27 @@ from typing import Any
 from protassay.core.errors import excerpt
 from protassay.models.model import CallError, Completion
 
+CUT_OFF = ("length", "max_tokens", "max_output_tokens")
+"""The finish reasons of a reply that met the token limit."""
+
 _LONGEST_RETRY_AFTER = 120.0
 _BAD_KEY = re.compile(r"api.?key.{0,20}(not valid|invalid|expired)|(invalid|incorrect|valid).api.?key", re.I)
 _UNKNOWN_MODEL = re.compile(
     r"model.{0,200}(not.found|not exist|not a valid)|not a valid model|(unknown|invalid|no such) model|pinned to", re.I
 )
-_NO_CREDIT = re.compile(r"insufficient_quota|insufficient (credit|balance)", re.I)
+_NO_CREDIT = re.compile(r"insufficient_quota|insufficient (credit|balance)|credit balance is too low", re.I)
+_BUDGET_USED_UP = re.compile(r"could not finish the message|output limit was reached", re.I)
+_RETRY_DELAY = re.compile(r"""retry_?delay\\?["']?: ?\\?["'](\d{1,9}(?:\.\d{1,9})?)s""", re.I)
+# A refusal may quote the request, whose words are not the server's.
+_ECHOED = re.compile(
+    r"""\\?["']content\\?["']: ?(\\?["'])(?:\\.|(?!\1)[^\\])*+"""
+    r"""|\\?["']?(?:temperature|max_\w*tokens)\\?["']? ?[:=] ?[\d.]+"""
+)
+_COMPLAINT = r"unsupported|support|invalid|unknown|unexpected|unrecogni|deprecated|only|must|should|cannot|not |extra"
+_ADJUSTMENTS = {
+    "max_tokens": (r"^(?=.*max_completion_tokens)(?=.*(unsupported|not support|instead))", "max_completion_tokens"),
+    "temperature": (rf"temperature.{{0,80}}({_COMPLAINT})|({_COMPLAINT}).{{0,80}}temperature", "omitted"),
+}
 
 
 @dataclass
@@ -29,7 +44,21 @@ class Refusal(Exception):
 
     @property
     def transient(self) -> bool:
-        return self.status is None or self.status in (408, 409, 429) or self.status >= 500
+        return self.status is None or self.status in (408, 409) or self.status >= 500 or self.is_rate_limit
+
+    @property
+    def is_rate_limit(self) -> bool:
+        # A prompt that alone is over a limit on tokens gets a 429 too, however long one waits.
+        return self.status in (429, 529) and "request too large" not in self.message.lower()
+
+    @property
+    def is_used_up_budget(self) -> bool:
+        return self.status == 400 and bool(_BUDGET_USED_UP.search(self.message))
+
+    def remedies(self) -> dict[str, str]:
+        """Return the request fields that the server objects to, and what to send instead."""
+        complaints = _ADJUSTMENTS.items() if self.status in (400, 422) else ()
+        return {field: sent for field, (said, sent) in complaints if re.search(said, self.message, re.I | re.S)}
 
     def fatal_cause(self, *, has_answered: bool) -> str | None:
         """Say why no request can succeed, if that is so."""
@@ -48,7 +77,9 @@ def read_refusal(status: int, body: str, headers: Mapping[str, str]) -> Refusal:
         message = _error_message(json.loads(body))
     except (ValueError, RecursionError):
         message = body
-    return Refusal(status, message[:2000], _retry_after(headers))
+    delay = _RETRY_DELAY.search(body)
+    wait = max(_retry_after(headers), float(delay[1]) if delay else 0)
+    return Refusal(status, _ECHOED.sub("...", message)[:2000], min(wait, _LONGEST_RETRY_AFTER))
 
 
 def read_completion(body: bytes) -> Completion:
@@ -68,14 +99,18 @@ def read_completion(body: bytes) -> Completion:
     message = _mapping(choice.get("message"))
     if finish_reason.startswith("content_filter") or message.get("refusal"):
         raise CallError(f"the provider withheld the reply: {message.get('refusal') or finish_reason}")
-    truncated = finish_reason in ("length", "max_tokens")
+    truncated = finish_reason in CUT_OFF
     if not message and not truncated:
         raise CallError(f"the response has no message (finish_reason: {excerpt(finish_reason) or 'none'})")
     usage = _mapping(document.get("usage"))
+    content = message.get("content")
+    parts = list(map(_mapping, content)) if isinstance(content, list) else []
+    thoughts = [part for part in parts if part.get("type") in ("thinking", "reasoning")]
+    apart = [part.get("thinking") or part.get("text") for part in thoughts]
     return Completion(
-        text=_text(message.get("content")),
+        text=_text([part for part in parts if part not in thoughts] if parts else content),
         truncated=truncated,
-        reasoning=_text(message.get("reasoning") or message.get("reasoning_content")) or None,
+        reasoning="".join(map(_text, [message.get("reasoning") or message.get("reasoning_content"), *apart])) or None,
         prompt_tokens=_count(usage.get("prompt_tokens")),
         completion_tokens=_count(usage.get("completion_tokens")),
     )
@@ -100,11 +135,15 @@ def _error_message(document: object) -> str:
     if isinstance(document, list) and document:
         document = document[0]
     error = _mapping(document).get("error") or _mapping(document).get("detail") or document
+    # A validator lists its complaints, each with the input that it is about.
+    if isinstance(error, list) and error and all(_mapping(each).get("msg") for each in error):
+        return "; ".join(f"{each.get('loc', '')}: {each['msg']}" for each in error)
     fields = _mapping(error)
     if not fields.get("message"):
         return error if isinstance(error, str) else json.dumps(error)
     kind = next((fields[name] for name in ("code", "type") if isinstance(fields.get(name), str)), None)
-    return f"{fields['message']} ({kind})" if kind else str(fields["message"])
+    about = ", ".join(each for each in (kind, fields.get("param")) if isinstance(each, str))
+    return f"{fields['message']} ({about})" if about else str(fields["message"])
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
@@ -116,4 +155,4 @@ def _retry_after(headers: Mapping[str, str]) -> float:
             seconds = (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds()
         except (ValueError, TypeError):
             return 0
-    return min(seconds, _LONGEST_RETRY_AFTER) if seconds > 0 else 0
+    return seconds if seconds > 0 else 0

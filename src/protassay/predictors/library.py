@@ -8,7 +8,7 @@ from protassay.core.progress import begin_stage
 from protassay.knowledge.consensus import Consensus
 from protassay.knowledge.labels import Labels, description_labels, flat_labels, go_labels
 from protassay.knowledge.retrieval import Evidence, Retriever
-from protassay.leakage.lookup import by_reference
+from protassay.leakage.lookup import by_reference, labelled_rows
 from protassay.search.esm import Embedder
 from protassay.search.searcher import Searcher
 from protassay.tasks.go import GoTask
@@ -72,6 +72,6 @@ def open_libraries(
     """Return a library for each reference that has rows. Nothing is searched until it is needed."""
     return [
         Library(task, rows, access, positions, [examples[position].question.sequence for position in positions])
-        for rows, positions in (by_reference(examples, references) if references else ())
-        if rows
+        for reference, positions in (by_reference(examples, references) if references else ())
+        if (rows := labelled_rows(reference))
     ]

@@ -70,8 +70,8 @@ class Prompter:
         keys = (task.label(row.answer) for row in rows)
         annotations = Annotations(library.retriever, library.labels, keys, fusion, library.access.seed)
         for example, evidence in zip(examples, library.evidence, strict=True):
-            sequence = example.question.sequence
-            itself = [row for row in library.retriever.index.copies(sequence) if rows[row].protein.id == example.id]
+            # Under whatever id, a row with the example's sequence is the example.
+            itself = library.retriever.index.copies(example.question.sequence)
             evidence = library.retriever.without(evidence, np.array(itself, np.int64))
             found = [(each, self._annotation(rows[each.row].answer)) for each in annotations.retrieve(evidence)]
             blocks = [retrieved_block(annotations, found), task.prompt(example.question)]

@@ -66,7 +66,7 @@ def scanned_fragments(path: Path, fasta: Path, entry_type: str, entries: Entries
     sequences = {name: protein.sequence for protein in stream_proteins(fasta, {}) for name in accessions(protein.id)}
     spans = defaultdict(list)
     for match in read_matches(path):
-        if entries.types.get(match.entry, wanted) != wanted:
+        if not match.entry or entries.types.get(match.entry, wanted) != wanted:
             continue
         length = len(sequences.get(match.protein, ""))
         # InterProScan may have counted a final stop.

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from protassay.core.errors import InputError, listing
+from protassay.core.progress import notices
 from protassay.formats.hub import located
 from protassay.questions.entries import Entries
 from protassay.questions.fragments import Fragment, read_fragments, scanned_fragments
@@ -19,13 +20,16 @@ class Gathered(NamedTuple):
     dropped: dict[str, int]
 
 
-def gather_fragments(recipe: Recipe, entries: Entries) -> Gathered:
+def gather_fragments(recipe: Recipe, entries: Entries, *, with_dropped: bool = False) -> Gathered:
     path = located(recipe.fragments)
     if recipe.fasta and recipe.entry_type:
         files = [path, Path(recipe.fasta)]
         fragments = scanned_fragments(path, files[1], recipe.entry_type, entries)
     else:
         fragments, files = read_fragments(path, recipe.annotation, recipe.columns)
+    if not with_dropped and (left_out := sum(fragment.split == "dropped" for fragment in fragments)):
+        notices.warning("%s rows are marked dropped and are left out.", f"{left_out:,}")
+        fragments = [fragment for fragment in fragments if fragment.split != "dropped"]
     unknown = Counter(fragment.entry for fragment in fragments if fragment.entry not in entries.names)
     if unknown and not recipe.drop_unknown:
         raise InputError(

@@ -57,6 +57,8 @@ class QuestionSet(BaseModel, frozen=True):
     """The rows left out, for each label that the entry list lacks."""
     questions_sha256: str
     """Of the cells, whatever the file format and the order of the rows."""
+    split_again: bool = False
+    """Whether `split` has moved the questions to other splits, so that building them again would give others."""
 
 
 def manifest_path(table: Path) -> Path:
@@ -83,6 +85,15 @@ def write_provenance(table: Path, made: QuestionSet) -> None:
     write_text(table.with_name(f"{table.name}.card.md"), _card(made))
 
 
+def carry_over(made: QuestionSet, questions: Sequence[Question], splits: Sequence[str], table: Path) -> None:
+    """Describe a table that holds these questions in other splits. Changed questions still fail the checksum."""
+    moved = [(*question[:-1], split) for question, split in zip(questions, splits, strict=True)]
+    changes: dict[str, object] = {"split_again": True, "splits": tally(moved, "split")}
+    if questions_digest(questions) == made.questions_sha256:
+        changes["questions_sha256"] = questions_digest(moved)
+    write_provenance(table, made.model_copy(update=changes))
+
+
 def _card(made: QuestionSet) -> str:
     def code(text: str) -> str:
         return f"`{' '.join(text.replace('`', ' ').split())}`"
@@ -90,13 +101,14 @@ def _card(made: QuestionSet) -> str:
     def counted(counts: dict[str, int]) -> str:
         return ", ".join(f"{count:,} {code(name)}" for name, count in counts.items())
 
+    resplit = " They were set by `protassay split`, after the options were chosen." * made.split_again
     inputs = "\n".join(f"- {each.role}: {code(Path(each.name).name)}, SHA-256 `{each.sha256}`" for each in made.inputs)
     return f"""# Fragment questions: {code(made.recipe.annotation)}, {made.recipe.distractors} distractors
 
 {made.questions:,} four-choice questions about {made.labels:,} InterPro entries, made by protassay {made.version}.
 Each asks which entry a protein fragment belongs to; `correct_letter` is the answer.
 
-- Splits: {counted(made.splits)}.
+- Splits: {counted(made.splits)}.{resplit}
 - `distractor_source`: {counted(made.distractor_sources)}. It says whether all, some or none are siblings.
 - Rows left out because the entry list lacks their label: {sum(made.dropped.values()):,}.
 

@@ -14,10 +14,11 @@ from protassay.questions.builder import COLUMNS, Builder, Question, source_name
 from protassay.questions.entries import Entries
 from protassay.questions.fragments import DEFAULT_SPLIT, Fragment, as_fragment
 from protassay.questions.making import gather_fragments
-from protassay.questions.provenance import QuestionSet, questions_digest
+from protassay.questions.provenance import QuestionSet, carry_over, questions_digest, read_manifest
 from protassay.questions.second_answers import SecondAnswers
+from protassay.questions.shortcuts import measure_shortcuts
 from protassay.tasks.mcq import LETTERS, OPTION_COLUMNS
-from protassay.tasks.sources import Entry
+from protassay.tasks.sources import Entry, Source
 
 
 class Fault(BaseModel, frozen=True):
@@ -35,6 +36,7 @@ class Verification(BaseModel, frozen=True):
     """How often each is right."""
     options_only_accuracy: float
     """Of picking the option that is most often the answer in the training rows, or else in the other rows."""
+    rarest_option_accuracy: float
     faults: list[Fault]
     notes: list[str]
 
@@ -106,7 +108,9 @@ def verify(
     if manifest:
         given = [_cells(entry, fragment) for entry, fragment in read]
         known = [fragment for fragment in fragments if fragment.entry in builder.entries.names]
-        rebuilt = Counter(builder.build(_original_fragments(manifest, builder.entries) or known))
+        rebuilt = Counter(
+            given if manifest.split_again else builder.build(_original_fragments(manifest, builder.entries) or known)
+        )
         for (entry, _), question in zip(read, given, strict=True):
             rebuilt[question] -= 1
             if rebuilt[question] < 0:
@@ -114,15 +118,19 @@ def verify(
         if not faults and questions_digest(given) != manifest.questions_sha256:
             cause = f"the manifest's checksum is of other rows: {manifest.questions:,} there, {len(given):,} here"
             faults.append(Fault(file=str(path), row=None, uid=None, cause=cause))
+    elif builder.distractors == "standard" and any("come first" in fault.cause for fault in faults):
+        notes.append("With no manifest, the distractors are taken to be standard; --distractors names another kind.")
+    shortcuts = measure_shortcuts([entry.row for entry, _ in read], [fragment.split for fragment in fragments])
     letters = Counter(entry.row.text("correct_letter") for entry in rows)
     return Verification(
         questions=len(rows),
         distractors=builder.distractors,
-        rebuilt=bool(manifest),
+        rebuilt=bool(manifest and not manifest.split_again),
         letters={letter: letters[letter] / len(rows) for letter in LETTERS},
-        options_only_accuracy=_options_only_accuracy(read),
+        options_only_accuracy=shortcuts.commonest,
+        rarest_option_accuracy=shortcuts.rarest,
         faults=sorted(faults, key=lambda fault: (fault.file, fault.row or 0)),
-        notes=notes,
+        notes=[*notes, *shortcuts.notes()],
     )
 
 
@@ -135,20 +143,17 @@ def _original_fragments(manifest: QuestionSet, entries: Entries) -> list[Fragmen
     """Return the fragments from the files that were built from, if those are here and unchanged."""
     sources = [each for each in manifest.inputs if each.role == "fragments"]
     if all(Path(each.name).is_file() and file_digest(Path(each.name)) == each.sha256 for each in sources):
-        return gather_fragments(manifest.recipe.model_copy(update={"drop_unknown": True}), entries).fragments
+        recipe = manifest.recipe.model_copy(update={"drop_unknown": True})
+        # The first release made questions of dropped rows too.
+        return gather_fragments(recipe, entries, with_dropped="dropped" in manifest.splits).fragments
     return None
 
 
-def _options_only_accuracy(read: Sequence[tuple[Entry, Fragment]]) -> float:
-    training = Counter(fragment.entry for _, fragment in read if fragment.split == "train")
-    tests = [pair for pair in read if pair[1].split == "test"]
-    if has_both := bool(training and tests):
-        frequency = training
-    else:
-        frequency, tests = Counter(fragment.entry for _, fragment in read), list(read)
-    right = 0
-    for entry, fragment in tests:
-        options = sorted(entry.row.text(column) for column, _ in OPTION_COLUMNS)
-        counts = [frequency[option] - (option == fragment.entry and not has_both) for option in options]
-        right += options[counts.index(max(counts))] == fragment.entry
-    return right / max(len(tests), 1)
+def split_questions(source: Source, path: Path, splits: Sequence[str], out: Path) -> list[str]:
+    """Keep a split table of questions verifiable, and return notes on the shortcuts that the split opened."""
+    if not {column for pair in OPTION_COLUMNS for column in pair} <= source.columns:
+        return []
+    if made := read_manifest(path):
+        given = [_cells(entry, as_fragment(entry.row, entry.id, entry.split)) for entry in source.entries]
+        carry_over(made, given, splits, out)
+    return list(measure_shortcuts([entry.row for entry in source.entries], splits).notes())

@@ -21,6 +21,7 @@ def example_json(summary: Summary, table: pl.DataFrame) -> str:
     is_model = pl.col("result").is_in([name for name, result in summary.results.items() if result.kind == "model"])
     # A baseline's reply is already such a list, and a letter needs none.
     table = table.with_columns(
+        pl.coalesce("error", "unparsed_reason"),
         pl.col("closest_label").list.join(" | "),
         *(pl.when(is_model & (summary.task != "mcq")).then(pl.col(name).list.join(" | ")) for name in _LISTS),
     )

@@ -32,14 +32,16 @@ def write_report(path: Path, summary: Summary, table: pl.DataFrame) -> None:
     environment.filters |= {"score": "{:.3f}".format, "signed": "{:+.3f}".format, "number": "{:,}".format}
     environment.filters["percent"] = "{:.1%}".format
     results, script = wording.ranked(summary), (_TEMPLATES / "examples.js").read_text(encoding="utf-8")
+    scored = [(name, result) for name, result in results if wording.has_verdict(summary, result)]
     palettes = {kind: cycle(colours) for kind, colours in _COLOURS.items()}
     colours = {name: next(palettes[result.kind]) for name, result in results}
     page = environment.get_template("report.html.j2").render(
         summary=summary,
-        results=results,
+        results=scored,
+        attempted=results,
         wording=wording,
         colours=colours,
-        charts=_charts(results, summary.metric, colours) if summary.leakage and results else None,
+        charts=_charts(scored, summary.metric, colours) if summary.leakage and scored else None,
         examples=example_json(summary, table) if results else None,
         script=script,
         # The page's policy lets this one script run, and no other.

@@ -23,7 +23,10 @@ def render_audit(audit: Audit) -> RenderableType:
         for name, count in audit.identity.items()
     ]
     closest = sorted((row for row in audit.closest if row.related), key=lambda row: -(row.closest_identity or 0))
-    pairs = [[row.id, str(row.closest_id), _percent(row.closest_identity)] for row in closest[:_CLOSEST_SHOWN]]
+    pairs = [
+        [row.id, str(row.closest_id), _percent(row.closest_identity), _percent(row.coverage)]
+        for row in closest[:_CLOSEST_SHOWN]
+    ]
     return Group(
         Text(
             f"{audit.related:.1%} of {audit.examples:,} test examples have a relative at {audit.max_identity:.0%} "
@@ -32,7 +35,7 @@ def render_audit(audit: Audit) -> RenderableType:
         ),
         text_table(["test set", "examples", *_RATES, "duplicates"], rates),
         text_table(["best identity, %", "examples", ""], histogram),
-        *([text_table(["test example", "closest training example", "identity"], pairs)] if pairs else []),
+        *([text_table(["test example", "closest training example", "identity", "coverage"], pairs)] if pairs else []),
     )
 
 

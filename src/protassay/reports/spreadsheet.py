@@ -12,7 +12,7 @@ _ROWS_AT_ONCE = 5000
 
 
 def write_spreadsheet(path: Path, table: pl.DataFrame) -> None:
-    flat = table.drop("question").with_columns(pl.col(pl.List(pl.String)).list.join(" | "))
+    flat = table.drop("question", "scored_reply").with_columns(pl.col(pl.List(pl.String)).list.join(" | "))
     flat = flat.with_columns(pl.col(pl.String).str.head(_LONGEST_CELL))
     parts = (part.to_dicts() for part in flat.iter_slices(_ROWS_AT_ONCE))
     write_batches(path, parts, dict.fromkeys(flat.columns))

@@ -9,7 +9,16 @@ from protassay.reports import wording
 from protassay.reports.text_table import text_table
 from protassay.runs.summary import Summary
 
-_SECONDARY_METRICS = ("consistent_accuracy", "macro_f1", "ontology_f1", "f1", "entity_bleu2", "rouge_l")
+_SECONDARY_METRICS = (
+    "consistent_accuracy",
+    "macro_f1",
+    "ontology_f1",
+    "list_fmax",
+    "fmax",
+    "f1",
+    "entity_bleu2",
+    "rouge_l",
+)
 
 
 def render(summary: Summary) -> RenderableType:
@@ -32,10 +41,11 @@ def render(summary: Summary) -> RenderableType:
 
 def _leaderboard(summary: Summary) -> Table:
     results = wording.ranked(summary)
-    secondary = [metric for metric in _SECONDARY_METRICS if metric in results[0][1].metrics]
+    secondary = [metric for metric in _SECONDARY_METRICS if metric in results[0][1].metrics.keys() - {summary.metric}]
     rows = []
     for name, result in results:
         score = result.metrics[summary.metric]
         others = (f"{result.metrics[metric].value:.3f}" for metric in secondary)
-        rows.append([name, f"{score.value:.3f}", f"{score.low:.3f}-{score.high:.3f}", *others])
+        figures = [f"{score.value:.3f}", f"{score.low:.3f}-{score.high:.3f}", *others]
+        rows.append([name, *(figures if wording.has_verdict(summary, result) else ["-"] * len(figures))])
     return text_table(["result", summary.metric, "95% interval", *secondary], rows)

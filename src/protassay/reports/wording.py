@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from protassay.runs.results import FEWEST_EXAMPLES
 from protassay.runs.summary import Difference, Result, Summary
 
 TASK_TITLES = {"mcq": "Fragment questions", "text": "Protein to text", "go": "GO term prediction"}
@@ -32,8 +33,16 @@ def title(summary: Summary) -> str:
     return f"{TASK_TITLES[summary.task]}: {summary.examples:,} example{'s' * (summary.examples != 1)}"
 
 
+def has_verdict(summary: Summary, result: Result) -> bool:
+    """The score of a model whose calls mostly failed describes the failures, and is not shown."""
+    return 2 * result.failed <= summary.examples
+
+
 def ranked(summary: Summary) -> list[tuple[str, Result]]:
-    return sorted(summary.results.items(), key=lambda item: -item[1].metrics[summary.metric].value)
+    def place(item: tuple[str, Result]) -> tuple[bool, float]:
+        return not has_verdict(summary, item[1]), -item[1].metrics[summary.metric].value
+
+    return sorted(summary.results.items(), key=place)
 
 
 def verdicts(summary: Summary) -> list[Verdict]:
@@ -44,8 +53,13 @@ def verdicts(summary: Summary) -> list[Verdict]:
     if models := [(name, result) for name, result in results if result.kind == "model"]:
         return [_verdict(summary, name, result) for name, result in models]
     name, best = results[0]
-    score = best.metrics[summary.metric].value
-    return [Verdict(f"The score to beat is {summary.metric} {score:.3f}, by {name}: {meaning(name)}.")]
+    finding = (
+        f"The score to beat is {summary.metric} {best.metrics[summary.metric].value:.3f}, by {name}: {meaning(name)}."
+    )
+    if not any(result.gives_scores for _, result in results):
+        return [Verdict(finding)]
+    fmax, name = max((result.metrics["fmax"].value, name) for name, result in results)
+    return [Verdict(finding, f"For a model that scores its terms it is fmax {fmax:.3f}, by {name}.")]
 
 
 def leakage_sentence(summary: Summary) -> str | None:
@@ -86,24 +100,35 @@ def _mcq_sentences(summary: Summary) -> list[str]:
 
 def _go_reply_sentences(summary: Summary) -> list[str]:
     sentences = []
-    if unscored := [name for name, result in ranked(summary) if not result.details.get("replies_with_scores")]:
+    if "protocol" in summary.details:
         sentences.append(
-            f"No scores came from {', '.join(unscored)}, so there Fmax has one threshold; a result with scores gets "
-            "its best threshold in hindsight. ontology_f1 grades one set of terms from each."
+            "Fmax is computed as BioReason-Pro's scorer does: every id in the whole reply scores 1, and the roots "
+            "count. That paper used the GO release of 2023-01-01."
+        )
+    elif unscored := [name for name, result in ranked(summary) if not result.gives_scores]:
+        sentences.append(
+            f"No scores came from {', '.join(unscored)}. Only a result with scores gets its best threshold in fmax, "
+            "so compare a plain list by ontology_f1 or list_fmax."
         )
     for name, result in summary.results.items():
-        unknown, remapped = (result.details.get(f"{kind}_ids", 0) for kind in ("unknown", "remapped"))
+        unknown, remapped, bare = (result.details.get(f"{kind}_ids", 0) for kind in ("unknown", "remapped", "unscored"))
         if result.kind == "model" and (unknown or remapped):
             sentences.append(f"{name} gave {unknown:,} ids that the release lacks, and {remapped:,} that it remaps.")
+        if result.kind == "model" and bare:
+            sentences.append(f"{name} rates its terms, but no score could be read for {bare:,} ids; these count as 1.")
     return sentences
 
 
 def _verdict(summary: Summary, name: str, result: Result) -> Verdict:
-    score = f"{summary.metric} {result.metrics[summary.metric].value:.3f}"
-    if result.failed == summary.examples:
-        return Verdict(f"{name} has no reply to any example, so there is no verdict.")
+    if not has_verdict(summary, result):
+        return Verdict(
+            f"{name} has no reply to {result.failed:,} of {summary.examples:,} examples, so there is no verdict.",
+            f"The commonest cause: {result.commonest_failure}" if result.commonest_failure else "",
+        )
     if result.versus is None:
-        return Verdict(f"{name} scores {score}; there is no baseline to compare it with.")
+        score = f"{summary.metric} {result.metrics[summary.metric].value:.3f}"
+        finding = f"{name} scores {score}; there is no baseline to compare it with."
+        return Verdict(finding, " ".join(_reply_caveats(result)))
     baseline = result.versus.baseline
     is_search = (
         result.context == ["sequence"]
@@ -113,7 +138,7 @@ def _verdict(summary: Summary, name: str, result: Result) -> Verdict:
     rival = "a sequence search" if is_search else f"the best baseline, {baseline}"
     if is_search and baseline != "nearest":
         rival += f", {baseline}"
-    finding = f"{name} {_comparison(result.versus, rival)}"
+    finding = f"{name} {_comparison(result.versus, rival, summary.examples)}"
     unrelated = result.groups["relation"].get("unrelated")
     if not unrelated and summary.leakage:
         finding += " Every example has a training relative."
@@ -122,29 +147,38 @@ def _verdict(summary: Summary, name: str, result: Result) -> Verdict:
     elif unrelated and unrelated.versus:
         finding += (
             f" On the {unrelated.examples:,} with no training relative, "
-            f"it {_comparison(unrelated.versus, unrelated.versus.baseline)}"
+            f"it {_comparison(unrelated.versus, unrelated.versus.baseline, unrelated.examples)}"
         )
-    return Verdict(finding, " ".join(_caveats(name, result)))
+    return Verdict(finding, " ".join(_caveats(summary, name, result)))
 
 
-def _caveats(name: str, result: Result) -> Iterator[str]:
-    if by_sets := result.differences.get("ontology_f1"):
-        yield f"With no threshold to tune, it {_comparison(by_sets, by_sets.baseline)}"
+def _caveats(summary: Summary, name: str, result: Result) -> Iterator[str]:
+    if "protocol" in summary.details and (published := result.differences.get(summary.metric)):
+        yield f"By the paper's own scorer, it {_comparison(published, published.baseline, summary.examples)}"
+    elif result.gives_scores:
+        yield "It scores its terms, so it is compared with the baselines' scores."
     if result.context is None:
         yield "What the model was shown is not known."
     elif result.context != ["sequence"]:
         yield f"The model saw {', '.join(result.context)}; a sequence search sees only the sequence."
     if "+rapm" in name:
         yield "Its prompts held the search's results."
+    yield from _reply_caveats(result)
+
+
+def _reply_caveats(result: Result) -> Iterator[str]:
     if result.failed:
-        yield f"Its {result.failed:,} failed examples score zero."
+        yield f"{result.failed:,} of its examples failed and score zero."
     if result.truncated:
         yield f"{result.truncated:,} of its replies stopped at the token limit; such a reply is graded as it stands."
+    if reasons := result.unparsed_reasons:
+        commonest = max(reasons, key=reasons.__getitem__)
+        yield f"No answer was found in {sum(reasons.values()):,} of its replies; most often, {commonest}."
 
 
-def _comparison(difference: Difference, rival: str) -> str:
+def _comparison(difference: Difference, rival: str, examples: int) -> str:
+    change = f"{difference.metric} {difference.value:+.3f}"
+    if examples < FEWEST_EXAMPLES:
+        return f"cannot be told apart from {rival} on so few examples ({change}; a verdict needs {FEWEST_EXAMPLES})."
     verb = "beats" if difference.low > 0 else "loses to" if difference.high < 0 else "cannot be told apart from"
-    return (
-        f"{verb} {rival} ({difference.metric} {difference.value:+.3f}, "
-        f"95% interval {difference.low:+.3f} to {difference.high:+.3f})."
-    )
+    return f"{verb} {rival} ({change}, 95% interval {difference.low:+.3f} to {difference.high:+.3f})."

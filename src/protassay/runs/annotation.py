@@ -12,6 +12,7 @@ from typing import Any
 from protassay.core.example import Protein
 from protassay.core.progress import begin_stage, notices
 from protassay.formats.files import make_folder, write_chunks
+from protassay.formats.grids import as_inert_cell
 from protassay.formats.table_output import write_batches
 from protassay.knowledge.retrieval import Evidence, Retriever
 from protassay.models.model import Client
@@ -45,7 +46,7 @@ class AnnotationRun:
                 for query, terms in zip(batch, self._annotator.go_scores(found), strict=True):
                     self.summary.no_evidence += not terms
                     self.summary.rows += len(terms)
-                    target = "_".join(query.id.split())
+                    target = as_inert_cell("_".join(query.id.split()))
                     yield "".join(f"{target}\t{term}\t{score:.3f}\n" for term, score in terms)
 
         write_chunks(path, lines())

@@ -1,7 +1,6 @@
 """The half that `eval` and `score` share: baselines, leakage, grades and the summary."""
 
 import operator
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from protassay.core.version import __version__
@@ -16,9 +15,9 @@ from protassay.runs.counts import write_counts
 from protassay.runs.example_table import describe_examples, describe_replies
 from protassay.runs.folder import RunFolder
 from protassay.runs.grading import grade_baseline, grade_model
-from protassay.runs.journal import Reply
+from protassay.runs.journal import Reply, commonest_failure
 from protassay.runs.manifest import RUN_FORMAT, Manifest
-from protassay.runs.results import summarise
+from protassay.runs.results import ranking_metric, summarise
 from protassay.runs.summary import Summary
 from protassay.tasks.go import GoTask
 
@@ -57,7 +56,7 @@ def assess(
         task=task.name,
         data=manifest.data,
         examples=len(examples),
-        metric=task.metrics[0].name,
+        metric=ranking_metric(counted, task.metrics, manifest.protocol),
         context=manifest.context,
         details=details,
         leakage=leakage_in(about),
@@ -83,10 +82,9 @@ def _full_label_accuracy(consulted: Consultation) -> float:
 
 
 def _call_notes(model: str, replies: Sequence[Reply]) -> Iterator[str]:
-    causes = Counter(reply.error for reply in replies if reply.reply is None)
-    if causes:
-        [(cause, _)] = causes.most_common(1)
-        yield f"{model}: {causes.total():,} of {len(replies):,} examples failed and score zero; most often: {cause}"
+    if failed := sum(reply.reply is None for reply in replies):
+        cause = commonest_failure(replies)
+        yield f"{model}: {failed:,} of {len(replies):,} examples failed and score zero; most often: {cause}"
     for field, sent in sorted({item for reply in replies for item in reply.adjustments.items()}):
         yield f"{model}: the server refused {field}, so it was {sent if sent == 'omitted' else f'sent as {sent}'}."
     cut = sum(

@@ -1,6 +1,7 @@
 """`cafa`: every prediction file in a folder against one ground truth."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -13,7 +14,8 @@ from protassay.core.errors import InputError, listing
 from protassay.core.ontology import Ontology
 from protassay.core.progress import notices
 from protassay.core.text import printable
-from protassay.formats.cafa import read_annotations, with_scores
+from protassay.formats.cafa import read_predictions, read_truth, with_scores
+from protassay.formats.fasta import matching_key
 from protassay.formats.files import write_text
 from protassay.formats.grids import as_inert_cell
 from protassay.metrics.cafa_table import CafaSettings, cafa_table
@@ -45,21 +47,24 @@ class CafaEvaluator:
                 "number": pl.Series([*range(len(ontology.ids)), *(term for _, term in aliases)], dtype=pl.Int32),
             }
         ).with_columns(namespace=pl.lit(pl.Series(graph.namespaces, dtype=pl.Int32)).gather("number"))
-        known = list(self._known_rows(truth))
+        known = list(self._known_rows(read_truth(truth), truth))
         if not sum(map(len, known)):
             raise InputError(f"{truth}: no line holds a target and then a term of the ontology")
         rows = pl.concat(known).with_columns(
             protein=(pl.col("target").rank("dense").over("namespace") - 1).cast(pl.Int32), score=1.0
         )
         self._targets = rows.select("target", "namespace", "protein").unique()
+        self._names = set(self._targets["target"])
+        uses = Counter(map(matching_key, self._names))
+        self._by_key = {key: name for name in self._names if uses[key := matching_key(name)] == 1}
         self._truth = {namespace: self._annotations(rows, namespace) for namespace in sorted(set(rows["namespace"]))}
 
     def evaluate(self, path: Path, name: str, max_terms: int | None, executor: Executor) -> Iterator[CafaRow]:
         blocks = [
-            with_scores(rows, path)
+            self._as_in_truth(with_scores(rows, path))
             .join(self._targets, on=["target", "namespace"])
             .select("namespace", "protein", "number", "score")
-            for rows in self._known_rows(path)
+            for rows in self._known_rows(read_predictions(path), path)
         ]
         if not sum(map(len, blocks)):
             notices.warning("%s is left out: no line holds a target and a term that the ground truth covers.", path)
@@ -74,9 +79,15 @@ class CafaEvaluator:
                 yield place | dict(zip(table, values, strict=True))
         notices.info("%s is evaluated.", path)
 
-    def _known_rows(self, path: Path) -> Iterator[pl.DataFrame]:
+    def _as_in_truth(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Predictions often name a target by its FASTA header, and the truth by its accession."""
+        strangers = set(rows["target"].unique()) - self._names
+        known = {name: self._by_key[key] for name in strangers if (key := matching_key(name)) in self._by_key}
+        return rows.with_columns(pl.col("target").replace(known)) if known else rows
+
+    def _known_rows(self, blocks: Iterator[pl.DataFrame], path: Path) -> Iterator[pl.DataFrame]:
         unknown: set[str] = set()
-        for rows in read_annotations(path):
+        for rows in blocks:
             known = rows.join(self._terms, on="term", maintain_order="left")
             others = rows.join(self._terms, on="term", how="anti")["term"]
             unknown.update(others.filter(others.str.contains(r"^\w+:\w+$")).unique())

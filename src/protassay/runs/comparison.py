@@ -14,7 +14,7 @@ from protassay.core.text import encodable
 from protassay.core.version import __version__
 from protassay.formats.stored import read_stored
 from protassay.metrics.bleu import bleu_metric
-from protassay.metrics.fmax import cafa_metrics
+from protassay.metrics.fmax import cafa_metrics, list_fmax
 from protassay.metrics.macro_f1 import MACRO_F1
 from protassay.metrics.metric import Metric, mean_metric
 from protassay.runs.breakdowns import groupings_of, leakage_in
@@ -22,7 +22,7 @@ from protassay.runs.counts import Counted, read_counts
 from protassay.runs.example_table import ABOUT_EXAMPLE, read_examples
 from protassay.runs.folder import RunFolder
 from protassay.runs.manifest import RUN_FORMAT, Manifest
-from protassay.runs.results import summarise
+from protassay.runs.results import ranking_metric, summarise
 from protassay.runs.summary import Summary
 
 _BLEU = re.compile(r"(\w*bleu)(\d)")
@@ -90,7 +90,7 @@ def compare(runs: Sequence[Run], seed: int) -> tuple[Summary, pl.DataFrame]:
         task=searched.summary.task,
         data=searched.summary.data,
         examples=len(examples),
-        metric=metrics[0].name,
+        metric=ranking_metric(results, metrics, searched.manifest.protocol),
         context=contexts[0] if contexts and all(each == contexts[0] for each in contexts) else None,
         details=searched.summary.details,
         leakage=leakage_in(examples),
@@ -109,7 +109,7 @@ def _require_same_data(first: Run, other: Run) -> None:
             raise InputError(f"{refusal}: the {field} is {ours} in one and {theirs} in the other")
     if first.manifest.examples_sha256 != other.manifest.examples_sha256:
         raise InputError(f"{refusal}: {first.manifest.data} and {other.manifest.data} had other examples")
-    metric = first.summary.metric
+    metric = next(iter(first.settings))
     if (ours := first.settings.get(metric)) != (theirs := other.settings.get(metric)):
         raise InputError(
             f"cannot compare {first.name} with {other.name}: {metric} was computed with {ours} in one and {theirs} "
@@ -121,7 +121,7 @@ def _shared_metrics(runs: Sequence[Run]) -> list[Metric]:
     first = runs[0]
     counts = next(iter(first.results.values())).counts
     aspects = [aspect for aspect in ASPECTS if f"{aspect}_targets" in counts]
-    pooled = {metric.name: metric for metric in (*cafa_metrics(aspects, "", ""), MACRO_F1)}
+    pooled = {metric.name: metric for metric in (*cafa_metrics(aspects, "", ""), list_fmax(aspects, ""), MACRO_F1)}
 
     def named(name: str) -> Metric:
         if bleu := _BLEU.fullmatch(name):

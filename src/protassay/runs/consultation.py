@@ -10,7 +10,7 @@ from pathlib import Path
 from protassay.core.errors import InputError
 from protassay.core.limits import DEFAULT_IDENTITY
 from protassay.knowledge.base import KnowledgeBase
-from protassay.leakage.lookup import Neighbours, look_up
+from protassay.leakage.lookup import Neighbours, labelled_rows, look_up
 from protassay.predictors.library import Access, open_libraries
 from protassay.predictors.stored import stored_references
 from protassay.search.esm import Embedder
@@ -60,31 +60,31 @@ class Consultation:
         """Of every reference row, whatever the limit."""
         digest = hashlib.sha256()
         for subtask, rows in self._references.items():
-            for row in rows:
+            for row in labelled_rows(rows):
                 digest.update(json.dumps([subtask, row.protein.sequence, row.answer], default=vars).encode())
         return digest.hexdigest()[:16]
 
     @cached_property
     def _in_libraries(self) -> list[Neighbours]:
-        found = [Neighbours(None, None, False)] * len(self.examples)
+        found = [Neighbours.of(None, None, related=False)] * len(self.examples)
         for library in self.libraries:
             for position, evidence in zip(library.positions, library.evidence, strict=True):
                 row = library.rows[evidence.best.target] if evidence.best else None
-                found[position] = Neighbours(row, evidence.best, evidence.related)
+                found[position] = Neighbours.of(row, evidence.best, related=evidence.related)
         return found
 
     def neighbours(self) -> Sequence[Neighbours] | None:
         """Return each example's closest row, hidden or not, among the training rows and the base."""
         if not self._references:
             return None
-        if not (self.options.kb and self.dataset.references):
+        if not self.dataset.references:
             return self._in_libraries
-        trained = look_up(self.examples, self.dataset.references, self.options.searcher, Relation(DEFAULT_IDENTITY))
-        merged = []
-        for pair in zip(trained, self._in_libraries, strict=True):
-            closest = max(pair, key=lambda each: each.best.alignment.score if each.best else -1)
-            merged.append(Neighbours(closest.best_row, closest.best, any(each.related for each in pair)))
-        return merged
+        # Without a base, the libraries have already searched the labelled training rows.
+        searcher, relation = self.options.searcher, Relation(DEFAULT_IDENTITY)
+        trained = look_up(
+            self.examples, self.dataset.references, searcher, relation, only_unlabelled=not self.options.kb
+        )
+        return [retrieved.merged(other) for retrieved, other in zip(self._in_libraries, trained, strict=True)]
 
     def notes(self) -> Iterator[str]:
         options, size = self.options, len(self.examples)

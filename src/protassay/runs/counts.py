@@ -16,6 +16,9 @@ from protassay.formats.files import replacing
 from protassay.metrics.metric import Floats
 from protassay.runs.summary import Summary
 
+UNPARSED = "unparsed: "
+"""Begins the name of a tally of the replies that held no answer for one reason."""
+
 
 @dataclass(frozen=True)
 class Counted:
@@ -28,6 +31,18 @@ class Counted:
     """What is only summed: statuses, tokens and remarks."""
     adjustments: Mapping[str, str]
     context: list[str] | None
+    commonest_failure: str | None
+
+    @property
+    def gives_scores(self) -> bool:
+        """Whether most replies with an answer score their labels, and not all with one number."""
+        scored = self.tallies.get("replies_with_scores")
+        thresholds = max((array.shape[1] for name, array in self.counts.items() if name.endswith("_n")), default=0)
+        return scored is not None and thresholds > 1 and bool(2 * scored.sum() > self.tallies["answered"].sum())
+
+    @property
+    def mostly_failed(self) -> bool:
+        return bool(self.tallies["failed"].mean() > 0.5)
 
     def of(self, rows: Sequence[int]) -> "Counted":
         counts, tallies = (
@@ -36,10 +51,9 @@ class Counted:
         return replace(self, counts=counts, tallies=tallies)
 
     def scores_as(self, other: "Counted") -> bool:
-        return self.counts.keys() == other.counts.keys() and all(
-            array.shape == other.counts[name].shape and abs(array - other.counts[name]).max() < 1e-9
-            for name, array in self.counts.items()
-        )
+        # A run of an earlier release has fewer counts.
+        pairs = ((array, other.counts[name]) for name, array in self.counts.items() if name in other.counts)
+        return all(ours.shape == theirs.shape and abs(ours - theirs).max() < 1e-9 for ours, theirs in pairs)
 
 
 def write_counts(path: Path, results: Mapping[str, Counted]) -> None:
@@ -67,7 +81,9 @@ def read_counts(path: Path, summary: Summary) -> dict[str, Counted]:
     except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise damaged(path) from None
     return {
-        name: Counted(result.kind, each["counts"], each["tallies"], result.adjustments, result.context)
+        name: Counted(
+            result.kind, each["counts"], each["tallies"], result.adjustments, result.context, result.commonest_failure
+        )
         for (name, result), each in zip(summary.results.items(), groups, strict=True)
     }
 

@@ -12,7 +12,7 @@ from protassay.predictors.prompts import write_prompts
 from protassay.runs.assessment import assess
 from protassay.runs.consultation import Consultation
 from protassay.runs.folder import RunFolder
-from protassay.runs.journal import Journal, Reply
+from protassay.runs.journal import NOT_ASKED, Journal, Reply, commonest_failure
 from protassay.runs.manifest import Manifest, Settings, continued, refusal, write_manifest
 from protassay.runs.rotation import TURNS, asked_id, rotated
 from protassay.runs.runner import Job, ask_models
@@ -86,7 +86,8 @@ def run_evaluation(consulted: Consultation, jobs: Sequence[Job], manifest: Manif
     replies = {}
     for model in manifest.models:
         if model in named or all(journal.get(model, key) for keys in asked for key in keys):
-            not_asked = partial(Reply, model=model, reply=None, error="not asked, after repeated failures")
+            cause = commonest_failure(filter(None, (journal.get(model, key) for keys in asked for key in keys)))
+            not_asked = partial(Reply, model=model, reply=None, error=f"{NOT_ASKED}{cause}")
             replies[model] = [[journal.get(model, key) or not_asked(id=key) for key in keys] for keys in asked]
         else:
             notices.warning("%s has not been asked every example and is left out; name it to finish it.", model)

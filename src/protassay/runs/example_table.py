@@ -15,6 +15,7 @@ from protassay.tasks.dataset import Dataset
 from protassay.tasks.task import AnyExample, AnyTask
 
 _TEXTS = pl.List(pl.String)
+_ADDED_LATER = ("unparsed_reason", "scored_reply")
 ABOUT_EXAMPLE = pl.Schema(
     {
         **dict.fromkeys(("id", "subtask", "distractor_source", "question", "reference", "closest_id"), pl.String()),
@@ -29,6 +30,7 @@ ABOUT_REPLY = pl.Schema(
         **dict.fromkeys(("result", "status", "prompt", "reply", "prediction", "error"), pl.String()),
         **dict.fromkeys(("matched", "false", "missed"), _TEXTS),
         **dict.fromkeys(("prompt_tokens", "completion_tokens"), pl.Int64()),
+        **dict.fromkeys(_ADDED_LATER, pl.String()),
     }
 )
 _FROM_REPLY = ("prompt", "reply", "error", "prompt_tokens", "completion_tokens")
@@ -48,10 +50,10 @@ def describe_examples(
         }
         if found:
             closest = found[position].best_row
-            label = sorted(task.label_parts(closest.answer)) if closest else None
+            label = sorted(task.label_parts(closest.answer)) if closest and closest.answer is not None else None
             row |= found[position].closest() | {
                 "closest_label": label,
-                "same_label": same_label(task, example, closest),
+                "same_label": same_label(task, example, found[position].labelled_row),
             }
         rows.append(row)
     return pl.DataFrame(rows, ABOUT_EXAMPLE)
@@ -70,6 +72,8 @@ def describe_replies(
             "result": [name] * len(examples),
             "status": result.statuses,
             "prediction": [grade.prediction for grade in result.grades],
+            "unparsed_reason": result.unparsed_reasons,
+            "scored_reply": result.scored_replies or pl.Series([None] * len(examples)),
             "matched": [sorted(predicted & truth) for predicted, truth in pairs],
             "false": [sorted(predicted - truth) for predicted, truth in pairs],
             "missed": [sorted(truth - predicted) for predicted, truth in pairs],
@@ -83,6 +87,7 @@ def describe_replies(
 def read_examples(path: Path, summary: Summary) -> pl.DataFrame:
     with suppress(OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         table = pl.read_parquet(path, glob=False)
+        table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in _ADDED_LATER if name not in table)
         names = [name for name in summary.results for _ in range(summary.examples)]
         if {*ABOUT_EXAMPLE, *ABOUT_REPLY}.issubset(table.columns) and table["result"].to_list() == names:
             return table

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import threading
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from types import TracebackType
@@ -11,6 +13,8 @@ from pydantic import BaseModel, ValidationError
 
 from protassay.core.errors import InputError
 from protassay.formats.files import write_bytes
+
+NOT_ASKED = "not asked, after repeated failures: "
 
 
 class Reply(BaseModel, frozen=True):
@@ -25,6 +29,15 @@ class Reply(BaseModel, frozen=True):
     completion_tokens: int | None = None
     adjustments: dict[str, str] = {}
     prompt: str | None = None
+
+
+def commonest_failure(replies: Iterable[Reply]) -> str | None:
+    """Causes that differ only in a wait, a count or a request's id are one cause."""
+    alike = defaultdict(list)
+    for cause in (reply.error for reply in replies if reply.reply is None and reply.error):
+        cause = cause.removeprefix(NOT_ASKED)
+        alike[re.sub(r"(?<!HTTP )\b\w*\d[\w.]*", "", cause)].append(cause)
+    return max(alike.values(), key=len)[0] if alike else None
 
 
 def write_replies(path: Path, replies: Iterable[Reply]) -> None:

@@ -16,6 +16,7 @@ from protassay.formats.hub import pinned, revision_of
 from protassay.formats.stored import read_stored
 from protassay.runs.consultation import Consultation
 from protassay.tasks.partition import DataOptions
+from protassay.tasks.task import TaskOptions
 
 RUN_FORMAT = 1
 Settings = Mapping[str, str | int | float]
@@ -39,6 +40,7 @@ class Manifest(BaseModel, frozen=True):
     kb: str | None = None
     embedding: str | None = None
     max_identity: float | None = None
+    protocol: str = "default"
     examples_sha256: str
     """Of the whole split, whatever the limit or the order of the rows."""
     prompts_sha256: str | None
@@ -46,7 +48,7 @@ class Manifest(BaseModel, frozen=True):
 
 
 def describe_run(
-    consulted: Consultation, options: DataOptions, aspect: str | None, models: dict[str, Settings] | None
+    consulted: Consultation, options: DataOptions, task_options: TaskOptions, models: dict[str, Settings] | None
 ) -> Manifest:
     """`models` is None for `score`, which cannot know what the model was shown."""
     dataset, run, embedder = consulted.dataset, consulted.options, consulted.access.embedder
@@ -60,7 +62,8 @@ def describe_run(
         revision=revision_of(options.data),
         train=pinned(options.train) if options.train else None,
         split=dataset.split,
-        aspect=aspect,
+        aspect=task_options.aspect,
+        protocol=task_options.protocol,
         context=list(task.context) if asks else None,
         limit=run.limit,
         seed=run.seed,

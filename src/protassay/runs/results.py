@@ -5,10 +5,25 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from protassay.metrics.bootstrap import RESAMPLES, interval, resample
-from protassay.metrics.metric import Floats, Metric
+from protassay.metrics.metric import AS_LIST, Floats, Metric, as_list
 from protassay.runs.breakdowns import Groupings
-from protassay.runs.counts import Counted
+from protassay.runs.counts import UNPARSED, Counted
 from protassay.runs.summary import Difference, Group, Result, Score, Tokens
+
+FEWEST_EXAMPLES = 10
+"""Resampling fewer says little about examples that were not drawn."""
+# With fewer examples that differ, even a clean sweep happens by chance more than one time in twenty.
+_FEWEST_DIFFERING = 6
+
+
+def deciding_metric(metrics: Sequence[Metric], *, with_scores: bool) -> Metric:
+    return next(metric for metric in metrics if with_scores or not metric.reads_scores)
+
+
+def ranking_metric(counted: Mapping[str, Counted], metrics: Sequence[Metric], protocol: str) -> str:
+    """Rank by a metric that reads scores only if every model gives them, or a paper's protocol asks for it."""
+    scored = [result.gives_scores for result in counted.values() if result.kind == "model"]
+    return deciding_metric(metrics, with_scores=protocol != "default" or (bool(scored) and all(scored))).name
 
 
 def summarise(
@@ -24,6 +39,7 @@ def summarise(
         totals, scores = {key: int(tally.sum()) for key, tally in result.tallies.items()}, overall.group(name)
         tokens = {side: totals.pop(f"{side}_tokens") for side in Tokens.model_fields if f"{side}_tokens" in totals}
         differences = (overall.difference(name, metric) for metric in metrics if metric.name in scores.metrics)
+        reasons = {key.removeprefix(UNPARSED): totals.pop(key) for key in list(totals) if key.startswith(UNPARSED)}
         results[name] = Result(
             kind=result.kind,
             answered=totals.pop("answered"),
@@ -41,6 +57,9 @@ def summarise(
             },
             versus=scores.versus,
             differences={difference.metric: difference for difference in differences if difference},
+            gives_scores=result.gives_scores,
+            unparsed_reasons={reason: count for reason, count in reasons.items() if count},
+            commonest_failure=result.commonest_failure,
         )
     return results
 
@@ -51,13 +70,17 @@ class _Comparison:
     def __init__(
         self, counted: Mapping[str, Counted], metrics: Sequence[Metric], rows: slice | list[int], seed: int
     ) -> None:
-        self._metrics, self._seed = metrics, seed
-        self._baselines = [name for name, result in counted.items() if result.kind == "baseline"]
+        self._counted, self._metrics, self._rows, self._seed = counted, metrics, rows, seed
         self._values: dict[str, dict[str, Floats]] = {}
+        self._as_lists: dict[str, dict[str, Floats]] = {}
         for name, result in counted.items():
             totals = resample({key: column[rows] for key, column in result.counts.items()}, seed)
             self._size = int(totals["examples"][0])
             self._values[name] = {metric.name: metric.compute(totals) for metric in metrics}
+            # A run of an earlier release did not count the lists of the results that give scores.
+            if not result.gives_scores or any(key.startswith(AS_LIST) for key in totals):
+                listed = as_list(totals)
+                self._as_lists[name] = {each.name: each.compute(listed) for each in metrics if each.reads_scores}
 
     def group(self, name: str) -> Group:
         scores = {}
@@ -66,12 +89,29 @@ class _Comparison:
                 value, low, high = interval(values)
                 signature = f"{metric.signature}|bootstrap:{RESAMPLES}|seed:{self._seed}"
                 scores[metric.name] = Score(value=value, low=low, high=high, signature=signature)
-        return Group(examples=self._size, metrics=scores, versus=self.difference(name, self._metrics[0]))
+        deciding = deciding_metric(self._metrics, with_scores=self._counted[name].gives_scores)
+        return Group(examples=self._size, metrics=scores, versus=self.difference(name, deciding))
 
     def difference(self, name: str, metric: Metric) -> Difference | None:
-        if name in self._baselines or not self._baselines:
+        """Compare a list with the baselines' lists, and scores with their scores."""
+        result = self._counted[name]
+        form = self._as_lists if metric.reads_scores and not result.gives_scores else self._values
+        values = {other: scores[metric.name] for other, scores in form.items()}
+        baselines = [other for other in values if self._counted[other].kind == "baseline"]
+        if result.kind == "baseline" or result.mostly_failed or not baselines:
             return None
-        values = {other: scores[metric.name] for other, scores in self._values.items()}
-        best = (min if metric.lower_is_better else max)(self._baselines, key=lambda other: round(values[other][0], 12))
+        best = (min if metric.lower_is_better else max)(baselines, key=lambda other: round(values[other][0], 12))
         value, low, high = interval(values[name] - values[best])
+        if self._size < FEWEST_EXAMPLES and (low or high):
+            high = max(1.0, *(interval(values[each])[2] for each in (name, best)))
+            low = -high
+        elif metric.per_example and self._differing(name, best, metric) < _FEWEST_DIFFERING:
+            low, high = min(low, 0.0), max(high, 0.0)
         return Difference(baseline=best, metric=metric.name, value=value, low=low, high=high)
+
+    def _differing(self, first: str, second: str, metric: Metric) -> int:
+        ours, theirs = (self._counted[name].counts for name in (first, second))
+        # BLEU has no count of its own name, and its value on one example says little.
+        if metric.name not in ours:
+            return self._size
+        return int(np.count_nonzero(ours[metric.name][self._rows] != theirs[metric.name][self._rows]))

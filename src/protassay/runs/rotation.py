@@ -21,11 +21,13 @@ def rotated(example: AnyExample, turn: int) -> AnyExample:
     return replace(example, question=replace(example.question, options=options[turn:] + options[:turn]))
 
 
-def grade_rotations(task: AnyTask, example: AnyExample, replies: Sequence[Reply]) -> tuple[Reply, Grade]:
+def grade_rotations(
+    task: AnyTask, example: AnyExample, replies: Sequence[Reply], texts: Sequence[str]
+) -> tuple[Reply, Grade]:
     """Return one reply and grade for all rotations: the first's, unless any call failed."""
     if failed := next((reply for reply in replies if reply.reply is None), None):
         return failed.model_copy(update={"id": example.id}), task.grade(example, "")
-    grades = [task.grade(rotated(example, turn), reply.reply or "") for turn, reply in enumerate(replies)]
+    grades = [task.grade(rotated(example, turn), text) for turn, text in enumerate(texts)]
     right = [grade.counts["accuracy"] for grade in grades]
     counts = grades[0].counts | {"consistent_accuracy": min(right), "rotation_accuracy": sum(right) / len(right)}
     letters = {name: sum(grade.remarks[name] for grade in grades) for name in grades[0].remarks}

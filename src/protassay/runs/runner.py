@@ -67,6 +67,7 @@ class _Asker:
         self._journal = journal
         self._advance = advance
         self._failures_in_a_row = 0
+        self._last_cause = ""
         self._stopped = False
 
     def ask(self, example_ids: Sequence[str]) -> None:
@@ -83,7 +84,10 @@ class _Asker:
                 self._client.close()
                 raise
         if self._stopped:
-            notices.warning("%s: stopped asking after %d failures in a row.", self._name, _FAILURES_IN_AN_OUTAGE)
+            notices.warning(
+                "%s: stopped asking after %d failures in a row (%s); run the command again to go on.",
+                *(self._name, _FAILURES_IN_AN_OUTAGE, self._last_cause),
+            )
 
     def _ask_one(self, example_id: str) -> None:
         if self._stopped:
@@ -105,7 +109,7 @@ class _Asker:
         except CallError as error:
             self._failures_in_a_row += error.transient
             if self._failures_in_a_row >= _FAILURES_IN_AN_OUTAGE:
-                self._stopped = True
+                self._stopped, self._last_cause = True, str(error)
             return Reply(model=model, id=example_id, reply=None, error=encodable(str(error)), prompt=prompt)
         self._failures_in_a_row = 0
         return Reply(

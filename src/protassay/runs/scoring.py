@@ -3,13 +3,18 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 from protassay.core.errors import InputError, listing
 from protassay.core.limits import MAX_REPLY_BYTES
+from protassay.core.replies import cut_in_reasoning, message_text
+from protassay.core.text import encodable
 from protassay.formats.cafa import is_prediction_file, read_as_replies
+from protassay.formats.fasta import matching_key
 from protassay.formats.rows import Row, Table, column_name
 from protassay.formats.tables import read_table
+from protassay.models.responses import CUT_OFF
 from protassay.runs.assessment import assess
 from protassay.runs.consultation import Consultation
 from protassay.runs.folder import RunFolder
@@ -50,7 +55,7 @@ def match_replies(table: Table, examples: Sequence[AnyExample]) -> GivenReplies:
     unknown, repeated = [], []
     for row in table.rows:
         given = row.required("id")
-        if (example_id := full_id.get(given)) is None:
+        if (example_id := full_id.get(given) or full_id.get(matching_key(given))) is None:
             unknown.append(given)
             continue
         if models.setdefault(example_id, row.text("model")) != row.text("model"):
@@ -60,18 +65,25 @@ def match_replies(table: Table, examples: Sequence[AnyExample]) -> GivenReplies:
             repeated.append(example_id)
         if reply.reply is not None or example_id not in by_id:
             by_id[example_id] = reply
+    if {"truncated", "finish_reason"}.isdisjoint(table.columns):
+        cut = cut_in_reasoning([reply.reply or "" for reply in by_id.values()])
+        by_id |= {key: by_id[key].model_copy(update={"truncated": True}) for key in compress(by_id, cut)}
     return GivenReplies(by_id, list(dict.fromkeys(unknown)), list(dict.fromkeys(repeated)))
 
 
 def _accepted_ids(examples: Sequence[AnyExample]) -> dict[str, str]:
-    """Map each id to itself, and an id without its subtask to the one example that it can mean."""
+    """Map each id to itself, and one without its subtask or as an accession to the one example that it can mean."""
     bare = {example.id: example.id.removeprefix(f"{example.subtask}/") for example in examples}
-    uses = Counter(bare.values())
-    return {short: full for full, short in bare.items() if uses[short] == 1} | {full: full for full in bare}
+    accepted: dict[str, str] = {}
+    for short in ({full: matching_key(name) for full, name in bare.items()}, bare):
+        uses = Counter(short.values())
+        accepted |= {name: full for full, name in short.items() if uses[name] == 1}
+    return accepted | {full: full for full in bare}
 
 
 def _reply(row: Row, example_id: str) -> Reply:
-    text = row.raw_text("reply")
+    cell = row.cells.get("reply")
+    text = encodable(message_text(cell)) if _is_chat(cell) else row.raw_text("reply")
     if text and len(text.encode()) > MAX_REPLY_BYTES:
         raise row.error(f"the reply is longer than the limit of {MAX_REPLY_BYTES // 10**6} MB")
     return Reply(
@@ -79,8 +91,13 @@ def _reply(row: Row, example_id: str) -> Reply:
         id=example_id,
         reply=text,
         error="the reply is null" if text is None else None,
-        truncated=row.text("truncated").lower() == "true" or row.text("finish_reason") == "length",
+        truncated=row.text("truncated").lower() == "true" or row.text("finish_reason").lower() in CUT_OFF,
     )
+
+
+def _is_chat(cell: object) -> bool:
+    messages = cell if isinstance(cell, list) else [cell]
+    return bool(messages) and all(isinstance(message, dict) and "role" in message for message in messages)
 
 
 def run_scoring(consulted: Consultation, given: GivenReplies, manifest: Manifest, folder: RunFolder) -> Summary:

@@ -50,6 +50,9 @@ class Result(BaseModel, frozen=True):
     versus: Difference | None
     differences: dict[str, Difference] = {}
     """`versus` in every metric, each against the baseline that is best in it."""
+    gives_scores: bool = False
+    unparsed_reasons: dict[str, int] = {}
+    commonest_failure: str | None = None
 
 
 class Summary(BaseModel, frozen=True):

@@ -53,6 +53,14 @@ class Alignment(NamedTuple):
     def identity(self) -> float:
         return self.identical / self.length
 
+    def coverage(self, query_length: int, target_length: int) -> float:
+        """Return the share of the shorter sequence that is aligned."""
+        covered = max(
+            self.query_stop - self.query_start if query_length <= target_length else 0,
+            self.target_stop - self.target_start if target_length <= query_length else 0,
+        )
+        return covered / min(query_length, target_length)
+
 
 def best_score(query: str, targets: Sequence[str]) -> int:
     """Return the best local score against any of the targets, significant or not, with nothing masked."""

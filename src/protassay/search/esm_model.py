@@ -24,6 +24,8 @@ class EsmModel:
             layer.intermediate = torch.nn.Sequential(layer.intermediate.dense, torch.nn.GELU())
         self.device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
         self._model = model if self.device == "cpu" else model.to(self.device, torch.float16)
+        # The maths library sets itself up on first use, and threads that race to it get other last digits.
+        self(["M" * 64])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _load_on_worker, (self.name, self.fingerprint)

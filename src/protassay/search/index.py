@@ -36,9 +36,17 @@ class Matches:
 
 class SequenceIndex:
     def __init__(
-        self, proteins: Sequence[Protein], searcher: Searcher, relation: Relation, encoded: Residues | None = None
+        self,
+        proteins: Sequence[Protein],
+        searcher: Searcher,
+        relation: Relation,
+        encoded: Residues | None = None,
+        other_residues: int = 0,
     ) -> None:
-        """`encoded` is the `targets` of an earlier index of the same proteins."""
+        """`encoded` is the `targets` of an earlier index of the same proteins.
+
+        `other_residues` counts the rest of a database that these are part of, for the E-values.
+        """
         self._proteins = proteins
         self._searcher = searcher
         self._relation = relation
@@ -51,7 +59,7 @@ class SequenceIndex:
         self._number_of = {sequence: number for number, sequence in enumerate(distinct)}
         self.targets = encoded or encode(distinct, searcher.workers)
         self._peptides = PeptideIndex(self.targets)
-        self._residues = sum(len(protein.sequence) for protein in proteins)
+        self._residues = other_residues + sum(len(protein.sequence) for protein in proteins)
 
     def copies(self, sequence: str) -> list[int]:
         """Return the positions of the proteins with exactly this sequence."""

@@ -45,8 +45,4 @@ class Relation:
 
     def is_close(self, alignment: Alignment, query_length: int, target_length: int) -> bool:
         """Judge a significant alignment of two masked sequences: identical enough, over enough of the shorter."""
-        covered = max(
-            alignment.query_stop - alignment.query_start if query_length <= target_length else 0,
-            alignment.target_stop - alignment.target_start if target_length <= query_length else 0,
-        )
-        return alignment.identity >= self.identity and covered / min(query_length, target_length) >= self.coverage
+        return alignment.identity >= self.identity and alignment.coverage(query_length, target_length) >= self.coverage

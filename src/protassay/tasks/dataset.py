@@ -53,7 +53,12 @@ def dataset_of(sources: Sequence[Source], options: DataOptions, task_options: Ta
         # All aspects, and with or without baselines, so that a reply gets one score however it is asked for.
         training = map(stated_terms, parts.training_rows)
         weighted = weigh_terms(labeller.ontology, task_options.ia, training)
-        task = GoTask(weighted, task_options.aspect, choose_context(task_options.fields, sources[0].columns))
+        task = GoTask(
+            weighted,
+            task_options.aspect,
+            choose_context(task_options.fields, sources[0].columns),
+            task_options.protocol,
+        )
     used = {row.path for row in parts.test_rows}
     for table in sources[0].tables:
         missing = [column for column in LAYOUTS[task.name].question if column not in table.columns]
@@ -78,6 +83,8 @@ def make_labeller(sources: Sequence[Source], options: TaskOptions) -> AnyLabelle
         raise InputError(f"--rotate is for the mcq task, and {data.tables[0].path} holds the {data.task} task")
     if data.task == "go":
         return GoLabeller(load_ontology(options.ontology), options.aspect)
+    if options.protocol != "default":
+        raise InputError(f"--protocol is for the go task, and {data.tables[0].path} holds the {data.task} task")
     if options.aspect or list(options.fields or ["sequence"]) != ["sequence"]:
         flag = "--aspect" if options.aspect else "--context"
         raise InputError(f"{flag} is for the go task, and {data.tables[0].path} holds the {data.task} task")

@@ -1,23 +1,25 @@
 """Gene Ontology term prediction."""
 
-import re
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.example import Example, Question
 from protassay.core.ontology import ASPECTS, GO_ID, Ontology
+from protassay.core.replies import why_no_answer
+from protassay.formats.records import read_terms
 from protassay.formats.rows import Row, column_name
 from protassay.formats.sequences import read_sequence
-from protassay.metrics.fmax import ScoredTerms, cafa_metrics, curve_columns
-from protassay.metrics.metric import Floats, Metric, mean_metric
+from protassay.metrics.fmax import ScoredTerms, cafa_metrics, curve_columns, list_fmax
+from protassay.metrics.metric import AS_LIST, Floats, Metric, mean_metric
 from protassay.metrics.ontology_f1 import WeightedOntology
 from protassay.metrics.overlap import set_overlap
 from protassay.metrics.propagation import Graph
-from protassay.tasks.go_replies import as_reply, final_scores
+from protassay.tasks.go_replies import as_reply, final_answer
+from protassay.tasks.go_scores import mentions_scores, written_scores
 from protassay.tasks.task import Grade, Task
 
 ANSWER_COLUMNS = ("go_ids", *(f"go_{aspect}" for aspect in ASPECTS))
@@ -32,9 +34,6 @@ HEADINGS = {
     "ppi_formatted": "Interaction partners",
     "go_pred": "GO-GPT speculations (may be wrong)",
 }
-_MALFORMED_ID = re.compile(r"\bGO[:_] ?(?!(?<=GO:)\d{7}(?!\w))\w*", re.IGNORECASE)
-_CLEAN_LIST = re.compile(rf"(?:{GO_ID.pattern}(?: |$))++")
-_NO_TERMS = re.compile(r"\W*(?:none|null|nan|na|n/a)?\W*", re.IGNORECASE)
 
 GoTerms = Mapping[str, str | None]
 """Term ids as stored, each with its aspect where that is known."""
@@ -78,12 +77,11 @@ class GoLabeller:
 
     def read_answer(self, row: Row) -> GoTerms | None:
         # A table's own aspect columns also know the terms that are newer than the ontology.
-        stated = {term: aspect for aspect in ASPECTS for term in _read_terms(row, f"go_{aspect}")}
+        stated = {term: aspect for aspect in ASPECTS for term in read_terms(row, f"go_{aspect}")}
         if self.aspect and f"go_{self.aspect}" in row.cells:
             return {term: aspect for term, aspect in stated.items() if aspect == self.aspect} or None
         terms = {
-            term: stated.get(term) or self.ontology.aspect(term)
-            for term in _read_terms(row, "go_ids") or sorted(stated)
+            term: stated.get(term) or self.ontology.aspect(term) for term in read_terms(row, "go_ids") or sorted(stated)
         }
         return {term: aspect for term, aspect in terms.items() if self.aspect in (None, aspect)} or None
 
@@ -98,10 +96,13 @@ class GoTask(GoLabeller, Task[GoQuestion, GoTerms]):
     context: Sequence[str] = ()
     metrics: Sequence[Metric] = ()
 
-    def __init__(self, weighted: WeightedOntology, aspect: str | None, context: Sequence[str]) -> None:
+    def __init__(
+        self, weighted: WeightedOntology, aspect: str | None, context: Sequence[str], protocol: str = "default"
+    ) -> None:
         super().__init__(weighted.ontology, aspect)
         self.weighted = weighted
         self.context = context
+        self._as_bioreason = protocol == "bioreason"
         self._namespaces = {
             name: namespace
             for name in ASPECTS
@@ -112,9 +113,14 @@ class GoTask(GoLabeller, Task[GoQuestion, GoTerms]):
         asked, release = f"aspect:{aspect or 'all'}", f"ontology:{self.ontology.release}"
         as_stored = f"ids:whole-reply|terms:as-stored|{asked}" + (f"|{release}" if aspect else "")
         closed = f"ids:final-answer|{asked}|{release}"
+        aspects, rule = list(self._namespaces), "norm:cafa|prop:max"
+        curves = listed = f"{closed}|roots:excluded|{rule}|step:0.01"
+        if self._as_bioreason:
+            curves = f"protocol:bioreason|ids:whole-reply|{asked}|{release}|roots:kept|{rule}|scores:1"
         self.metrics = [
-            *cafa_metrics(list(self._namespaces), closed, weighted.signature),
+            *cafa_metrics(aspects, curves, weighted.signature),
             mean_metric("ontology_f1", f"{closed}|ia:{weighted.signature}"),
+            *([] if self._as_bioreason else [list_fmax(aspects, listed)]),
             *(mean_metric(name, as_stored) for name in ("f1", "precision", "recall")),
         ]
 
@@ -144,21 +150,40 @@ class GoTask(GoLabeller, Task[GoQuestion, GoTerms]):
         )
 
     def grade(self, example: Example[GoQuestion, GoTerms], reply: str) -> Grade:
-        anywhere, final = set(GO_ID.findall(reply)), final_scores(reply)
+        answer, anywhere = final_answer(reply), set(GO_ID.findall(reply))
+        final, scores = set(GO_ID.findall(answer)), written_scores(answer)
         counts = set_overlap(anywhere, example.answer.keys())._asdict()
         counts["ontology_f1"] = self.weighted.compare(final, example.answer).f1
-        scored = [(term, score) for name, score in final.items() for term in self.ontology.resolve(name)]
+        scored = [(term, scores.get(name, 1.0)) for name in final for term in self.ontology.resolve(name)]
         terms = ScoredTerms(np.array([term for term, _ in scored], np.int64), np.array([score for _, score in scored]))
         unknown, remapped = self._unknown_and_remapped(final)
+        unscored = len(final - scores.keys()) if scores or mentions_scores(answer) else 0
         return Grade(
-            as_reply(anywhere) or None, counts, final.keys(), terms, {"unknown_ids": unknown, "remapped_ids": remapped}
+            as_reply(final) or None,
+            counts,
+            final,
+            terms,
+            {"unknown_ids": unknown, "remapped_ids": remapped, "unscored_ids": unscored},
+            None if final else why_no_answer(reply, "the answer holds no GO id"),
+            self._as_list(anywhere if self._as_bioreason else final),
         )
 
     def pooled_columns(self, answers: Sequence[GoTerms], grades: Sequence[Grade]) -> dict[str, Floats]:
-        resolve = self.ontology.resolve
-        truths = [ScoredTerms.certain([term for name in answer for term in resolve(name)]) for answer in answers]
-        predictions = [grade.scored_terms or ScoredTerms.certain([]) for grade in grades]
-        return curve_columns(self.graph, np.array(self.weighted.weights), self._namespaces, truths, predictions)
+        truths, nothing = list(map(self._as_list, answers)), ScoredTerms.certain([])
+        curves = partial(curve_columns, self.graph, np.array(self.weighted.weights), self._namespaces, truths)
+        as_lists = curves([grade.listed_terms or nothing for grade in grades], roots=self._as_bioreason)
+        if self._as_bioreason:
+            return as_lists
+        scored = [grade.scored_terms or nothing for grade in grades]
+        as_given = curves(scored) if any((terms.scores < 1).any() for terms in scored) else as_lists
+        return as_given | {AS_LIST + name: column for name, column in as_lists.items()}
+
+    def _as_list(self, names: Iterable[str]) -> ScoredTerms:
+        # BioReason-Pro's scorer is the CAFA evaluator, which follows no obsolete term to its replacement.
+        ontology = self.ontology
+        if self._as_bioreason:
+            names = (name for name in names if name in ontology.numbers or name in ontology.alternatives)
+        return ScoredTerms.certain([term for name in names for term in ontology.resolve(name)])
 
     def show_answer(self, example: Example[GoQuestion, GoTerms]) -> str:
         return as_reply(example.answer)
@@ -171,6 +196,7 @@ class GoTask(GoLabeller, Task[GoQuestion, GoTerms]):
             "unknown_terms": unknown,
             "remapped_terms": remapped,
             "ia": self.weighted.source,
+            **({"protocol": "bioreason"} if self._as_bioreason else {}),
         }
 
     def _unknown_and_remapped(self, names: Iterable[str]) -> tuple[int, int]:
@@ -180,17 +206,4 @@ class GoTask(GoLabeller, Task[GoQuestion, GoTerms]):
 
 def stated_terms(row: Row) -> list[str]:
     """Return a row's ids in all aspects, as `read_answer` chooses them."""
-    return _read_terms(row, "go_ids") or [term for aspect in ASPECTS for term in _read_terms(row, f"go_{aspect}")]
-
-
-def _read_terms(row: Row, column: str) -> list[str]:
-    if not (cell := row.text(column, join=" ")):
-        return []
-    if _CLEAN_LIST.fullmatch(cell):
-        return sorted(cell.split())
-    malformed = _MALFORMED_ID.search(cell)
-    terms = GO_ID.findall(cell.upper())
-    if malformed or not (terms or _NO_TERMS.fullmatch(cell[:100])):
-        found = excerpt(malformed[0] if malformed else cell)
-        raise row.error(f'{column} holds "{found}"; expected GO ids, each "GO:" and seven digits')
-    return sorted(terms)
+    return read_terms(row, "go_ids") or [term for aspect in ASPECTS for term in read_terms(row, f"go_{aspect}")]

@@ -1,35 +1,26 @@
-"""Reading GO terms, and any scores given with them, from a reply."""
+"""Reading GO terms from a reply, and writing them as one."""
 
 import re
 from collections.abc import Collection, Iterable
 
 from protassay.core.ontology import GO_ID, Ontology
-from protassay.tasks.thinking import outside_thinking
+from protassay.core.replies import marked_answers, outside_reasoning
 
-# The number must end the item, or names such as "1-acylglycerol kinase" would be scores.
-_SCORED_ID = re.compile(
-    rf"({GO_ID.pattern})(?:[ \t]*+[ \t:=,(|]?[ \t]*+(?<!\d)"
-    r"([01](?:\.\d{1,30})?|\.\d{1,30}|\d(?:\.\d{1,30})?[eE]-\d{1,3})[ \t]*+(?=$|[\r;)|]|,(?!\d)|GO:))?",
-    re.MULTILINE,
-)
+_OTHER_SPELLING = re.compile(r"(?:GO(?:\\?_|\\:|: |\uff1a)|(?<![A-Za-z])[Gg]o:)(?=\d{7}(?!\d))")
 
 
 def as_reply(terms: Iterable[str]) -> str:
     return " ".join(sorted(terms))
 
 
-def final_scores(reply: str) -> dict[str, float]:
-    """Return the ids outside `<think>`, each with the top score written after it, or else 1.
+def final_answer(reply: str) -> str:
+    """Return the part of a reply that gives its terms, or nothing if it names none outside its reasoning.
 
-    >>> final_scores("GO:0005524 (0.4), GO:0005634 nucleus; GO:0005524 again")
-    {'GO:0005524': 0.4, 'GO:0005634': 1.0}
+    >>> final_answer("<think>GO:0005634?</think>Not GO:0005829. Final answer: GO_0005524")
+    'GO:0005524'
     """
-    written: dict[str, float] = {}
-    found = _SCORED_ID.findall(outside_thinking(reply))
-    for term, score in found:
-        if score:
-            written[term] = max(written.get(term, 0), min(float(score), 1))
-    return {term: written.get(term, 1.0) for term, _ in found}
+    text = _OTHER_SPELLING.sub("GO:", outside_reasoning(reply))
+    return next(filter(GO_ID.search, marked_answers(text)), "")
 
 
 def name_specific_terms(ontology: Ontology, ids: Collection[str]) -> str:

@@ -19,11 +19,11 @@ from protassay.metrics.ontology_f1 import WeightedOntology
 from protassay.metrics.overlap import set_overlap
 from protassay.metrics.vocabulary import build_vocabulary
 from protassay.tasks.go import GoTask
+from protassay.tasks.go_replies import final_answer
 from protassay.tasks.go_weights import weigh_terms
-from protassay.tasks.letters import committed_letter
+from protassay.tasks.letters import read_choice
 from protassay.tasks.task import AnyExample, AnyTask
 from protassay.tasks.text import TextTask, entity_overlap, final_text
-from protassay.tasks.thinking import outside_thinking
 
 GRADER_FORMAT = 1
 GRADER_FILE = "grader.json"
@@ -56,12 +56,12 @@ class Grader:
             return set_overlap(set(GO_ID.findall(reply)), _terms(reference)).f1
         if name == "ontology_f1":
             weighted = self._weighted or _bundled_weights()
-            return weighted.compare(set(GO_ID.findall(outside_thinking(reply))), _terms(reference)).f1
+            return weighted.compare(set(GO_ID.findall(final_answer(reply))), _terms(reference)).f1
         require_reward(name)
         if not isinstance(reference, str):
             raise InputError(f"the reference for {name} must be text, not {type(reference).__name__}")
         if name == "accuracy":
-            return float(committed_letter(reply) == reference.strip().upper())
+            return float(read_choice(reply).letter == reference.strip().upper())
         text, reference = encodable(final_text(reply)), encodable(reference).strip()
         extract = (self._vocabulary or _bundled_vocabulary()).extract
         return entity_overlap(extract(text), extract(reference), text, reference).f1

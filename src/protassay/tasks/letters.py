@@ -1,20 +1,42 @@
 """Reading the letter that a reply commits to. Every repetition is bounded, so time is linear."""
 
 import re
+from typing import NamedTuple
 
-from protassay.tasks.thinking import outside_thinking
+from protassay.core.replies import boxed_answers, outside_reasoning, tagged_answers, why_no_answer
 
 _DECORATION = r"""(?:[\s*_`"'$(\[{]|\\(?:text|mathrm|mathbf)(?:bf)?|\\[(\[]){0,12}"""
-_CUE = re.compile(
-    r"\[answer\]|<answer>|\\boxed\{"
-    r"|\b(?<!of the )(?<!each )(?<!other )(?<!wrong )(?<!incorrect )"
-    r"""(?:answer|(?:correct|best|final|my)\s(?:option|choice))[\s*_"']{0,4}"""
-    r"(?:[:=\uff1a]|\b(?:is|would\sbe|should\sbe|must\sbe)\b[\s*_]{0,4}:?|[-\u2013\u2014]\s|(?<=\n))"
-    r"|\bI\s(?:would\s|will\s)?(?:choose|pick|select)\b",
+_BEST = r"(?:correct|right|best|closest|most\s(?:likely|plausible|probable|appropriate|suitable|fitting))"
+_ANSWER = (
+    r"\b(?<!of the )(?<!each )(?<!other )(?<!wrong )(?<!incorrect )(?<!next )(?<!second )(?<!second-)"
+    rf"""(?:answer|(?:{_BEST}|final|my)\s(?:option|choice|match|fit|entry|letter))[\s*_"']{{0,4}}"""
+)
+_STATED = re.compile(
+    rf"{_ANSWER}(?:[:=\uff1a]|[-\u2013\u2014]\s|(?<=\n)|\b(?:is|must\sbe)\b"
+    r"(?:\s(?:therefore|thus|clearly|probably|(?:most\s)?likely))?[\s*_]{0,4}:?)"
+    r"|\bI(?:\swould|\swill|['\u2019]d|['\u2019]ll)?\s(?:choose|pick|select|go\swith)\b",
+    re.IGNORECASE,
+)
+_IMPLIED = re.compile(
+    rf"{_ANSWER}\b(?:would|should|seems\sto|appears\sto)\sbe\b[\s*_]{{0,4}}:?"
+    r"|\b(?<!not )(?<!n't )(?:belongs\sto|corresponds\sto|points\sto|best\smatches|matches|most\slikely|it\sis)"
+    r"(?=[\s*_]{1,4}(?:option|choice)\s)"
+    r"|\b(?:so|therefore|thus|hence)[,:]?(?=[ *_(]{1,4}(?:option )?(?-i:[A-D])[*_)]{0,3}(?:\.(?!\w)|\s{0,4}\Z))",
     re.IGNORECASE,
 )
 _LETTER = re.compile(
     rf"{_DECORATION}(?:(?:option|choice|letter)\s{_DECORATION})?([A-D])(?![^\W_]|['\u2019-][a-z])", re.IGNORECASE
+)
+# The letter must begin its clause, or "cytochrome C is the best match" and "neither A nor B is right" would choose.
+_PRAISED = re.compile(
+    r"(?:^|(?<=[.:;!] )|(?<=[^A-D], )|(?<=\bso )|(?<=\bthus )|(?<=\bhence )|(?<=\btherefore )|(?<=\bbut )"
+    r"|(?<=\bI think )|(?<=\bI believe )|(?<=\bconclude that ))"
+    r"[*_(]{0,3}(?:(?:option|choice|answer) [*_(]{0,3})?((?-i:[A-D]))[*_)]{0,3}(?: \([^()\n]{1,120}\))?[*_]{0,3} "
+    rf"(?:(?:is|seems|looks|appears)(?: to be)? (?:clearly |therefore )?(?:the )?{_BEST}"
+    r"(?= (?:answer|option|choice|match|fit|one|entry|here|because|since|as|given)\b|[*_]{0,3}(?:[.,;!]|\s{0,4}$))"
+    r"|is (?:the|my) (?:final )?(?:answer|choice)\b|best (?:fits|matches|describes)\b"
+    r"|(?:fits|matches)(?: [a-z]{1,20}){0,4} best\b)",
+    re.IGNORECASE | re.MULTILINE,
 )
 # After "A", any other word shows it to be the article.
 _AFTER_ARTICLE = re.compile(
@@ -31,22 +53,48 @@ _OPTION_LINE = re.compile(
 )
 
 
-def committed_letter(reply: str) -> str | None:
-    """Return the last letter committed to outside `<think>`, or None if there is none or it is hedged.
+class Choice(NamedTuple):
+    letter: str | None
+    unparsed_reason: str | None = None
 
-    >>> committed_letter("ANSWER: A. Actually, the answer is (c).")
+
+_HEDGED = Choice(None, "the reply names several options")
+
+
+def read_choice(reply: str) -> Choice:
+    """Return the letter committed to outside the reasoning. A tagged answer outranks prose; else the last one counts.
+
+    >>> read_choice("ANSWER: A. Actually, the answer is (c).").letter
     'C'
-    >>> committed_letter("[ANSWER]A or B[/ANSWER]") is None
-    True
+    >>> read_choice("[ANSWER]A or B[/ANSWER]")
+    Choice(letter=None, unparsed_reason='the reply names several options')
     """
-    text = outside_thinking(reply)
-    committed = None
-    for cue in _CUE.finditer(text):
-        letter = _LETTER.match(text, cue.end())
-        if letter and not (letter[1] in "Aa" and _AFTER_ARTICLE.match(text, letter.end())):
-            committed = letter
-    if committed:
-        return None if _SECOND_LETTER.match(text, committed.end()) else committed[1].upper()
+    text = outside_reasoning(reply)
+    for marked in (*reversed(tagged_answers(text)), *reversed(boxed_answers(text))):
+        letter = _letter_at(marked, 0)
+        if choice := _unless_hedged(marked, letter) if letter else _in_prose(marked):
+            return choice
+    return _in_prose(text) or Choice(None, why_no_answer(reply, "the reply commits to no option"))
+
+
+def _in_prose(text: str) -> Choice | None:
+    if stated := _after_cues(_STATED, text):
+        return _unless_hedged(text, stated[-1])
+    if implied := [*_after_cues(_IMPLIED, text), *_PRAISED.finditer(text)]:
+        return _unless_hedged(text, max(implied, key=lambda letter: letter.end(1)))
     # With no cue, a reply that quotes one option has chosen it; one that quotes several has not.
     quoted = {line[1].upper() for line in _OPTION_LINE.finditer(text)}
-    return quoted.pop() if len(quoted) == 1 else None
+    return _HEDGED if len(quoted) > 1 else Choice(quoted.pop()) if quoted else None
+
+
+def _after_cues(cues: re.Pattern[str], text: str) -> list[re.Match[str]]:
+    return list(filter(None, (_letter_at(text, cue.end()) for cue in cues.finditer(text))))
+
+
+def _letter_at(text: str, position: int) -> re.Match[str] | None:
+    letter = _LETTER.match(text, position)
+    return None if letter and letter[1] in "Aa" and _AFTER_ARTICLE.match(text, letter.end()) else letter
+
+
+def _unless_hedged(text: str, letter: re.Match[str]) -> Choice:
+    return _HEDGED if _SECOND_LETTER.match(text, letter.end(1)) else Choice(letter[1].upper())

@@ -10,7 +10,7 @@ from protassay.formats.rows import Row
 from protassay.formats.sequences import read_sequence
 from protassay.metrics.macro_f1 import MACRO_F1, label_columns
 from protassay.metrics.metric import Floats, Metric, mean_metric
-from protassay.tasks.letters import committed_letter
+from protassay.tasks.letters import read_choice
 from protassay.tasks.task import Grade, Task
 
 LETTERS = ("A", "B", "C", "D")
@@ -58,16 +58,16 @@ class McqTask(Task[McqQuestion, str]):
 
     def read_question(self, row: Row) -> McqQuestion:
         options = tuple(Option(row.required(entry), row.required(name)) for entry, name in OPTION_COLUMNS)
-        answer = self.read_answer(row)
+        answer = self.read_answer(row) or row.required("correct_ipr")
         if (times := sum(option.entry == answer for option in options)) != 1:
             raise row.error(f"the right entry {excerpt(answer)} is offered {times} times; expected once")
         fragment = read_sequence(row, "seq_fragment", in_parts=True)
         return McqQuestion(fragment.replace("|", ""), fragment, options)
 
-    def read_answer(self, row: Row) -> str:
+    def read_answer(self, row: Row) -> str | None:
         letter, entry = row.text("correct_letter").upper(), row.text("correct_ipr")
         if not letter:
-            return row.required("correct_ipr")
+            return entry or None
         if letter not in LETTERS:
             raise row.error(f'correct_letter is "{excerpt(letter)}"; expected A, B, C or D')
         offered = row.required(OPTION_COLUMNS[LETTERS.index(letter)][0])
@@ -88,12 +88,13 @@ class McqTask(Task[McqQuestion, str]):
         )
 
     def grade(self, example: Example[McqQuestion, str], reply: str) -> Grade:
-        letter = committed_letter(reply)
+        letter, reason = read_choice(reply)
         chosen = {example.question.options[LETTERS.index(letter)].entry} if letter else set()
         right = float(letter == self.show_answer(example))
         # As for a baseline, whose choice does not depend on the order. A model's rotations are graded apart.
         counts = dict.fromkeys(("accuracy", "consistent_accuracy", "rotation_accuracy"), right)
-        return Grade(letter, counts, chosen, remarks={f"chose_{each}": int(each == letter) for each in LETTERS})
+        remarks = {f"chose_{each}": int(each == letter) for each in LETTERS}
+        return Grade(letter, counts, chosen, remarks=remarks, unparsed_reason=reason)
 
     def pooled_columns(self, answers: Sequence[str], grades: Sequence[Grade]) -> dict[str, Floats]:
         return label_columns(answers, [next(iter(grade.predicted_parts), None) for grade in grades])

@@ -11,7 +11,8 @@ from protassay.core.example import Annotated, Protein
 from protassay.core.text import numbered_repeats
 from protassay.formats.rows import Row, column_name
 from protassay.formats.sequences import looks_like_dna
-from protassay.tasks.sources import Entry, Source, read_source, split_name
+from protassay.tasks.folders import split_name
+from protassay.tasks.sources import Entry, Source, read_source
 from protassay.tasks.task import AnyLabeller
 
 Reference = Sequence[Annotated[Any]]
@@ -25,6 +26,8 @@ class DataOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     split: str | None = None
     with_references: bool = True
+    needs_answers: bool = True
+    """An audit can do without, for a test set whose labels are withheld."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Partition:
     tests: Sequence[Annotated[Any]]
     test_rows: Sequence[Row]
     training: Reference
+    """A row with no label has None as its answer."""
     training_rows: Sequence[Row]
     """Given even where no references were asked for."""
     references: Mapping[str, Reference]
@@ -70,15 +74,19 @@ def check_mapping(
 def partition(labeller: AnyLabeller, sources: Sequence[Source], options: DataOptions) -> Partition:
     notes = [note for source in sources for note in source.notes]
     split, evaluated = _evaluated(sources[0], options, notes)
-    labelled = _labelled(labeller, evaluated)
-    answer = "GO term" if labeller.name == "go" else "description"
+    labelled = _read(labeller, evaluated)
+    if options.needs_answers or any(test.answer is not None for test, _ in labelled):
+        labelled = [(test, row) for test, row in labelled if test.answer is not None]
+    answer = {"go": "GO term", "text": "description"}.get(labeller.name, "label")
     if not labelled:
         raise InputError(f"{options.data}: no row to evaluate has a {answer} to predict")
     if unlabelled := len(evaluated) - len(labelled):
         notes.append(f"{unlabelled:,} of {len(evaluated):,} rows have no {answer} to predict and are left out.")
     tests = [test for test, _ in labelled]
     entries = _training(sources, evaluated)
-    training = [row for row, _ in _labelled(labeller, entries)] if options.with_references else []
+    training = [row for row, _ in _read(labeller, entries)] if options.with_references else []
+    if unlabelled := sum(row.answer is None for row in training):
+        notes.append(f"{unlabelled:,} training rows have no {answer}; they count for leakage, but teach no baseline.")
     notes += dna_notes([row.protein for row in (*tests, *training)])
     subtasks = list(dict.fromkeys(test.subtask for test in tests))
     references = _references(training, subtasks, notes, may_pool=len(sources) > 1)
@@ -97,13 +105,12 @@ def dna_notes(proteins: Sequence[Protein]) -> list[str]:
     return [f"These sequences look like DNA or RNA, not protein: {listing(dna)}."] if dna else []
 
 
-def _labelled(labeller: AnyLabeller, entries: Sequence[Entry]) -> list[tuple[Annotated[Any], Row]]:
-    labelled = []
-    for entry, name in zip(entries, unique_ids(entries), strict=True):
-        protein, answer = Protein(name, labeller.read_sequence(entry.row)), labeller.read_answer(entry.row)
-        if answer is not None:
-            labelled.append((Annotated(protein, entry.subtask, answer), entry.row))
-    return labelled
+def _read(labeller: AnyLabeller, entries: Sequence[Entry]) -> list[tuple[Annotated[Any], Row]]:
+    return [
+        (Annotated(Protein(name, labeller.read_sequence(row)), entry.subtask, labeller.read_answer(row)), row)
+        for entry, name in zip(entries, unique_ids(entries), strict=True)
+        for row in [entry.row]
+    ]
 
 
 def _evaluated(data: Source, options: DataOptions, notes: list[str]) -> tuple[str | None, list[Entry]]:
@@ -142,8 +149,10 @@ def _references(
     # Training rows that name none of the subtasks are meant for all of them.
     if (may_pool or list(by_subtask) == [""]) and by_subtask.keys().isdisjoint(subtasks):
         return dict.fromkeys(subtasks, training)
-    if without := [subtask for subtask in subtasks if subtask not in by_subtask]:
+    # So are those of a folder, for the test files in it that differ by aspect or the like.
+    own = {subtask: subtask if subtask in by_subtask else subtask.rpartition("/")[0] for subtask in subtasks}
+    if without := [subtask for subtask in subtasks if own[subtask] not in by_subtask]:
         notes.append(f"No training rows for {listing(without)}, so nothing can be looked up there.")
-    if unused := [subtask for subtask in by_subtask if subtask not in subtasks]:
+    if unused := [subtask for subtask in by_subtask if subtask not in own.values()]:
         notes.append(f"Training rows of subtasks with no example are not used: {listing(unused)}.")
-    return {subtask: by_subtask[subtask] for subtask in subtasks}
+    return {subtask: by_subtask[own[subtask]] for subtask in subtasks}

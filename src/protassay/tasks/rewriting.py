@@ -7,7 +7,7 @@ from protassay.core.errors import InputError
 from protassay.formats.fasta import FASTA_SUFFIXES, format_fasta
 from protassay.formats.files import uncompressed_name, write_text
 from protassay.formats.table_output import require_table_name, write_table
-from protassay.tasks.sources import Source
+from protassay.tasks.sources import Entry, Source
 
 
 def check_format(path: Path, source: Source) -> None:
@@ -21,6 +21,7 @@ def check_format(path: Path, source: Source) -> None:
 
 def write_with_splits(path: Path, source: Source, splits: Sequence[str]) -> None:
     labelled = list(zip(source.entries, splits, strict=True))
+    labelled += ((Entry(row, "", None, ""), "dropped") for table in source.tables for row in table.skipped)
     if uncompressed_name(path).suffix.lower() in FASTA_SUFFIXES:
         cells = ((entry.row.as_read, split) for entry, split in labelled)
         write_text(path, format_fasta((row["header"] or row["id"], split, row["sequence"]) for row, split in cells))

@@ -1,25 +1,26 @@
 """Finding the rows of a file or folder, each with its id, split and subtask."""
 
-import functools
-import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from protassay.core.errors import InputError, excerpt
-from protassay.formats.files import uncompressed_name
+from protassay.formats.files import is_archive
 from protassay.formats.rows import Row, Table, column_name
-from protassay.formats.tables import TABLE_SUFFIXES, read_table
-from protassay.tasks.layouts import KNOWN_COLUMNS, LAYOUTS, conform, has_sequences, map_columns, recognise_task
-
-_SPLITS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("test", "testing"), "test"),
-    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
-}
-_SPLIT_IN_NAME = re.compile(rf"(?<![a-z])({'|'.join(_SPLITS)})(?![a-z])", re.IGNORECASE)
+from protassay.formats.sequences import SequenceFaults
+from protassay.formats.tables import read_table
+from protassay.tasks.folders import places, split_name, tables_in
+from protassay.tasks.layouts import (
+    KNOWN_COLUMNS,
+    LAYOUTS,
+    conform,
+    drop_other_instructions,
+    has_sequences,
+    map_columns,
+    recognise_task,
+)
 
 
 @dataclass(slots=True)
@@ -47,51 +48,42 @@ class Source:
         return replace(self, task="sequences")
 
 
-@functools.lru_cache
-def split_name(text: str) -> str:
-    name = column_name(text)
-    return _SPLITS.get(name, name)
-
-
 def read_source(path: Path, task: str | None, mapping: Mapping[str, str], *, needs_labels: bool) -> Source:
     if task is not None and (task not in LAYOUTS or (needs_labels and not LAYOUTS[task].answers)):
         raise InputError(f'--task is "{excerpt(task)}"; expected mcq, go or text')
     expected = KNOWN_COLUMNS | {column_name(theirs) for theirs in mapping.values()}
-    tables, notes = [], []
-    for file in _table_files(path) if path.is_dir() else [path]:
-        table = read_table(file, expected)
+    is_folder = path.is_dir() or is_archive(path)
+    tables: list[Table] = []
+    notes: list[str] = []
+    for table in tables_in(path, expected, notes) if is_folder else [read_table(path, expected)]:
         map_columns(table, mapping)
-        if file == path or has_sequences(table):
+        if is_folder and not has_sequences(table):
+            notes.append(f"{table.path.name} has no sequence column and was passed over.")
+        elif not (cause := drop_other_instructions(table, notes)):
             tables.append(table)
+        elif is_folder:
+            notes.append(f"{table.path.relative_to(path)} was passed over: {cause}.")
         else:
-            notes.append(f"{file.name} has no sequence column and was passed over.")
+            raise InputError(f"{path}: {cause}")
     # FASTA beside tables holds their sequences again, without the labels.
     if others := [table for table in tables if not table.is_fasta]:
         notes += (f"{table.path.name} is FASTA and was passed over." for table in tables if table.is_fasta)
         tables = others
     if not any(table.rows for table in tables):
-        raise InputError(f"{path}: holds no {'table of sequences' if path.is_dir() else 'rows'}")
+        raise InputError(f"{path}: holds no {'table of sequences' if is_folder else 'rows'}")
     task = task or recognise_task(tables[0], needs_labels=needs_labels)
     for table in tables:
         conform(table, task)
+        faults = SequenceFaults()
+        table.rows, table.skipped = list(faults.usable(table.rows, may_skip=table.is_fasta)), faults.skipped
+        notes += faults.notes()
     return Source(task, tables, _entries(tables, path), notes)
-
-
-def _table_files(folder: Path) -> Iterator[Path]:
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$")):
-            continue
-        # A run folder kept among the data is no part of it.
-        if path.is_dir() and not (path / "replies.jsonl").exists():
-            yield from _table_files(path)
-        elif uncompressed_name(path).suffix.lower() in TABLE_SUFFIXES:
-            yield path
 
 
 def _entries(tables: list[Table], root: Path) -> list[Entry]:
     entries = []
     rows_before: Counter[tuple[str | None, str]] = Counter()
-    for table, place in zip(tables, _places(tables, root), strict=True):
+    for table, place in zip(tables, places([table.path for table in tables], root), strict=True):
         split, subtask = place
         has_splits = any(row.text("split") for row in table.rows)
         has_ids = any(row.text("id") for row in table.rows)
@@ -106,26 +98,3 @@ def _entries(tables: list[Table], root: Path) -> list[Entry]:
             )
         rows_before[place] += len(table.rows)
     return entries
-
-
-def _places(tables: list[Table], root: Path) -> list[tuple[str | None, str]]:
-    """Return the split and the subtask that each table's path gives it."""
-    places: list[tuple[str | None, str]] = []
-    subtasks_of: defaultdict[str, set[str]] = defaultdict(set)
-    for table in tables:
-        relative = table.path.relative_to(root) if table.path != root else Path(root.name)
-        name = uncompressed_name(relative).with_suffix("").as_posix()
-        words = list(_SPLIT_IN_NAME.finditer(name))
-        splits = {split_name(word[1]) for word in words}
-        if len(splits) != 1:
-            places.append((None, name))
-            continue
-        # Either Evo/train-0001 and Evo_train, or train/Evo.
-        before, after = name[: words[0].start()], name[words[0].end() :]
-        subtask = before.strip("/_-. ") or (re.sub(r"[-_]?\d+(-of-\d+)?$", "", after[1:]) if "/" in after else "")
-        places.append((split := splits.pop(), subtask))
-        subtasks_of[split].add(subtask)
-    # With one file or folder for each split, such as old_train and new_test, the rest of the name is noise.
-    if all(len(subtasks) == 1 for subtasks in subtasks_of.values()):
-        return [(split, "" if split else subtask) for split, subtask in places]
-    return places

@@ -20,6 +20,7 @@ class TaskOptions:
     entities: Sequence[str | PathLike[str]] = ()
     tokenizer: str | None = None
     rotate: bool = False
+    protocol: str = "default"
 
     @property
     def fields(self) -> Sequence[str] | None:
@@ -36,6 +37,9 @@ class Grade:
     scored_terms: ScoredTerms | None = None
     remarks: Mapping[str, int] = field(default_factory=dict)
     """Counts that score nothing, and are summed for the reader."""
+    unparsed_reason: str | None = None
+    listed_terms: ScoredTerms | None = None
+    """The terms as a plain list, whatever scores they have."""
 
 
 class Labeller(Protocol[AnswerT]):

@@ -1,13 +1,13 @@
 """Protein-to-text: describe a sequence as an instruction asks."""
 
 import json
-import re
 from collections.abc import Hashable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
 from protassay.core.example import Example, Question
-from protassay.core.text import encodable
+from protassay.core.replies import marked_answers, outside_reasoning, why_no_answer
+from protassay.core.text import composed, encodable
 from protassay.formats.downloads import local_copy
 from protassay.formats.entity_lists import read_entities
 from protassay.formats.obo import load_ontology
@@ -21,11 +21,9 @@ from protassay.metrics.overlap import Overlap, set_overlap
 from protassay.metrics.rouge import ROUGE_METRICS, rouge
 from protassay.metrics.vocabulary import build_vocabulary
 from protassay.tasks.task import Grade, Task, TaskOptions
-from protassay.tasks.thinking import outside_thinking
 
 UNIPROT_COMMENTS = ("function_cc", "catalytic_activity")
 _DEFAULT_INSTRUCTION = "Describe the function of the protein with this sequence."
-_JSON_REPLY = re.compile(r"(?:```(?:json)?\s*)?(\{.*\})(?:\s*```)?", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -44,20 +42,26 @@ class Description:
 
 
 def final_text(reply: str) -> str:
-    """Return the answer outside `<think>`, unwrapped if it is a JSON object with a description.
+    """Return the answer outside the reasoning: a JSON object's description, the part marked as the answer, or all.
 
-    >>> final_text('<think>hm</think>{"description": "Binds ATP."}')
-    'Binds ATP.'
+    >>> final_text('<think>hm</think>{"description": "Binds ATP."}'), final_text("<answer>A kinase.</answer> I hope.")
+    ('Binds ATP.', 'A kinase.')
     """
-    text = outside_thinking(reply)
-    if wrapped := _JSON_REPLY.fullmatch(text):
-        try:
-            description = json.loads(wrapped[1]).get("description")
-        except (ValueError, RecursionError):
-            return text
-        if isinstance(description, str):
-            return encodable(description).strip()
-    return text
+    text = outside_reasoning(reply)
+    answer = _described(text) or next(filter(None, marked_answers(text)), "")
+    return _described(answer) or answer
+
+
+def _described(text: str) -> str | None:
+    start = text.rfind("```json") + len("```json") if "```json" in text else 0
+    if not text[start:].lstrip("` \r\n").startswith("{"):
+        return None
+    try:
+        fields, _ = json.JSONDecoder(strict=False).raw_decode(text, text.index("{", start))
+    except (ValueError, RecursionError):
+        return None
+    described = next((fields[key] for key in ("description", "final_answer", "answer") if key in fields), None)
+    return composed(encodable(described)).strip() if isinstance(described, str) else None
 
 
 def entity_overlap(predicted: Set[str], expected: Set[str], text: str, reference: str) -> Overlap:
@@ -102,20 +106,18 @@ class TextTask(Task[TextQuestion, Description]):
         return TextQuestion(self.read_sequence(row), row.text("instruction") or _DEFAULT_INSTRUCTION)
 
     def read_answer(self, row: Row) -> Description | None:
-        # UniProt leaves its comments empty for many proteins.
-        if not row.text("description") and not row.cells.keys().isdisjoint(UNIPROT_COMMENTS):
-            return None
-        return Description(row.required("description"), row.text("metadata", join=" | "))
+        text = row.text("description")
+        return Description(text, row.text("metadata", join=" | ")) if text else None
 
     def prompt(self, question: TextQuestion) -> str:
         return f"{question.instruction}\n\nSequence: {question.sequence}"
 
     def grade(self, example: Example[TextQuestion, Description], reply: str) -> Grade:
-        text, reference = final_text(reply), example.answer.text
+        text, reference = final_text(reply), composed(example.answer.text)
         predicted, expected = self.vocabulary.extract(text), self.vocabulary.extract(reference)
         entities = entity_overlap(predicted, expected, text, reference)
         ordered = sorted(predicted, key=entity_key)
-        reduced = (metadata_words(side, example.answer.metadata) for side in (text, reference))
+        reduced = (metadata_words(side, composed(example.answer.metadata)) for side in (text, reference))
         counts = {
             **{f"entity_{name}": score for name, score in entities._asdict().items()},
             **bleu_counts("entity_bleu", ordered, sorted(expected, key=entity_key)),
@@ -124,7 +126,9 @@ class TextTask(Task[TextQuestion, Description]):
             **rouge(text, reference),
             "exact_match": text == reference,
         }
-        return Grade(" | ".join(ordered) if text else None, counts, predicted)
+        if not text:
+            return Grade(None, counts, unparsed_reason=why_no_answer(reply, "the reply is empty"))
+        return Grade(" | ".join(ordered), counts, predicted)
 
     def label(self, answer: Description) -> Hashable:
         return self.label_parts(answer) or entity_key(answer.metadata or answer.text)

@@ -41,7 +41,7 @@ function contents(result, row) {
   return [
     prompt ? field("Prompt", prompt) : field("Question, as eval asks it", texts[examples.question[row]]),
     field("Reply", texts[result.reply[row]]),
-    field("Error", texts[result.error[row]]),
+    field("Why there is no answer", texts[result.error[row]]),
     field("Reference", texts[examples.reference[row]]),
     field("Matched", texts[result.matched[row]]),
     field("False", texts[result.false[row]]),
