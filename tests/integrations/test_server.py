@@ -104,7 +104,7 @@ def test_only_the_id_is_trusted_there_is_one_answer_and_nothing_shows_a_referenc
         ("/bioreasonpro/task", {"split": "train", "index": -1}, 400, "index -1 is outside"),
         ("/bioreasonpro/call", {"name": "answer", "input": {"answer": "x" * 10_000_001}}, 413, "limit of 10 MB"),
     ],
-    ids=["unknown id", "odd id", "index", "negative index", "reply"],
+    ids=["unknown id", "odd id", "nan", "surrogate", "index", "negative index", "reply"],
 )
 def test_a_bad_request_gets_its_cause(client, path, body, status, cause):
     answered, text = call(client, path, body, X_Session_ID="bad")

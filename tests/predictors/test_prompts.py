@@ -53,11 +53,11 @@ def test_rapm_lists_distinct_annotations_closest_first_with_no_padding(prompt):
     assert retrieved(prompt(rows, top_k=1, baselines=False)) == [("High", "AT95")]
 
 
-def test_an_identical_embedding_ranks_first_with_high_confidence(esm, prompt):
-    rows = [TEST, *OTHERS, relative(0.5), relative(1)]
+def test_a_near_copy_ranks_first_with_high_confidence_and_a_copy_under_another_id_is_hidden(esm, prompt):
+    rows = [TEST, *OTHERS, relative(0.5), relative(0.99), relative(1)]
     for alpha in (0, 0.5):
         found = retrieved(prompt(rows, embedding=esm, alpha=alpha))
-        assert (found[0], len(found)) == (("High", "AT100"), 6)
+        assert (found[0], len(found)) == (("High", "AT99"), 6)
     assert "nearest-embedding" in prompt.summary.results
 
 

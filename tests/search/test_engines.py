@@ -103,6 +103,6 @@ def test_a_missing_or_failing_program_is_one_line_and_harms_nothing(tmp_path, mo
 
 
 def test_an_input_is_never_the_output(tmp_path):
-    proteins = write_fasta(tmp_path / "p.fasta", {"p": KINASE})
+    proteins = write_fasta(tmp_path / "p.txt", {"p": KINASE})
     with pytest.raises(protassay.InputError, match="also an input"):
         protassay.search_sequences(proteins, proteins, out=proteins)

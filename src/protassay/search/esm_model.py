@@ -24,7 +24,7 @@ class EsmModel:
             layer.intermediate = torch.nn.Sequential(layer.intermediate.dense, torch.nn.GELU())
         self.device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
         self._model = model if self.device == "cpu" else model.to(self.device, torch.float16)
-        # The maths library sets itself up on first use, and threads that race to it get other last digits.
+        # The maths library sets itself up on first use; no two threads should race to that.
         self(["M" * 64])
 
     def __reduce__(self) -> tuple[Any, ...]:
