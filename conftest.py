@@ -23,4 +23,4 @@ def pytest_make_collect_report():
 
 
 # Collecting their doctests would import an extra.
-collect_ignore = [f"src/protassay/integrations/{name}.py" for name in ("environment", "gate", "inspect_tasks")]
+collect_ignore = [f"src/protassay/training/{name}.py" for name in ("environment", "gate", "inspect_tasks")]

@@ -11,9 +11,9 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measure import PROTASSAY, Targets, measure
+from benchmarks.measure import PROTASSAY, Targets, measure, sized
 
-TERMS_EACH = 450
+TERMS_EACH, USUAL = sized(450, 5), sized(2000, 10)
 
 
 def write_inputs(data: Path, folder: Path) -> None:
@@ -27,7 +27,7 @@ def write_inputs(data: Path, folder: Path) -> None:
     (folder / "ia.txt").write_bytes(read_bytes(BUNDLED / "ia.tsv.xz"))
     table, random = pl.read_parquet(data / "go.parquet").select("id", "go_ids"), np.random.default_rng(0)
     used = table["go_ids"].explode()
-    for proteins in (2000, 20_000):
+    for proteins in (USUAL, 10 * USUAL):
         truth = table.tail(proteins).explode("go_ids")
         owners = table["id"].tail(proteins).gather(np.repeat(np.arange(proteins), 2 * TERMS_EACH))
         drawn = pl.DataFrame({"id": owners, "go_ids": used.gather(random.integers(len(used), size=len(owners)))})
@@ -50,12 +50,12 @@ def main(data: Path, fork: str, folder: Path) -> None:
         return [*files, "-ia", folder / "ia.txt", "-log_level", "error", "-out_dir", folder / out]
 
     runs = {"fork": [], "first run": [], "ontology cached": []}
-    for turn in range(3):
+    for turn in range(sized(3, 1)):
         os.environ["PROTASSAY_CACHE"] = str(folder / f"cache{turn}")
-        runs["fork"].append(measure(fork, "-m", "cafaeval", *arguments(2000, "fork")))
+        runs["fork"].append(measure(fork, "-m", "cafaeval", *arguments(USUAL, "fork")))
         for name in ("first run", "ontology cached"):
-            runs[name].append(measure(*PROTASSAY, "cafa", *arguments(2000, "ours")))
-    runs["ten times the rows"] = [measure(*PROTASSAY, "cafa", *arguments(20_000, "large"))]
+            runs[name].append(measure(*PROTASSAY, "cafa", *arguments(USUAL, "ours")))
+    runs["ten times the rows"] = [measure(*PROTASSAY, "cafa", *arguments(10 * USUAL, "large"))]
     seconds = {name: median(run.seconds for run in measured) for name, measured in runs.items()}
     for name, measured in runs.items():
         print(f"{name}: {seconds[name]:.2f} s, {measured[-1].megabytes:.0f} MB")

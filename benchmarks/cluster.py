@@ -14,13 +14,13 @@ from pathlib import Path
 from distributed import Client, LocalCluster
 
 import protassay
-from benchmarks.measure import Targets
+from benchmarks.measure import Targets, sized
 from benchmarks.sequences import read_sequences, unpack
-from protassay.search.esm import Embedder
-from protassay.search.searcher import open_searcher
+from protassay.alignment.searcher import open_searcher
+from protassay.embeddings.embedder import Embedder
 
 MODEL = "facebook/esm2_t6_8M_UR50D"
-SMALL, LARGE = 10_000, 40_000
+SMALL, LARGE = sized(10_000, 60), sized(40_000, 120)
 # Rounded sizes, in sequences.
 DATABASES = {"Swiss-Prot": 570_000, "UniRef50": 70_000_000}
 
@@ -36,7 +36,7 @@ def core_seconds(client: Client, name: str, job: Callable[[], object]) -> float:
 
 def main(data: Path, folder: Path, client: Client) -> None:
     address, queries = client.scheduler.address, data / "queries_1k.fasta.gz"
-    sizes = (2000, SMALL, LARGE, 200_000)
+    sizes = (SMALL // 5, SMALL, LARGE, 200_000)
     first = {size: unpack(data / "swissprot_200k.fasta.gz", folder / f"{size}.fasta", size) for size in sizes}
     sequences = [sequence for _, sequence in read_sequences(queries)]
 
@@ -54,12 +54,12 @@ def main(data: Path, folder: Path, client: Client) -> None:
     targets = Targets()
     # These also warm the workers up.
     targets.at_least("hits equal one machine's", search(SMALL) == search(SMALL, None), 1)
-    split(2000)
-    embed(sequences[-50:])
+    split(SMALL // 5)
+    embed(sequences[-sized(50, 1) :])
 
     searching = core_seconds(client, "search, 1,000 against 200,000", lambda: search(200_000))
     small, large = (core_seconds(client, f"split, {size:,}", partial(split, size)) / size for size in (SMALL, LARGE))
-    embedding = core_seconds(client, "embed, 300", lambda: embed(sequences[:300]))
+    embedding = core_seconds(client, "embed, 300", lambda: embed(sequences[: sized(300, 2)]))
     for name, size in DATABASES.items():
         # In a split, each sequence's cost rises in line with the number of others.
         splitting = size * (small + (large - small) * (size - SMALL) / (LARGE - SMALL))

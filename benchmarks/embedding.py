@@ -14,17 +14,17 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from benchmarks.measure import Targets
-from protassay.search.esm import CONTEXT, Embedder
-from protassay.search.searcher import open_searcher
-from protassay.tasks.queries import stream_proteins
+from benchmarks.measure import Targets, sized
+from protassay.alignment.searcher import open_searcher
+from protassay.datasets.sources import stream_proteins
+from protassay.embeddings.embedder import CONTEXT, Embedder
 
 MODEL = "facebook/esm2_t6_8M_UR50D"
 
 
 def main(data: Path) -> None:
     proteins = stream_proteins(data / "queries_1k.fasta.gz", {})
-    sequences = list(islice((each.sequence for each in proteins if len(each.sequence) <= CONTEXT), 300))
+    sequences = list(islice((each.sequence for each in proteins if len(each.sequence) <= CONTEXT), sized(300, 3)))
     tokenizer, model = AutoTokenizer.from_pretrained(MODEL), AutoModel.from_pretrained(MODEL).eval()
     loop = batched = 0.0
     theirs, ours = [], []

@@ -10,25 +10,20 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import Targets
-from protassay.knowledge.labels import go_labels
-from protassay.knowledge.retrieval import Retriever
-from protassay.runs.grading import grade_model
-from protassay.runs.journal import Reply
-from protassay.runs.results import summarise
-from protassay.search.searcher import open_searcher
-from protassay.tasks.dataset import Dataset, load_dataset
-from protassay.tasks.partition import DataOptions
-from protassay.tasks.task import TaskOptions
+import protassay
+from benchmarks.measure import Targets, sized
+from protassay.alignment.searcher import open_searcher
+from protassay.datasets.dataset import DataOptions, Dataset
+from protassay.retrieval.labels import go_labels
+from protassay.retrieval.reference import ReferenceSet
 
 GENERAL_TERMS = "GO:0005515 GO:0003824 GO:0009987 GO:0008152 GO:0005737 GO:0005634"
 
 
 def top_hits(dataset: Dataset) -> list[list]:
     with open_searcher("builtin", None) as searcher:
-        [rows] = dataset.references.values()
-        retriever = Retriever([row.protein for row in rows], searcher)
-        found = retriever.retrieve([example.question.sequence for example in dataset.examples])
+        rows = dataset.training
+        found = ReferenceSet(rows, searcher).evidence([example.question for example in dataset.examples])
         return [[rows[row].answer for row in evidence.hits.rows[:10]] for evidence in found]
 
 
@@ -83,16 +78,16 @@ def text_strategies(dataset: Dataset) -> dict[str, list[str]]:
 def show(dataset: Dataset, strategies: Mapping[str, Sequence[str]], metrics: Sequence[str]) -> dict[str, dict]:
     scores = {}
     for name, texts in strategies.items():
-        replies = [[Reply(model=name, id="", reply=text)] for text in texts]
-        graded = grade_model(dataset.task, dataset.examples[: len(texts)], replies)
-        scores[name] = summarise({name: graded.counted(None)}, dataset.task.metrics, {}, seed=0)[name].metrics
+        replies = {example.id: text for example, text in zip(dataset.examples, texts, strict=False)}
+        summary = protassay.score(dataset.options.data, replies, baselines=False, limit=len(texts))
+        scores[name] = summary.results["replies"].metrics
         print("|", " | ".join([name, *(f"{scores[name][metric].value:.3f}" for metric in metrics)]), "|", flush=True)
     return scores
 
 
 def main(data: Path) -> None:
-    go, text = (load_dataset(DataOptions(data / f"{task}.parquet"), TaskOptions()) for task in ("go", "text"))
-    strategies = go_strategies(go) | {"Every term (100 proteins)": [" ".join(go.task.ontology.ids)] * 100}
+    go, text = (Dataset(DataOptions(data / f"{task}.parquet")) for task in ("go", "text"))
+    strategies = go_strategies(go) | {"Every term (100 proteins)": [" ".join(go.task.ontology.ids)] * sized(100, 1)}
     scores = show(go, strategies, ["f1", "ontology_f1", "fmax", "weighted_fmax", "smin"])
     print()
     show(text, text_strategies(text), ["rouge_l", "bleu4", "meta_bleu2", "entity_bleu2", "entity_f1"])

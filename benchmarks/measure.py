@@ -10,6 +10,14 @@ from pathlib import Path
 PROTASSAY = [sys.executable, "-m", "protassay"]
 
 
+IS_TRIAL = bool(os.environ.get("BENCHMARK_TRIAL"))
+"""A trial only shows that a script still runs: sizes are tiny, and no target is judged."""
+
+
+def sized(full: int, trial: int) -> int:
+    return trial if IS_TRIAL else full
+
+
 @dataclass(frozen=True)
 class Measured:
     seconds: float
@@ -44,4 +52,4 @@ class Targets:
         print("ok    " if met else "MISSED", line, flush=True)
 
     def finish(self) -> None:
-        sys.exit(int(self._missed))
+        sys.exit(int(self._missed and not IS_TRIAL))

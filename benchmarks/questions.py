@@ -10,9 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import PROTASSAY, Targets, measure
+from benchmarks.measure import PROTASSAY, Targets, measure, sized
 
-ROWS, LABELS = 650_000, 13_000
+ROWS, LABELS = sized(650_000, 100), sized(13_000, 20)
 COPY = "import sys, polars as pl; pl.read_csv(sys.argv[1]); pl.read_parquet(sys.argv[2]).write_parquet(sys.argv[2])"
 
 
@@ -50,7 +50,7 @@ def main(data: Path, interpro: Path, folder: Path) -> None:
         print(kind, f"built in {built.seconds:.0f} s", scores, f"{errors[kind]} errors", summary["details"], flush=True)
         if kind != "standard":
             targets.at_most(f"prior with {kind}", scores["prior"], 0.3)
-    targets.at_least("nearest's errors, hard / standard", errors["hard"] / errors["standard"], 2)
+    targets.at_least("nearest's errors, hard / standard", errors["hard"] / max(errors["standard"], 1), 2)
     targets.finish()
 
 

@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 
 import protassay
-from benchmarks.measure import Targets
+from benchmarks.measure import Targets, sized
 from scripts.bundle_data import sample
 
 EMBEDDING = "facebook/esm2_t6_8M_UR50D"
-MODEL, MODEL_EXAMPLES, MODEL_TOKENS = "hf:HuggingFaceTB/SmolLM2-135M-Instruct", 40, 64
+MODEL, MODEL_EXAMPLES, MODEL_TOKENS = "hf:HuggingFaceTB/SmolLM2-135M-Instruct", sized(40, 1), sized(64, 2)
 
 
 def evaluate(table: Path, name: str, **options: object) -> dict[str, float]:
@@ -36,11 +36,13 @@ def both_splits(source: Path, sizes: dict[str, int], stem: Path) -> list[Path]:
 def main(data: Path, out: Path) -> None:
     out.mkdir(exist_ok=True)
     targets = Targets()
-    for table in both_splits(data / "text.parquet", {"train": 9000, "test": 1000}, out / "text-whole"):
+    for table in both_splits(
+        data / "text.parquet", {"train": sized(9000, 16), "test": sized(1000, 4)}, out / "text-whole"
+    ):
         scores = evaluate(table, "alignments")
         targets.at_least("consensus - nearest", scores["consensus"] - scores["nearest"], 0)
     subsets = {
-        task: both_splits(data / f"{task}.parquet", {"train": 4000, "test": 1000}, out / task)
+        task: both_splits(data / f"{task}.parquet", {"train": sized(4000, 8), "test": sized(1000, 2)}, out / task)
         for task in ("go", "text")
     }
     for table in (*subsets["go"], *subsets["text"]):

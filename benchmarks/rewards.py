@@ -7,6 +7,7 @@ import asyncio
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -16,10 +17,11 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.measure import PROTASSAY, Targets
+from benchmarks.measure import PROTASSAY, Targets, sized
 from protassay.rewards import reward
+from tests.support.commands import wait_until
 
-EPISODES, CONCURRENCY, TURNS = 5000, 64, 5
+EPISODES, CONCURRENCY, TURNS = sized(5000, 4), 64, sized(5, 2)
 DO_NOTHING = """
 import uvicorn
 from openreward.environments import Environment, Server, TextBlock, ToolOutput, terminal, tool
@@ -59,6 +61,11 @@ async def play(url: str, name: str, replies: list[str], episodes: int) -> float:
         return time.perf_counter() - start
 
 
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def megabytes(process: subprocess.Popen) -> float:
     return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1000
 
@@ -74,7 +81,7 @@ def serve(data: Path, replies: list[str], targets: Targets) -> None:
             "bioreasonpro": re.search(r"http://\S+", ours.stdout.readline())[0],
             "nothing": "http://127.0.0.1:18471",
         }
-        time.sleep(3)
+        wait_until(lambda: is_listening(18471))
         seconds, memory = dict.fromkeys(servers, 0.0), []
         for _ in range(TURNS):
             for name, url in servers.items():
@@ -113,6 +120,8 @@ def main(folder: Path) -> None:
             "ANSWER: ",
             "\\boxed{",
             "{",
+            "final answer ",
+            "<|begin_of_box|>",
         ):
             small, large = (
                 min(
@@ -120,7 +129,7 @@ def main(folder: Path) -> None:
                         partial(reward, name, piece * (size // len(piece)), reference), number=1, repeat=repeat
                     )
                 )
-                for size, repeat in ((1_000_000, 3), (10_000_000, 1))
+                for size, repeat in ((sized(1_000_000, 100), 3), (sized(10_000_000, 1000), 1))
             )
             worst = max(worst, large / max(small, 0.005))
     targets.at_most("10 MB / 1 MB of repeated tags or ids, at worst", worst, 20)

@@ -11,7 +11,7 @@ from pathlib import Path
 from rouge_score.rouge_scorer import RougeScorer
 
 from benchmarks.measure import Targets
-from protassay.metrics.rouge import rouge_l, rouge_words
+from protassay.tasks.text.phrasing import rouge_l, rouge_words
 
 
 def column(path: Path, name: str) -> list[str]:

@@ -11,10 +11,10 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measure import PROTASSAY, Targets, measure
+from benchmarks.measure import PROTASSAY, Targets, measure, sized
 from tests.support.chat_server import ChatServer, completion
 
-REQUESTS, CONCURRENCY, LATENCY = 2000, 64, 0.1
+REQUESTS, CONCURRENCY, LATENCY = sized(2000, 4), 64, 0.1
 PEER = f"""
 import asyncio, sys, openai
 async def worker(client, turns):
@@ -38,9 +38,19 @@ def main(data: Path) -> None:
     with ChatServer() as server:
         server.respond = slow_answer
         command = [*PROTASSAY, "eval", data / "go.parquet", "--model", "openai:m", "--base-url", server.url]
-        for _ in range(3):
+        for _ in range(sized(3, 1)):
             with tempfile.TemporaryDirectory() as out:
-                run = measure(*command, "--out", out, "--concurrency", CONCURRENCY, "--no-baselines", "--json")
+                run = measure(
+                    *command,
+                    "--out",
+                    out,
+                    "--limit",
+                    REQUESTS,
+                    "--concurrency",
+                    CONCURRENCY,
+                    "--no-baselines",
+                    "--json",
+                )
             assert json.loads(run.stdout)["results"]["openai:m"]["answered"] == REQUESTS
             ours.append(run.seconds)
             peer.append(measure(sys.executable, "-c", PEER, server.url).seconds)

@@ -9,10 +9,10 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from benchmarks.measure import PROTASSAY, Measured, Targets, measure
+from benchmarks.measure import PROTASSAY, Measured, Targets, measure, sized
 from benchmarks.sequences import unpack
 
-TRAINING_ROWS = 19_000
+TRAINING_ROWS = sized(19_000, 20)
 
 
 def write_scoring_files(data: Path, folder: Path, count: int) -> None:
@@ -47,12 +47,12 @@ def judge(targets: Targets, name: str, usual: Measured, large: Measured) -> None
 
 
 def main(data: Path, folder: Path) -> None:
-    targets, sizes = Targets(), (2000, 20_000)
+    targets, sizes = Targets(), (sized(2000, 2), sized(20_000, 20))
     # In another process: a child's peak memory is never reported below its parent's.
     with ProcessPoolExecutor(1) as pool:
         for count in sizes:
             pool.submit(write_scoring_files, data, folder, count).result()
-    measure(*PROTASSAY, "demo", "--out", folder / "compiled", "--json")
+    audit(data, folder, 100)  # So that no timed run compiles the search.
     judge(targets, "score --no-baselines", *(score(folder, count, "--no-baselines") for count in sizes))
     judge(targets, "score", *(score(folder, count) for count in sizes))
     judge(targets, "audit", *(audit(data, folder, count) for count in (20_000, 200_000)))

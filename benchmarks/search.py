@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measure import PROTASSAY, Measured, Targets, measure
+from benchmarks.measure import PROTASSAY, Measured, Targets, measure, sized
 from benchmarks.sequences import read_hits, unpack
 
 
@@ -43,7 +43,7 @@ def main(data: Path, folder: Path) -> None:
     measure(*PROTASSAY, "search", queries, queries, "--out", folder / "compiled.tsv")
     measure("mmseqs", "easy-search", queries, small, folder / "best.tsv", folder / "tmp", "-v", 0, "-s", 7.5)
 
-    runs = compare(queries, small, folder, turns=5)
+    runs = compare(queries, small, folder, turns=sized(5, 1))
     for peer in ("mmseqs", "diamond"):
         print(f"{peer} finds {recall(folder / f'{peer}.tsv', folder / 'best.tsv'):.4f} of the best hits")
     targets.at_least("best hits of mmseqs -s 7.5 found", recall(folder / "protassay.tsv", folder / "best.tsv"), 0.98)

@@ -12,8 +12,7 @@ import polars as pl
 
 from protassay.formats.files import BUNDLED, read_lines
 from protassay.formats.obo import load_ontology
-from protassay.metrics.accretion import UNSEEN_BITS
-from protassay.tasks.go_weights import weigh_terms
+from protassay.tasks.go.weights import UNSEEN_BITS, weigh_terms
 
 KEPT_OBO_LINES = (
     *("format-version:", "data-version:", "[Term]", "id:", "name:", "namespace:", "alt_id:", "is_a:"),

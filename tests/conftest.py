@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from protassay.search.esm import can_embed
-from protassay.search.searcher import open_searcher
+from protassay.alignment.searcher import open_searcher
+from protassay.embeddings.embedder import can_embed
 from tests.support.chat_server import ChatServer
 from tests.support.families import ESM
 from tests.support.tables import mcq_rows, write_rows

@@ -20,7 +20,7 @@ from protassay.formats.files import BUNDLED
 from protassay.formats.grids import as_inert_cell
 from protassay.formats.obo import load_ontology
 from protassay.formats.tables import read_table
-from protassay.knowledge.base import KnowledgeBase
+from protassay.retrieval.knowledge_base import KnowledgeBase
 from tests.support.commands import run, start, wait_until
 from tests.support.tables import (
     ATP_BINDING,
@@ -104,7 +104,7 @@ def test_mol_instructions_keeps_its_split_and_entities(as_text):
     for path in (CASES / "tables" / "mol_instructions.json", write_rows(Path("rows.jsonl"), rows)):
         dataset = load(path)
         assert [example.answer.metadata for example in dataset.examples] == ["SH3"]
-        assert [len(reference) for reference in dataset.references.values()] == [2]
+        assert [len(reference) for reference in dataset.training_by_subtask.values()] == [2]
 
 
 @pytest.mark.parametrize("given", ["hub", "hub/data/Protein-oriented_Instructions.zip"])
@@ -177,7 +177,10 @@ def test_test_files_by_aspect_are_subtasks_that_share_the_training_file():
     assert [example.id for example in load(CASES / "by_aspect").examples] == ["bp/p1", "mf/p1"]
     for name in ("test_mf", "test_bp", "train_a", "train_b"):
         write_rows(Path(f"set/data/{name}.jsonl"), [{"sequence": protein(name), "go_ids": KINASE}])
-    assert {name: len(rows) for name, rows in load(Path("set")).references.items()} == {"data/bp": 2, "data/mf": 2}
+    assert {name: len(rows) for name, rows in load(Path("set")).training_by_subtask.items()} == {
+        "data/bp": 2,
+        "data/mf": 2,
+    }
 
 
 def test_a_hub_layout_is_read_from_its_data_folder():

@@ -10,8 +10,8 @@ from rouge_score.rouge_scorer import RougeScorer
 
 import protassay
 from protassay.formats.files import BUNDLED
-from protassay.metrics.entities import entity_key
-from protassay.tasks.text import final_text
+from protassay.metrics.vocabulary import entity_key
+from protassay.tasks.text.task import final_text
 from tests.support.ontologies import write_lines
 from tests.support.oracles import sacrebleu_on_fillable_orders
 from tests.support.tables import load, read_rows, write_rows

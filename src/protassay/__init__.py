@@ -18,6 +18,7 @@ __all__ = [
     "KbInfo",
     "Model",
     "ModelError",
+    "Predictor",
     "ProtassayError",
     "QuestionSet",
     "SearchSummary",
@@ -32,6 +33,7 @@ __all__ = [
     "demo",
     "evaluate",
     "export",
+    "grade",
     "kb_add",
     "kb_build",
     "kb_info",
@@ -45,38 +47,33 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from protassay.api.annotating import annotate
-    from protassay.api.auditing import audit
     from protassay.api.cafa_evaluation import cafa
-    from protassay.api.fragment_questions import mcq_build, mcq_verify
-    from protassay.api.knowledge_bases import kb_add, kb_build, kb_info
-    from protassay.api.reporting import report
-    from protassay.api.runs import demo, evaluate, score
+    from protassay.api.evaluating import demo, evaluate, grade, report, score
+    from protassay.api.knowledge import annotate, kb_add, kb_build, kb_info
+    from protassay.api.leakage import audit, split
+    from protassay.api.questions import mcq_build, mcq_verify
     from protassay.api.searching import SearchSummary, search_sequences
-    from protassay.api.splitting import split
     from protassay.api.training import export, serve
-    from protassay.integrations.exporting import Exported
-    from protassay.integrations.serving import Served
-    from protassay.knowledge.store import KbInfo
-    from protassay.leakage.audit import Audit
-    from protassay.leakage.split_summary import SplitSummary
+    from protassay.core.summary import Summary
+    from protassay.datasets.audit import Audit
+    from protassay.datasets.questions.provenance import QuestionSet
+    from protassay.datasets.questions.verification import Verification
+    from protassay.datasets.splits.output import SplitSummary
+    from protassay.metrics.cafa_evaluator import CafaResult
     from protassay.models.model import Model
-    from protassay.questions.provenance import QuestionSet
-    from protassay.questions.verification import Verification
-    from protassay.runs.annotation import AnnotationSummary
-    from protassay.runs.cafa import CafaResult
-    from protassay.runs.summary import Summary
+    from protassay.retrieval.annotation_writer import AnnotationSummary
+    from protassay.retrieval.store import KbInfo
+    from protassay.tasks.predictor import Predictor
+    from protassay.training.exporting import Exported
+    from protassay.training.serving import Served
 else:
     _NAMES = {
-        "annotating": ("AnnotationSummary", "annotate"),
-        "knowledge_bases": ("KbInfo", "kb_add", "kb_build", "kb_info"),
-        "auditing": ("Audit", "audit"),
         "cafa_evaluation": ("CafaResult", "cafa"),
-        "fragment_questions": ("QuestionSet", "Verification", "mcq_build", "mcq_verify"),
-        "reporting": ("report",),
-        "runs": ("Model", "Summary", "demo", "evaluate", "score"),
+        "evaluating": ("Model", "Predictor", "Summary", "demo", "evaluate", "grade", "report", "score"),
+        "knowledge": ("AnnotationSummary", "KbInfo", "annotate", "kb_add", "kb_build", "kb_info"),
+        "leakage": ("Audit", "SplitSummary", "audit", "split"),
+        "questions": ("QuestionSet", "Verification", "mcq_build", "mcq_verify"),
         "searching": ("SearchSummary", "search_sequences"),
-        "splitting": ("SplitSummary", "split"),
         "training": ("Exported", "Served", "export", "serve"),
     }
 

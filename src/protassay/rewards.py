@@ -3,14 +3,13 @@
 They need no torch and no network, can be pickled, and never raise on a model's text.
 """
 
-import functools
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from protassay.core.replies import cut_in_reasoning, message_text, opens_reasoning
-from protassay.tasks import grader as _grading
+from protassay.training.grader import load_grader, require_reward
 
 __all__ = ["TrlReward", "compute_score", "reward"]
 
@@ -29,14 +28,14 @@ def reward(
     >>> reward("ontology_f1", "<think>not GO:0005634</think>GO:0016301", ["GO:0016301", "GO:0003824"])
     1.0
     """
-    return _grader(grader).reward(name, message_text(reply), reference)
+    return load_grader(name, grader).grade(message_text(reply), reference).counts[name]
 
 
 class TrlReward:
     """A reward function for TRL's trainers, which reads the data set's `reference` column."""
 
     def __init__(self, name: str, grader: str | PathLike[str] | None = None) -> None:
-        self.__name__ = _grading.require_reward(name)
+        self.__name__ = require_reward(name)
         self._grader = Path(grader).resolve() if grader else None
 
     def __call__(
@@ -61,15 +60,3 @@ def compute_score(
 ) -> float:
     """The reward function for verl. `data_source` is "protassay/" and the reward's name."""
     return reward(data_source.rpartition("/")[2], solution_str, ground_truth, grader)
-
-
-def _grader(source: str | PathLike[str] | None) -> _grading.Grader:
-    if source is None:
-        return _grading.Grader()
-    path = Path(source) / _grading.GRADER_FILE if Path(source).is_dir() else Path(source)
-    return _loaded(path.absolute(), path.stat().st_mtime_ns if path.exists() else 0)
-
-
-@functools.lru_cache(maxsize=8)
-def _loaded(path: Path, modified: int) -> _grading.Grader:
-    return _grading.Grader.load(path)

@@ -12,10 +12,11 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from protassay import InputError
-from protassay.formats import accretion, cafa, entity_lists, gaf, interpro, interproscan, obo, swissprot
+from protassay.datasets.sources import stream_proteins
+from protassay.formats import annotations, cafa, interpro, obo, swissprot
 from protassay.formats.records import EvidenceFilter
 from protassay.runs.journal import Journal
-from protassay.tasks.queries import stream_proteins
+from protassay.tasks.text.resources import read_entities
 from tests.support.tables import load
 
 ANY_EVIDENCE = EvidenceFilter.parse("all")
@@ -54,19 +55,22 @@ SOUND = {
         b'default-namespace: x\n[Term]\nid: A\nalt_id: C\nsynonym: "s" EXACT []\n[Term]\nid: B\nis_a: A ! a\n'
         b"[Term]\nid: X\nis_obsolete: true\nreplaced_by: B\n",
     ),
-    "goa.gaf": (lambda path: gaf.read_gaf(path, ANY_EVIDENCE), b"!gaf-version: 2.1\nU\tP1\tA\t\tGO:0005524\tr\tIDA\n"),
+    "goa.gaf": (
+        lambda path: annotations.read_gaf(path, ANY_EVIDENCE),
+        b"!gaf-version: 2.1\nU\tP1\tA\t\tGO:0005524\tr\tIDA\n",
+    ),
     "sprot.dat": (
         lambda path: list(swissprot.read_swissprot(path, ANY_EVIDENCE)),
         b"ID   A_B\nAC   P1;\nDE   RecName: Full=K;\nCC   -!- FUNCTION: Binds.\nDR   GO; GO:0005524; F:b; IDA:U.\n"
         b"DR   InterPro; IPR000001; K.\nSQ   SEQUENCE\n     MKV\n//\n",
     ),
     "scan.tsv": (
-        lambda path: list(interproscan.read_matches(path)),
+        lambda path: list(annotations.read_matches(path)),
         b"p\tmd5\t9\tPfam\tPF1\tK\t1\t8\t0.1\tT\td\tIPR000001\tKringle\tGO:0005524\n",
     ),
-    "entry.list": (entity_lists.read_entities, b"ENTRY_AC\tENTRY_TYPE\tENTRY_NAME\nIPR000001\tDomain\tKringle\n"),
+    "entry.list": (read_entities, b"ENTRY_AC\tENTRY_TYPE\tENTRY_NAME\nIPR000001\tDomain\tKringle\n"),
     "tree.txt": (interpro.read_parents, b"IPR000001::A::\n--IPR000002::B::\n----IPR000003::C::\n"),
-    "ia.txt": (lambda path: accretion.read_accretion(path, ["GO:0005524"]), b"GO:0005524\t1.5\n"),
+    "ia.txt": (lambda path: obo.read_accretion(path, ["GO:0005524"]), b"GO:0005524\t1.5\n"),
     "cafa.txt": (cafa.read_as_replies, b"AUTHOR lab\nT1\tGO:0005524\t0.5\nT2 GO:0005634 1\nEND\n"),
     "replies.jsonl": (Journal, b'{"model": "m", "id": "a", "reply": "x"}\n{"model": "m", "id": "b", "reply": null}\n'),
 }

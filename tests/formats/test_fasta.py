@@ -2,13 +2,13 @@ import pytest
 
 from protassay import InputError
 from protassay.formats.tables import read_table
-from protassay.tasks.sequences import Unlabelled
+from protassay.tasks.task import PlainSequences
 
 CLEAN = ">sp|P1|A_B first\nMKVL\nAAG\n>007\nNAN\n"
 
 
 def read(path):
-    return [(row.text("id"), Unlabelled().read_sequence(row)) for row in read_table(path, set()).rows]
+    return [(row.text("id"), PlainSequences().read_sequence(row)) for row in read_table(path, set()).rows]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import xlsxwriter
 _READ_UNDER_A_CAP = """
 import resource, sys
 from pathlib import Path
-import fastexcel, numpy, polars, pyarrow.parquet
+import numpy, openpyxl, polars, pyarrow.parquet
 from protassay import InputError
 from protassay.formats.tables import read_table
 

@@ -49,6 +49,20 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name):
     assert read(tmp_path / name) == ROWS
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Πρωτεΐνη που δεσμεύει το DNA στον πυρήνα", "cp1253"),
+        ("Protéine de liaison à l\u2019ADN", "mac_roman"),
+        ("Sjögren 5 µM", "cp1252"),
+    ],
+)
+def test_an_old_encoding_is_detected_and_the_guess_is_shown(tmp_path, caplog, text, encoding):
+    (tmp_path / "rows.csv").write_bytes(f"id,sequence,description\na,MKV,{text}\n".encode(encoding))
+    assert read(tmp_path / "rows.csv")[0]["description"] == text
+    assert f'it holds "{text.split()[0]}"' in caplog.text
+
+
 def test_zstandard(tmp_path):
     with xopen(tmp_path / "rows.jsonl.zst", "wb", threads=0) as file:
         file.write(JSONL.encode())

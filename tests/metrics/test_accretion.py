@@ -5,8 +5,7 @@ import polars as pl
 import pytest
 
 from protassay.formats.obo import load_ontology
-from protassay.metrics.accretion import information_accretion
-from protassay.tasks.go_weights import weigh_terms
+from protassay.tasks.go.weights import information_accretion, weigh_terms
 from tests.support.ontologies import PROCESS, B, P, Q, R, random_obo, write_obo
 
 

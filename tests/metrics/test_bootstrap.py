@@ -2,15 +2,14 @@ import numpy as np
 import pytest
 from scipy.stats import bootstrap
 
-from protassay.metrics.bootstrap import interval, resample
-from protassay.metrics.metric import as_columns, mean_metric
+from protassay.metrics.metric import as_columns, interval, mean_metric, resample
 
 SCORES = np.random.default_rng(1).random(400)
 
 
 def means(seed=0, **results):
     totals = [resample(as_columns([{"x": score} for score in scores]), seed) for scores in results.values()]
-    return [mean_metric("x", "").compute(sums) for sums in totals]
+    return [mean_metric("x").compute(sums) for sums in totals]
 
 
 def test_the_interval_agrees_with_scipy():

@@ -5,10 +5,8 @@ from nltk.translate.bleu_score import corpus_bleu
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu import BLEU
 
-from protassay.metrics.bleu import bleu_counts, bleu_metric
-from protassay.metrics.bootstrap import resample
-from protassay.metrics.metric import as_columns
-from protassay.metrics.rouge import rouge
+from protassay.metrics.metric import as_columns, resample
+from protassay.tasks.text.phrasing import bleu_counts, bleu_metric, rouge
 from tests.support.oracles import sacrebleu_on_fillable_orders
 
 TEXTS = st.lists(st.sampled_from(["ATP", "atp", "a", "H(+)", "5'-P", "\u03b2", "\u0130", "_", "\n"]), max_size=90)
@@ -24,7 +22,7 @@ def test_rouge_equals_rouge_score(prediction, reference):
 
 def bleu(pairs, order, family="entity_bleu"):
     totals = resample(as_columns([bleu_counts(family, *pair) for pair in pairs]), seed=0)
-    return bleu_metric(family, order, "").compute(totals)[0]
+    return bleu_metric(family, order).compute(totals)[0]
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import protassay
-from protassay.runs.demo_data import write_demo_data
+from protassay.datasets.demo import write_demo_data
 from tests.support.chat_server import free_port
 from tests.support.commands import wait_until
 from tests.support.tables import go_row, protein, read_rows, write_rows

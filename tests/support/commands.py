@@ -8,13 +8,15 @@ from typer.testing import CliRunner
 
 from protassay.cli.main import app
 
+PROGRAM = [sys.executable, "-m", "protassay"]
+
 
 def run(*arguments):
     return CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
 def start(*arguments, **options):
-    command = [sys.executable, "-m", "protassay", *map(str, arguments)]
+    command = [*PROGRAM, *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
 

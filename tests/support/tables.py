@@ -3,8 +3,7 @@
 import json
 import random
 
-from protassay.tasks.dataset import load_dataset
-from protassay.tasks.partition import DataOptions
+from protassay.datasets.dataset import DataOptions, Dataset
 from protassay.tasks.task import TaskOptions
 
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
@@ -69,7 +68,9 @@ def read_rows(path):
 
 
 def load(path, aspect=None, context=None, ontology=None, **options):
-    return load_dataset(DataOptions(path, **options), TaskOptions(aspect, context, ontology))
+    dataset = Dataset(DataOptions(path, **options), TaskOptions(aspect, context, ontology))
+    assert dataset.examples
+    return dataset
 
 
 def contents(folder):

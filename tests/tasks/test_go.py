@@ -58,13 +58,15 @@ def test_the_prompt_holds_no_go_id_and_no_empty_field(one, aspect):
 
 def test_f1_counts_each_id_anywhere_in_the_reply_once(one):
     task, example = one()
-    counts = task.grade(example, f"<think>not GO:0003824</think>{KINASE}, {KINASE} go:0005524 GO:123").counts
+    counts = task.grade(
+        f"<think>not GO:0003824</think>{KINASE}, {KINASE} go:0005524 GO:123", task.truth(example)
+    ).counts
     assert (counts["precision"], counts["recall"], counts["f1"]) == pytest.approx((1 / 2, 1 / 3, 0.4))
 
 
 def test_a_reply_with_no_id_is_unparsed(one):
     task, example = one()
-    grade = task.grade(example, "a kinase")
+    grade = task.grade("a kinase", task.truth(example))
     assert (grade.prediction, grade.counts["f1"]) == (None, 0)
 
 

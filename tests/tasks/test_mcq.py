@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from protassay import InputError
-from protassay.tasks.letters import read_choice
+from protassay.tasks.mcq.letters import read_choice
 from tests.support.tables import load, mcq_row, write_rows
 
 

@@ -8,8 +8,7 @@ import pytest
 
 import protassay
 from protassay.rewards import TrlReward, reward
-from protassay.tasks.go_replies import final_answer
-from protassay.tasks.go_scores import written_scores
+from protassay.tasks.go.scores import written_scores
 from tests.support.chat_server import completion
 from tests.support.tables import CYTOSOL, KINASE, NUCLEUS, go_row, protein, read_rows, write_rows
 
@@ -92,7 +91,7 @@ ITEMS = [
 def test_scores_are_read_in_the_usual_forms(item):
     pairs = ((K, "1,3-glucan kinase 2 activity", 9), (N, "nucleus", 2))
     reply = "\n".join(item.format(t=term, n=name, s=d / 10, p=10 * d, d=d) for term, name, d in pairs)
-    assert written_scores(final_answer(reply)) == {K: 0.9, N: 0.2}
+    assert written_scores(reply) == {K: 0.9, N: 0.2}
 
 
 @pytest.mark.parametrize(
@@ -105,7 +104,7 @@ def test_scores_are_read_in_the_usual_forms(item):
     ],
 )
 def test_scores_in_whole_replies(case):
-    assert written_scores(final_answer(case["reply"])) == case["scores"]
+    assert written_scores(case["reply"]) == case["scores"]
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,111 @@
-"""Checks on the arguments that the functions share."""
+"""Checking the public functions' arguments, and handing them on."""
 
-from collections.abc import Iterable
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from itertools import chain
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
+from types import UnionType
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Union, get_args, get_origin
 
+from protassay.api.options import Data, Frame, Rule, options_of
 from protassay.core.errors import InputError, excerpt
-from protassay.core.progress import notices
+from protassay.core.text import AnyPath
+from protassay.datasets.dataset import DataOptions
+from protassay.formats.hub import located
+from protassay.formats.rows import Table
+from protassay.formats.tables import memory_table
+from protassay.models.model import Model
+from protassay.tasks.predictor import Predictor
+from protassay.tasks.task import TaskOptions
 
-AnyPath = str | PathLike[str]
+if TYPE_CHECKING:
+    from protassay.alignment.searcher import Searcher
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+_NUMBERS: dict[object, Any] = {int: Integral, float: Real}
+_KIND_NAMES: dict[object, str] = {
+    str: "text",
+    int: "a whole number",
+    float: "a number",
+    bool: "True or False",
+    PathLike: "a path",
+    Mapping: "a mapping",
+    Callable: "a function",
+    Frame: "a polars, pandas or Arrow table",
+    Model: "an object with name and complete()",
+    Predictor: "an object with name and predict()",
+}
+
+
+def public(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Spell `**options` out in the signature and the docstring, fill in their defaults, and check every argument."""
+    signature, described = inspect.signature(function), []
+    parameters = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+    declared = options_of(get_args(group.annotation)[0]) if (group := signature.parameters.get("options")) else {}
+    for name, (kind, option) in declared.items():
+        parameters.append(
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option.default, annotation=kind)
+        )
+        described.append(f"- `{name}`: {option.help}")
+    signature = signature.replace(parameters=parameters)
+
+    @functools.wraps(function)
+    def checked(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+        given = signature.bind(*arguments, **keywords)
+        given.apply_defaults()
+        for name, value in given.arguments.items():
+            parameter = signature.parameters[name]
+            if value is None and parameter.default is not parameter.empty:
+                value = parameter.default
+            given.arguments[name] = value = list(value) if isinstance(value, Iterator) else value
+            if not _fits(value, parameter.annotation):
+                expected = " or ".join(dict.fromkeys(_described(parameter.annotation)))
+                raise InputError(f"{name} is {type(value).__name__} ({excerpt(repr(value), 40)}); expected {expected}")
+            if name in declared and (rule := declared[name][1].rule) and value is not None:
+                for each in several(value) if declared[name][1].repeatable else [value]:
+                    require(declared[name][1].flag or name, each, rule)
+        return function(*given.args, **given.kwargs)
+
+    checked.__signature__ = signature  # type: ignore[attr-defined]
+    checked.__doc__ = "\n\n".join(filter(None, [inspect.getdoc(function), "\n".join(described)]))
+    return checked
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    origin, parts = get_origin(kind) or kind, get_args(kind)
+    if origin in (Union, UnionType):
+        return any(_fits(value, part) for part in parts)
+    if origin is Sequence:
+        is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+        return is_list and all(_fits(item, parts[0]) for item in value)
+    if origin is Mapping:
+        return isinstance(value, Mapping) and all(_fits(k, parts[0]) and _fits(v, parts[1]) for k, v in value.items())
+    if origin is Frame:
+        return isinstance(value, Frame) or hasattr(value, "collect") or hasattr(value, "iloc")
+    if origin is bool:
+        return not isinstance(value, Iterable) and value in (True, False)
+    return origin is Any or isinstance(value, _NUMBERS.get(origin, origin))
+
+
+def _described(kind: Any) -> Iterator[str]:
+    origin, parts = get_origin(kind) or kind, get_args(kind)
+    if origin in (Union, UnionType):
+        yield from chain.from_iterable(map(_described, parts))
+    elif origin is Sequence:
+        yield f"a list, each {' or '.join(_described(parts[0])) or 'an item'}"
+    elif origin in _KIND_NAMES:
+        yield _KIND_NAMES[origin]
+
+
+def require(name: str, value: Any, rule: Rule) -> None:
+    if value is not None and not rule.holds(value):
+        shown = f'"{excerpt(value)}"' if isinstance(value, str) else value
+        raise InputError(f"--{name.lstrip('-').replace('_', '-')} is {shown}; expected {rule.expected}")
 
 
 def local(path: AnyPath) -> Path:
@@ -16,37 +114,33 @@ def local(path: AnyPath) -> Path:
     return Path(path)
 
 
-def several(paths: AnyPath | Iterable[AnyPath]) -> list[AnyPath]:
-    return [paths] if isinstance(paths, str | PathLike) else list(paths)
+def several(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | PathLike | Frame) or not isinstance(given, Iterable) else list(given)
 
 
-def require_positive(**options: float | None) -> None:
-    for name, value in options.items():
-        if value is not None and not value > 0:
-            raise _refusal(name, value, "more than 0")
+def opened(data: Data, name: str) -> Path | Table:
+    """Return where a file or a data set on the Hub lies, or a table in memory as rows."""
+    return located(data) if isinstance(data, str | PathLike) else memory_table(data, Path(f"<{name}>"))
 
 
-def require_not_negative(**options: int) -> None:
-    for name, value in options.items():
-        if value < 0:
-            raise _refusal(name, value, "0 or more")
+def pick(group: type[_Result], options: Mapping[str, Any], **overrides: Any) -> _Result:
+    """Fill a dataclass from the options that have its fields' names."""
+    names = inspect.signature(group).parameters
+    return group(**{name: options[name] for name in names if name in options} | overrides)
 
 
-def require_share(**options: float | None) -> None:
-    for name, value in options.items():
-        if value is not None and not 0 <= value <= 1:
-            raise _refusal(name, value, "a share from 0 to 1, such as 0.3")
+def searcher_for(options: Mapping[str, Any]) -> "AbstractContextManager[Searcher]":
+    from protassay.alignment.searcher import open_searcher
+
+    return open_searcher(options["engine"], options["threads"], options["scheduler"])
 
 
-def require_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise _refusal(name, f'"{excerpt(value)}"', " or ".join(choices))
+def data_options(data: Data, options: Mapping[str, Any]) -> DataOptions:
+    source, train = opened(data, "data"), options.get("train")
+    if train is not None and not (isinstance(train, str) and not train):
+        train = opened(train, "data" if train is data else "train=")
+    return pick(DataOptions, options, data=source, train=train or None, columns=options["columns"] or {})
 
 
-def _refusal(name: str, value: object, expected: str) -> InputError:
-    return InputError(f"--{name.replace('_', '-')} is {value}; expected {expected}")
-
-
-def announce(notes: Iterable[str]) -> None:
-    for note in notes:
-        notices.warning("%s", note)
+def task_options(options: Mapping[str, Any], **overrides: Any) -> TaskOptions:
+    return pick(TaskOptions, options, entities=several(options.get("entities", ())), **overrides)

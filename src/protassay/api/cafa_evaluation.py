@@ -2,21 +2,23 @@
 
 import numpy as np
 
-from protassay.api.arguments import AnyPath, local, require_choice, require_not_negative, require_positive
+from protassay.api.arguments import local, public, require
+from protassay.api.options import NOT_NEGATIVE, POSITIVE, one_of
 from protassay.core.errors import InputError
 from protassay.core.parallel import thread_pool
-from protassay.formats.accretion import read_accretion
-from protassay.formats.downloads import local_copy
+from protassay.core.text import AnyPath
+from protassay.formats.cache import local_copy
 from protassay.formats.files import prepare_output
-from protassay.formats.obo import load_ontology
+from protassay.formats.obo import load_ontology, read_accretion
+from protassay.metrics.cafa_evaluator import CafaEvaluator, CafaResult, best_rows, prediction_files, write_tables
 from protassay.metrics.cafa_table import CafaSettings
-from protassay.metrics.propagation import Graph
+from protassay.metrics.propagation import OntologyGraph
 from protassay.metrics.thresholds import thresholds
-from protassay.runs.cafa import CafaEvaluator, CafaResult, best_rows, prediction_files, write_tables
 
 _FINEST_STEP = 1e-5
 
 
+@public
 def cafa(
     obo: AnyPath,
     predictions: AnyPath,
@@ -32,15 +34,15 @@ def cafa(
     threads: int | None = None,
 ) -> CafaResult:
     """Evaluate a folder of CAFA prediction files, and write the tables if `out_dir` is given: `protassay cafa`."""
-    require_choice("norm", norm, ("cafa", "pred", "gt"))
-    require_choice("prop", prop, ("max", "fill"))
-    require_positive(max_terms=max_terms)
-    require_not_negative(threads=threads or 0)
+    require("norm", norm, one_of("cafa", "pred", "gt"))
+    require("prop", prop, one_of("max", "fill"))
+    require("max_terms", max_terms, POSITIVE)
+    require("threads", threads, NOT_NEGATIVE)
     if not _FINEST_STEP <= th_step < 1:
         raise InputError(f"-th_step is {th_step}; expected at least {_FINEST_STEP:.5f} and less than 1")
     files = prediction_files(local(predictions))
     ontology = load_ontology(obo)
-    graph = Graph(ontology)
+    graph = OntologyGraph(ontology)
     weightings = {"": np.where(no_orphans, graph.has_parent, 1.0)}
     if ia:
         weightings["_w"] = np.array(read_accretion(local_copy(ia), ontology.ids))

@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -18,20 +17,30 @@ from protassay.core.text import printable
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-    from protassay.runs.summary import Summary
-
 _SECONDS_BETWEEN_LOG_LINES = 30
 
 
 @contextmanager
 def running(level: int = logging.WARNING) -> Iterator[None]:
-    """Show progress and notices, and turn a fixable error into one line and an exit status."""
+    """Show progress and notices."""
     handler = _NoticeHandler()
     notices.addHandler(handler)
     notices.setLevel(level)
     try:
         with _progress_shown():
             yield
+    finally:
+        notices.removeHandler(handler)
+        notices.setLevel(logging.NOTSET)
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """Turn a fixable error into one line and an exit status."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
     except ProtassayError as error:
         _say(f"error: {error}")
         raise typer.Exit(2) from None
@@ -44,9 +53,6 @@ def running(level: int = logging.WARNING) -> Iterator[None]:
     except KeyboardInterrupt:
         _say("interrupted; any replies so far are saved")
         raise typer.Exit(130) from None
-    finally:
-        notices.removeHandler(handler)
-        notices.setLevel(logging.NOTSET)
 
 
 def show(view: "RenderableType") -> None:
@@ -64,24 +70,8 @@ def fail_check(cause: str) -> None:
     raise typer.Exit(1)
 
 
-def show_summary(summary: "Summary", out: Path) -> None:
-    from protassay.reports.terminal import render
-
-    show(render(summary))
-    show_line(f"Report: {out / 'report.html'}")
-
-
 def show_json(document: object) -> None:
     typer.echo(json.dumps(document, indent=2))
-
-
-def finish_run(summary: "Summary", out: Path, *, as_json: bool) -> None:
-    if as_json:
-        show_json(summary.model_dump())
-    else:
-        show_summary(summary, out)
-    if any(result.failed for result in summary.results.values()):
-        raise typer.Exit(1)
 
 
 def _say(line: str) -> None:

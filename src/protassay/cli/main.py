@@ -9,18 +9,7 @@ from typing import Annotated
 
 import typer
 
-from protassay.cli import kb, mcq
-from protassay.cli.annotate import annotate
-from protassay.cli.audit import audit
-from protassay.cli.cafa import cafa
-from protassay.cli.demo import demo
-from protassay.cli.eval import evaluate
-from protassay.cli.export import export
-from protassay.cli.report import report
-from protassay.cli.score import score
-from protassay.cli.search import search
-from protassay.cli.serve import serve
-from protassay.cli.split import split
+from protassay.cli import evaluating, knowledge, leakage, questions, training
 from protassay.core.version import __version__
 
 app = typer.Typer(
@@ -31,19 +20,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("demo")(demo)
-app.command("eval")(evaluate)
-app.command("score")(score)
-app.command("report")(report)
-app.command("cafa")(cafa)
-app.command("audit")(audit)
-app.command("split")(split)
-app.command("search")(search)
-app.command("annotate")(annotate)
-app.command("serve")(serve)
-app.command("export")(export)
-app.add_typer(kb.app, name="kb")
-app.add_typer(mcq.app, name="mcq")
+app.command("demo")(evaluating.demo)
+app.command("eval")(evaluating.evaluate)
+for _command in (
+    *(evaluating.score, evaluating.report, evaluating.cafa, leakage.audit, leakage.split, leakage.search),
+    *(knowledge.annotate, training.serve, training.export),
+):
+    app.command()(_command)
+app.add_typer(knowledge.kb_app, name="kb")
+app.add_typer(questions.mcq_app, name="mcq")
 
 
 def _show_version(wanted: bool) -> None:

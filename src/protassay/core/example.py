@@ -1,7 +1,8 @@
 """Proteins, questions about them, and answers."""
 
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,14 +16,10 @@ class Question:
     """All that a model or a baseline may know about an example."""
 
     sequence: str
-
-    @property
-    def wording(self) -> tuple[str, ...]:
-        """What makes it this question and no other, whatever context a prompt adds."""
-        return (self.sequence,)
+    fields: Mapping[str, str] = field(default_factory=dict)
+    """The other cells that its prompt shows, by column."""
 
 
-QuestionT = TypeVar("QuestionT", bound=Question)
 AnswerT = TypeVar("AnswerT")
 
 
@@ -36,9 +33,13 @@ class Annotated(Generic[AnswerT]):
 
 
 @dataclass(frozen=True)
-class Example(Annotated[AnswerT], Generic[QuestionT, AnswerT]):
-    question: QuestionT
+class Example(Annotated[AnswerT], Generic[AnswerT]):
+    question: Question
+    extras: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def id(self) -> str:
         return self.protein.id
+
+
+AnyExample = Example[Any]

@@ -1,7 +1,7 @@
 """An ontology as a graph of numbered terms."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +10,7 @@ ASPECTS = {"mf": "molecular function", "bp": "biological process", "cc": "cellul
 _ASPECT_OF_NAMESPACE = {name.replace(" ", "_"): aspect for aspect, name in ASPECTS.items()}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ontology:
     """The terms in use are numbered by depth and then by id, so parents come before their children."""
 
@@ -49,6 +49,13 @@ class Ontology:
         terms = self.resolve(term_id)
         namespace = self.namespaces[terms[0]] if terms else self.obsolete_namespaces.get(term_id)
         return None if namespace is None else self.aspects[namespace]
+
+    def name_specific_terms(self, ids: Collection[str]) -> str:
+        """List with their names the terms that no other of them implies."""
+        terms = {term for name in ids for term in self.resolve(name)}
+        implied = self.closure(parent for term in terms for parent in self.parents[term])
+        named = [f"{self.ids[term]} {self.names[term]}" for term in terms - implied]
+        return "; ".join(sorted([*named, *(name for name in ids if not self.resolve(name))]))
 
     def closure(self, terms: Iterable[int]) -> set[int]:
         """Return the terms with all their ancestors."""

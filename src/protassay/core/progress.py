@@ -1,7 +1,7 @@
 """How the library tells its caller what is going on; only the command line prints."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 
 notices = logging.getLogger("protassay")
@@ -16,3 +16,8 @@ def begin_stage(name: str, steps: int | None) -> Advance:
     """`steps` is None where their number is not known."""
     display = progress_display.get(None)
     return display(name, steps) if display else lambda steps: None
+
+
+def announce(notes: Iterable[str]) -> None:
+    for note in notes:
+        notices.warning("%s", note)

@@ -1,8 +1,11 @@
 """Text that came from users and models."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from os import PathLike
+
+AnyPath = str | PathLike[str]
 
 
 def encodable(text: str) -> str:
@@ -47,3 +50,10 @@ def numbered_repeats(names: Sequence[str]) -> list[str]:
             uses[name] += 1
         numbered.append(name if uses[name] == 1 else f"{name}#{uses[name]}")
     return numbered
+
+
+def positions_by(names: Iterable[str]) -> dict[str, list[int]]:
+    positions = defaultdict(list)
+    for position, name in enumerate(names):
+        positions[name].append(position)
+    return positions

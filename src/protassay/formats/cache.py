@@ -1,14 +1,17 @@
 """The user's cache folder. Whatever is in it can be made again, so a cache that fails only costs time."""
 
+import hashlib
 import json
 import os
 from contextlib import suppress
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
 
 from protassay.core.errors import InputError
+from protassay.core.version import __version__
 from protassay.formats.files import make_folder, write_bytes
 
 
@@ -29,3 +32,26 @@ def write_cached(name: str, document: object) -> None:
     with suppress(InputError, OSError):
         make_folder(path.parent)
         write_bytes(path, json.dumps(document, separators=(",", ":")).encode())
+
+
+def local_copy(source: str | PathLike[str]) -> Path:
+    """Return a path as it is, and a URL as a file that is downloaded once and then kept."""
+    if not (isinstance(source, str) and source.startswith(("http://", "https://"))):
+        return Path(source)
+    path = cache_folder() / "downloads" / hashlib.sha256(source.encode()).hexdigest()[:32]
+    if not path.exists():
+        content = _download(source)
+        make_folder(path.parent)
+        write_bytes(path, content)
+    return path
+
+
+def _download(url: str) -> bytes:
+    from http.client import HTTPException
+    from urllib.request import Request, urlopen
+
+    try:
+        with urlopen(Request(url, headers={"User-Agent": f"protassay/{__version__}"}), timeout=60) as response:
+            return bytes(response.read())
+    except (OSError, HTTPException, ValueError) as error:
+        raise InputError(f"{url}: cannot be downloaded: {error}") from None

@@ -1,6 +1,5 @@
 """Files in and out: compression, encodings and atomic writes."""
 
-import codecs
 import hashlib
 import os
 import platform
@@ -18,18 +17,25 @@ from xopen import xopen
 from protassay.core.errors import InputError
 from protassay.core.limits import MAX_EXPANSION, MAX_LINE_BYTES, MAX_RESIDUES
 from protassay.core.parallel import is_running, usable_memory
+from protassay.core.progress import notices
 
 BUNDLED = Path(__file__).parent.parent / "data"
 COMPRESSED_SUFFIXES = (".gz", ".zst", ".xz", ".bz2")
 _HAS_NO_LINES = re.compile(rb"PAR1|PK\x03\x04|(?:\xef\xbb\xbf)?\s*\[\s*[\[{]")
 _CHUNK = 1 << 20
 _BLOCK = 4 * _CHUNK
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
+# Left to choose among all encodings, the detector misreads a few accents in Windows-1252.
+_ENCODINGS = (
+    "utf-8",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "cp1253",
+    "cp1251",
+    "mac-roman",
+    "gb18030",
 )
 
 
@@ -129,27 +135,30 @@ def read_members(archive: Path, is_wanted: Callable[[Path], bool]) -> Iterator[t
 
 
 def decode(data: bytes, path: Path, first_line: int = 1) -> str:
-    """Decode UTF-8, UTF-16 or Windows-1252."""
-    encoding = _declared_encoding(data)
+    """Return a file's text. Any encoding but Unicode's can only be guessed, so a notice shows how it was read."""
+    # Nearly every file is UTF-8, for which the detector takes thirty times as long, and can be wrong.
+    if _is_utf8(data):
+        return data.decode("utf-8-sig")
+    import chardet
+
+    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
     try:
-        return data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        # Reading damaged UTF-8 as Windows-1252 would garble its sound characters without a word.
-        if encoding or not data.decode("utf-8", "ignore").isascii():
-            line = data.count(b"\n", 0, error.start) + first_line
-            raise InputError(f"{path}, line {line}: not valid {error.encoding}; save it as UTF-8") from None
-        return data.decode("cp1252", "replace")
-
-
-def _declared_encoding(data: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:64]
-    for zeros, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
-        if zeros.count(0) > len(head) // 4:
-            return encoding
-    return None
+        text = data.decode(encoding or "utf-8")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not a table or text in any usual encoding; save it as UTF-8") from None
+    if not str(encoding).lower().startswith("utf") and (word := re.search(r"\w{0,20}[^\0-\x7f]\S{0,20}", text)):
+        sound = data.decode("utf-8", "surrogateescape")
+        if (
+            len(re.findall(r"[^\0-\x7f\udc80-\udcff]", sound))
+            >= len(damage := re.findall(r"[\udc80-\udcff]", sound))
+            > 0
+        ):
+            line = sound.count("\n", 0, sound.index(damage[0])) + first_line
+            raise InputError(f"{path}, line {line}: not valid utf-8, unlike the rest; save it as UTF-8")
+        notices.warning(
+            '%s is not UTF-8. Read as %s, it holds "%s"; if that is wrong, save it as UTF-8.', path, encoding, word[0]
+        )
+    return text
 
 
 def read_text(path: Path) -> str:
@@ -166,15 +175,21 @@ def read_blocks(path: Path) -> Iterator[tuple[int, str]]:
     chunks = read_chunks(path)
     for chunk in chunks:
         waiting += chunk
-        if line == 1 and _declared_encoding(waiting) not in (None, "utf-8-sig"):
-            # A wide encoding cannot be cut at a newline byte.
-            waiting += b"".join(chunks)
-        elif len(waiting) >= _BLOCK and (end := waiting.rfind(b"\n") + 1):
-            text = _with_plain_line_ends(decode(waiting[:end], path, line))
-            yield line, text
+        # Only UTF-8 can be cut at a newline byte, or decoded apart from the rest.
+        if len(waiting) >= _BLOCK and (end := waiting.rfind(b"\n") + 1):
+            if not _is_utf8(waiting[:end]):
+                waiting += b"".join(chunks)
+                break
+            yield line, (text := _with_plain_line_ends(waiting[:end].decode("utf-8-sig")))
             line, waiting = line + text.count("\n"), waiting[end:]
     if waiting:
         yield line, _with_plain_line_ends(decode(waiting, path, line))
+
+
+def _is_utf8(data: bytes) -> bool:
+    with suppress(UnicodeDecodeError):
+        return b"\0" not in data[:4] and bool(data.isascii() or data.decode())
+    return False
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -187,7 +202,8 @@ def read_head(path: Path) -> str:
     head = next(read_chunks(path), b"")[:50_000] if path.is_file() else b""
     if head.startswith((b"PAR1", b"PK\x03\x04")):
         return ""
-    return _with_plain_line_ends(head.decode(_declared_encoding(head) or "utf-8", "ignore"))
+    # Formats are told by their ASCII, which UTF-16 only pads with zeros.
+    return _with_plain_line_ends(head.replace(b"\0", b"").decode("ascii", "ignore"))
 
 
 def split_lines(text: str) -> list[str]:

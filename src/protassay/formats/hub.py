@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from protassay.core.errors import InputError, excerpt
 from protassay.core.text import encodable
+from protassay.formats.rows import Table
 
 _ADDRESS = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)(?:@(refs/(?:convert|pr)/[^/]+|[^/]+))?(?:/(.*))?")
 _IN_CACHE = re.compile(r".*/datasets--([^/]+?)--([^/]+)/snapshots/([0-9a-f]{40})(/.*)?")
@@ -53,14 +54,14 @@ def located(source: str | PathLike[str]) -> Path:
     raise InputError(f"{source}: cannot be downloaded: {cause}")
 
 
-def pinned(path: Path) -> str:
+def pinned(path: Path | Table) -> str:
     """Return a place in the Hub's cache as the address of that very commit, and any other path as it is."""
-    found = _IN_CACHE.fullmatch(path.as_posix())
+    found = _IN_CACHE.fullmatch(Path(str(path)).as_posix())
     return f"hf://datasets/{found[1]}/{found[2]}@{found[3]}{found[4] or ''}" if found else encodable(str(path))
 
 
-def revision_of(path: Path) -> str | None:
-    found = _IN_CACHE.fullmatch(path.as_posix())
+def revision_of(path: Path | Table) -> str | None:
+    found = _IN_CACHE.fullmatch(Path(str(path)).as_posix())
     return found[3] if found else None
 
 

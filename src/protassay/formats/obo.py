@@ -1,21 +1,21 @@
-"""Ontologies in OBO format, compiled once and cached."""
+"""Ontologies in OBO format, compiled once and cached, and files of their terms' weights."""
 
 import functools
 import hashlib
+import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from os import PathLike
 from pathlib import Path
 
-from protassay.core.errors import InputError, listing
+from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.ontology import Ontology
-from protassay.formats.cache import read_cached, write_cached
-from protassay.formats.downloads import local_copy
-from protassay.formats.files import BUNDLED, file_digest, read_text
+from protassay.formats.cache import local_copy, read_cached, write_cached
+from protassay.formats.files import BUNDLED, file_digest, read_lines, read_text
 from protassay.formats.kinds import refuse_other_kinds
 
 BUNDLED_ONTOLOGY = BUNDLED / "go.obo.xz"
@@ -175,3 +175,21 @@ def _layers(parents: Mapping[str, set[str]], path: Path) -> Iterator[list[str]]:
     while layer := sorter.get_ready():
         yield sorted(layer)
         sorter.done(*layer)
+
+
+def read_accretion(path: Path, term_ids: Sequence[str], default: float = 0) -> list[float]:
+    """Return each term's information accretion in bits. As in CAFA, a negative or infinite value counts as 0."""
+    bits: dict[str, float] = {}
+    known = set(term_ids)
+    for number, line in enumerate(read_lines(path), 1):
+        term, *rest = re.split(r"[\s,;]+", line.replace('"', "").strip(), maxsplit=1)
+        if term not in known:
+            continue
+        try:
+            value = float("".join(rest).rstrip(",;").replace(",", "."))
+        except ValueError:
+            raise InputError(f'{path}, line {number}: holds "{excerpt(line)}"; expected a term and a number') from None
+        bits[term] = value if 0 < value < math.inf else 0.0
+    if not bits and not default:
+        raise InputError(f"{path}: names no term of the ontology; expected a term and its accretion on each line")
+    return [bits.get(term, default) for term in term_ids]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from protassay.core.errors import InputError, excerpt
-from protassay.core.ontology import GO_ID
+from protassay.core.ontology import ASPECTS, GO_ID
 from protassay.formats.rows import Row
 
 INTERPRO_ID = re.compile(r"IPR\d{6}")
@@ -112,3 +112,8 @@ def read_terms(row: Row, column: str) -> list[str]:
         found = excerpt(malformed[0] if malformed else cell)
         raise row.error(f'{column} holds "{found}"; expected GO ids, each "GO:" and seven digits')
     return sorted(terms)
+
+
+def stated_terms(row: Row) -> list[str]:
+    """Return a row's ids in all aspects."""
+    return read_terms(row, "go_ids") or [term for aspect in ASPECTS for term in read_terms(row, f"go_{aspect}")]

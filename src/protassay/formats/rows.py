@@ -73,6 +73,9 @@ class Table:
     skipped: list[Row] = field(default_factory=list)
     """FASTA records that hold no protein, and are not among `rows`."""
 
+    def __str__(self) -> str:
+        return str(self.path)
+
     def copy_column(self, source: str, name: str) -> None:
         if name not in self.columns:
             self.columns.append(name)
@@ -97,3 +100,9 @@ def name_columns(headers: Iterable[str], where: str) -> dict[str, str]:
             raise InputError(f'{where}: two columns are named "{excerpt(name)}"; rename one')
         named[name] = header
     return named
+
+
+def map_columns(table: Table, mapping: Mapping[str, str]) -> None:
+    for name, theirs in mapping.items():
+        if column_name(theirs) in table.columns:
+            table.copy_column(column_name(theirs), column_name(name))

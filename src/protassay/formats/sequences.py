@@ -1,9 +1,10 @@
 """Amino-acid sequences as people paste them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from protassay.core.errors import InputError, excerpt, listing
+from protassay.core.example import Protein
 from protassay.core.limits import MAX_RESIDUES
 from protassay.formats.rows import Row
 
@@ -90,5 +91,6 @@ def _named(rows: Iterable[Row]) -> str:
     return listing((row.text("id") or f"row {row.number}" for row in rows), 20)
 
 
-def looks_like_dna(sequence: str) -> bool:
-    return _NUCLEOTIDES.fullmatch(sequence) is not None
+def dna_notes(proteins: Sequence[Protein]) -> list[str]:
+    dna = [protein.id for protein in proteins if _NUCLEOTIDES.fullmatch(protein.sequence)]
+    return [f"These sequences look like DNA or RNA, not protein: {listing(dna)}."] if dna else []

@@ -26,9 +26,13 @@ Records = Sequence[Mapping[str, Any]]
 def write_table(path: Path, records: Records, types: Mapping[str, Any]) -> None:
     """`types` names the columns in order, each with its Parquet type, or None to infer that."""
     if _suffix(path) == ".parquet":
-        write_frame(path, _frame(path, ([record.get(name) for record in records] for name in types), types))
+        write_frame(path, records_frame(path, records, types))
     else:
         write_batches(path, [records], types)
+
+
+def records_frame(path: Path, records: Records, types: Mapping[str, Any]) -> "DataFrame":
+    return _frame(path, ([record.get(name) for record in records] for name in types), types)
 
 
 def write_rows(path: Path, rows: Sequence[Sequence[Any]], types: Mapping[str, Any]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from protassay.metrics.metric import Floats, harmonic_mean, ratio
-from protassay.metrics.propagation import Annotations, Graph
+from protassay.metrics.propagation import OntologyGraph, TermLevels
 from protassay.metrics.thresholds import Batch, batches, confusions
 
 
@@ -21,7 +21,7 @@ class CafaSettings:
 
 
 def cafa_table(
-    graph: Graph, truth: Annotations, predicted: Annotations, settings: CafaSettings, executor: Executor
+    graph: OntologyGraph, truth: TermLevels, predicted: TermLevels, settings: CafaSettings, executor: Executor
 ) -> dict[str, Floats]:
     """Return the columns for the thresholds that leave some prediction, or else for the lowest one.
 

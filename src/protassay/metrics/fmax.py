@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from protassay.core.ontology import ASPECTS
 from protassay.metrics.metric import Floats, Metric, Totals, as_list, harmonic_mean, ratio
-from protassay.metrics.propagation import Annotations, Graph, Integers
+from protassay.metrics.propagation import Integers, OntologyGraph, TermLevels
 from protassay.metrics.thresholds import batches, confusions, levels, thresholds
 
 LEAST_SCORE = 0.01
@@ -24,14 +25,9 @@ class ScoredTerms(NamedTuple):
     def certain(cls, terms: Sequence[int]) -> "ScoredTerms":
         return cls(np.array(terms, np.int64), np.ones(len(terms)))
 
-    def as_reply(self, ids: Sequence[str]) -> str:
-        """Write each score as the highest threshold that it reaches, so that the text is graded the same."""
-        reached = zip(self.terms.tolist(), (levels(self.scores, _TAUS) + (self.scores >= 1)).tolist(), strict=True)
-        return "\n".join(f"{ids[term]} {level * LEAST_SCORE:.2f}" for term, level in reached if level)
-
 
 def curve_columns(
-    graph: Graph,
+    graph: OntologyGraph,
     weights: Floats,
     aspects: dict[str, int],
     truths: Sequence[ScoredTerms],
@@ -59,34 +55,11 @@ def curve_columns(
     return columns
 
 
-def _annotations(proteins: Sequence[ScoredTerms]) -> Annotations:
+def _annotations(proteins: Sequence[ScoredTerms]) -> TermLevels:
     terms, scores = (np.concatenate(column) for column in zip(*proteins, strict=True))
     owners = np.repeat(np.arange(len(proteins)), [len(protein.terms) for protein in proteins])
-    annotations = Annotations(owners, terms, levels(scores, _TAUS))
+    annotations = TermLevels(owners, terms, levels(scores, _TAUS))
     return annotations.where(annotations.levels > 0)
-
-
-def cafa_metrics(aspects: Sequence[str], settings: str, accretion: str) -> list[Metric]:
-    """Return each metric as a mean over the aspects that have truth, then for each aspect."""
-    families: dict[str, tuple[Callable[[str, Totals], Floats], str]] = {
-        "fmax": (partial(_fmax, ""), settings),
-        "weighted_fmax": (partial(_fmax, "weighted_"), f"{settings}|ia:{accretion}"),
-        "smin": (_smin, f"{settings}|ia:{accretion}"),
-    }
-    metrics = []
-    for family, (compute, signed) in families.items():
-        parts = {f"{family}_{aspect}": partial(_where_asked, compute, aspect) for aspect in aspects}
-        for name, function in {family: partial(_mean, list(parts.values())), **parts}.items():
-            metrics.append(
-                Metric(name, signed, function, per_example=False, lower_is_better=family == "smin", reads_scores=True)
-            )
-    return metrics
-
-
-def list_fmax(aspects: Sequence[str], settings: str) -> Metric:
-    """Return Fmax with every listed term given one score, which treats lists and scored results alike."""
-    fmax = cafa_metrics(aspects, "", "")[0].compute
-    return Metric("list_fmax", settings, lambda totals: fmax(as_list(totals)), per_example=False)
 
 
 def _fmax(weighting: str, aspect: str, totals: Totals) -> Floats:
@@ -106,9 +79,29 @@ def _smin(aspect: str, totals: Totals) -> Floats:
 
 
 def _where_asked(compute: Callable[[str, Totals], Floats], aspect: str, totals: Totals) -> Floats:
+    if f"{aspect}_targets" not in totals:
+        return np.full(len(totals["examples"]), np.nan)
     return np.where(totals[f"{aspect}_targets"][:, 0] > 0, compute(aspect, totals), np.nan)
 
 
 def _mean(parts: Sequence[Callable[[Totals], Floats]], totals: Totals) -> Floats:
     values = np.array([part(totals) for part in parts]).reshape(len(parts), len(totals["examples"]))
     return ratio(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
+
+
+def _family(name: str, compute: Callable[[str, Totals], Floats], *, lower_is_better: bool = False) -> list[Metric]:
+    """Return a metric as the mean over the aspects that have truth, then for each aspect."""
+    parts = {f"{name}_{aspect}": partial(_where_asked, compute, aspect) for aspect in ASPECTS}
+    return [
+        Metric(each, function, per_example=False, lower_is_better=lower_is_better, reads_scores=True)
+        for each, function in {name: partial(_mean, list(parts.values())), **parts}.items()
+    ]
+
+
+CAFA_METRICS = (
+    *_family("fmax", partial(_fmax, "")),
+    *_family("weighted_fmax", partial(_fmax, "weighted_")),
+    *_family("smin", _smin, lower_is_better=True),
+)
+LIST_FMAX = Metric("list_fmax", lambda totals: CAFA_METRICS[0].compute(as_list(totals)), per_example=False)
+"""Fmax with every listed term given one score, which treats lists and scored results alike."""

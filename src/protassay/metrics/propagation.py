@@ -17,21 +17,21 @@ _PROTEIN_SHIFT, _TERM_SHIFT = 21, 42
 _BELOW_TERM = (1 << _TERM_SHIFT) - 1
 
 
-class Annotations(NamedTuple):
+class TermLevels(NamedTuple):
     proteins: Integers
     terms: Integers
     levels: Integers
     """Scores as whole numbers, up to MAX_LEVEL."""
 
-    def where(self, chosen: NDArray[np.bool_] | Integers | slice) -> "Annotations":
-        return Annotations(*(column[chosen] for column in self))
+    def where(self, chosen: NDArray[np.bool_] | Integers | slice) -> "TermLevels":
+        return TermLevels(*(column[chosen] for column in self))
 
     @property
     def pairs(self) -> Integers:
         return self.terms << (_TERM_SHIFT - _PROTEIN_SHIFT) | self.proteins
 
 
-class Graph:
+class OntologyGraph:
     """An ontology's edges as arrays."""
 
     def __init__(self, ontology: Ontology) -> None:
@@ -42,7 +42,7 @@ class Graph:
         self.has_parent = self._parent_counts > 0
         self._depth_starts = np.flatnonzero(np.diff(ontology.depths, prepend=-1)) << _TERM_SHIFT
 
-    def propagate(self, given: Annotations, *, fill: bool = False) -> Annotations:
+    def propagate(self, given: TermLevels, *, fill: bool = False) -> TermLevels:
         """Give each ancestor the top level of its children, and return each pair once, in the order of `pairs`.
 
         With `fill`, a term that has a level of its own keeps it.
@@ -66,4 +66,4 @@ class Graph:
             edges = np.repeat(self._first_parents[terms] + counts - np.cumsum(counts), counts) + np.arange(counts.sum())
             queue(self._parents[edges] << _TERM_SHIFT | np.repeat(keys & _BELOW_TERM, counts))
         keys = np.concatenate(finished[::-1])
-        return Annotations((keys & _BELOW_TERM) >> _PROTEIN_SHIFT, keys >> _TERM_SHIFT, keys & MAX_LEVEL)
+        return TermLevels((keys & _BELOW_TERM) >> _PROTEIN_SHIFT, keys >> _TERM_SHIFT, keys & MAX_LEVEL)

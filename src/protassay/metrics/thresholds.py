@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from protassay.metrics.metric import Floats, ratio
-from protassay.metrics.propagation import Annotations, Graph, Integers
+from protassay.metrics.propagation import Integers, OntologyGraph, TermLevels
 
 _ROWS_AT_ONCE = 50_000
 _CELLS_AT_ONCE = 500_000
@@ -53,11 +53,11 @@ class Batch(NamedTuple):
     """Some proteins' annotations in one namespace, with the proteins numbered from 0."""
 
     size: int
-    truth: Annotations
-    predicted: Annotations
+    truth: TermLevels
+    predicted: TermLevels
 
 
-def batches(truth: Annotations, predicted: Annotations, proteins: int, columns: int) -> Iterator[Batch]:
+def batches(truth: TermLevels, predicted: TermLevels, proteins: int, columns: int) -> Iterator[Batch]:
     """Cut annotations that are sorted by protein into batches small enough to propagate, in order."""
     cuts = {*range(0, proteins, max(_CELLS_AT_ONCE // columns, 1)), proteins}
     cuts.update(*(side.proteins[::_ROWS_AT_ONCE].tolist() for side in (truth, predicted)))
@@ -67,7 +67,7 @@ def batches(truth: Annotations, predicted: Annotations, proteins: int, columns: 
 
 
 def confusions(
-    graph: Graph, batch: Batch, columns: int, weightings: Sequence[Floats], *, fill: bool = False
+    graph: OntologyGraph, batch: Batch, columns: int, weightings: Sequence[Floats], *, fill: bool = False
 ) -> list[Confusion]:
     """Propagate both sides, and compare them under each weighting of the terms."""
     truth, predicted = graph.propagate(batch.truth), graph.propagate(batch.predicted, fill=fill)

@@ -1,11 +1,57 @@
-"""Building a data set's entity vocabulary from its metadata, the Gene Ontology and users' lists."""
+"""Finding biological entities in text, with a vocabulary from metadata, the Gene Ontology and users' lists."""
 
+import functools
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 
+from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
+
 from protassay.core.ontology import Ontology
-from protassay.metrics.entities import Vocabulary, entity_key
+from protassay.core.text import composed
+
+# Hyphens and spaces only separate tokens; other punctuation counts, as in H(+).
+_TOKEN = re.compile(r"[^\W_]+|[^\w\s\-\u2010-\u2015\u2212]")
+
+_COEFFICIENT_OR_ARTICLE = re.compile(r"^(?:(?:\d+n?|n|\(n\s?[+-]\s?\d+\)|an?) (?=\S))+")
+_SENTENCE_END = re.compile(r"\.$|[a-z)]{2}\. [A-Z]")
+_MOST_WORDS_IN_A_NAME = 10
+_MOST_COMMAS_IN_A_NAME = 6
+_PHRASING_SHARE = 0.01
+_PHRASING_TEXTS = 3
+
+
+def entity_key(name: str) -> str:
+    """Return the form in which names are compared.
+
+    >>> entity_key("UDP-   glucose") == entity_key("udp glucose")
+    True
+    """
+    # Each token carries a space on both sides, so a match can only begin and end at a word boundary.
+    return f" {'  '.join(_TOKEN.findall(composed(name).lower()))} "
+
+
+class Vocabulary:
+    """Names, keyed by `entity_key`, and the entity that each one stands for."""
+
+    def __init__(self, entities: Mapping[str, str]) -> None:
+        self.entities = entities
+        self._entities = list(entities.values())
+        self._matcher = AhoCorasick(list(entities), MatchKind.LeftmostLongest, False, Implementation.ContiguousNFA)
+        listed = "\n".join(sorted(f"{key}={entity}" for key, entity in entities.items()))
+        self.digest = hashlib.sha256(listed.encode()).hexdigest()[:12]
+
+    def extract(self, text: str) -> frozenset[str]:
+        """Return the entities that a text names; where names overlap, the leftmost and longest wins.
+
+        >>> vocabulary = Vocabulary({entity_key(name): name for name in ("SH3", "SH3 binding", "PDZ")})
+        >>> sorted(vocabulary.extract("PDZ7 and SH3-binding motifs"))
+        ['SH3 binding']
+        """
+        matches = self._matcher.find_matches_as_indexes(entity_key(text))
+        return frozenset(self._entities[index] for index, _, _ in matches)
+
 
 _GENERIC = frozenset(
     entity_key(word + plural)
@@ -16,20 +62,14 @@ _GENERIC = frozenset(
     )
     for plural in ("", "s")
 )
-_COEFFICIENT_OR_ARTICLE = re.compile(r"^(?:(?:\d+n?|n|\(n\s?[+-]\s?\d+\)|an?) (?=\S))+")
 _DOMAIN = entity_key("domain")
-_SENTENCE_END = re.compile(r"\.$|[a-z)]{2}\. [A-Z]")
-_MOST_WORDS_IN_A_NAME = 10
-_MOST_COMMAS_IN_A_NAME = 6
-_PHRASING_SHARE = 0.01
-_PHRASING_TEXTS = 3
 
 
 def build_vocabulary(
     references: Sequence[tuple[str, str]], ontology: Ontology, listed: Sequence[Sequence[str]] = ()
 ) -> Vocabulary:
     """Return the vocabulary for (reference text, metadata) pairs. `listed` entities are a name and its synonyms."""
-    entities = _ontology_names(ontology)
+    entities = dict(_ontology_names(ontology))
     for names in listed:
         entity = entities.get(entity_key(names[0]), names[0])
         entities |= dict.fromkeys(map(entity_key, names), entity)
@@ -74,7 +114,8 @@ def _split_list(group: str, known: Container[str]) -> Iterator[str]:
         start = stop
 
 
-def _ontology_names(ontology: Ontology) -> dict[str, str]:
+@functools.lru_cache(maxsize=2)
+def _ontology_names(ontology: Ontology) -> Mapping[str, str]:
     names = {entity_key(name): name for name in ontology.names}
     for name, synonyms in zip(ontology.names, ontology.synonyms, strict=True):
         for synonym in synonyms:
@@ -93,7 +134,7 @@ def _domain_forms(entities: Mapping[str, str]) -> dict[str, str]:
 
 
 def _has_word(key: str) -> bool:
-    return any(character.isalpha() for character in key)
+    return any(map(str.isalpha, key))
 
 
 def _phrasing(references: Sequence[tuple[str, str]], vocabulary: Vocabulary) -> set[str]:

@@ -8,8 +8,8 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from protassay.leakage.rates import IDENTITY_BINS
-from protassay.runs.summary import Group, Result
+from protassay.core.summary import Group, Result
+from protassay.datasets.leakage import IDENTITY_BINS
 
 # Stands for the page's text colour, which differs between the light and the dark theme.
 _INK = "#010203"

@@ -7,12 +7,12 @@ from itertools import cycle
 from pathlib import Path
 
 import jinja2
-import polars as pl
 
+from protassay.core.summary import Result, Summary
 from protassay.formats.files import write_text
 from protassay.reports import wording
 from protassay.reports.example_list import example_json
-from protassay.runs.summary import Result, Summary
+from protassay.tasks import TASKS
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _COLOURS = {
@@ -21,7 +21,7 @@ _COLOURS = {
 }
 
 
-def write_report(path: Path, summary: Summary, table: pl.DataFrame) -> None:
+def write_report(path: Path, summary: Summary) -> None:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -40,9 +40,10 @@ def write_report(path: Path, summary: Summary, table: pl.DataFrame) -> None:
         results=scored,
         attempted=results,
         wording=wording,
+        groupings=TASKS[summary.task].groupings,
         colours=colours,
         charts=_charts(scored, summary.metric, colours) if summary.leakage and scored else None,
-        examples=example_json(summary, table) if results else None,
+        examples=example_json(summary) if results else None,
         script=script,
         # The page's policy lets this one script run, and no other.
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

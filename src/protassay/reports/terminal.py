@@ -4,24 +4,14 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from protassay.core.summary import Summary
 from protassay.core.text import printable
 from protassay.reports import wording
-from protassay.reports.text_table import text_table
-from protassay.runs.summary import Summary
-
-_SECONDARY_METRICS = (
-    "consistent_accuracy",
-    "macro_f1",
-    "ontology_f1",
-    "list_fmax",
-    "fmax",
-    "f1",
-    "entity_bleu2",
-    "rouge_l",
-)
+from protassay.reports.tables import text_table
+from protassay.tasks import TASKS
 
 
-def render(summary: Summary) -> RenderableType:
+def render_summary(summary: Summary) -> RenderableType:
     verdicts = (" ".join(verdict).strip() for verdict in wording.verdicts(summary))
     sentences = [*verdicts, wording.leakage_sentence(summary), *wording.detail_sentences(summary)]
     for name, result in summary.results.items():
@@ -41,7 +31,11 @@ def render(summary: Summary) -> RenderableType:
 
 def _leaderboard(summary: Summary) -> Table:
     results = wording.ranked(summary)
-    secondary = [metric for metric in _SECONDARY_METRICS if metric in results[0][1].metrics.keys() - {summary.metric}]
+    secondary = [
+        metric
+        for metric in TASKS[summary.task].terminal_metrics
+        if metric in results[0][1].metrics.keys() - {summary.metric}
+    ]
     rows = []
     for name, result in results:
         score = result.metrics[summary.metric]

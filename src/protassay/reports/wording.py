@@ -3,17 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from protassay.core.summary import Difference, Result, Summary
 from protassay.runs.results import FEWEST_EXAMPLES
-from protassay.runs.summary import Difference, Result, Summary
-
-TASK_TITLES = {"mcq": "Fragment questions", "text": "Protein to text", "go": "GO term prediction"}
-_BASELINE_MEANINGS = {
-    "prior": "the commonest training labels, without reading the sequence",
-    "nearest": "the label of the closest training sequence",
-    "consensus": "a ranker over all hits, fitted on the training rows",
-    "nearest-embedding": "the label of the closest training embedding",
-    "speculation": "a copy of the data's go_pred column",
-}
+from protassay.tasks import TASKS
+from protassay.tasks.lookup import BASELINE_MEANINGS
 
 
 class Verdict(NamedTuple):
@@ -21,8 +14,8 @@ class Verdict(NamedTuple):
     caveats: str = ""
 
 
-def meaning(baseline: str) -> str:
-    return _BASELINE_MEANINGS.get(_without_run(baseline), "a baseline")
+def meaning(summary: Summary, baseline: str) -> str:
+    return {**BASELINE_MEANINGS, **TASKS[summary.task].baseline_meanings}.get(_without_run(baseline), "a baseline")
 
 
 def _without_run(baseline: str) -> str:
@@ -30,7 +23,7 @@ def _without_run(baseline: str) -> str:
 
 
 def title(summary: Summary) -> str:
-    return f"{TASK_TITLES[summary.task]}: {summary.examples:,} example{'s' * (summary.examples != 1)}"
+    return f"{TASKS[summary.task].title}: {summary.examples:,} example{'s' * (summary.examples != 1)}"
 
 
 def has_verdict(summary: Summary, result: Result) -> bool:
@@ -53,13 +46,13 @@ def verdicts(summary: Summary) -> list[Verdict]:
     if models := [(name, result) for name, result in results if result.kind == "model"]:
         return [_verdict(summary, name, result) for name, result in models]
     name, best = results[0]
-    finding = (
-        f"The score to beat is {summary.metric} {best.metrics[summary.metric].value:.3f}, by {name}: {meaning(name)}."
-    )
+    value = best.metrics[summary.metric].value
+    finding = f"The score to beat is {summary.metric} {value:.3f}, by {name}: {meaning(summary, name)}."
     if not any(result.gives_scores for _, result in results):
         return [Verdict(finding)]
-    fmax, name = max((result.metrics["fmax"].value, name) for name, result in results)
-    return [Verdict(finding, f"For a model that scores its terms it is fmax {fmax:.3f}, by {name}.")]
+    metric = next(iter(best.metrics))
+    value, name = max((result.metrics[metric].value, name) for name, result in results)
+    return [Verdict(finding, f"For a model that scores its terms it is {metric} {value:.3f}, by {name}.")]
 
 
 def leakage_sentence(summary: Summary) -> str | None:
@@ -72,51 +65,7 @@ def leakage_sentence(summary: Summary) -> str | None:
 
 
 def detail_sentences(summary: Summary) -> list[str]:
-    details, sentences = summary.details, []
-    if "chance" in details:
-        sentences += _mcq_sentences(summary)
-    if "unknown_terms" in details:
-        sentences.append(
-            f"Aspect: {details['aspect']}. GO release {details['ontology']} lacks {details['unknown_terms']:,} "
-            f"of the reference terms, and has another id for {details.get('remapped_terms', 0):,}."
-        )
-        sentences += _go_reply_sentences(summary)
-    if without := details.get("references_without_entities"):
-        sentences.append(f"{without:,} references name no known entity, so only their exact words earn an entity F1.")
-    return sentences
-
-
-def _mcq_sentences(summary: Summary) -> list[str]:
-    caveat = f"Chance is {summary.details['chance']}, so this does not compare with VenusX's full-label accuracy."
-    if "full_label_accuracy" in summary.details:
-        caveat += f" Over all labels, the best training hit is right for {summary.details['full_label_accuracy']:.3f}."
-    sentences = [caveat]
-    for name, result in summary.results.items():
-        letters = [f"{key[-1]} {count:,}" for key, count in result.details.items() if key.startswith("chose_")]
-        if result.kind == "model" and letters:
-            sentences.append(f"{name} chose {', '.join(letters)} times.")
-    return sentences
-
-
-def _go_reply_sentences(summary: Summary) -> list[str]:
-    sentences = []
-    if "protocol" in summary.details:
-        sentences.append(
-            "Fmax is computed as BioReason-Pro's scorer does: every id in the whole reply scores 1, and the roots "
-            "count. That paper used the GO release of 2023-01-01."
-        )
-    elif unscored := [name for name, result in ranked(summary) if not result.gives_scores]:
-        sentences.append(
-            f"No scores came from {', '.join(unscored)}. Only a result with scores gets its best threshold in fmax, "
-            "so compare a plain list by ontology_f1 or list_fmax."
-        )
-    for name, result in summary.results.items():
-        unknown, remapped, bare = (result.details.get(f"{kind}_ids", 0) for kind in ("unknown", "remapped", "unscored"))
-        if result.kind == "model" and (unknown or remapped):
-            sentences.append(f"{name} gave {unknown:,} ids that the release lacks, and {remapped:,} that it remaps.")
-        if result.kind == "model" and bare:
-            sentences.append(f"{name} rates its terms, but no score could be read for {bare:,} ids; these count as 1.")
-    return sentences
+    return list(TASKS[summary.task].sentences(summary))
 
 
 def _verdict(summary: Summary, name: str, result: Result) -> Verdict:

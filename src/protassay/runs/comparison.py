@@ -1,35 +1,26 @@
 """`report`: several finished runs as one, paired by example."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from protassay.core.errors import InputError, listing
-from protassay.core.ontology import ASPECTS
+from protassay.core.summary import Summary
 from protassay.core.text import encodable
 from protassay.core.version import __version__
 from protassay.formats.stored import read_stored
-from protassay.metrics.bleu import bleu_metric
-from protassay.metrics.fmax import cafa_metrics, list_fmax
-from protassay.metrics.macro_f1 import MACRO_F1
-from protassay.metrics.metric import Metric, mean_metric
-from protassay.runs.breakdowns import groupings_of, leakage_in
 from protassay.runs.counts import Counted, read_counts
-from protassay.runs.example_table import ABOUT_EXAMPLE, read_examples
-from protassay.runs.folder import RunFolder
-from protassay.runs.manifest import RUN_FORMAT, Manifest
-from protassay.runs.results import ranking_metric, summarise
-from protassay.runs.summary import Summary
-
-_BLEU = re.compile(r"(\w*bleu)(\d)")
+from protassay.runs.example_table import example_columns, read_examples
+from protassay.runs.folder import RUN_FORMAT, Manifest, RunFolder
+from protassay.runs.results import leakage_in, summarise
+from protassay.tasks import TASKS
 
 
 @dataclass(frozen=True)
-class Run:
+class FinishedRun:
     name: str
     manifest: Manifest
     summary: Summary
@@ -38,16 +29,18 @@ class Run:
 
     @property
     def examples(self) -> pl.DataFrame:
-        return self.table.head(self.summary.examples).select(ABOUT_EXAMPLE.names())
+        return self.table.head(self.summary.examples).select(list(example_columns()))
 
     @property
     def settings(self) -> dict[str, str]:
-        """What each metric's signature says of how it was computed."""
+        if self.summary.settings:
+            return self.summary.settings
+        # The first release kept them only inside the signatures.
         scores = next(iter(self.summary.results.values())).metrics
         return {name: score.signature.partition("|")[2].rpartition("|version:")[0] for name, score in scores.items()}
 
 
-def read_runs(paths: Sequence[Path]) -> list[Run]:
+def read_runs(paths: Sequence[Path]) -> list[FinishedRun]:
     """Refuse runs that cannot be compared."""
     distinct = {path.resolve(): path for path in paths}
     names = Counter(path.name for path in distinct)
@@ -60,48 +53,53 @@ def read_runs(paths: Sequence[Path]) -> list[Run]:
     return runs
 
 
-def _read_run(folder: RunFolder, name: str) -> Run:
+def _read_run(folder: RunFolder, name: str) -> FinishedRun:
     if not (folder.manifest.exists() and folder.summary.exists()):
         raise InputError(f"{folder.path}: holds no finished run of `protassay eval` or `protassay score`")
     manifest = read_stored(folder.manifest, Manifest, RUN_FORMAT, "a protassay run")
     summary = read_stored(folder.summary, Summary, RUN_FORMAT, "a protassay run")
+    if manifest.task not in TASKS:
+        raise InputError(
+            f"{folder.path}: holds a run of the task {manifest.task}, which this protassay lacks; upgrade it"
+        )
     if not summary.results:
         raise InputError(f"{folder.path}: its run scored no model and no baseline")
-    return Run(name, manifest, summary, read_counts(folder.counts, summary), read_examples(folder.examples, summary))
+    return FinishedRun(
+        name, manifest, summary, read_counts(folder.counts, summary), read_examples(folder.examples, summary)
+    )
 
 
-def compare(runs: Sequence[Run], seed: int) -> tuple[Summary, pl.DataFrame]:
-    """Return the summary and the table of all results, on the examples that every run has."""
+def compare(runs: Sequence[FinishedRun], seed: int) -> Summary:
+    """Return all results on the examples that every run has."""
     # The leakage figures and the groups by identity come from one run's search.
     searched = next((run for run in runs if run.summary.leakage), runs[0])
     shared = set.intersection(*(set(run.examples["id"]) for run in runs))
     if not shared:
         raise InputError(f"{listing(run.name for run in runs)} have no example in common")
     examples = searched.examples.filter(pl.col("id").is_in(shared))
-    metrics, results, tables = _shared_metrics(runs), {}, []
+    settings = {
+        name: how for name, how in runs[0].settings.items() if all(run.settings.get(name) == how for run in runs)
+    }
+    results, tables = {}, []
     for name, counted, table in _named_results(runs, examples["id"].to_list()):
         results[name] = counted
-        replies = table.drop(ABOUT_EXAMPLE.names()).with_columns(result=pl.lit(name))
+        replies = table.drop(list(example_columns())).with_columns(result=pl.lit(name))
         tables.append(examples.hstack(replies).select("result", pl.exclude("result")))
     contexts = [result.context for result in results.values() if result.kind == "model"]
-    summary = Summary(
-        format=RUN_FORMAT,
-        version=__version__,
-        task=searched.summary.task,
-        data=searched.summary.data,
-        examples=len(examples),
-        metric=ranking_metric(results, metrics, searched.manifest.protocol),
-        context=contexts[0] if contexts and all(each == contexts[0] for each in contexts) else None,
-        details=searched.summary.details,
-        leakage=leakage_in(examples),
-        results=summarise(results, metrics, groupings_of(examples, searched.summary.task), seed),
-        runs=[run.name for run in runs],
-        notes=list(_notes(runs, searched, examples, metrics)),
+    context = contexts[0] if contexts and all(each == contexts[0] for each in contexts) else None
+    manifest = searched.manifest.model_copy(update={"seed": seed, "context": context})
+    summary = summarise(results, examples, manifest, settings).model_copy(
+        update={
+            "details": searched.summary.details,
+            "runs": [run.name for run in runs],
+            "notes": list(_notes(runs, searched, examples, settings)),
+        }
     )
-    return summary, pl.concat(tables, how="diagonal")
+    summary.keep(pl.concat(tables, how="diagonal"))
+    return summary
 
 
-def _require_same_data(first: Run, other: Run) -> None:
+def _require_same_data(first: FinishedRun, other: FinishedRun) -> None:
     refusal = f"cannot compare {first.name} with {other.name}, which ran on different data"
     for field in ("task", "aspect"):
         ours, theirs = (getattr(run.manifest, field) or "all" for run in (first, other))
@@ -117,27 +115,9 @@ def _require_same_data(first: Run, other: Run) -> None:
         )
 
 
-def _shared_metrics(runs: Sequence[Run]) -> list[Metric]:
-    first = runs[0]
-    counts = next(iter(first.results.values())).counts
-    aspects = [aspect for aspect in ASPECTS if f"{aspect}_targets" in counts]
-    pooled = {metric.name: metric for metric in (*cafa_metrics(aspects, "", ""), list_fmax(aspects, ""), MACRO_F1)}
-
-    def named(name: str) -> Metric:
-        if bleu := _BLEU.fullmatch(name):
-            return bleu_metric(bleu[1], int(bleu[2]), "")
-        return pooled.get(name) or mean_metric(name, "")
-
-    return [
-        replace(named(name), settings=settings)
-        for name, settings in first.settings.items()
-        if all(run.settings.get(name) == settings for run in runs)
-    ]
-
-
-def _named_results(runs: Sequence[Run], ids: Sequence[str]) -> Iterator[tuple[str, Counted, pl.DataFrame]]:
+def _named_results(runs: Sequence[FinishedRun], ids: Sequence[str]) -> Iterator[tuple[str, Counted, pl.DataFrame]]:
     """A baseline that several runs share comes once. Other results with one name get their run's too."""
-    kept: list[tuple[str, Run, Counted, pl.DataFrame]] = []
+    kept: list[tuple[str, FinishedRun, Counted, pl.DataFrame]] = []
     for run in runs:
         position = {name: row for row, name in enumerate(run.examples["id"])}
         rows = [position[name] for name in ids]
@@ -150,10 +130,12 @@ def _named_results(runs: Sequence[Run], ids: Sequence[str]) -> Iterator[tuple[st
         yield name if uses[name] == 1 else f"{name} ({run.name})", counted, table
 
 
-def _notes(runs: Sequence[Run], searched: Run, examples: pl.DataFrame, metrics: Sequence[Metric]) -> Iterator[str]:
+def _notes(
+    runs: Sequence[FinishedRun], searched: FinishedRun, examples: pl.DataFrame, settings: Mapping[str, str]
+) -> Iterator[str]:
     if larger := [run.name for run in runs if run.summary.examples > len(examples)]:
         yield f"Only the {len(examples):,} examples that every run has are compared; {listing(larger)} had more."
-    if left_out := {name for run in runs for name in run.settings} - {metric.name for metric in metrics}:
+    if left_out := {name for run in runs for name in run.settings} - settings.keys():
         yield f"Left out, because the runs did not all compute them the same way: {listing(sorted(left_out), 12)}."
     for run in runs:
         own = leakage_in(run.examples.filter(pl.col("id").is_in(examples["id"].to_list())))

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from protassay.core.errors import InputError
+from protassay.core.summary import Summary
 from protassay.formats.files import replacing
 from protassay.metrics.metric import Floats
-from protassay.runs.summary import Summary
 
 UNPARSED = "unparsed: "
 """Begins the name of a tally of the replies that held no answer for one reason."""

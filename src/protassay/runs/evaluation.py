@@ -1,94 +1,69 @@
-"""`eval`: ask the models for what the folder lacks, then assess."""
+"""The path of `eval` and `score`, once the data is loaded: ask, grade, summarise, save."""
 
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
-from protassay.core.errors import InputError
 from protassay.core.progress import notices
-from protassay.knowledge.fusion import Fusion
-from protassay.models.model import Client
-from protassay.predictors.prompts import write_prompts
-from protassay.runs.assessment import assess
-from protassay.runs.consultation import Consultation
-from protassay.runs.folder import RunFolder
-from protassay.runs.journal import NOT_ASKED, Journal, Reply, commonest_failure
-from protassay.runs.manifest import Manifest, Settings, continued, refusal, write_manifest
-from protassay.runs.rotation import TURNS, asked_id, rotated
-from protassay.runs.runner import Job, ask_models
-from protassay.runs.summary import Summary
-from protassay.tasks.mcq import McqTask
+from protassay.core.summary import Summary
+from protassay.formats.stored import write_stored
+from protassay.formats.table_output import write_frame
+from protassay.runs.asking import Job, ask_jobs
+from protassay.runs.counts import write_counts
+from protassay.runs.example_table import describe_examples, describe_replies
+from protassay.runs.folder import Manifest, RunFolder, continued, refusal
+from protassay.runs.grading import Graded
+from protassay.runs.journal import NOT_ASKED, Answers, Journal, Reply, commonest_failure
+from protassay.runs.predicting import predict_baselines
+from protassay.runs.results import summarise
+from protassay.runs.run import Run
 
 
-def plan_jobs(clients: Sequence[Client], styles: Sequence[str], consulted: Consultation, fusion: Fusion) -> list[Job]:
-    """Return a job for each model and style of prompt; those that need no search come first."""
-    access = consulted.access
-    jobs = []
-    for style in styles:
-        settings: Settings = {}
-        if style != "zero-shot":
-            if not consulted.libraries:
-                raise InputError(f"--prompt {style} needs training rows; give some with --train or --kb")
-            settings = {
-                "reference": consulted.digest,
-                "reference_is": "a knowledge base" if consulted.options.kb else "training rows",
-                "seed": access.seed,
-                "max_identity": "none" if access.max_identity is None else access.max_identity,
-            }
-        if style == "rapm":
-            settings = {
-                **settings,
-                "top_k": fusion.top_k,
-                "alpha": fusion.alpha,
-                "engine": access.searcher.engine_name,
-                "confidence": "calibrated" if fusion.calibrated else "paper",
-                "embedding": access.embedder.fingerprint if access.embedder else "none",
-            }
-        prompts = cache(partial(_prompts, style, consulted, fusion))
-        for client in clients:
-            name = client.name if style == "zero-shot" else f"{client.name}+{style}"
-            jobs.append(Job(name, client, {**client.settings, **settings}, prompts, is_slow=style != "zero-shot"))
-    return sorted(jobs, key=lambda job: job.is_slow)
-
-
-def _turns(consulted: Consultation) -> range:
-    task = consulted.dataset.task
-    return range(TURNS if isinstance(task, McqTask) and task.rotates else 1)
-
-
-def _prompts(style: str, consulted: Consultation, fusion: Fusion) -> dict[str, str]:
-    prompts: dict[str, str] = {}
-    for turn in _turns(consulted):
-        examples = [rotated(example, turn) for example in consulted.examples]
-        written = write_prompts(
-            style, consulted.dataset.task, examples, consulted.libraries, fusion, consulted.entry_names
-        )
-        prompts |= {asked_id(example_id, turn): prompt for example_id, prompt in written.items()}
-    return prompts
-
-
-def run_evaluation(consulted: Consultation, jobs: Sequence[Job], manifest: Manifest, folder: RunFolder) -> Summary:
-    asked = [[asked_id(example.id, turn) for turn in _turns(consulted)] for example in consulted.examples]
-    earlier = folder.earlier_run("eval")
-    journal = Journal(folder.replies)
-    answers = journal.answers()
+def ask_models(run: Run, jobs: Sequence[Job], manifest: Manifest, folder: RunFolder | None) -> dict[str, Answers]:
+    """Ask for what the folder lacks, and return its replies too."""
+    earlier = folder.earlier_run("eval") if folder else None
+    journal, asked = Journal(folder.replies if folder else None), list(chain.from_iterable(run.variants))
+    saved = journal.answers()
     # A first try that got nowhere, such as one with a mistyped URL, binds nothing.
-    if earlier and (answers or folder.summary.exists()):
-        manifest = continued(earlier, manifest, {reply.model for reply in answers}, folder.path)
-        within = {asked_id(example.id, turn) for example in consulted.examples for turn in range(TURNS)}
-        if any(reply.id not in within for reply in answers):
+    if folder and earlier and (saved or folder.summary.exists()):
+        manifest = continued(earlier, manifest, {reply.model for reply in saved}, folder.path)
+        # A variant's id is its example's, then "@" and its own name.
+        within = {example.id for example in run.examples}
+        if any(within.isdisjoint((reply.id, reply.id.rpartition("@")[0])) for reply in saved):
             raise refusal(folder.path, f"limit was lowered from {earlier.limit or 'all'} to {manifest.limit}")
-    write_manifest(folder.manifest, manifest)
-    # Models go before the baselines, so that a bad key shows within seconds.
+    if folder:
+        write_stored(folder.manifest, manifest)
     with journal:
-        ask_models(jobs, list(chain.from_iterable(asked)), journal)
-    named = {job.name for job in jobs}
-    replies = {}
+        ask_jobs(jobs, asked, journal)
+    answers: dict[str, Answers] = {}
     for model in manifest.models:
-        if model in named or all(journal.get(model, key) for keys in asked for key in keys):
-            cause = commonest_failure(filter(None, (journal.get(model, key) for keys in asked for key in keys)))
-            not_asked = partial(Reply, model=model, reply=None, error=f"{NOT_ASKED}{cause}")
-            replies[model] = [[journal.get(model, key) or not_asked(id=key) for key in keys] for keys in asked]
+        replies = {key: reply for key in asked if (reply := journal.get(model, key))}
+        if len(replies) == len(asked) or any(job.name == model for job in jobs):
+            error = f"{NOT_ASKED}{commonest_failure(replies.values())}"
+            answers[model] = [
+                [replies.get(key) or Reply(model=model, id=key, reply=None, error=error) for key in variants]
+                for variants in run.variants
+            ]
         else:
             notices.warning("%s has not been asked every example and is left out; name it to finish it.", model)
-    return assess(consulted, replies, manifest, folder)
+    return answers
+
+
+def assess(run: Run, models: Mapping[str, Answers], manifest: Manifest, folder: RunFolder | None) -> Summary:
+    """Grade the models' replies beside the baselines', and save what `report` will need."""
+    task, examples = run.task, run.examples
+    baselines = predict_baselines(run) if run.options.baselines else {}
+    graded = {name: Graded(task, examples, answers) for name, answers in {**models, **baselines}.items()}
+    counted = {name: graded[name].counted("model", manifest.context) for name in models}
+    counted |= {name: graded[name].counted("baseline", None) for name in baselines}
+    about, settings = describe_examples(run), task.metric_settings()
+    summary = summarise(counted, about, manifest, settings).model_copy(
+        update={
+            "details": task.details([example.answer for example in examples]) | run.search_details(),
+            "notes": [*run.dataset.notes, *chain(*(graded[name].notes(name) for name in models)), *run.search_notes()],
+        }
+    )
+    summary.keep(table := describe_replies(run, about, graded, settings))
+    if folder:
+        write_frame(folder.examples, table)
+        write_counts(folder.counts, counted)
+    return summary

@@ -6,74 +6,72 @@ from pathlib import Path
 
 import polars as pl
 
-from protassay.leakage.lookup import Neighbours
-from protassay.leakage.rates import same_label
+from protassay.core.summary import Summary
+from protassay.datasets.leakage import same_label
 from protassay.runs.counts import damaged
 from protassay.runs.grading import Graded
-from protassay.runs.summary import Summary
-from protassay.tasks.dataset import Dataset
-from protassay.tasks.task import AnyExample, AnyTask
+from protassay.runs.journal import Reply
+from protassay.runs.run import Run
+from protassay.tasks import TASKS
+from protassay.tasks.task import shown_truth
 
 _TEXTS = pl.List(pl.String)
 _ADDED_LATER = ("unparsed_reason", "scored_reply")
-ABOUT_EXAMPLE = pl.Schema(
-    {
-        **dict.fromkeys(("id", "subtask", "distractor_source", "question", "reference", "closest_id"), pl.String()),
-        "closest_identity": pl.Float64(),
-        "closest_label": _TEXTS,
-        "related": pl.Boolean(),
-        "same_label": pl.Boolean(),
-    }
-)
-ABOUT_REPLY = pl.Schema(
-    {
-        **dict.fromkeys(("result", "status", "prompt", "reply", "prediction", "error"), pl.String()),
-        **dict.fromkeys(("matched", "false", "missed"), _TEXTS),
-        **dict.fromkeys(("prompt_tokens", "completion_tokens"), pl.Int64()),
-        **dict.fromkeys(_ADDED_LATER, pl.String()),
-    }
-)
+_ABOUT_REPLY = {
+    **dict.fromkeys(("result", "status", "prompt", "reply", "prediction", "error"), pl.String()),
+    **dict.fromkeys(("matched", "false", "missed"), _TEXTS),
+    **dict.fromkeys(("prompt_tokens", "completion_tokens"), pl.Int64()),
+    **dict.fromkeys(_ADDED_LATER, pl.String()),
+}
 _FROM_REPLY = ("prompt", "reply", "error", "prompt_tokens", "completion_tokens")
 
 
-def describe_examples(
-    dataset: Dataset, examples: Sequence[AnyExample], found: Sequence[Neighbours] | None
-) -> pl.DataFrame:
-    task, rows = dataset.task, []
-    for position, example in enumerate(examples):
+def example_columns() -> dict[str, pl.DataType]:
+    """Return the columns that are about an example, whatever its task and its reply."""
+    groupings = (column for task in TASKS.values() for column in task.groupings)
+    return {
+        **dict.fromkeys(("id", "subtask", *groupings, "question", "reference", "closest_id"), pl.String()),
+        "closest_identity": pl.Float64(),
+        "closest_label": _TEXTS,
+        **dict.fromkeys(("related", "same_label"), pl.Boolean()),
+    }
+
+
+def describe_examples(run: Run) -> pl.DataFrame:
+    task, found, rows = run.task, run.closest_rows(), []
+    for position, example in enumerate(run.examples):
         row: dict[str, object] = {
             "id": example.id,
             "subtask": example.subtask or None,
-            "distractor_source": dataset.distractor_sources.get(example.id),
-            "question": task.prompt(example.question),
-            "reference": task.show_answer(example),
+            **{column: example.extras[column] or None for column in task.groupings},
+            "question": run.prompts[example.id],
+            "reference": shown_truth(task.truth(example)),
         }
         if found:
-            closest = found[position].best_row
-            label = sorted(task.label_parts(closest.answer)) if closest and closest.answer is not None else None
-            row |= found[position].closest() | {
-                "closest_label": label,
-                "same_label": same_label(task, example, found[position].labelled_row),
-            }
+            closest = found[position]
+            is_labelled = closest.row and closest.row.answer is not None
+            label = sorted(task.label_parts(closest.row.answer)) if closest.row and is_labelled else None
+            row |= closest.cells() | {"closest_label": label}
+            row["same_label"] = same_label(task, example, closest.labelled_row)
         rows.append(row)
-    return pl.DataFrame(rows, ABOUT_EXAMPLE)
+    return pl.DataFrame(rows, example_columns())
 
 
 def describe_replies(
-    task: AnyTask, examples: Sequence[AnyExample], about: pl.DataFrame, graded: Mapping[str, Graded]
+    run: Run, about: pl.DataFrame, graded: Mapping[str, Graded], settings: Mapping[str, str]
 ) -> pl.DataFrame:
-    expected = [task.label_parts(example.answer) for example in examples]
-    metrics = [metric for metric in task.metrics if metric.per_example]
-    schema = ABOUT_REPLY | {metric.name: pl.Float64() for metric in metrics}
+    expected = [run.task.label_parts(example.answer) for example in run.examples]
+    metrics = [metric for metric in run.task.metrics if metric.per_example and metric.name in settings]
+    schema = _ABOUT_REPLY | {metric.name: pl.Float64() for metric in metrics}
     parts = [about.clear().hstack(pl.DataFrame(schema=schema))]
     for name, result in graded.items():
-        pairs = [(set(grade.predicted_parts), truth) for grade, truth in zip(result.grades, expected, strict=True)]
+        pairs = [(set(grade.parts), truth) for grade, truth in zip(result.grades, expected, strict=True)]
         columns = {
-            "result": [name] * len(examples),
+            "result": [name] * len(pairs),
             "status": result.statuses,
             "prediction": [grade.prediction for grade in result.grades],
             "unparsed_reason": result.unparsed_reasons,
-            "scored_reply": result.scored_replies or pl.Series([None] * len(examples)),
+            "scored_reply": _scored_replies(run, result.replies),
             "matched": [sorted(predicted & truth) for predicted, truth in pairs],
             "false": [sorted(predicted - truth) for predicted, truth in pairs],
             "missed": [sorted(truth - predicted) for predicted, truth in pairs],
@@ -84,11 +82,22 @@ def describe_replies(
     return pl.concat(parts).select("result", pl.exclude("result"))
 
 
+def _scored_replies(run: Run, replies: Sequence[Reply]) -> list[str | None]:
+    if all(reply.scores is None for reply in replies):
+        return [None] * len(replies)
+    # The prior gives every example the same scores.
+    pairs = zip(run.examples, replies, strict=True)
+    distinct = {id(reply.scores): (example.question, reply.scores) for example, reply in pairs if reply.scores}
+    texts = {key: run.task.scored_reply(*pair) for key, pair in distinct.items()}
+    return [texts.get(id(reply.scores), reply.reply) for reply in replies]
+
+
 def read_examples(path: Path, summary: Summary) -> pl.DataFrame:
     with suppress(OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         table = pl.read_parquet(path, glob=False)
-        table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in _ADDED_LATER if name not in table)
+        later = (*_ADDED_LATER, *(column for task in TASKS.values() for column in task.groupings))
+        table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in later if name not in table)
         names = [name for name in summary.results for _ in range(summary.examples)]
-        if {*ABOUT_EXAMPLE, *ABOUT_REPLY}.issubset(table.columns) and table["result"].to_list() == names:
+        if {*example_columns(), *_ABOUT_REPLY}.issubset(table.columns) and table["result"].to_list() == names:
             return table
     raise damaged(path)

@@ -1,15 +1,117 @@
-"""A run's folder, held by one process at a time."""
+"""A run's folder, and the manifest that keeps a resumed run from mixing replies to different questions."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
 
 from protassay.core.errors import InputError
-from protassay.formats.files import write_text
-from protassay.formats.locks import held_folder
+from protassay.core.summary import Summary
+from protassay.core.text import encodable
+from protassay.core.version import __version__
+from protassay.formats.hub import pinned, revision_of
 from protassay.formats.stored import read_stored
-from protassay.runs.manifest import RUN_FORMAT, Manifest, read_manifest
-from protassay.runs.summary import Summary
+from protassay.runs.run import Run
+from protassay.tasks.task import shown_truth
+
+RUN_FORMAT = 1
+Settings = Mapping[str, str | int | float]
+
+
+class Manifest(BaseModel, frozen=True):
+    format: int
+    version: str
+    command: Literal["eval", "score"]
+    task: str
+    data: str
+    revision: str | None = None
+    """The commit, for data from the Hub."""
+    train: str | None
+    split: str | None
+    aspect: str | None
+    context: list[str] | None
+    limit: int | None
+    seed: int
+    engine: str = "builtin"
+    kb: str | None = None
+    embedding: str | None = None
+    max_identity: float | None = None
+    protocol: str = "default"
+    examples_sha256: str
+    """Of the whole split, whatever the limit or the order of the rows."""
+    prompts_sha256: str | None
+    models: dict[str, Settings]
+
+
+def describe_run(run: Run, models: dict[str, Settings] | None) -> Manifest:
+    """`models` is None for `score`, which cannot know what the model was shown."""
+    dataset, task, options, asks = run.dataset, run.task, run.options, models is not None
+    source = dataset.options
+    asked = ([each.id, *task.wording(each.question), shown_truth(task.truth(each))] for each in dataset.examples)
+    return Manifest(
+        format=RUN_FORMAT,
+        version=__version__,
+        command="eval" if asks else "score",
+        task=task.name,
+        data=pinned(source.data),
+        revision=revision_of(source.data),
+        train=pinned(source.train) if source.train else None,
+        split=dataset.split,
+        aspect=task.options.aspect,
+        protocol=task.options.protocol,
+        context=list(task.context) if asks else None,
+        limit=options.limit,
+        seed=options.seed,
+        engine=run.searcher.engine_name,
+        kb=encodable(str(options.kb)) if options.kb else None,
+        embedding=run.embedder.name if run.embedder else None,
+        max_identity=options.max_identity,
+        examples_sha256=_digest(sorted(asked)),
+        prompts_sha256=_digest(dataset.prompts.values()) if asks else None,
+        models=models or {},
+    )
+
+
+def _digest(items: Iterable[str | Sequence[str]]) -> str:
+    digest = hashlib.sha256()
+    for item in items:
+        digest.update(json.dumps(item).encode())
+    return digest.hexdigest()
+
+
+def continued(old: Manifest, new: Manifest, answering: Set[str], folder: Path) -> Manifest:
+    """Return the manifest of `new` resuming `old`, or refuse. Only models in `answering` have answers to keep."""
+    changes = _changes(*(run.model_dump(include={"task", "split", "aspect", "context"}) for run in (old, new)))
+    if not changes and old.examples_sha256 != new.examples_sha256:
+        changes = [f"the data changed ({old.data} had other examples than {new.data} has)"]
+    if not changes and answering and old.prompts_sha256 != new.prompts_sha256:
+        changes = [f"the prompts changed, with the data or since protassay {old.version}"]
+    kept = {name: settings for name, settings in old.models.items() if name in answering}
+    for name in sorted(kept.keys() & new.models.keys()):
+        changes += (f"{change} for {name}" for change in _changes(kept[name], new.models[name]))
+    if changes:
+        raise refusal(folder, "; ".join(changes))
+    return new.model_copy(update={"models": kept | new.models})
+
+
+def refusal(folder: Path, change: str) -> InputError:
+    return InputError(f"cannot resume {folder}: {change}; restore it or choose another --out")
+
+
+def _changes(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
+    return [
+        f"{name} changed from {_shown(old.get(name))} to {_shown(new.get(name))}"
+        for name in {**old, **new}
+        if old.get(name) != new.get(name)
+    ]
+
+
+def _shown(value: object) -> str:
+    return ",".join(value) if isinstance(value, list) else "all" if value is None else str(value)
 
 
 class RunFolder:
@@ -28,7 +130,7 @@ class RunFolder:
         if not self.manifest.exists():
             _require_absent("run", self.replies, self.examples, self.counts, self.summary, self.report)
             return None
-        manifest = read_manifest(self.manifest)
+        manifest = read_stored(self.manifest, Manifest, RUN_FORMAT, "a protassay run; choose another --out")
         if manifest.command != command:
             raise InputError(f"{self.path} holds a run of `protassay {manifest.command}`; choose another --out")
         return manifest
@@ -42,17 +144,8 @@ class RunFolder:
                 return
         _require_absent("report", self.summary, self.spreadsheet, self.report)
 
-    def write_summary(self, summary: Summary) -> None:
-        write_text(self.summary, summary.model_dump_json(indent=2) + "\n")
-
 
 def _require_absent(owner: str, *files: Path) -> None:
     for file in files:
         if file.exists():
             raise InputError(f"{file} exists and belongs to no protassay {owner}; choose another --out")
-
-
-@contextmanager
-def claim_folder(path: Path) -> Iterator[RunFolder]:
-    with held_folder(path):
-        yield RunFolder(path)

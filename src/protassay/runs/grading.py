@@ -1,109 +1,91 @@
-"""From replies to grades."""
+"""From replies to grades, in the same way for models and baselines."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from protassay.core.example import AnyExample
 from protassay.core.replies import cut_in_reasoning
-from protassay.metrics.metric import Floats, as_columns
-from protassay.predictors.guess import Guess
+from protassay.metrics.metric import as_columns
 from protassay.runs.counts import UNPARSED, Counted
-from protassay.runs.journal import Reply, commonest_failure
-from protassay.runs.rotation import grade_rotations
-from protassay.tasks.go import GoTask
-from protassay.tasks.task import AnyExample, AnyTask, Grade
+from protassay.runs.journal import Answers, Reply, commonest_failure
+from protassay.tasks.task import AnyTask, Grade
 
 Status = Literal["answered", "unparsed", "truncated", "failed"]
 
 
-@dataclass(frozen=True)
 class Graded:
-    """One model's or baseline's replies to all examples."""
+    """One result's replies to all examples."""
 
-    kind: Literal["model", "baseline"]
-    replies: Sequence[Reply]
-    grades: Sequence[Grade]
-    columns: Mapping[str, Floats]
-    """The counts behind the metrics, with a row for each example."""
-    calls: Sequence[Sequence[Reply]] = ()
-    scored_replies: Sequence[str] = ()
-    """A baseline's answers with their scores, where it has any."""
+    def __init__(self, task: AnyTask, examples: Sequence[AnyExample], answers: Answers) -> None:
+        self._calls = answers
+        texts = iter(whole_texts(list(chain.from_iterable(answers))))
+        self.replies: list[Reply] = []
+        """For each example its first reply, or one that failed, which fails the example."""
+        self.grades: list[Grade] = []
+        for example, calls in zip(examples, answers, strict=True):
+            reply, whole = min(calls, key=lambda call: call.reply is not None), list(islice(texts, len(calls)))
+            grade = task.grade_example(example, [""] if reply.reply is None else whole)
+            self.replies.append(reply)
+            self.grades.append(grade if reply.scores is None else replace(grade, scores=reply.scores))
+        pooled = task.pooled_columns([example.answer for example in examples], self.grades)
+        self.columns = as_columns([grade.counts for grade in self.grades]) | pooled
+        """The counts behind the metrics, with a row for each example."""
+        pairs = list(zip(self.replies, self.grades, strict=True))
+        self.statuses = [_status(reply, grade) for reply, grade in pairs]
+        self.unparsed_reasons = [None if reply.reply is None else grade.unparsed_reason for reply, grade in pairs]
 
-    @property
-    def statuses(self) -> list[Status]:
-        return [_status(reply, grade) for reply, grade in zip(self.replies, self.grades, strict=True)]
-
-    @property
-    def unparsed_reasons(self) -> list[str | None]:
-        pairs = zip(self.replies, self.grades, strict=True)
-        return [None if reply.reply is None else grade.unparsed_reason for reply, grade in pairs]
-
-    def counted(self, context: list[str] | None) -> Counted:
-        statuses, calls = np.array(self.statuses), list(chain.from_iterable(self.calls))
+    def counted(self, kind: Literal["model", "baseline"], context: list[str] | None) -> Counted:
+        statuses, calls = np.array(self.statuses), list(chain.from_iterable(self._calls))
         tallies: dict[str, ArrayLike] = {status: statuses == status for status in get_args(Status)}
         if any(call.prompt_tokens is not None or call.completion_tokens is not None for call in calls):
             for side in ("prompt_tokens", "completion_tokens"):
-                tallies[side] = [sum(getattr(call, side) or 0 for call in its_calls) for its_calls in self.calls]
+                tallies[side] = [sum(getattr(call, side) or 0 for call in its_calls) for its_calls in self._calls]
         for remark in dict.fromkeys(remark for grade in self.grades for remark in grade.remarks):
             tallies[remark] = [grade.remarks.get(remark, 0) for grade in self.grades]
-        for reason in sorted(set(filter(None, reasons := self.unparsed_reasons))):
-            tallies[UNPARSED + reason] = [each == reason for each in reasons]
-        if any(scored := [grade.scored_terms for grade in self.grades]):
-            tallies["replies_with_scores"] = [bool(terms and (terms.scores < 1).any()) for terms in scored]
+        for reason in sorted(set(filter(None, self.unparsed_reasons))):
+            tallies[UNPARSED + reason] = [each == reason for each in self.unparsed_reasons]
+        if any(name.endswith("_n") for name in self.columns):
+            tallies["replies_with_scores"] = [min(grade.scores.values(), default=1) < 1 for grade in self.grades]
         return Counted(
-            self.kind,
+            kind,
             self.columns,
             {name: np.array(tally, float) for name, tally in tallies.items()},
             {field: sent for call in calls for field, sent in call.adjustments.items()},
-            context if self.kind == "model" else None,
+            context,
             commonest_failure(self.replies),
         )
 
+    def notes(self, name: str) -> Iterator[str]:
+        replies = self.replies
+        if failed := self.statuses.count("failed"):
+            cause = commonest_failure(replies)
+            yield f"{name}: {failed:,} of {len(replies):,} examples failed and score zero; most often: {cause}"
+        for field, sent in sorted({item for reply in replies for item in reply.adjustments.items()}):
+            yield f"{name}: the server refused {field}, so it was {sent if sent == 'omitted' else f'sent as {sent}'}."
+        if cut := sum(map(_was_prompt_cut, replies)):
+            yield (
+                f"{name}: for {cut:,} prompts the server counted too few tokens, so it probably cut them, "
+                "as Ollama does; raise its context length."
+            )
 
-def grade_model(task: AnyTask, examples: Sequence[AnyExample], calls: Sequence[Sequence[Reply]]) -> Graded:
-    """`calls` holds for each example its reply, or one for each rotation."""
-    texts = iter(_whole_texts(list(chain.from_iterable(calls))))
-    pairs = [
-        grade_rotations(task, example, replies, list(islice(texts, len(replies))))
-        if len(replies) > 1
-        else (replies[0], task.grade(example, next(texts)))
-        for example, replies in zip(examples, calls, strict=True)
-    ]
-    replies, grades = zip(*pairs, strict=True)
-    return Graded("model", replies, grades, _columns(task, examples, grades), calls)
+
+def _was_prompt_cut(reply: Reply) -> bool:
+    # Tokenizers average four characters a token on prose, and fewer on sequences and ids.
+    return bool(reply.prompt and reply.prompt_tokens and len(reply.prompt) > max(4000, 6 * reply.prompt_tokens))
 
 
-def _whole_texts(replies: Sequence[Reply]) -> list[str]:
+def whole_texts(replies: Sequence[Reply]) -> list[str]:
     """Open the reasoning block of each reply that was cut off inside one that the chat template opened."""
     texts = [reply.reply or "" for reply in replies]
     # A server that sets reasoning apart does so at its closing mark, and leaves it in a reply that has none.
     closed = ["</think>" * bool(reply.reasoning) + text for reply, text in zip(replies, texts, strict=True)]
     cut = cut_in_reasoning(closed, [reply.truncated or reply.reply is None for reply in replies])
     return ["<think>" * is_cut + text for text, is_cut in zip(texts, cut, strict=True)]
-
-
-def grade_baseline(task: AnyTask, examples: Sequence[AnyExample], name: str, guesses: Sequence[Guess]) -> Graded:
-    replies, grades = [], []
-    for example, (text, scored_terms) in zip(examples, guesses, strict=True):
-        replies.append(Reply(model=name, id=example.id, reply=text))
-        grade = task.grade(example, text)
-        grades.append(replace(grade, scored_terms=scored_terms) if scored_terms else grade)
-    scored = []
-    if isinstance(task, GoTask) and any(guess.scored_terms for guess in guesses):
-        # The prior gives every example the same guess.
-        distinct = {id(guess): guess for guess in guesses}
-        texts = {key: terms.as_reply(task.ontology.ids) if terms else text for key, (text, terms) in distinct.items()}
-        scored = [texts[id(guess)] for guess in guesses]
-    return Graded("baseline", replies, grades, _columns(task, examples, grades), scored_replies=scored)
-
-
-def _columns(task: AnyTask, examples: Sequence[AnyExample], grades: Sequence[Grade]) -> dict[str, Floats]:
-    answers = [example.answer for example in examples]
-    return as_columns([grade.counts for grade in grades]) | task.pooled_columns(answers, grades)
 
 
 def _status(reply: Reply, grade: Grade) -> Status:

@@ -1,15 +1,16 @@
 """`replies.jsonl`: one line for each call, written as it returns."""
 
+import io
 import json
 import os
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import TracebackType
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from protassay.core.errors import InputError
 from protassay.formats.files import write_bytes
@@ -29,6 +30,12 @@ class Reply(BaseModel, frozen=True):
     completion_tokens: int | None = None
     adjustments: dict[str, str] = {}
     prompt: str | None = None
+    scores: Mapping[str, float] | None = Field(default=None, exclude=True)
+    """A baseline's scored labels, beside the list that is its reply."""
+
+
+Answers = Sequence[Sequence[Reply]]
+"""For each example, the reply to each of its variants."""
 
 
 def commonest_failure(replies: Iterable[Reply]) -> str | None:
@@ -52,16 +59,17 @@ def _line(reply: Reply) -> bytes:
 class Journal:
     """Reads on creation, and appends only inside `with`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
+        """With no path, the replies are only kept in memory."""
         self._path = path
         self._lock = threading.Lock()
         self._replies: dict[tuple[str, str], Reply] = {}
-        self._is_untidy = not path.exists()
-        if path.exists():
-            self._read()
+        self._is_untidy = bool(path and not path.exists())
+        if path and path.exists():
+            self._read(path)
 
-    def _read(self) -> None:
-        with self._path.open("rb") as lines:
+    def _read(self, path: Path) -> None:
+        with path.open("rb") as lines:
             damaged = None
             for number, line in enumerate(lines, 1):
                 self._is_untidy |= not line.endswith(b"\n")
@@ -83,7 +91,7 @@ class Journal:
 
     def _tidy(self) -> None:
         """Drop a torn line, and failures that were asked again."""
-        if self._is_untidy:
+        if self._path and self._is_untidy:
             write_replies(self._path, self._replies.values())
             self._is_untidy = False
 
@@ -95,7 +103,7 @@ class Journal:
 
     def __enter__(self) -> "Journal":
         self._tidy()
-        self._file = self._path.open("ab", buffering=0)
+        self._file = self._path.open("ab", buffering=0) if self._path else io.BytesIO()
         return self
 
     def append(self, reply: Reply) -> None:
@@ -116,6 +124,7 @@ class Journal:
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
         with self._file:
-            os.fsync(self._file.fileno())
+            if self._path:
+                os.fsync(self._file.fileno())
         if error is None:
             self._tidy()

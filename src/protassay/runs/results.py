@@ -1,44 +1,78 @@
 """From counts to results: scores with intervals, and differences from the best baseline."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
+import polars as pl
 
-from protassay.metrics.bootstrap import RESAMPLES, interval, resample
-from protassay.metrics.metric import AS_LIST, Floats, Metric, as_list
-from protassay.runs.breakdowns import Groupings
+from protassay.core.summary import Difference, Group, Leakage, Result, Score, Summary, Tokens
+from protassay.core.text import positions_by
+from protassay.core.version import __version__
+from protassay.datasets.leakage import IDENTITY_BINS, identity_bin, leakage_from_flags
+from protassay.metrics.metric import AS_LIST, RESAMPLES, Floats, Metric, as_list, interval, resample
 from protassay.runs.counts import UNPARSED, Counted
-from protassay.runs.summary import Difference, Group, Result, Score, Tokens
+from protassay.runs.folder import RUN_FORMAT, Manifest
+from protassay.tasks import TASKS
+from protassay.tasks.task import AnyTask
 
 FEWEST_EXAMPLES = 10
 """Resampling fewer says little about examples that were not drawn."""
 # With fewer examples that differ, even a clean sweep happens by chance more than one time in twenty.
 _FEWEST_DIFFERING = 6
 
+Groupings = Mapping[str, Mapping[str, Sequence[int]]]
+"""For each way of grouping, the positions of each group's examples."""
+
 
 def deciding_metric(metrics: Sequence[Metric], *, with_scores: bool) -> Metric:
     return next(metric for metric in metrics if with_scores or not metric.reads_scores)
 
 
-def ranking_metric(counted: Mapping[str, Counted], metrics: Sequence[Metric], protocol: str) -> str:
-    """Rank by a metric that reads scores only if every model gives them, or a paper's protocol asks for it."""
-    scored = [result.gives_scores for result in counted.values() if result.kind == "model"]
-    return deciding_metric(metrics, with_scores=protocol != "default" or (bool(scored) and all(scored))).name
-
-
 def summarise(
-    counted: Mapping[str, Counted], metrics: Sequence[Metric], groupings: Groupings, seed: int
+    counted: Mapping[str, Counted], examples: pl.DataFrame, manifest: Manifest, settings: Mapping[str, str]
+) -> Summary:
+    """Return the summary, but for its details and notes. `examples` has a row about each."""
+    task = TASKS[manifest.task]
+    metrics = [metric for metric in task.metrics if metric.name in settings]
+    signed = {
+        name: f"{name}|{each}|version:{__version__}|bootstrap:{RESAMPLES}|seed:{manifest.seed}"
+        for name, each in settings.items()
+    }
+    # Rank by a metric that reads scores only if every model gives them, or a paper's protocol asks for it.
+    scored = [result.gives_scores for result in counted.values() if result.kind == "model"]
+    with_scores = manifest.protocol != "default" or (bool(scored) and all(scored))
+    return Summary(
+        format=RUN_FORMAT,
+        version=__version__,
+        task=task.name,
+        data=manifest.data,
+        examples=len(examples),
+        metric=deciding_metric(metrics, with_scores=with_scores).name,
+        context=manifest.context,
+        details={},
+        leakage=leakage_in(examples),
+        results=_results(
+            counted, _groupings(examples, task), partial(_Resampled, counted, metrics, signed, manifest.seed)
+        ),
+        notes=[],
+        settings=dict(settings),
+    )
+
+
+def _results(
+    counted: Mapping[str, Counted], groupings: Groupings, resampled: Callable[[slice | list[int]], "_Resampled"]
 ) -> dict[str, Result]:
-    overall = _Comparison(counted, metrics, slice(None), seed)
+    overall = resampled(slice(None))
     groups = {
-        grouping: {name: _Comparison(counted, metrics, list(positions), seed) for name, positions in members.items()}
+        grouping: {name: resampled(list(positions)) for name, positions in members.items()}
         for grouping, members in groupings.items()
     }
     results = {}
     for name, result in counted.items():
         totals, scores = {key: int(tally.sum()) for key, tally in result.tallies.items()}, overall.group(name)
         tokens = {side: totals.pop(f"{side}_tokens") for side in Tokens.model_fields if f"{side}_tokens" in totals}
-        differences = (overall.difference(name, metric) for metric in metrics if metric.name in scores.metrics)
+        differences = (overall.difference(name, metric) for metric in overall.metrics if metric.name in scores.metrics)
         reasons = {key.removeprefix(UNPARSED): totals.pop(key) for key in list(totals) if key.startswith(UNPARSED)}
         results[name] = Result(
             kind=result.kind,
@@ -64,13 +98,18 @@ def summarise(
     return results
 
 
-class _Comparison:
+class _Resampled:
     """Every result's metrics on the same resamples of some examples."""
 
     def __init__(
-        self, counted: Mapping[str, Counted], metrics: Sequence[Metric], rows: slice | list[int], seed: int
+        self,
+        counted: Mapping[str, Counted],
+        metrics: Sequence[Metric],
+        signatures: Mapping[str, str],
+        seed: int,
+        rows: slice | list[int],
     ) -> None:
-        self._counted, self._metrics, self._rows, self._seed = counted, metrics, rows, seed
+        self._counted, self.metrics, self._signatures, self._rows = counted, metrics, signatures, rows
         self._values: dict[str, dict[str, Floats]] = {}
         self._as_lists: dict[str, dict[str, Floats]] = {}
         for name, result in counted.items():
@@ -84,12 +123,11 @@ class _Comparison:
 
     def group(self, name: str) -> Group:
         scores = {}
-        for metric in self._metrics:
+        for metric in self.metrics:
             if not np.isnan((values := self._values[name][metric.name])[0]):
                 value, low, high = interval(values)
-                signature = f"{metric.signature}|bootstrap:{RESAMPLES}|seed:{self._seed}"
-                scores[metric.name] = Score(value=value, low=low, high=high, signature=signature)
-        deciding = deciding_metric(self._metrics, with_scores=self._counted[name].gives_scores)
+                scores[metric.name] = Score(value=value, low=low, high=high, signature=self._signatures[metric.name])
+        deciding = deciding_metric(self.metrics, with_scores=self._counted[name].gives_scores)
         return Group(examples=self._size, metrics=scores, versus=self.difference(name, deciding))
 
     def difference(self, name: str, metric: Metric) -> Difference | None:
@@ -115,3 +153,26 @@ class _Comparison:
         if metric.name not in ours:
             return self._size
         return int(np.count_nonzero(ours[metric.name][self._rows] != theirs[metric.name][self._rows]))
+
+
+def leakage_in(examples: pl.DataFrame) -> Leakage | None:
+    if examples["related"].has_nulls():
+        return None
+    flags = examples["related"], examples["same_label"], examples["closest_id"].is_null()
+    return leakage_from_flags(*(column.to_list() for column in flags))
+
+
+def _groupings(examples: pl.DataFrame, task: type[AnyTask]) -> Groupings:
+    groupings: dict[str, Mapping[str, Sequence[int]]] = {"identity": {}, "relation": {}}
+    if leakage_in(examples):
+        bins = positions_by(map(identity_bin, examples["closest_identity"]))
+        relation = positions_by("related" if related else "unrelated" for related in examples["related"])
+        groupings["identity"] = {name: bins[name] for name in IDENTITY_BINS if name in bins}
+        groupings["relation"] = dict(sorted(relation.items()))
+    subtasks = positions_by(examples["subtask"].fill_null(""))
+    is_listed = len(subtasks) > 1 or task.groups_a_lone_subtask
+    groupings["subtask"] = {name: rows for name, rows in subtasks.items() if is_listed and (name or len(subtasks) > 1)}
+    for column in task.groupings:
+        groups = positions_by(examples[column].fill_null(""))
+        groupings[column] = {name: groups[name] for name in sorted(groups) if name}
+    return groupings

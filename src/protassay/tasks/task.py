@@ -1,23 +1,60 @@
-"""What every task provides."""
+"""What every task provides. The methods that are not abstract suit a task whose answer is one short label."""
 
-from collections.abc import Hashable, Mapping, Sequence, Set
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from os import PathLike
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self
 
-from protassay.core.example import AnswerT, Example, QuestionT
-from protassay.formats.rows import Row
-from protassay.metrics.fmax import ScoredTerms
+from protassay.core.example import AnswerT, Example, Protein, Question
+from protassay.core.text import AnyPath
+from protassay.formats.records import Record
+from protassay.formats.rows import Row, Table
+from protassay.formats.sequences import read_sequence
 from protassay.metrics.metric import Counts, Floats, Metric
+from protassay.tasks.predictor import Predictor
+
+if TYPE_CHECKING:
+    from protassay.core.summary import Summary
+    from protassay.retrieval.reference import ReferenceSet
+    from protassay.tasks.lookup import Lookup
+
+ID_ALIASES = ("protein_id", "entry")
+
+Truth = str | list[str]
+"""A right answer as exports store it and rewards take it."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The columns by which a task's tables are recognised."""
+
+    sequence: str
+    answers: tuple[str, ...]
+    """A table needs at least one of these."""
+    question: tuple[str, ...] = ()
+    """Columns that evaluated rows need, and training rows do not."""
+    optional: tuple[str, ...] = ()
+    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=lambda: {"id": ID_ALIASES})
+    """The names that published tables give these columns."""
+
+    @property
+    def names(self) -> set[str]:
+        return {self.sequence, *self.answers, *self.question, *self.optional}.union(*self.aliases.values())
+
+    def lacks(self, table: Table) -> list[str]:
+        columns = {*table.columns}
+        columns.update(name for name, others in self.aliases.items() if columns.intersection(others))
+        needs = ((self.sequence,), self.answers)
+        return [" or ".join(names) for names in needs if names and columns.isdisjoint(names)]
 
 
 @dataclass(frozen=True)
 class TaskOptions:
     aspect: str | None = None
     context: str | Sequence[str] | None = None
-    ontology: str | PathLike[str] | None = None
-    ia: str | PathLike[str] | None = None
-    entities: Sequence[str | PathLike[str]] = ()
+    ontology: AnyPath | None = None
+    ia: AnyPath | None = None
+    entities: Sequence[AnyPath] = ()
     tokenizer: str | None = None
     rotate: bool = False
     protocol: str = "default"
@@ -28,64 +65,206 @@ class TaskOptions:
 
 
 @dataclass(frozen=True)
+class TaskRows:
+    """The data that a task is set up on. A reward has none."""
+
+    columns: Collection[str] = ()
+    all: Sequence[Row] = ()
+    training: Sequence[Row] = ()
+    evaluated: Sequence[Row] = ()
+
+
+@dataclass(frozen=True)
 class Grade:
     prediction: str | None
     """What the reply was read as, for people; None when it holds no answer."""
     counts: Counts
-    predicted_parts: Set[str] = frozenset()
-    """The terms or entities in the reply, to set beside the answer's `label_parts`."""
-    scored_terms: ScoredTerms | None = None
+    parts: Set[str] = frozenset()
+    """The labels in the reply, to set beside the answer's `label_parts`."""
+    unparsed_reason: str | None = None
+    answer_text: str = ""
+    """The part of the reply that was graded."""
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """Of the labels, where the task reads any."""
     remarks: Mapping[str, int] = field(default_factory=dict)
     """Counts that score nothing, and are summed for the reader."""
-    unparsed_reason: str | None = None
-    listed_terms: ScoredTerms | None = None
-    """The terms as a plain list, whatever scores they have."""
 
 
-class Labeller(Protocol[AnswerT]):
-    """The part of a task that audits and splits need."""
+class Task(ABC, Generic[AnswerT]):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    layout: ClassVar[Layout]
+    metrics: ClassVar[Sequence[Metric]]
+    """All that the task can compute. The first that suits a result decides its verdict."""
+    rewards: ClassVar[Sequence[str]]
+    """The counts of `grade` that serve as rewards, the default first."""
+    answer_name: ClassVar[str] = "label"
+    takes: ClassVar[Collection[str]] = ()
+    """Which of aspect, context, protocol and rotate mean something here."""
+    extra_columns: ClassVar[Sequence[str]] = ()
+    """Cells that an example keeps beside its question and answer."""
 
-    @property
-    def name(self) -> str: ...
+    def __init__(self, options: TaskOptions | None = None, rows: TaskRows | None = None) -> None:
+        """Anything slow waits for its first use, since audits and splits set a task up too."""
+        self.options, self.rows = options or TaskOptions(), rows or TaskRows()
 
-    def read_sequence(self, row: Row) -> str: ...
+    # Reading tables
 
+    @classmethod
+    def prepare(cls, table: Table) -> None:
+        """Add any column that a published layout leaves to be worked out."""
+
+    def read_sequence(self, row: Row) -> str:
+        return read_sequence(row, "sequence", in_parts="seq_fragment" in row.cells).replace("|", "")
+
+    @abstractmethod
     def read_answer(self, row: Row) -> AnswerT | None:
         """Return None for a protein that has no label, and so is no example."""
 
+    def read_question(self, row: Row) -> Question:
+        return Question(self.read_sequence(row))
+
     def label(self, answer: AnswerT) -> Hashable:
         """Return a value that is equal for answers that say the same."""
+        return self.label_parts(answer)
 
     def label_parts(self, answer: AnswerT) -> frozenset[str]:
-        """Return the terms, entities or entry in an answer."""
+        """Return the terms, entities or other labels in an answer."""
+        return frozenset([str(answer)])
 
+    def answer_cells(self, answer: AnswerT) -> dict[str, Any]:
+        """Return an answer as the columns that a predictor's `fit` gets."""
+        return {self.layout.answers[0]: answer}
 
-class Task(Labeller[AnswerT], Protocol[QuestionT, AnswerT]):
-    @property
-    def metrics(self) -> Sequence[Metric]:
-        """The first one ranks the results."""
+    def read_entries(self, row: Row) -> dict[str, str]:
+        """Return the InterPro entries, with their names, that a row's answer adds to a knowledge base."""
+        return {}
+
+    def stored_answers(self, record: Record) -> Iterable[AnswerT]:
+        """Return what a knowledge base's protein says about this task."""
+        return ()
+
+    # Asking
 
     @property
     def context(self) -> Sequence[str]:
         """The fields about the protein that prompts show."""
+        return ("sequence",)
 
-    def read_question(self, row: Row) -> QuestionT: ...
+    @abstractmethod
+    def prompt(self, question: Question) -> str: ...
 
-    def prompt(self, question: QuestionT) -> str: ...
+    def wording(self, question: Question) -> tuple[str, ...]:
+        """Return what makes it this question and no other, whatever context a prompt adds."""
+        return (question.sequence,)
 
-    def grade(self, example: Example[QuestionT, AnswerT], reply: str) -> Grade:
-        """Grade any text without raising. The empty reply scores zero, and stands for a failed call."""
+    def variants(self, example: Example[AnswerT]) -> Mapping[str, Question]:
+        """Return the questions to ask about an example, by the id of each; the first is its own."""
+        return {example.id: example.question}
+
+    def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
+        """Return the reply that stands for a predictor's scored labels. Raise ValueError for one that is no label."""
+        return max(scores, key=scores.__getitem__, default="")
+
+    def lookup(self, reference: "ReferenceSet") -> "Lookup":
+        """Imported late, so that a reward does not load the search."""
+        from protassay.tasks.lookup import Lookup
+
+        return Lookup(self, reference)
+
+    def copying_baselines(self, examples: Sequence[Example[AnswerT]]) -> Sequence[Predictor]:
+        """Return the baselines that need no reference set."""
+        return ()
+
+    # Grading
+
+    def truth(self, example: Example[AnswerT]) -> Truth:
+        return str(example.answer)
+
+    def example_of(self, truth: Any) -> Example[AnswerT]:
+        """Return an example with no protein, for grading against a right answer alone."""
+        return Example(Protein("", ""), "", truth, Question(""))
+
+    @abstractmethod
+    def grade(self, reply: str, truth: Any) -> Grade:
+        """Count what the rewards need, on any text, without raising. The empty reply stands for a failed call."""
+
+    def grade_example(self, example: Example[AnswerT], replies: Sequence[str]) -> Grade:
+        """Add to `grade` what only a whole run needs. There is a reply for each variant, or for the first alone."""
+        return self.grade(replies[0], self.truth(example))
 
     def pooled_columns(self, answers: Sequence[AnswerT], grades: Sequence[Grade]) -> dict[str, Floats]:
         """Return the counts that are computed for all examples at once, with a row for each."""
         return {}
 
-    def show_answer(self, example: Example[QuestionT, AnswerT]) -> str: ...
+    def metric_settings(self) -> dict[str, str]:
+        """Return the metrics that this data and these options allow, each with all that its value depends on."""
+        return {metric.name: "default" for metric in self.metrics}
+
+    def grader_state(self) -> dict[str, Any]:
+        """Return, as JSON, what `grade` has learnt from the data."""
+        return {}
+
+    def restore_grader(self, state: Mapping[str, Any]) -> None:
+        """Take over a `grader_state`, whichever task stored it."""
+
+    # Reporting
+
+    terminal_metrics: ClassVar[Sequence[str]] = ()
+    """Shown beside the one that ranks."""
+    groupings: ClassVar[Mapping[str, str]] = {}
+    """The extra columns that scores are broken down by, each with its heading."""
+    baseline_meanings: ClassVar[Mapping[str, str]] = {}
+    """Of its copying baselines."""
+    lists_parts: ClassVar[bool] = True
+    """Whether the report lists a reply's matched, false and missed labels."""
+    groups_a_lone_subtask: ClassVar[bool] = False
 
     def details(self, answers: Sequence[AnswerT]) -> dict[str, str | int | float]:
         """Return the facts that a reader needs to interpret scores against these answers."""
+        return {}
+
+    @classmethod
+    def sentences(cls, summary: "Summary") -> Iterable[str]:
+        """Put a finished run's details into words."""
+        return ()
+
+    # Serving
+
+    environment_name: ClassVar[str | None] = None
+
+    def served_parts(self) -> Mapping[str, Self]:
+        """Return narrower tasks, which the server offers as further splits."""
+        return {}
+
+    def served_spec(self, example_id: str) -> dict[str, str]:
+        return {"id": example_id}
+
+    def served_metadata(self, grade: Grade) -> Mapping[str, float]:
+        return {}
 
 
-AnyTask = Task[Any, Any]
-AnyExample = Example[Any, Any]
-AnyLabeller = Labeller[Any]
+class PlainSequences(Task[str]):
+    """Sequences with no label, which can be searched, audited and split, but not asked about."""
+
+    name = "sequences"
+    layout = Layout("sequence", (), aliases={"id": (*ID_ALIASES, "uid"), "sequence": ("seq_fragment", "input")})
+
+    def read_answer(self, row: Row) -> str:
+        return ""
+
+    def label_parts(self, answer: str) -> frozenset[str]:
+        return frozenset()
+
+    def prompt(self, question: Question) -> str:
+        raise TypeError("plain sequences ask nothing")
+
+    def grade(self, reply: str, truth: Any) -> Grade:
+        raise TypeError("plain sequences have no answer")
+
+
+AnyTask = Task[Any]
+
+
+def shown_truth(truth: Truth) -> str:
+    return truth if isinstance(truth, str) else " ".join(truth)

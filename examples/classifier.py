@@ -1,0 +1,28 @@
+"""A classifier on amino-acid composition, scored beside the baselines. Usage: python classifier.py go.parquet"""
+
+import sys
+
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+
+import protassay
+
+
+class Composition:
+    name = "composition"
+
+    def fit(self, train):
+        self.terms = train["go_ids"].explode().sort().value_counts().top_k(100, by="count")["go_ids"].to_list()
+        self.model = make_pipeline(TfidfVectorizer(analyzer="char"), OneVsRestClassifier(LogisticRegression(C=10)))
+        self.model.fit(train["sequence"], [[term in ids for term in self.terms] for ids in train["go_ids"].to_list()])
+
+    def predict(self, questions):
+        return [dict(zip(self.terms, row, strict=True)) for row in self.model.predict_proba(questions["sequence"])]
+
+
+summary = protassay.evaluate(pd.read_parquet(sys.argv[1]), predictors=[Composition()])
+for name, result in summary.results.items():
+    print(f"{name:12} {summary.metric} {result.metrics[summary.metric].value:.3f}")

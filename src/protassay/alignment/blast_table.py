@@ -1,0 +1,51 @@
+"""BLAST's tabular format (`-outfmt 6`)."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from protassay.alignment.index import Hits
+from protassay.core.example import Protein
+from protassay.formats.files import write_chunks
+from protassay.formats.grids import as_inert_cell
+from protassay.formats.table_output import is_plain_text_name, write_batches
+
+_COLUMNS = {
+    "qseqid": str,
+    "sseqid": str,
+    "pident": float,
+    **dict.fromkeys(("length", "mismatch", "gapopen", "qstart", "qend", "sstart", "send"), int),
+    "evalue": float,
+    "bitscore": float,
+}
+_BREAKS = re.compile(r"[\t\r\n]")
+_ROWS_AT_ONCE = 20_000
+
+
+def write_hits(path: Path, found: Iterable[tuple[str, Hits]], targets: Sequence[Protein]) -> None:
+    """Write each query's hits as BLAST does, or with a header if the name asks for a table."""
+    rows = chain.from_iterable(_rows(query, hits, targets) for query, hits in found)
+    batches = iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])
+    if is_plain_text_name(path):
+        write_chunks(path, ("".join(map(_line, batch)) for batch in batches))
+    else:
+        write_batches(path, (list(map(_record, batch)) for batch in batches), _COLUMNS)
+
+
+def _rows(query: str, hits: Hits, targets: Sequence[Protein]) -> Iterator[list[str]]:
+    for place, (row, bits) in enumerate(zip(hits.rows.tolist(), hits.bits.tolist(), strict=True)):
+        found = hits.alignment(place)
+        counts = found.length, found.length - found.identical - found.gap_columns, found.gaps
+        positions = found.query_start + 1, found.query_stop, found.target_start + 1, found.target_stop
+        scores = f"{hits.evalue(place):.2e}", f"{bits:.1f}"
+        yield [query, targets[row].id, f"{100 * found.identity:.3f}", *map(str, counts + positions), *scores]
+
+
+def _line(cells: Sequence[str]) -> str:
+    return "\t".join([*(as_inert_cell(_BREAKS.sub(" ", name)) for name in cells[:2]), *cells[2:]]) + "\n"
+
+
+def _record(cells: Sequence[str]) -> dict[str, Any]:
+    return {name: kind(cell) for (name, kind), cell in zip(_COLUMNS.items(), cells, strict=True)}

@@ -1,0 +1,142 @@
+"""Searching a set of proteins."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from protassay.alignment.comparison import Aligned, Comparison, HitFinder
+from protassay.alignment.peptides import PeptideIndex
+from protassay.alignment.relation import Relation, bit_score, evalue
+from protassay.alignment.residues import Codes, Indices, Residues, encode
+from protassay.alignment.searcher import Searcher, rounds
+from protassay.alignment.traceback import Alignment, self_alignment
+from protassay.core.example import Protein
+
+_LEAST_ALIGNED = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Hits:
+    """One query's hits, best first. Arrays, because a run holds millions."""
+
+    rows: Indices
+    """Positions among the index's proteins."""
+    alignments: NDArray[np.int32]
+    """A row for each hit, with the fields of `Alignment`."""
+    target_lengths: NDArray[np.int32]
+    query_length: int
+    database_residues: int
+    related: bool
+    """Whether any target is related to the query, among the hits kept or not."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def where(self, chosen: Indices) -> "Hits":
+        rows, alignments, lengths = self.rows[chosen], self.alignments[chosen], self.target_lengths[chosen]
+        return replace(self, rows=rows, alignments=alignments, target_lengths=lengths)
+
+    @property
+    def best(self) -> "Hits":
+        return self.where(np.arange(min(len(self), 1)))
+
+    def alignment(self, place: int) -> Alignment:
+        return Alignment._make(self.alignments[place].tolist())
+
+    def evalue(self, place: int) -> float:
+        return evalue(int(self.alignments[place, 0]), self.query_length, self.database_residues)
+
+    @property
+    def bits(self) -> NDArray[np.float64]:
+        return bit_score(self.alignments[:, 0].astype(np.int64))
+
+    @property
+    def identity(self) -> NDArray[np.float64]:
+        return np.asarray(Alignment._make(self.alignments.T).identity)
+
+    @property
+    def coverage(self) -> NDArray[np.float64]:
+        """Of the sequence that is covered less."""
+        query_start, query_stop, target_start, target_stop = self.alignments.T[4:]
+        of_target = (target_stop - target_start) / self.target_lengths
+        return np.asarray(np.minimum((query_stop - query_start) / self.query_length, of_target))
+
+
+class SequenceIndex:
+    def __init__(
+        self,
+        proteins: Sequence[Protein],
+        searcher: Searcher,
+        relation: Relation,
+        encoded: Residues | None = None,
+        other_residues: int = 0,
+    ) -> None:
+        """`encoded` is the `targets` of an earlier index of the same proteins.
+
+        `other_residues` counts the rest of a database that these are part of, for the E-values.
+        """
+        self._proteins = proteins
+        self._searcher = searcher
+        self._relation = relation
+        copies = defaultdict(list)
+        for position, protein in enumerate(proteins):
+            copies[protein.sequence].append(position)
+        # Sorted, so that nothing depends on the order of the rows.
+        distinct = sorted(copies)
+        self._copies = [copies[sequence] for sequence in distinct]
+        self._number_of = {sequence: number for number, sequence in enumerate(distinct)}
+        self.targets = encoded or encode(distinct, searcher.workers)
+        self._peptides = PeptideIndex(self.targets)
+        self._residues = other_residues + sum(len(protein.sequence) for protein in proteins)
+
+    def copies(self, sequence: str) -> list[int]:
+        """Return the positions of the proteins with exactly this sequence."""
+        return self._copies[self._number_of[sequence]] if sequence in self._number_of else []
+
+    def search(self, sequences: Sequence[str], *, top: int, depth: int = 0) -> Iterator[Hits]:
+        """Yield each query's hits, in input order, highest score first; ties go to a copy, then by id.
+
+        A hit has E <= 1e-3 or is related to the query. A query with none gets no hits.
+        `depth` looks as hard for the top hits as a search for that many would.
+        """
+        searcher = self._searcher
+        finder = HitFinder(self._relation, self._residues, top, max(_LEAST_ALIGNED, 2 * top, 2 * depth))
+        queries = encode(sequences, searcher.workers)
+        for numbers, proposed in rounds(searcher.engine.candidates(queries, self.targets, "usual", searcher.workers)):
+            asked = sequences[numbers.start : numbers.stop]
+            codes = [queries.sequence(number) for number in numbers]
+            certain = list(searcher.executor.map(self._certain, asked, (plain for plain, _ in codes)))
+            comparisons = [
+                Comparison(*query, self.targets, candidates[~np.isin(candidates, list(known))] if known else candidates)
+                for query, candidates, known in zip(codes, proposed, certain, strict=True)
+            ]
+            aligned = searcher.workers.map(finder, comparisons, map(bool, certain))
+            for sequence, known, comparison, found in zip(asked, certain, comparisons, aligned, strict=True):
+                hits = [(target, alignment, True) for target, alignment in known.items()]
+                hits += ((int(comparison.candidates[place]), alignment, related) for place, alignment, related in found)
+                yield self._ranked(sequence, hits, top)
+
+    def _certain(self, sequence: str, plain: Codes) -> dict[int, Alignment]:
+        """Return the relatives that no engine need propose."""
+        certain = dict(self._peptides.matches(plain))
+        # Masking can leave nothing of a repeat to align, even with its own copy.
+        if (same := self._number_of.get(sequence)) is not None:
+            certain[same] = self_alignment(plain)
+        return certain
+
+    def _ranked(self, sequence: str, aligned: Sequence[Aligned], top: int) -> Hits:
+        proteins = self._proteins
+        found = [(row, alignment) for target, alignment, _ in aligned for row in self._copies[target]]
+        found.sort(key=lambda hit: (-hit[1].score, proteins[hit[0]].sequence != sequence, proteins[hit[0]].id))
+        rows = [row for row, _ in found[:top]]
+        return Hits(
+            np.array(rows, np.int64),
+            np.array([alignment for _, alignment in found[:top]], np.int32).reshape(-1, len(Alignment._fields)),
+            np.array([len(proteins[row].sequence) for row in rows], np.int32),
+            len(sequence),
+            self._residues,
+            any(related for _, _, related in aligned),
+        )

@@ -1,0 +1,48 @@
+"""Alignment statistics, and when two sequences count as related."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from protassay.alignment.residues import Indices
+from protassay.alignment.traceback import Alignment
+
+# Karlin-Altschul parameters of BLOSUM62 with gaps that cost 11 + n.
+_LAMBDA, _K = 0.267, 0.041
+_MAX_EVALUE = 1e-3
+# A fixed size, so that the relation depends on the pair alone.
+_RELATION_RESIDUES = 10_000_000
+
+
+def bit_score(score: Indices) -> NDArray[np.float64]:
+    return (_LAMBDA * score - math.log(_K)) / math.log(2)
+
+
+def evalue(score: int, query_length: int, database_residues: int) -> float:
+    return _K * query_length * database_residues * math.exp(-_LAMBDA * score)
+
+
+def least_hit_score(query_length: int, database_residues: int) -> float:
+    return math.log(_K * query_length * max(database_residues, 1) / _MAX_EVALUE) / _LAMBDA
+
+
+@dataclass(frozen=True)
+class Relation:
+    identity: float
+    coverage: float = 0.5
+    max_evalue: float = _MAX_EVALUE
+
+    def with_margin(self) -> "Relation":
+        """Return a slightly wider relation. Aligners differ at the edge, and a split must satisfy them all."""
+        return Relation(self.identity - 0.02, self.coverage - 0.05, self.max_evalue * 10)
+
+    def least_scores(self, shorter_lengths: Indices) -> NDArray[np.float64]:
+        """Return the score at which each pair's alignment is significant."""
+        scores: NDArray[np.float64] = np.log(_K * _RELATION_RESIDUES / self.max_evalue * shorter_lengths) / _LAMBDA
+        return scores
+
+    def is_close(self, alignment: Alignment, query_length: int, target_length: int) -> bool:
+        """Judge a significant alignment of two masked sequences: identical enough, over enough of the shorter."""
+        return alignment.identity >= self.identity and alignment.coverage(query_length, target_length) >= self.coverage

@@ -1,0 +1,120 @@
+"""`audit` and `split`."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import Unpack
+
+import numpy as np
+
+from protassay.alignment.programs import Program
+from protassay.alignment.relation import Relation
+from protassay.alignment.residues import Indices
+from protassay.api.arguments import data_options, local, public, require, searcher_for, task_options
+from protassay.api.options import POSITIVE, AuditOptions, Data, SplitOptions
+from protassay.core.errors import InputError
+from protassay.core.example import Annotated, Protein
+from protassay.core.progress import announce
+from protassay.core.summary import Leakage
+from protassay.core.text import AnyPath
+from protassay.core.version import __version__
+from protassay.datasets.audit import Audit, Closest, audit_dataset
+from protassay.datasets.dataset import Dataset, read_sources
+from protassay.datasets.leakage import measure_leakage
+from protassay.datasets.questions.verification import split_questions
+from protassay.datasets.sources import Entry
+from protassay.datasets.splits.output import SplitSummary, check_format, describe_sides, with_splits, write_with_splits
+from protassay.datasets.splits.sides import DROPPED, SIDE_NAMES, TEST, TRAIN, VALIDATION
+from protassay.datasets.splits.splitter import Splitter
+from protassay.formats.files import prepare_output
+from protassay.formats.sequences import dna_notes
+from protassay.formats.stored import write_stored
+from protassay.formats.table_output import records_frame, write_table
+from protassay.tasks.task import TaskOptions, TaskRows
+
+
+@public
+def audit(data: Data, *, out: AnyPath | None = None, **options: Unpack[AuditOptions]) -> Audit:
+    """Measure how much of the test set is in the training set: `protassay audit`.
+
+    With `out`, `audit.json` and `closest.tsv` are saved in that folder.
+    """
+    paper = Program("mmseqs", options["threads"]) if options["protocol"] == "paper" else None
+    with searcher_for(options) as searcher:
+        dataset = Dataset(data_options(data, options), task_options(options, protocol="default"), needs_labels=False)
+        if not dataset.training:
+            raise InputError(
+                f"{dataset.options.data}: an audit needs test rows and other, training rows; give those with --train"
+            )
+        files = [local(out) / name for name in ("audit.json", "closest.tsv")] if out else []
+        for file in files:
+            prepare_output(file, (table.path for source in dataset.sources for table in source.tables))
+        result = audit_dataset(dataset, searcher, Relation(options["max_identity"]), paper)
+    if files:
+        write_table(files[1], [row.model_dump() for row in result.closest], dict.fromkeys(Closest.model_fields))
+        write_stored(files[0], result)
+    announce(result.notes)
+    return result
+
+
+@public
+def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOptions]) -> SplitSummary:
+    """Give the rows a `split` column that leaves no relatives across sides: `protassay split`.
+
+    The rows are written to the file `out`. Without it, the summary's `table()` returns them.
+    """
+    method, shares = options["method"], {TEST: options["test_size"], VALIDATION: options["validation_size"]}
+    require("test_size", shares[TEST], POSITIVE)
+    if sum(shares.values()) >= 1:
+        raise InputError("--test-size and --validation-size leave no training rows")
+    mmseqs = Program("mmseqs", options["threads"]) if method == "paper" else None
+    with searcher_for(options) as searcher:
+        [source] = read_sources(given_data := data_options(data, options), needs_labels=False)
+        entries = source.entries
+        task = source.set_up(TaskOptions(), TaskRows(source.columns, [entry.row for entry in entries]))
+        rows = [
+            Annotated(Protein(entry.id, task.read_sequence(entry.row)), entry.subtask, task.read_answer(entry.row))
+            for entry in entries
+        ]
+        given = _given_sides(entries, strictly=method == "purge")
+        has_split = TEST in given and TRAIN in given
+        if method == "purge" and not has_split:
+            raise InputError(f"{given_data.data}: --method purge needs rows marked train and test")
+        if path := local(out) if out is not None else None:
+            check_format(path, source)
+            prepare_output(path, (table.path for table in source.tables))
+        targets = {side: max(1, round(share * len(rows))) for side, share in shares.items() if share}
+        splitter = Splitter(rows, Relation(options["max_identity"]), searcher, options["seed"])
+        if method == "purge":
+            sides = splitter.purged(given)
+        else:
+            sides = splitter.by_paper(targets, mmseqs) if mmseqs else splitter.by_graph(targets)
+        splits = [SIDE_NAMES[side] for side in sides]
+        if path:
+            write_with_splits(path, source, splits)
+
+        def leakage(sides: Indices) -> Leakage:
+            return measure_leakage(task, list(compress(rows, sides == TEST)), splitter.closest_rows(sides))
+
+        summary = SplitSummary(
+            version=__version__,
+            method=method,
+            max_identity=options["max_identity"],
+            seed=options["seed"],
+            rows=len(rows),
+            splits=describe_sides(task, rows, sides),
+            compared_with="given" if has_split else "random",
+            before=leakage(given if has_split else splitter.at_random(targets)),
+            after=leakage(sides),
+            notes=[*source.notes, *split_questions(source, splits, path), *dna_notes([row.protein for row in rows])],
+        )
+    if not path:
+        summary.keep(records_frame(source.tables[0].path, *with_splits(source, splits)))
+    announce(summary.notes)
+    return summary
+
+
+def _given_sides(entries: Sequence[Entry], *, strictly: bool) -> Indices:
+    for entry in entries if strictly else ():
+        if entry.split not in SIDE_NAMES:
+            raise entry.row.error(f"--method purge needs a split of train, validation or test, not {entry.split}")
+    return np.array([SIDE_NAMES.index(entry.split) if entry.split in SIDE_NAMES else DROPPED for entry in entries])

@@ -1,0 +1,236 @@
+"""Every option, declared once for Python and the command line. This imports no numerical library, for `--help`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, NamedTuple, Protocol, TypedDict, runtime_checkable
+
+from protassay.core import limits
+from protassay.core.text import AnyPath
+
+
+class Rule(NamedTuple):
+    holds: Callable[[Any], bool]
+    expected: str
+
+
+POSITIVE = Rule(lambda value: value > 0, "more than 0")
+NOT_NEGATIVE = Rule(lambda value: value >= 0, "0 or more")
+SHARE = Rule(lambda value: 0 <= value <= 1, "a share from 0 to 1, such as 0.3")
+
+
+def one_of(*choices: str) -> Rule:
+    return Rule(choices.__contains__, " or ".join(choices))
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    metavar: str
+    help: str
+    default: Any = None
+    rule: Rule | None = None
+    flag: str | None = None
+    """On the command line, if not the option's own name."""
+    repeatable: bool = False
+
+    @classmethod
+    def choice(cls, choices: str, help: str) -> "Option":
+        """The first choice is the default."""
+        return cls(choices, help, choices.split("|")[0], one_of(*choices.split("|")))
+
+
+def options_of(group: Any) -> dict[str, tuple[Any, Option]]:
+    """Return each option's type and declaration."""
+    return {name: (kind.__origin__, kind.__metadata__[0]) for name, kind in group.__annotations__.items()}
+
+
+@runtime_checkable
+class Frame(Protocol):
+    """A polars or pandas DataFrame, or an Arrow table."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+Data = AnyPath | Frame
+_Seed = Annotated[int, Option("N", "Seeds every random choice.", 0, NOT_NEGATIVE)]
+_Threads = Annotated[int | None, Option("N", "Cores to use; all by default. Changes no result.", rule=POSITIVE)]
+_Train = Annotated[Data | None, Option("DATA", "Training rows, if not DATA's own train split.")]
+_Split = Annotated[str | None, Option("NAME", "The split to evaluate, if not test.")]
+_Aspect = Annotated[str | None, Option("mf|bp|cc", "go: one aspect, not all three.", rule=one_of("mf", "bp", "cc"))]
+_Ontology = Annotated[AnyPath | None, Option("OBO", "A GO release, as a file or URL, if not the bundled one.")]
+_Embedding = Annotated[str | None, Option("MODEL", "An ESM-2 model or folder, such as facebook/esm2_t6_8M_UR50D.")]
+_HideFrom = Annotated[float | None, Option("SHARE", "Hide hits that are this identical or more.", rule=SHARE)]
+_RelatedFrom = Annotated[
+    float, Option("SHARE", "Sequences this identical or more are related.", limits.DEFAULT_IDENTITY, SHARE)
+]
+_Context = Annotated[
+    str | Sequence[str] | None,
+    Option(
+        "FIELDS",
+        "go: the fields that prompts show: sequence, column names joined by commas, or all. "
+        "By default all but protein_function.",
+    ),
+]
+_Pool = Annotated[AnyPath | None, Option("FILE", "The entries to draw from, if not the fragments' labels.")]
+
+
+class _Columns(TypedDict, total=False):
+    columns: Annotated[
+        Mapping[str, str] | None,
+        Option("NAME=THEIRS", "Read your column THEIRS as NAME.", flag="--column", repeatable=True),
+    ]
+
+
+class _Table(_Columns, total=False):
+    task: Annotated[str | None, Option("mcq|text|go", "The task, if it is not to be told from the columns.")]
+
+
+class _Searching(TypedDict, total=False):
+    engine: Annotated[str, Option.choice("builtin|mmseqs|diamond", "What finds the sequences to align.")]
+    scheduler: Annotated[str | None, Option("ADDRESS", "A Dask scheduler whose workers search and embed.")]
+    threads: _Threads
+
+
+class _Grading(TypedDict, total=False):
+    ontology: _Ontology
+    ia: Annotated[AnyPath | None, Option("FILE", "go: each term's weight in bits, if not from the training rows.")]
+    entities: Annotated[
+        AnyPath | Sequence[AnyPath],
+        Option("FILE", "text: more entities, one a line, or InterPro's entry.list.", (), repeatable=True),
+    ]
+
+
+class GradeOptions(_Grading, total=False):
+    tokenizer: Annotated[str | None, Option("NAME", "text: a Hugging Face tokenizer for BLEU, if not words.")]
+    protocol: Annotated[str, Option.choice("default|bioreason", "go: bioreason computes Fmax as BioReason-Pro does.")]
+
+
+class _Asking(TypedDict, total=False):
+    base_url: Annotated[str | None, Option("URL", "The OpenAI-compatible endpoint, if not OPENAI_BASE_URL.")]
+    concurrency: Annotated[int, Option("N", "How many requests to send at once.", 8, POSITIVE)]
+    max_tokens: Annotated[int, Option("N", "The longest reply.", limits.DEFAULT_MAX_TOKENS, POSITIVE)]
+    timeout: Annotated[float, Option("SECONDS", "How long one request may take.", 300.0, POSITIVE)]
+    retries: Annotated[
+        int,
+        Option("N", "How often to retry a timeout or a server error; a rate limit gets 45 s each.", 4, NOT_NEGATIVE),
+    ]
+    top_k: Annotated[int, Option("K", "RAPM: how many annotations a prompt shows.", 10, POSITIVE)]
+    alpha: Annotated[float, Option("SHARE", "RAPM: the weight of identity against embedding cosine.", 0.5, SHARE)]
+    confidence: Annotated[str, Option.choice("calibrated|paper", "RAPM: paper has High from 0.9, Medium from 0.6.")]
+
+
+class ReportOptions(TypedDict, total=False):
+    seed: _Seed
+
+
+class DemoOptions(ReportOptions, total=False):
+    threads: _Threads
+
+
+class ScoreOptions(_Table, GradeOptions, _Searching, ReportOptions, total=False):
+    train: _Train
+    split: _Split
+    aspect: _Aspect
+    limit: Annotated[int | None, Option("N", "Only the first N examples, from each subtask in turn.", rule=POSITIVE)]
+    baselines: Annotated[bool, Option("", "The baselines and the leakage figures.", True)]
+    kb: Annotated[AnyPath | None, Option("DIR", "A knowledge base to retrieve from, in place of training rows.")]
+    embedding: _Embedding
+    max_identity: _HideFrom
+
+
+class EvaluateOptions(_Asking, ScoreOptions, total=False):
+    prompts: Annotated[
+        str | Sequence[str],
+        Option(
+            "zero-shot|few-shot|rapm",
+            "How to ask.",
+            "zero-shot",
+            one_of("zero-shot", "few-shot", "rapm"),
+            "--prompt",
+            True,
+        ),
+    ]
+    context: _Context
+    rotate: Annotated[bool, Option("", "mcq: ask all four rotations of the options.", False)]
+
+
+class AuditOptions(_Table, _Searching, total=False):
+    train: _Train
+    protocol: Annotated[
+        str, Option.choice("default|paper", "paper: label_match by the Prot-Inst-OOD paper's MMseqs2 command.")
+    ]
+    max_identity: _RelatedFrom
+    split: _Split
+    aspect: _Aspect
+    ontology: _Ontology
+
+
+class SplitOptions(_Table, _Searching, ReportOptions, total=False):
+    method: Annotated[
+        str,
+        Option.choice(
+            "graph|purge|paper",
+            "graph: relatives stay on one side. purge: keep the test set, drop its training relatives. "
+            "paper: MMseqs2 clusters, smallest to test, then purge.",
+        ),
+    ]
+    max_identity: _RelatedFrom
+    test_size: Annotated[float, Option("SHARE", "The test rows' share of all rows.", 0.1, SHARE)]
+    validation_size: Annotated[float, Option("SHARE", "The validation rows' share of all rows.", 0, SHARE)]
+
+
+class SearchOptions(_Columns, _Searching, total=False):
+    top: Annotated[int, Option("N", "Hits for each query.", 25, POSITIVE)]
+
+
+class KbAddOptions(_Columns, _Searching, total=False):
+    embedding: _Embedding
+    evidence: Annotated[str, Option("all|experimental|CODES", "The GO evidence to keep, such as IDA,TAS.", "all")]
+    split: Annotated[str | None, Option("NAME|all", "The rows to take from a table that has a train split.")]
+
+
+class KbBuildOptions(KbAddOptions, ReportOptions, total=False):
+    ontology: _Ontology
+
+
+class AnnotateOptions(_Columns, _Asking, _Searching, total=False):
+    format: Annotated[str, Option.choice("table|cafa", "cafa: GO terms and scores alone.")]
+    min_confidence: Annotated[
+        float | None, Option("P", "The least to list: 0.3 in a table, 0.01 for cafa.", rule=SHARE)
+    ]
+    max_identity: _HideFrom
+    embedding: _Embedding
+
+
+class McqBuildOptions(_Columns, DemoOptions, total=False):
+    distractors: Annotated[str, Option.choice("standard|balanced|hard", "standard is the VenusX MCQ construction.")]
+    pool: _Pool
+    fasta: Annotated[AnyPath | None, Option("FILE", "InterProScan: the proteins that were scanned.")]
+    entry_type: Annotated[str | None, Option("TYPE", "InterProScan: such as Domain or Active_site.")]
+    drop_unknown: Annotated[bool, Option("", "Leave out labels that the entry list lacks.", False)]
+
+
+class McqVerifyOptions(TypedDict, total=False):
+    distractors: Annotated[
+        str | None,
+        Option(
+            "standard|balanced|hard", "Its kind, if it has no manifest.", rule=one_of("standard", "balanced", "hard")
+        ),
+    ]
+    pool: _Pool
+    threads: _Threads
+
+
+class _Training(_Table, _Grading, total=False):
+    reward: Annotated[str | None, Option("NAME", "go: f1, the published reward, or ontology_f1.")]
+    context: _Context
+
+
+class ExportOptions(_Training, total=False):
+    aspect: _Aspect
+
+
+class ServeOptions(_Training, total=False):
+    host: Annotated[str, Option("ADDRESS", "Where to listen.", "127.0.0.1")]
+    port: Annotated[int, Option("N", "0 takes a free one.", 8080)]
+    token: Annotated[str | None, Option("TOKEN", "Require this bearer token; or set PROTASSAY_TOKEN.")]
+    max_episodes: Annotated[int, Option("N", "How many episodes may be open at once.", 10_000, POSITIVE)]

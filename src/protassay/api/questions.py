@@ -1,0 +1,117 @@
+"""`mcq build` and `mcq verify`."""
+
+from typing import Unpack
+
+from protassay.api.arguments import local, public
+from protassay.api.options import McqBuildOptions, McqVerifyOptions
+from protassay.core.errors import InputError, listing
+from protassay.core.progress import announce
+from protassay.core.text import AnyPath, encodable
+from protassay.core.version import __version__
+from protassay.datasets.layouts import missing_columns
+from protassay.datasets.questions import provenance
+from protassay.datasets.questions.builder import COLUMNS, Builder
+from protassay.datasets.questions.fragments import read_pool
+from protassay.datasets.questions.interpro import InterPro
+from protassay.datasets.questions.provenance import Input, QuestionSet, Recipe, gather_fragments
+from protassay.datasets.questions.verification import Verification, verify
+from protassay.datasets.sources import read_source
+from protassay.formats.cache import local_copy
+from protassay.formats.files import file_digest, prepare_output
+from protassay.formats.hub import located, pinned
+from protassay.formats.table_output import require_table_name, write_rows
+from protassay.tasks.mcq.task import McqTask
+
+
+@public
+def mcq_build(
+    fragments: AnyPath,
+    *,
+    entries: AnyPath,
+    tree: AnyPath,
+    annotation: str,
+    out: AnyPath,
+    **options: Unpack[McqBuildOptions],
+) -> QuestionSet:
+    """Write a four-choice question for each fragment, with a manifest and a card: `protassay mcq build`."""
+    distractors, seed, pool = options["distractors"], options["seed"], options["pool"]
+    fasta, entry_type, drop_unknown = options["fasta"], options["entry_type"], options["drop_unknown"]
+    require_table_name(table := local(out))
+    if bool(fasta) != bool(entry_type):
+        raise InputError("an InterProScan TSV needs both --fasta and --entry-type")
+    recipe = Recipe(
+        fragments=str(fragments),
+        annotation=encodable(annotation).strip(),
+        distractors=distractors,
+        seed=seed,
+        fasta=str(fasta) if fasta else None,
+        entry_type=entry_type,
+        columns=dict(options["columns"] or {}),
+        drop_unknown=drop_unknown,
+    )
+    named = {role: source for role, source in {"entries": entries, "tree": tree, "pool": pool}.items() if source}
+    files = {role: local_copy(source) for role, source in named.items()}
+    known = InterPro.read(files["entries"], files["tree"])
+    gathered = gather_fragments(recipe, known)
+    labels = read_pool(files["pool"]) if pool else None
+    if lacking := [label for label in labels or () if label not in known.names]:
+        if not drop_unknown:
+            raise InputError(f"{pool}: the entry list lacks {listing(lacking, 30)}; use its release, or --drop-unknown")
+        labels = [label for label in labels or () if label in known.names]
+    prepare_output(table, [*gathered.files, *files.values()])
+    questions = Builder(known, recipe.annotation, distractors, labels, seed, options["threads"]).build(
+        gathered.fragments
+    )
+    inputs = [
+        *(("fragments", pinned(file), file) for file in gathered.files),
+        *((role, named[role], files[role]) for role in files),
+    ]
+    made = QuestionSet(
+        format=provenance.QUESTIONS_FORMAT,
+        version=__version__,
+        recipe=recipe,
+        inputs=[Input(role=role, name=encodable(str(name)), sha256=file_digest(file)) for role, name, file in inputs],
+        pool=labels,
+        questions=len(questions),
+        labels=len(provenance.tally(questions, "correct_ipr")),
+        splits=provenance.tally(questions, "split"),
+        distractor_sources=provenance.tally(questions, "distractor_source"),
+        dropped=gathered.dropped,
+        questions_sha256=provenance.questions_digest(questions),
+    )
+    write_rows(table, questions, COLUMNS)
+    provenance.write_provenance(table, made)
+    if made.dropped:
+        announce([f"{sum(made.dropped.values()):,} rows are left out; the entry list lacks {listing(made.dropped)}."])
+    return made
+
+
+@public
+def mcq_verify(
+    data: AnyPath,
+    *,
+    entries: AnyPath,
+    tree: AnyPath,
+    **options: Unpack[McqVerifyOptions],
+) -> Verification:
+    """Check every question, and build the table again if its manifest is beside it: `protassay mcq verify`."""
+    distractors, pool, threads = options["distractors"], options["pool"], options["threads"]
+    path, files = located(data), {"entries": local_copy(entries), "tree": local_copy(tree)}
+    source = read_source(path, McqTask, {}, needs_labels=True)
+    for table in source.tables:
+        if missing := [column for column in COLUMNS if column not in (*table.columns, "split")]:
+            raise missing_columns(table, McqTask, missing)
+    known, manifest, notes = InterPro.read(*files.values()), provenance.read_manifest(path), list(source.notes)
+    if manifest:
+        builder = Builder(
+            known, manifest.recipe.annotation, manifest.recipe.distractors, manifest.pool, manifest.recipe.seed, threads
+        )
+        changed = (
+            each.role for each in manifest.inputs if each.role in files and file_digest(files[each.role]) != each.sha256
+        )
+        notes += (f"--{role} is not the file that the table was built with." for role in changed)
+    else:
+        builder = Builder(known, "", distractors or "standard", read_pool(local_copy(pool)) if pool else None)
+    result = verify(path, source.entries, builder, manifest, notes)
+    announce(result.notes)
+    return result

@@ -1,0 +1,178 @@
+"""`demo`, `eval`, `score`, `report` and `cafa`."""
+
+import logging
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import protassay
+from protassay.api.arguments import require
+from protassay.api.options import DemoOptions, EvaluateOptions, ReportOptions, ScoreOptions, one_of
+from protassay.cli.commands import DataArgument, Json, Out, command
+from protassay.cli.console import running, show, show_json, show_line
+from protassay.core.limits import DEFAULT_DEMO_FOLDER
+
+if TYPE_CHECKING:
+    from protassay.core.summary import Summary
+
+_LOG_LEVELS = ("debug", "info", "warning", "error", "critical")
+
+
+@command(DemoOptions)
+def demo(out: Out = Path(DEFAULT_DEMO_FOLDER), as_json: Json = False, **options: Any) -> None:
+    """Run all three tasks on bundled samples, offline.
+
+    \b
+    Example:
+      protassay demo --out protassay-demo
+    """
+    with running():
+        summaries = protassay.demo(out=out, **options)
+    if as_json:
+        show_json({task: summary.model_dump() for task, summary in summaries.items()})
+        return
+    for task, summary in summaries.items():
+        _show_summary(summary, out / task, as_json=False)
+        typer.echo()
+    # After `make demo`, the command is in a virtual environment that is not on PATH.
+    program = ["protassay"] if shutil.which("protassay") else [sys.executable, "-m", "protassay"]
+    again = shlex.join([*program, "eval", summaries["mcq"].data, "--out", str(out / "mcq")])
+    typer.echo(
+        "Data: samples of Swiss-Prot, GOA and GO (CC BY 4.0), and of Pfam and InterPro (CC0).\n"
+        "They are small, so they leak less than the full data sets do.\n\n"
+        "To add a model from any OpenAI-compatible server:\n"
+        f"  {again} \\\n      --model openai:NAME --base-url http://localhost:8000/v1\n"
+        "Or, with the embed extra, to run one in process: --model hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+    )
+
+
+@command(EvaluateOptions)
+def evaluate(
+    data: DataArgument,
+    out: Out,
+    model: Annotated[list[str] | None, typer.Option(metavar="SPEC", help="openai:NAME or hf:NAME. Repeatable.")] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Score models beside baselines and leakage figures.
+
+    Run it again to resume, to add a model or to raise --limit.
+
+    \b
+    Example:
+      protassay eval go.parquet --out runs/go --model openai:my-model \\
+          --base-url http://localhost:8000/v1
+    """
+    with running():
+        summary = protassay.evaluate(data, out=out, models=model or (), **options)
+    _finish_run(summary, out, as_json=as_json)
+
+
+@command(ScoreOptions)
+def score(
+    data: DataArgument,
+    replies: Annotated[str, typer.Argument(metavar="REPLIES", help="A table of id and reply, or CAFA predictions.")],
+    out: Out,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Grade replies made elsewhere, with no model call.
+
+    \b
+    Example:
+      protassay score go.parquet replies.jsonl --out runs/mine
+    """
+    with running():
+        summary = protassay.score(data, replies, out=out, **options)
+    _finish_run(summary, out, as_json=as_json)
+
+
+@command(ReportOptions)
+def report(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN_DIR...", help="Folders that eval or score wrote.")],
+    out: Out,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Compare runs on the same data, example by example.
+
+    \b
+    Example:
+      protassay report runs/go runs/mine --out runs/both
+    """
+    with running():
+        summary = protassay.report(runs, out=out, **options)
+    _show_summary(summary, out, as_json=as_json)
+
+
+def _show_summary(summary: "Summary", out: Path, *, as_json: bool) -> None:
+    if as_json:
+        show_json(summary.model_dump())
+    else:
+        from protassay.reports.terminal import render_summary
+
+        show(render_summary(summary))
+        show_line(f"Report: {out / 'report.html'}")
+
+
+def _finish_run(summary: "Summary", out: Path, *, as_json: bool) -> None:
+    _show_summary(summary, out, as_json=as_json)
+    if any(result.failed for result in summary.results.values()):
+        raise typer.Exit(1)
+
+
+def _flag(name: str, text: str, metavar: str | None = None) -> Any:
+    """The CAFA evaluator's spelling, and that of our other commands."""
+    return typer.Option(f"-{name}", f"--{name.replace('_', '-')}", metavar=metavar, help=text)
+
+
+@command()
+def cafa(
+    obo: Annotated[str, typer.Argument(metavar="OBO", help="The ontology, as a file or URL.")],
+    pred_dir: Annotated[str, typer.Argument(metavar="PRED_DIR", help="A folder of files of: target, term, score.")],
+    truth: Annotated[str, typer.Argument(metavar="TRUTH", help="A file of: target, term.")],
+    out_dir: Annotated[Path, _flag("out_dir", "The folder for the tables.", "DIR")] = Path("results"),
+    ia: Annotated[str | None, _flag("ia", "Information accretion, for the weighted measures.", "FILE")] = None,
+    no_orphans: Annotated[bool, _flag("no_orphans", "Leave the roots out of the unweighted measures.")] = False,
+    norm: Annotated[
+        str, _flag("norm", "Average over predicted targets: precision only, everything, or nothing.", "cafa|pred|gt")
+    ] = "cafa",
+    prop: Annotated[str, _flag("prop", "fill: an ancestor with a score of its own keeps it.", "max|fill")] = "max",
+    th_step: Annotated[float, _flag("th_step", "The distance between thresholds.", "STEP")] = 0.01,
+    max_terms: Annotated[int | None, _flag("max_terms", "Keep a target's N best terms in each namespace.", "N")] = None,
+    threads: Annotated[int, _flag("threads", "Cores; 0 for all.", "N")] = 0,
+    log_level: Annotated[str, _flag("log_level", "The least grave notice to show.", "|".join(_LOG_LEVELS))] = "info",
+    as_json: Json = False,
+) -> None:
+    """Compute Fmax and Smin, in place of the CAFA evaluator.
+
+    \b
+    Example:
+      protassay cafa go-basic.obo predictions truth.tsv -ia IA.txt -no_orphans
+    """
+    require("log_level", log_level, one_of(*_LOG_LEVELS))
+    with running(logging.getLevelNamesMapping()[log_level.upper()]):
+        result = protassay.cafa(
+            obo,
+            pred_dir,
+            truth,
+            out_dir=out_dir,
+            ia=ia,
+            no_orphans=no_orphans,
+            norm=norm,
+            prop=prop,
+            th_step=th_step,
+            max_terms=max_terms,
+            threads=threads,
+        )
+    if as_json:
+        show_json(vars(result))
+    else:
+        from protassay.reports.tables import render_cafa
+
+        show(render_cafa(result))
+        show_line(f"Tables: {out_dir}")

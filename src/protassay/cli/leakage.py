@@ -1,0 +1,84 @@
+"""`audit`, `split` and `search`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import protassay
+from protassay.api.arguments import require
+from protassay.api.options import SHARE, AuditOptions, SearchOptions, SplitOptions
+from protassay.cli.commands import DataArgument, Json, OutFile, command
+from protassay.cli.console import fail_check, running, show, show_json, show_line
+
+
+@command(AuditOptions)
+def audit(
+    data: DataArgument,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A folder for audit.json and closest.tsv.")] = None,
+    fail_above: Annotated[
+        float | None, typer.Option(metavar="RATE", help="Exit with status 1 if a larger share is related.")
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Measure how much of a test set is in its training set.
+
+    \b
+    Example:
+      protassay audit test.fasta --train train.fasta --fail-above 0.01
+    """
+    require("fail_above", fail_above, SHARE)
+    with running():
+        result = protassay.audit(data, out=out, **options)
+    if as_json:
+        show_json(result.model_dump())
+    else:
+        from protassay.reports.tables import render_audit
+
+        show(render_audit(result))
+        show_line(f"Every example: {out / 'closest.tsv'}" if out else "For every example, add --out DIR.")
+    if fail_above is not None and result.related > fail_above:
+        fail_check(f"related is {result.related:.4g}, above {fail_above:g}")
+
+
+@command(SplitOptions)
+def split(data: DataArgument, out: OutFile, as_json: Json = False, **options: Any) -> None:
+    """Split rows so that no relatives lie on different sides.
+
+    \b
+    Example:
+      protassay split go.parquet --out go-split.parquet --test-size 0.1
+    """
+    with running():
+        summary = protassay.split(data, out=out, **options)
+    if as_json:
+        show_json(summary.model_dump())
+    else:
+        from protassay.reports.tables import render_split
+
+        show(render_split(summary))
+        show_line(f"Written: {out}")
+
+
+@command(SearchOptions)
+def search(
+    queries: Annotated[str, typer.Argument(metavar="QUERIES", help="FASTA, or a table with a sequence column.")],
+    targets: Annotated[str, typer.Argument(metavar="TARGETS", help="The same, to search in.")],
+    out: OutFile,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Find each query's closest targets, as BLAST's 12 columns.
+
+    \b
+    Example:
+      protassay search queries.fasta swissprot.fasta.gz --out hits.tsv
+    """
+    with running():
+        found = protassay.search_sequences(queries, targets, out=out, **options)
+    if as_json:
+        show_json(asdict(found))
+    else:
+        show_line(f"{found.hits:,} hits for {found.queries_with_hits:,} of {found.queries:,} queries: {out}")

@@ -1,0 +1,57 @@
+"""`serve` and `export`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import protassay
+from protassay.api.options import ExportOptions, ServeOptions
+from protassay.cli.commands import DataArgument, Json, Out, command
+from protassay.cli.console import running, show_json, show_line
+
+if TYPE_CHECKING:
+    from protassay.training.serving import Served
+
+
+@command(ServeOptions)
+def serve(data: DataArgument, as_json: Json = False, **options: Any) -> None:
+    """Serve a task as an OpenReward environment.
+
+    \b
+    Example:
+      protassay serve go.parquet --reward ontology_f1 --port 8080
+    """
+
+    def on_ready(served: "Served") -> None:
+        if as_json:
+            show_json(asdict(served))
+        else:
+            splits = ", ".join(f"{name} {size:,}" for name, size in served.splits.items())
+            show_line(f"Serving {served.environment} at {served.url} with the reward {served.reward}; tasks: {splits}")
+
+    with running():
+        protassay.serve(data, on_ready=on_ready, **options)
+
+
+@command(ExportOptions)
+def export(
+    data: DataArgument,
+    to: Annotated[str, typer.Option(metavar="trl|verl|lm-eval", help="The tool to write for.")],
+    out: Out,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Write prompts, references and a grader for a trainer or harness.
+
+    \b
+    Example:
+      protassay export go.parquet --to verl --reward ontology_f1 --out go-verl
+    """
+    with running():
+        done = protassay.export(data, to=to, out=out, **options)
+    if as_json:
+        show_json(asdict(done))
+    else:
+        splits = ", ".join(f"{size:,} {name}" for name, size in done.splits.items())
+        show_line(f"{splits} rows for the reward {done.reward}, in {out}: {', '.join(done.files)}")

@@ -1,0 +1,1 @@
+"""Running the same work on a Dask cluster."""

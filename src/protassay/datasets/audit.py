@@ -1,0 +1,145 @@
+"""`audit`: how much of a test set is in its training set, and where."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from protassay.alignment.programs import Program, first_accepted_hits
+from protassay.alignment.relation import Relation
+from protassay.alignment.searcher import Searcher
+from protassay.core.example import Annotated
+from protassay.core.summary import Leakage
+from protassay.core.text import positions_by
+from protassay.core.version import __version__
+from protassay.datasets.dataset import Dataset, LabelledRows
+from protassay.datasets.leakage import (
+    IDENTITY_BINS,
+    find_closest,
+    identity_bin,
+    leakage_from_flags,
+    same_label,
+    sharing_rows,
+)
+
+AUDIT_FORMAT = 1
+_PAPER_NOTE = (
+    "label_match uses the paper's MMseqs2 command, whose hit is the first accepted at E <= 1e5, not the best. "
+    "The other figures come from protassay's search."
+)
+
+
+class Closest(BaseModel, frozen=True):
+    """A test example and its closest training example."""
+
+    id: str
+    subtask: str | None
+    closest_id: str | None
+    closest_identity: float | None
+    evalue: float | None
+    related: bool
+    duplicate: bool
+    same_label: bool | None
+    paper_hit_id: str | None
+    coverage: float | None = None
+    """The share of the shorter sequence that the two align over."""
+
+
+class LeakageFigures(Leakage, frozen=True):
+    examples: int
+    duplicates: int
+    """Test examples whose very sequence is in training."""
+    identity: dict[str, int]
+    """Test examples by percent identity to their best hit."""
+
+
+class Audit(LeakageFigures, frozen=True):
+    """The outcome of an audit, field for field as in `audit.json`."""
+
+    format: int
+    version: str
+    task: str
+    training: int
+    max_identity: float
+    protocol: str
+    subtasks: dict[str, LeakageFigures]
+    pooled: LeakageFigures | None
+    """Against the training rows of all subtasks together; None where that changes nothing."""
+    closest: list[Closest]
+    notes: list[str]
+
+
+def audit_dataset(dataset: Dataset, searcher: Searcher, relation: Relation, paper: Program | None) -> Audit:
+    """With `paper`, labels are compared with the hits of the paper's own search."""
+    task, tests = dataset.task, dataset.tests
+
+    def examine(training: Mapping[str, LabelledRows]) -> list[Closest]:
+        paper_hits = _paper_hits(paper, tests, training) if paper else None
+        duplicates, examined = _duplicates(tests, training), []
+        for position, (test, found) in enumerate(
+            zip(tests, find_closest(tests, training, searcher, relation), strict=True)
+        ):
+            compared, hit = found.labelled_row if paper_hits is None else paper_hits.get(position), found.hit
+            closest = Closest(
+                id=test.protein.id,
+                subtask=test.subtask or None,
+                evalue=hit.evalue(0) if hit else None,
+                duplicate=position in duplicates,
+                same_label=None if test.answer is None else same_label(task, test, compared),
+                paper_hit_id=compared.protein.id if paper and compared else None,
+                coverage=hit.alignment(0).coverage(hit.query_length, int(hit.target_lengths[0])) if hit else None,
+                **found.cells(),
+            )
+            examined.append(closest)
+        return examined
+
+    examined, subtasks = examine(dataset.training_by_subtask), positions_by(test.subtask for test in tests)
+    is_pooled = all(len(rows) == len(dataset.training) for rows in dataset.training_by_subtask.values())
+    return Audit(
+        **_findings(examined).model_dump(),
+        format=AUDIT_FORMAT,
+        version=__version__,
+        task=task.name,
+        training=len(dataset.training),
+        max_identity=relation.identity,
+        protocol="paper" if paper else "default",
+        subtasks={
+            name: _findings([examined[position] for position in positions])
+            for name, positions in subtasks.items()
+            if len(subtasks) > 1
+        },
+        pooled=None if is_pooled else _findings(examine(dict.fromkeys(subtasks, dataset.training))),
+        closest=examined,
+        notes=[*dataset.notes, *([_PAPER_NOTE] if paper else [])],
+    )
+
+
+def _findings(rows: Sequence[Closest]) -> LeakageFigures:
+    bins = Counter(identity_bin(row.closest_identity) for row in rows)
+    flags = [row.related for row in rows], [row.same_label for row in rows], [row.closest_id is None for row in rows]
+    return LeakageFigures(
+        **leakage_from_flags(*flags).model_dump(),
+        examples=len(rows),
+        duplicates=sum(row.duplicate for row in rows),
+        identity={name: bins[name] for name in IDENTITY_BINS},
+    )
+
+
+def _duplicates(tests: Sequence[Annotated[Any]], training: Mapping[str, LabelledRows]) -> set[int]:
+    duplicates = set()
+    for rows, positions in sharing_rows(tests, training):
+        sequences = {row.protein.sequence for row in rows}
+        duplicates |= {position for position in positions if tests[position].protein.sequence in sequences}
+    return duplicates
+
+
+def _paper_hits(
+    mmseqs: Program, tests: Sequence[Annotated[Any]], training: Mapping[str, LabelledRows]
+) -> dict[int, Annotated[Any]]:
+    hits: dict[int, Annotated[Any]] = {}
+    for rows, positions in sharing_rows(tests, training):
+        queries = [tests[position].protein.sequence for position in positions]
+        found = first_accepted_hits(mmseqs, queries, [row.protein.sequence for row in rows])
+        hits |= {positions[query]: rows[target] for query, target in found.items()}
+    return hits

@@ -1,0 +1,168 @@
+"""From DATA and its options to a task, its labelled test rows, and the training rows to look them up in."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from protassay.core.errors import InputError, listing
+from protassay.core.example import Annotated, AnyExample, Example, Protein
+from protassay.core.text import positions_by
+from protassay.datasets.folders import split_name
+from protassay.datasets.layouts import missing_columns, task_named
+from protassay.datasets.sources import Entry, Source, check_mapping, read_source, unique_ids
+from protassay.formats.rows import Table
+from protassay.formats.sequences import dna_notes
+from protassay.tasks.task import AnyTask, TaskOptions, TaskRows
+
+LabelledRows = Sequence[Annotated[Any]]
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    data: Path | Table
+    train: Path | Table | None = None
+    task: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    split: str | None = None
+
+
+class Dataset:
+    """Each part is read when it is first needed."""
+
+    def __init__(
+        self,
+        options: DataOptions,
+        task_options: TaskOptions | None = None,
+        *,
+        needs_labels: bool = True,
+        other_columns: Collection[str] = (),
+    ) -> None:
+        """An audit needs no labels. `other_columns` are those of further tables that `--column` may name."""
+        self.options, self.sources = options, read_sources(options, other_columns, needs_labels=needs_labels)
+        self.notes = [note for source in self.sources for note in source.notes]
+        self.split, evaluated = _evaluated(self.sources[0], options, self.notes)
+        self._training = _training(self.sources, evaluated)
+        everything = [entry for source in self.sources for entry in source.entries]
+        rows = ([entry.row for entry in each] for each in (everything, self._training, evaluated))
+        self.task = self.sources[0].set_up(task_options or TaskOptions(), TaskRows(self.sources[0].columns, *rows))
+        self._tests = list(zip(annotated(self.task, evaluated), (entry.row for entry in evaluated), strict=True))
+        if needs_labels or any(test.answer is not None for test, _ in self._tests):
+            self._tests = [(test, row) for test, row in self._tests if test.answer is not None]
+        if not self._tests:
+            raise InputError(f"{options.data}: no row to evaluate has a {self.task.answer_name} to predict")
+        if left_out := len(evaluated) - len(self._tests):
+            self.notes.append(
+                f"{left_out:,} of {len(evaluated):,} rows have no {self.task.answer_name} to predict and are left out."
+            )
+        self.tests = [test for test, _ in self._tests]
+        self.notes += dna_notes([test.protein for test in self.tests])
+
+    @cached_property
+    def examples(self) -> list[AnyExample]:
+        task, used = self.task, {row.path for _, row in self._tests}
+        for table in self.sources[0].tables:
+            missing = [column for column in task.layout.question if column not in table.columns]
+            if missing and table.path in used:
+                raise missing_columns(table, type(task), missing)
+        examples = []
+        for test, row in self._tests:
+            extras = {column: row.text(column, join=" ") for column in task.extra_columns}
+            examples.append(Example(test.protein, test.subtask, test.answer, task.read_question(row), extras))
+        return examples
+
+    @cached_property
+    def prompts(self) -> dict[str, str]:
+        return {example.id: self.task.prompt(example.question) for example in self.examples}
+
+    def first(self, limit: int | None) -> list[AnyExample]:
+        """Take examples from each subtask in turn, so that a higher limit only adds to a lower one."""
+        subtasks = positions_by(example.subtask for example in self.examples).values()
+        turns = sorted(turn for positions in subtasks for turn in enumerate(positions))
+        return [self.examples[position] for position in sorted(position for _, position in turns[:limit])]
+
+    @cached_property
+    def training(self) -> LabelledRows:
+        """A row with no label has None as its answer."""
+        rows = annotated(self.task, self._training)
+        if unlabelled := sum(row.answer is None for row in rows):
+            self.notes.append(
+                f"{unlabelled:,} training rows have no {self.task.answer_name}; they count for leakage, but teach no "
+                "baseline."
+            )
+        self.notes += dna_notes([row.protein for row in rows])
+        return rows
+
+    @cached_property
+    def training_by_subtask(self) -> Mapping[str, LabelledRows]:
+        """The training rows for each of the tests' subtasks; empty when there are none at all."""
+        subtasks = list(dict.fromkeys(test.subtask for test in self.tests))
+        return _by_subtask(self.training, subtasks, self.notes, may_pool=len(self.sources) > 1)
+
+
+def read_sources(options: DataOptions, other_columns: Collection[str] = (), *, needs_labels: bool) -> list[Source]:
+    """Read DATA, then any `--train`."""
+    named = task_named(options.task, needs_labels=needs_labels) if options.task else None
+    sources = [read_source(options.data, named, options.columns, needs_labels=needs_labels)]
+    if options.train:
+        task = sources[0].task if needs_labels else named
+        sources.append(read_source(options.train, task, options.columns, needs_labels=needs_labels))
+        if sources[0].task is not sources[1].task:
+            # Labels can be compared only if both sides have the same kind.
+            sources = [source.without_labels() for source in sources]
+    check_mapping(options.data, sources, options.columns, other_columns)
+    return sources
+
+
+def annotated(task: AnyTask, entries: Sequence[Entry]) -> list[Annotated[Any]]:
+    return [
+        Annotated(Protein(name, task.read_sequence(entry.row)), entry.subtask, task.read_answer(entry.row))
+        for entry, name in zip(entries, unique_ids(entries), strict=True)
+    ]
+
+
+def _evaluated(data: Source, options: DataOptions, notes: list[str]) -> tuple[str | None, list[Entry]]:
+    split = split_name(options.split or "test")
+    if chosen := [entry for entry in data.entries if entry.split == split]:
+        if unassigned := sorted({entry.row.path.name for entry in data.entries if entry.split is None}):
+            notes.append(f"No split is given for {listing(unassigned)}; those rows are not used.")
+        usual = {split, "train", "validation", "test", "dropped"}
+        if others := Counter(entry.split for entry in data.entries if entry.split and entry.split not in usual):
+            notes.append(f"{others.total():,} rows in other splits are not used: {listing(others)}.")
+        return split, chosen
+    if split != "test":
+        present = listing(sorted({entry.split for entry in data.entries if entry.split})) or "none"
+        raise InputError(f'{options.data}: no row is in the split "{split}"; its splits are: {present}')
+    notes.append("The data has no test rows, so it is evaluated whole and is not its own reference.")
+    return None, [entry for entry in data.entries if entry.split != "dropped"]
+
+
+def _training(sources: Sequence[Source], evaluated: Sequence[Entry]) -> list[Entry]:
+    entries = [entry for entry in sources[-1].entries if entry.split == "train"]
+    if len(sources) > 1 and not entries:
+        entries = [entry for entry in sources[-1].entries if entry.split != "dropped"]
+    real_path = {table.path: table.path.resolve() for source in sources for table in source.tables}
+    asked = {(real_path[entry.row.path], entry.row.number) for entry in evaluated}
+    return [entry for entry in entries if (real_path[entry.row.path], entry.row.number) not in asked]
+
+
+def _by_subtask(
+    training: LabelledRows, subtasks: Sequence[str], notes: list[str], *, may_pool: bool
+) -> dict[str, LabelledRows]:
+    named = {
+        name: [training[at] for at in rows] for name, rows in positions_by(row.subtask for row in training).items()
+    }
+    if not named:
+        return {}
+    # Training rows that name none of the subtasks are meant for all of them.
+    if (may_pool or list(named) == [""]) and named.keys().isdisjoint(subtasks):
+        return dict.fromkeys(subtasks, training)
+    # So are those of a folder, for the test files in it that differ by aspect or the like.
+    own = {subtask: subtask if subtask in named else subtask.rpartition("/")[0] for subtask in subtasks}
+    if without := [subtask for subtask in subtasks if own[subtask] not in named]:
+        notes.append(f"No training rows for {listing(without)}, so nothing can be looked up there.")
+    if unused := [subtask for subtask in named if subtask not in own.values()]:
+        notes.append(f"Training rows of subtasks with no example are not used: {listing(unused)}.")
+    return {subtask: named.get(own[subtask], []) for subtask in subtasks}

@@ -1,0 +1,115 @@
+"""Recognising a table's task, and giving published layouts the canonical column names."""
+
+import ast
+import json
+import re
+from contextlib import suppress
+
+from protassay.core.errors import InputError, excerpt, listing
+from protassay.formats.rows import Row, Table
+from protassay.tasks import TASKS
+from protassay.tasks.task import AnyTask, PlainSequences, TaskOptions, TaskRows
+
+_OBJECT_AS_TEXT = re.compile(r"""\s*\{\s*["']""")
+_SEQUENCE = re.compile(r"[\s`]*+(?:[A-Z*\s.-]++|[a-z*\n]++)[\s`]*+")
+_HOLDS_SEQUENCE = re.compile(r"[A-Z]{20}|```\s*[A-Z]+\s*```")
+
+
+def _readable() -> dict[str, type[AnyTask]]:
+    return {**TASKS, PlainSequences.name: PlainSequences}
+
+
+def known_columns() -> set[str]:
+    return {"split"}.union(*(task.layout.names for task in _readable().values()))
+
+
+def task_named(name: str, *, needs_labels: bool) -> type[AnyTask]:
+    tasks = TASKS if needs_labels else _readable()
+    if name not in tasks:
+        raise InputError(f'--task is "{excerpt(name)}"; expected {" or ".join(TASKS)}')
+    return tasks[name]
+
+
+def has_sequences(table: Table) -> bool:
+    return any(task.layout.sequence not in task.layout.lacks(table) for task in _readable().values())
+
+
+def recognise_task(table: Table, *, needs_labels: bool) -> type[AnyTask]:
+    for task in _readable().values():
+        if not task.layout.lacks(table) and (task.layout.answers or not needs_labels):
+            return task
+    needs = (f"{name} needs {task.layout.sequence} and {task.layout.answers[0]}" for name, task in TASKS.items())
+    raise InputError(
+        f"{table.path}: the columns ({listing(table.columns, 12)}) fit no task; {', '.join(needs)}; "
+        "map yours with --column NAME=THEIRS"
+    )
+
+
+def set_up(task: type[AnyTask], options: TaskOptions, rows: TaskRows, source: object) -> AnyTask:
+    """Refuse an option that would change nothing, though the user expects it to."""
+    given = {
+        "rotate": options.rotate,
+        "protocol": options.protocol != "default",
+        "aspect": options.aspect,
+        "context": list(options.fields or ["sequence"]) != ["sequence"],
+    }
+    for name in (
+        name for name, is_given in given.items() if is_given and name not in task.takes and task.layout.answers
+    ):
+        takers = " and ".join(other.name for other in TASKS.values() if name in other.takes)
+        raise InputError(f"--{name} is for the {takers} task, and {source} holds the {task.name} task")
+    return task(options, rows)
+
+
+def conform(table: Table, task: type[AnyTask]) -> None:
+    """Give a table the task's canonical columns."""
+    layout = task.layout
+    if missing := layout.lacks(table):
+        raise missing_columns(table, task, missing)
+    task.prepare(table)
+    for name, others in layout.aliases.items():
+        present = [other for other in others if other in table.columns]
+        if present and name not in table.columns:
+            table.copy_column(present[0], name)
+    for row in table.rows:
+        # Mol-Instructions nests the entities and the split.
+        if (nested := _nested_metadata(row)) is not None:
+            row.put("metadata", nested.get("annots"))
+            row.put("split", row.cells.get("split") or nested.get("split"))
+
+
+def _nested_metadata(row: Row) -> dict[str, object] | None:
+    """Conversions to Parquet and CSV store the object as text, in JSON or as Python prints it."""
+    cell = row.cells.get("metadata")
+    if isinstance(cell, str) and _OBJECT_AS_TEXT.match(cell):
+        for read in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, RecursionError, MemoryError, TypeError):
+                if isinstance(nested := read(cell.strip()), dict):
+                    return nested
+        raise row.error("metadata begins as an object, but cannot be read as one; it may have been cut short")
+    return cell if isinstance(cell, dict) else None
+
+
+def drop_other_instructions(table: Table, notes: list[str]) -> str | None:
+    """Mol-Instructions also asks for sequences, and about molecules. Say why a table has no row that is left."""
+    if "input" not in table.columns or not {"sequence", "seq_fragment"}.isdisjoint(table.columns) or not table.rows:
+        return None
+    others = [row for row in table.rows if not _SEQUENCE.fullmatch(str(row.cells.get("input")))]
+    designs = {row.number for row in others if _HOLDS_SEQUENCE.search(str(row.cells.get("output")))}
+    if len(others) == len(table.rows) and not any(
+        _HOLDS_SEQUENCE.search(str(row.cells.get("input"))) for row in others
+    ):
+        if designs:
+            return "its outputs are the sequences, as in protein_design, which is no function task"
+        return "its input column holds no protein sequences"
+    if designs:
+        table.rows = [row for row in table.rows if row.number not in designs]
+        notes.append(f"{table.path.name}: {len(designs):,} rows ask for a sequence (protein_design) and are left out.")
+    return None
+
+
+def missing_columns(table: Table, task: type[AnyTask], missing: list[str]) -> InputError:
+    return InputError(
+        f"{table.path}: the {task.name} task needs the column {listing(missing)}, and the table has "
+        f"{listing(table.columns, 12)}; map yours with --column NAME=THEIRS"
+    )

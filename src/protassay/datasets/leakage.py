@@ -1,0 +1,126 @@
+"""Each test protein's closest training row, and the leakage figures that follow."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from protassay.alignment.index import Hits, SequenceIndex
+from protassay.alignment.relation import Relation
+from protassay.alignment.searcher import Searcher
+from protassay.core.example import Annotated
+from protassay.core.limits import EVIDENCE_HITS
+from protassay.core.progress import begin_stage
+from protassay.core.summary import Leakage
+from protassay.core.text import positions_by
+from protassay.datasets.dataset import LabelledRows
+from protassay.tasks.task import AnyTask
+
+IDENTITY_BINS = ("no hit", "<30", "30-50", "50-70", "70-90", "90+")
+_BIN_EDGES = (0.3, 0.5, 0.7, 0.9)
+
+
+@dataclass(frozen=True)
+class ClosestRow:
+    """What a sequence search finds for one protein."""
+
+    row: Annotated[Any] | None = None
+    hit: Hits | None = None
+    score: int = -1
+    related: bool = False
+    labelled_row: Annotated[Any] | None = None
+    """The best hit that has a label, so that an unlabelled copy hides no label that leaks."""
+    labelled_score: int = -1
+
+    @classmethod
+    def among(cls, rows: LabelledRows, hits: Hits) -> "ClosestRow":
+        if not len(hits):
+            return cls()
+        row, score = rows[hits.rows[0]], hits.alignment(0).score
+        return cls(row, hits, score, hits.related, *(() if row.answer is None else (row, score)))
+
+    def merged(self, other: "ClosestRow") -> "ClosestRow":
+        labelled = max(self, other, key=lambda each: each.labelled_score)
+        return replace(
+            max(self, other, key=lambda each: each.score),
+            related=self.related or other.related,
+            labelled_row=labelled.labelled_row,
+            labelled_score=labelled.labelled_score,
+        )
+
+    def cells(self) -> dict[str, Any]:
+        return {
+            "closest_id": self.row.protein.id if self.row else None,
+            "closest_identity": self.hit.alignment(0).identity if self.hit else None,
+            "related": self.related,
+        }
+
+
+def sharing_rows(
+    tests: Sequence[Annotated[Any]], training: Mapping[str, LabelledRows]
+) -> list[tuple[LabelledRows, list[int]]]:
+    """Return each set of training rows once, though subtasks may share it, with the positions of its proteins."""
+    shared: dict[int, tuple[LabelledRows, list[int]]] = {}
+    for subtask, positions in positions_by(test.subtask for test in tests).items():
+        shared.setdefault(id(training[subtask]), (training[subtask], []))[1].extend(positions)
+    return list(shared.values())
+
+
+def find_closest(
+    tests: Sequence[Annotated[Any]],
+    training: Mapping[str, LabelledRows],
+    searcher: Searcher,
+    relation: Relation,
+    depth: int = EVIDENCE_HITS,
+    *,
+    only_unlabelled: bool = False,
+) -> list[ClosestRow]:
+    """The default depth is that of the baselines' search, so that `audit` and `eval` find the same best hits."""
+    found = [ClosestRow()] * len(tests)
+    for shared_rows, positions in sharing_rows(tests, training):
+        sequences = [tests[position].protein.sequence for position in positions]
+        labelled = [] if only_unlabelled else labelled_rows(shared_rows)
+        residues = sum(len(row.protein.sequence) for row in shared_rows if row.answer is not None)
+        for rows, others in ((labelled, 0), ([row for row in shared_rows if row.answer is None], residues)):
+            if not rows:
+                continue
+            advance = begin_stage("Searching the training set", len(positions))
+            index = SequenceIndex([row.protein for row in rows], searcher, relation, other_residues=others)
+            for position, hits in zip(positions, index.search(sequences, top=1, depth=depth), strict=True):
+                found[position] = found[position].merged(ClosestRow.among(rows, hits))
+                advance(1)
+    return found
+
+
+def labelled_rows(shared_rows: LabelledRows) -> LabelledRows:
+    return [row for row in shared_rows if row.answer is not None]
+
+
+def identity_bin(identity: float | None) -> str:
+    """`identity` is that of the best hit, if there is one."""
+    return IDENTITY_BINS[0 if identity is None else 1 + bisect_right(_BIN_EDGES, identity)]
+
+
+def same_label(task: AnyTask, test: Annotated[Any], hit: Annotated[Any] | None) -> bool | None:
+    if not task.layout.answers:
+        return None
+    return (
+        hit is not None
+        and test.answer is not None
+        and hit.answer is not None
+        and (task.label(hit.answer) == task.label(test.answer))
+    )
+
+
+def measure_leakage(task: AnyTask, tests: Sequence[Annotated[Any]], found: Sequence[ClosestRow]) -> Leakage:
+    same = [same_label(task, test, closest_row.labelled_row) for test, closest_row in zip(tests, found, strict=True)]
+    return leakage_from_flags([each.related for each in found], same, [not each.row for each in found])
+
+
+def leakage_from_flags(related: Sequence[bool], same_labels: Sequence[bool | None], no_hit: Sequence[bool]) -> Leakage:
+    """Each sequence has a flag for every test example."""
+    return Leakage(
+        related=sum(related) / len(related),
+        label_match=None if None in same_labels else same_labels.count(True) / len(related),
+        no_hit=sum(no_hit) / len(related),
+    )

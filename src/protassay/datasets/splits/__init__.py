@@ -1,0 +1,1 @@
+"""Splits with no relatives on different sides."""

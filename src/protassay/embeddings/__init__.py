@@ -1,0 +1,1 @@
+"""Protein embeddings, and nearest neighbours among them."""

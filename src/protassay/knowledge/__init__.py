@@ -1,1 +1,0 @@
-"""Annotated proteins: storing them, finding them, and learning from them."""

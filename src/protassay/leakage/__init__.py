@@ -1,1 +1,0 @@
-"""How much of a test set can be found in its training set."""

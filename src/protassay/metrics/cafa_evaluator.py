@@ -1,0 +1,153 @@
+"""`cafa`: every prediction file in a folder against one ground truth."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from protassay.core.errors import InputError, listing
+from protassay.core.ontology import Ontology
+from protassay.core.progress import notices
+from protassay.core.text import printable
+from protassay.formats.cafa import read_predictions, read_truth, with_scores
+from protassay.formats.fasta import matching_key
+from protassay.formats.files import write_text
+from protassay.formats.grids import as_inert_cell
+from protassay.metrics.cafa_table import CafaSettings, cafa_table
+from protassay.metrics.propagation import OntologyGraph, TermLevels
+from protassay.metrics.thresholds import levels
+
+CafaRow = dict[str, str | float]
+_BEST_OF = {"f": max, "f_w": max, "s": min, "f_micro": max, "f_micro_w": max}
+
+
+@dataclass(frozen=True)
+class CafaResult:
+    """The evaluator's tables, unrounded."""
+
+    ontology: str
+    rows: list[CafaRow]
+    """As in `evaluation_all.tsv`."""
+    best: dict[str, list[CafaRow]]
+    """For each measure, as in `evaluation_best_MEASURE.tsv`."""
+
+
+class CafaEvaluator:
+    def __init__(self, ontology: Ontology, graph: OntologyGraph, truth: Path, settings: CafaSettings) -> None:
+        self._ontology, self._graph, self._settings = ontology, graph, settings
+        aliases = [(name, term) for name, terms in ontology.alternatives.items() for term in terms]
+        self._terms = pl.DataFrame(
+            {
+                "term": [*ontology.ids, *(name for name, _ in aliases)],
+                "number": pl.Series([*range(len(ontology.ids)), *(term for _, term in aliases)], dtype=pl.Int32),
+            }
+        ).with_columns(namespace=pl.lit(pl.Series(graph.namespaces, dtype=pl.Int32)).gather("number"))
+        known = list(self._known_rows(read_truth(truth), truth))
+        if not sum(map(len, known)):
+            raise InputError(f"{truth}: no line holds a target and then a term of the ontology")
+        rows = pl.concat(known).with_columns(
+            protein=(pl.col("target").rank("dense").over("namespace") - 1).cast(pl.Int32), score=1.0
+        )
+        self._targets = rows.select("target", "namespace", "protein").unique()
+        self._names = set(self._targets["target"])
+        uses = Counter(map(matching_key, self._names))
+        self._by_key = {key: name for name in self._names if uses[key := matching_key(name)] == 1}
+        self._truth = {namespace: self._annotations(rows, namespace) for namespace in sorted(set(rows["namespace"]))}
+
+    def evaluate(self, path: Path, name: str, max_terms: int | None, executor: Executor) -> Iterator[CafaRow]:
+        blocks = [
+            self._as_in_truth(with_scores(rows, path))
+            .join(self._targets, on=["target", "namespace"])
+            .select("namespace", "protein", "number", "score")
+            for rows in self._known_rows(read_predictions(path), path)
+        ]
+        if not sum(map(len, blocks)):
+            notices.warning("%s is left out: no line holds a target and a term that the ground truth covers.", path)
+            return
+        rows = pl.concat(blocks, rechunk=False).filter(pl.col("score") > 0)
+        del blocks
+        for namespace, truth in self._truth.items():
+            predicted = self._annotations(rows, namespace, max_terms)
+            table = cafa_table(self._graph, truth, predicted, self._settings, executor)
+            place: CafaRow = {"filename": name, "ns": self._ontology.namespace_names[namespace]}
+            for values in zip(*(column.tolist() for column in table.values()), strict=True):
+                yield place | dict(zip(table, values, strict=True))
+        notices.info("%s is evaluated.", path)
+
+    def _as_in_truth(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Predictions often name a target by its FASTA header, and the truth by its accession."""
+        strangers = set(rows["target"].unique()) - self._names
+        known = {name: self._by_key[key] for name in strangers if (key := matching_key(name)) in self._by_key}
+        return rows.with_columns(pl.col("target").replace(known)) if known else rows
+
+    def _known_rows(self, blocks: Iterator[pl.DataFrame], path: Path) -> Iterator[pl.DataFrame]:
+        unknown: set[str] = set()
+        for rows in blocks:
+            known = rows.join(self._terms, on="term", maintain_order="left")
+            others = rows.join(self._terms, on="term", how="anti")["term"]
+            unknown.update(others.filter(others.str.contains(r"^\w+:\w+$")).unique())
+            yield known
+        if unknown:
+            notices.warning(
+                "%s: %s terms are obsolete or not in release %s, and are left out: %s.",
+                *(path, f"{len(unknown):,}", self._ontology.release, listing(sorted(unknown))),
+            )
+
+    def _annotations(self, rows: pl.DataFrame, namespace: int, max_terms: int | None = None) -> TermLevels:
+        rows = rows.filter(pl.col("namespace") == namespace)
+        if max_terms is not None:
+            # Of equal scores the more general term stays, so the order of the lines changes nothing.
+            rows = rows.group_by("protein", "number").agg(pl.col("score").max())
+            rows = rows.sort("protein", "score", "number", descending=[False, True, False])
+            rows = rows.filter(pl.int_range(pl.len()).over("protein") < max_terms)
+        rows = rows.sort("protein")
+        proteins, terms = (rows[column].cast(pl.Int64).to_numpy() for column in ("protein", "number"))
+        return TermLevels(proteins, terms, levels(rows["score"].to_numpy(), self._settings.taus))
+
+
+def prediction_files(folder: Path) -> dict[Path, str]:
+    """Return each file under a folder with its name in the tables."""
+    if not folder.is_dir():
+        return {folder: folder.name}
+    names = {path: path.relative_to(folder).parts for path in sorted(folder.rglob("*")) if path.is_file()}
+    files = {path: "_".join(parts) for path, parts in names.items() if not any(part[0] == "." for part in parts)}
+    taken = list(files.values())
+    if repeated := [str(path) for path, name in files.items() if taken.count(name) > 1]:
+        raise InputError(f"{listing(repeated)} would have one name in the tables; rename one")
+    return files
+
+
+def best_rows(rows: Sequence[CafaRow]) -> dict[str, list[CafaRow]]:
+    """Return each curve's best threshold under each measure; of equal ones, the lowest."""
+    curves: dict[tuple[str, str], list[CafaRow]] = {}
+    for row in rows:
+        curves.setdefault((str(row["filename"]), str(row["ns"])), []).append(row)
+    return {
+        measure: [
+            # Sums in another order differ in the last digits, which must not break a tie.
+            choose(curve, key=lambda row: np.round(float(row[measure]), 13))
+            | {"cov_max": curve[0]["cov_w" if measure.endswith("_w") else "cov"]}
+            for _, curve in sorted(curves.items())
+        ]
+        for measure, choose in _BEST_OF.items()
+        if measure in rows[0]
+    }
+
+
+def write_tables(folder: Path, result: CafaResult, step: float) -> None:
+    decimals = math.ceil(-math.log10(step)) + 1
+
+    def shown(cell: str | float) -> str:
+        return as_inert_cell(printable(cell)) if isinstance(cell, str) else f"{cell:.{decimals}f}"
+
+    tables: Mapping[str, Sequence[CafaRow]] = {"all": result.rows} | {
+        f"best_{measure}": rows for measure, rows in result.best.items()
+    }
+    for name, rows in tables.items():
+        lines = [list(rows[0]), *([shown(cell) for cell in row.values()] for row in rows)]
+        write_text(folder / f"evaluation_{name}.tsv", "".join("\t".join(line) + "\n" for line in lines))

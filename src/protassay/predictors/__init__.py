@@ -1,1 +1,0 @@
-"""Baselines: answers made from training rows, with no language model."""

@@ -1,0 +1,95 @@
+"""Terminal tables, whose cells are never read as markup or escape codes: of audits, splits and CAFA's scores."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from protassay.core.text import printable
+
+if TYPE_CHECKING:
+    from protassay.core.summary import Leakage
+    from protassay.datasets.audit import Audit, LeakageFigures
+    from protassay.datasets.splits.output import SplitSummary
+    from protassay.metrics.cafa_evaluator import CafaResult
+
+_RATES = ("related", "label_match", "no_hit")
+_CLOSEST_SHOWN = 5
+_BAR_WIDTH = 30
+
+_HEADINGS = {"f": "Fmax", "f_w": "weighted Fmax", "s": "unweighted Smin"}
+
+
+def render_audit(audit: "Audit") -> RenderableType:
+    scopes: list[tuple[str, LeakageFigures]] = [("all", audit), *audit.subtasks.items()]
+    if audit.pooled:
+        scopes.append(("all, pooled training", audit.pooled))
+    rates = [[name, f"{found.examples:,}", *_rates(found), f"{found.duplicates:,}"] for name, found in scopes]
+    histogram = [
+        [name, f"{count:,}", ("#" * round(_BAR_WIDTH * count / audit.examples)).ljust(_BAR_WIDTH, ".")]
+        for name, count in audit.identity.items()
+    ]
+    closest = sorted((row for row in audit.closest if row.related), key=lambda row: -(row.closest_identity or 0))
+    pairs = [
+        [row.id, str(row.closest_id), _percent(row.closest_identity), _percent(row.coverage)]
+        for row in closest[:_CLOSEST_SHOWN]
+    ]
+    return Group(
+        Text(
+            f"{audit.related:.1%} of {audit.examples:,} test examples have a relative at {audit.max_identity:.0%} "
+            f"identity among {audit.training:,} training rows.",
+            style="bold",
+        ),
+        text_table(["test set", "examples", *_RATES, "duplicates"], rates),
+        text_table(["best identity, %", "examples", ""], histogram),
+        *([text_table(["test example", "closest training example", "identity", "coverage"], pairs)] if pairs else []),
+    )
+
+
+def render_split(summary: "SplitSummary") -> RenderableType:
+    sizes = [
+        [
+            *(name, f"{side.rows:,}", _percent(side.rows / summary.rows), f"{side.median_length:,.0f}"),
+            _percent(side.labels_seen_in_training),
+            "" if side.label_distance is None else f"{side.label_distance:.2f}",
+        ]
+        for name, side in summary.splits.items()
+        if side.rows
+    ]
+    leakage = [[f"before ({summary.compared_with} split)", *_rates(summary.before)], ["after", *_rates(summary.after)]]
+    return Group(
+        Text(f"Split {summary.rows:,} rows by {summary.method} at {summary.max_identity:.0%} identity.", style="bold"),
+        text_table(["split", "rows", "share", "median length", "labels in train", "label distance"], sizes),
+        text_table(["leakage", *_RATES], leakage),
+    )
+
+
+def _rates(leakage: "Leakage") -> list[str]:
+    return [_percent(getattr(leakage, rate)) for rate in _RATES]
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
+
+
+def render_cafa(result: "CafaResult") -> Table:
+    measures = [measure for measure in _HEADINGS if measure in result.best]
+    rows = [
+        [str(row["filename"]), str(row["ns"]), *(f"{result.best[name][at][name]:.3f}" for name in measures)]
+        for at, row in enumerate(result.best["f"])
+    ]
+    return text_table(["file", "namespace", *map(_HEADINGS.__getitem__, measures)], rows)
+
+
+def text_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
+    """Return a table of names in the first column and figures in the rest, without its empty columns."""
+    shown = [column for column in range(len(headings)) if any(row[column] for row in rows)]
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in shown:
+        table.add_column(headings[column], justify="right" if column else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(row[column])) for column in shown))
+    return table

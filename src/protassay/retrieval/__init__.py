@@ -1,0 +1,1 @@
+"""Labelled proteins: storing them, finding them, and learning from them."""

@@ -1,0 +1,183 @@
+"""Per-label probabilities from all of a query's evidence, fitted by leave-one-out on the reference."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+from threadpoolctl import threadpool_limits
+
+from protassay.core.errors import ProtassayError
+from protassay.core.progress import begin_stage
+from protassay.formats.cache import read_cached, write_cached
+from protassay.metrics.fmax import ScoredTerms
+from protassay.metrics.metric import Floats, ratio
+from protassay.metrics.propagation import TermLevels
+from protassay.retrieval.features import CONTEXT_COLUMNS, FEATURES_VERSION, Candidates, candidates
+from protassay.retrieval.labels import Labels
+from protassay.retrieval.probe import Probe
+from protassay.retrieval.reference import Evidence, ReferenceSet
+
+_SAMPLE_SHARE, _LEAST_SAMPLE, _MOST_SAMPLE = 0.25, 1000, 4000
+_LEAST_WITH_HITS, _LEAST_UNCONSTRAINED = 50, 10_000
+_QUERIES_AT_ONCE = 250
+_TREES = 100
+_ROWS_FOR_A_THREAD = 1_000_000
+_BOOSTING = {
+    "objective": "binary",
+    "learning_rate": 0.15,
+    "num_leaves": 15,
+    "max_bin": 63,
+    "lambda_l2": 10,
+    "max_delta_step": 4,
+    "monotone_constraints_method": "intermediate",
+    "deterministic": True,
+    "force_col_wise": True,
+    "verbose": -1,
+}
+_CUT_OFFS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.8)
+_SCORE_STEPS = 10_000
+
+
+class Ranker(BaseModel, frozen=True):
+    features: int = FEATURES_VERSION
+    trees: str | None = None
+    """A LightGBM model as text. None where the reference is too small to fit one: scores are then rough."""
+    cut_off: float = _CUT_OFFS[0]
+
+
+class Consensus:
+    def __init__(
+        self, reference: ReferenceSet, labels: Labels, *, embedded: bool, stored: Ranker | None = None
+    ) -> None:
+        self._reference, self._labels, self._embedded = reference, labels, embedded
+        self._stored = stored if stored and stored.features == FEATURES_VERSION else None
+
+    @cached_property
+    def ranker(self) -> Ranker:
+        if self._stored:
+            return self._stored
+        name = f"rankers-{FEATURES_VERSION}/{fit_digest(self._reference, self._labels, self._embedded)}.json"
+        with suppress(ValidationError):
+            return Ranker.model_validate(read_cached(name))
+        ranker = self._fit()
+        write_cached(name, ranker.model_dump())
+        return ranker
+
+    def predict(self, found: Sequence[Evidence]) -> Iterator[ScoredTerms]:
+        """Yield each query's labels with their probabilities. No label scores above its ancestors."""
+        if not self._labels.holders.any():
+            yield from [ScoredTerms.certain([])] * len(found)
+            return
+        booster = _lightgbm().Booster(model_str=self.ranker.trees) if self.ranker.trees else None
+        for start in range(0, len(found), _QUERIES_AT_ONCE):
+            yield from self._scored(booster, self._candidates(found[start : start + _QUERIES_AT_ONCE]))
+
+    def commit(self, scored: ScoredTerms, weights: Floats | None = None) -> list[int]:
+        """Return the labels to answer with, likeliest first."""
+        return _above_cut_off(scored, self.ranker.cut_off, weights)
+
+    @cached_property
+    def _probe(self) -> Probe:
+        return Probe(self._reference, self._labels, with_embeddings=self._embedded)
+
+    def _candidates(self, found: Sequence[Evidence]) -> list[Candidates]:
+        probe = self._probe
+        # On such small matrices, BLAS's threads only wait for each other.
+        with threadpool_limits(1, "blas"):
+            return [
+                candidates(self._reference, self._labels, evidence, estimates, embedded=self._embedded)
+                for evidence, estimates in zip(found, probe.estimate(found), strict=True)
+            ]
+
+    def _scored(self, booster: Any, queries: Sequence[Candidates]) -> list[ScoredTerms]:
+        terms, features, scores = (np.concatenate(column) for column in zip(*queries, strict=True))
+        if booster and len(terms):
+            scores = booster.predict(features, num_threads=self._reference.searcher.threads)
+        owners = np.repeat(np.arange(len(queries)), [len(query.labels) for query in queries])
+        scored = TermLevels(owners, terms, np.round(scores * _SCORE_STEPS).astype(np.int64))
+        if graph := self._labels.graph:
+            scored = graph.propagate(scored)
+            scored = scored.where(self._labels.informative[scored.terms])
+        scored = scored.where(np.lexsort((scored.terms, -scored.levels, scored.proteins)))
+        cuts = np.searchsorted(scored.proteins, np.arange(1, len(queries)))
+        return list(map(ScoredTerms, np.split(scored.terms, cuts), np.split(scored.levels / _SCORE_STEPS, cuts)))
+
+    def _fit(self) -> Ranker:
+        labels, reference = self._labels, self._reference
+        labelled = np.flatnonzero(labels.covered.any(axis=1)).tolist()
+        if len(labelled) < _LEAST_WITH_HITS:
+            return Ranker()
+        size = min(max(round(_SAMPLE_SHARE * len(labelled)), _LEAST_SAMPLE), _MOST_SAMPLE)
+        rows = reference.shuffled(labelled)[:size]
+        found = reference.leave_one_out(rows)
+        if sum(bool(len(each.hits.rows)) for each in found) < _LEAST_WITH_HITS:
+            return Ranker()
+        advance = begin_stage("Fitting the consensus", _TREES)
+        queries, truths = [], []
+        for row, query in zip(rows, self._candidates(found), strict=True):
+            known = labels.covered[row, labels.groups[query.labels]]
+            queries.append(Candidates._make(column[known] for column in query))
+            truths.append(np.isin(queries[-1].labels, labels.of(row)))
+        _, features, rough = (np.concatenate(column) for column in zip(*queries, strict=True))
+        if not len(rough):
+            return Ranker()
+        # Boosting's threads spin while they wait, which on a busy machine costs far more than they save.
+        threads = min(reference.searcher.threads, 1 + len(rough) // _ROWS_FOR_A_THREAD)
+        lightgbm = _lightgbm()
+        settings = _BOOSTING | {
+            "num_threads": threads,
+            # So that no leaf can be about a single query.
+            "min_data_in_leaf": max(50, 3 * len(rough) // len(rows)),
+        }
+        if len(labelled) < _LEAST_UNCONSTRAINED:
+            # Leaving a protein out lowers the frequency of exactly its true labels, and among few proteins free
+            # trees learn to read that.
+            settings["monotone_constraints"] = [int(column >= CONTEXT_COLUMNS) for column in range(features.shape[1])]
+        table = lightgbm.Dataset(features, np.concatenate(truths))
+        booster = lightgbm.train(settings, table, _TREES, callbacks=[lambda _: advance(1)])
+        answers = [set(labels.of(row)[labels.informative[labels.of(row)]].tolist()) for row in rows[:_LEAST_SAMPLE]]
+        trees = booster.model_to_string().partition("\nparameters:")[0]
+        return Ranker(trees=trees, cut_off=_best_cut_off(self._scored(booster, queries[:_LEAST_SAMPLE]), answers))
+
+
+def fit_digest(reference: ReferenceSet, labels: Labels, *settings: object) -> str:
+    """Return a name for anything that is fitted on these proteins and labels."""
+    embedder = reference.embedder.fingerprint if reference.embedder else None
+    digest = hashlib.sha256(repr((reference.searcher.engine_name, embedder, reference.seed, *settings)).encode())
+    for protein in reference.proteins:
+        digest.update(f"{protein.id} {protein.sequence}\n".encode())
+    for array in (labels.matrix.indptr, labels.matrix.indices, labels.groups, labels.informative):
+        digest.update(array.tobytes())
+    return digest.hexdigest()[:32]
+
+
+def _above_cut_off(scored: ScoredTerms, cut_off: float, weights: Floats | None = None) -> list[int]:
+    """The cut-off is a share of the best F1 that the query can expect, so a query with weak evidence still answers."""
+    if not len(scored.terms):
+        return []
+    weights = np.ones(len(scored.terms)) if weights is None else weights[scored.terms]
+    right = np.cumsum(weights * scored.scores)
+    expected = ratio(2 * right, np.cumsum(weights) + right[-1]).max()
+    return list(scored.terms[scored.scores >= min(cut_off * expected, scored.scores[0])].tolist())
+
+
+def _best_cut_off(queries: Sequence[ScoredTerms], answers: Sequence[set[int]]) -> float:
+    def total_f1(cut_off: float) -> float:
+        pairs = zip((_above_cut_off(query, cut_off) for query in queries), answers, strict=True)
+        return sum(2 * len(answer.intersection(chosen)) / max(len(answer) + len(chosen), 1) for chosen, answer in pairs)
+
+    return max(_CUT_OFFS, key=total_f1)
+
+
+def _lightgbm() -> Any:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise ProtassayError(
+            f"LightGBM needs OpenMP ({error}); run `apt install libgomp1` or `brew install libomp`"
+        ) from None
+    return lightgbm

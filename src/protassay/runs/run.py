@@ -1,0 +1,129 @@
+"""One evaluation's examples, and the reference sets that it may look them up in."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from protassay.alignment.relation import Relation
+from protassay.alignment.searcher import Searcher
+from protassay.core.errors import InputError
+from protassay.core.example import Annotated, AnyExample, Protein, Question
+from protassay.core.limits import DEFAULT_IDENTITY
+from protassay.datasets.dataset import Dataset, LabelledRows
+from protassay.datasets.leakage import ClosestRow, find_closest, labelled_rows, sharing_rows
+from protassay.embeddings.embedder import Embedder
+from protassay.retrieval.knowledge_base import KnowledgeBase
+from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.tasks.lookup import Lookup
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    limit: int | None = None
+    baselines: bool = True
+    seed: int = 0
+    kb: Path | None = None
+    embedding: str | None = None
+    max_identity: float | None = None
+
+
+class Run:
+    def __init__(self, dataset: Dataset, options: RunOptions, searcher: Searcher, *, retrieves: bool = False) -> None:
+        """`retrieves` says that prompts need the reference sets, even if no baseline does."""
+        self.dataset, self.task, self.options, self.searcher = dataset, dataset.task, options, searcher
+        self.examples = dataset.first(options.limit)
+        base = KnowledgeBase(options.kb) if options.kb else None
+        if base and base.info.embedding:
+            self.embedder = base.embedder(options.embedding, searcher)
+        else:
+            self.embedder = Embedder(options.embedding, searcher) if options.embedding else None
+        if base:
+            self._rows = self._stored_rows(base)
+        else:
+            self._rows = dataset.training_by_subtask if options.baselines or retrieves else {}
+        self.lookups: list[tuple[Lookup, list[int]]] = []
+        """Each with the positions of the examples that it serves. Nothing is searched until it is needed."""
+        for rows, positions in sharing_rows(self.examples, self._rows) if self._rows else ():
+            if labelled := labelled_rows(rows):
+                # A base cannot tell the example itself from another protein with its sequence.
+                hiding = bool(base), options.max_identity
+                names = base.entry_names if base else {}
+                reference = ReferenceSet(labelled, searcher, self.embedder, options.seed, *hiding, names)
+                self.lookups.append((self.task.lookup(reference), positions))
+
+    def _stored_rows(self, base: KnowledgeBase) -> Mapping[str, LabelledRows]:
+        """Give each subtask its own rows, or all rows if the base has none of that name."""
+        rows = [
+            Annotated(Protein(record.id, record.sequence), record.subtask, answer)
+            for record in base.records
+            for answer in self.task.stored_answers(record)
+        ]
+        if not rows:
+            raise InputError(f"{base.folder}: no protein has the kind of label that the {self.task.name} task asks for")
+        subtasks = dict.fromkeys(test.subtask for test in self.dataset.tests)
+        own = {subtask: [row for row in rows if row.subtask == subtask] for subtask in subtasks if len(subtasks) > 1}
+        return {subtask: own.get(subtask) or rows for subtask in subtasks}
+
+    def examples_at(self, positions: Sequence[int]) -> list[AnyExample]:
+        return [self.examples[position] for position in positions]
+
+    @cached_property
+    def variants(self) -> list[Mapping[str, Question]]:
+        return list(map(self.task.variants, self.examples))
+
+    @cached_property
+    def prompts(self) -> dict[str, str]:
+        """The plain prompt of every variant."""
+        own = self.dataset.prompts
+        return {key: own.get(key) or self.task.prompt(asked) for each in self.variants for key, asked in each.items()}
+
+    @cached_property
+    def digest(self) -> str:
+        """Of every row that may be retrieved, whatever the limit."""
+        digest = hashlib.sha256()
+        for subtask, rows in self._rows.items():
+            for row in labelled_rows(rows):
+                digest.update(json.dumps([subtask, row.protein.sequence, row.answer], default=vars).encode())
+        return digest.hexdigest()[:16]
+
+    def _evidence(self) -> Iterator[tuple[int, Lookup, Evidence]]:
+        for lookup, positions in self.lookups:
+            found = lookup.reference.evidence([example.question for example in self.examples_at(positions)])
+            yield from ((position, lookup, evidence) for position, evidence in zip(positions, found, strict=True))
+
+    def closest_rows(self) -> Sequence[ClosestRow] | None:
+        """Return each example's closest row, hidden or not, among the training rows and the base."""
+        if not (self._rows and self.options.baselines):
+            return None
+        found = [ClosestRow()] * len(self.examples)
+        if training := self.dataset.training_by_subtask:
+            # Without a base, the reference sets are the labelled training rows.
+            relation, only_unlabelled = Relation(DEFAULT_IDENTITY), not self.options.kb
+            found = find_closest(self.examples, training, self.searcher, relation, only_unlabelled=only_unlabelled)
+        for position, lookup, evidence in self._evidence():
+            found[position] = ClosestRow.among(lookup.rows, evidence.best).merged(found[position])
+        return found
+
+    def search_details(self) -> dict[str, float]:
+        tallies: Counter[str] = Counter()
+        for lookup, positions in self.lookups if self.options.baselines else ():
+            tallies.update(lookup.tallies(self.examples_at(positions)))
+        return {name: count / len(self.examples) for name, count in tallies.items()}
+
+    def search_notes(self) -> Iterator[str]:
+        options, size = self.options, len(self.examples)
+        if not options.baselines:
+            return
+        if not self._rows:
+            yield "No training rows, so no prior, nearest or leakage figures; give some with --train or --kb."
+        found = [evidence for _, _, evidence in self._evidence()]
+        if options.kb and (related := sum(evidence.best.related for evidence in found)):
+            yield f"The knowledge base holds a relative of {related:,} of the {size:,} examples; see --max-identity."
+        if hidden := sum(bool(len(evidence.hidden)) for evidence in found):
+            limit = options.max_identity
+            rule = "their own sequence" if limit is None else f"{limit:.0%} identity or more"
+            yield f"For {hidden:,} examples, rows with {rule} were not retrieved; the leakage figures count them."

@@ -1,0 +1,1 @@
+"""Gene Ontology term prediction."""

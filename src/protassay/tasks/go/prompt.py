@@ -1,0 +1,55 @@
+"""The GO prompt, and the context that it shows."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from protassay.core.errors import InputError, listing
+from protassay.core.ontology import ASPECTS
+from protassay.formats.rows import column_name
+
+ANSWER_COLUMNS = ("go_ids", *(f"go_{aspect}" for aspect in ASPECTS))
+HEADINGS = {
+    "id": "Protein ID",
+    "protein_names": "Name",
+    "organism": "Organism",
+    "sequence": "Sequence",
+    "protein_function": "Known function",
+    "subcellular_location": "Subcellular location",
+    "interpro_formatted": "InterPro entries",
+    "ppi_formatted": "Interaction partners",
+    "go_pred": "GO-GPT speculations (may be wrong)",
+}
+
+
+def choose_context(named: Sequence[str] | None, columns: Collection[str]) -> list[str]:
+    """Return the columns that prompts show, in a fixed order."""
+    standard = [column for column in HEADINGS if column in columns]
+    if named is None:
+        # The curated function text all but states the answer.
+        return [column for column in standard if column != "protein_function"]
+    wanted = {"id" if name == "protein_id" else name for name in map(column_name, named)} - {""}
+    if "all" in wanted:
+        wanted = wanted - {"all"} | set(standard)
+    if answers := wanted.intersection(ANSWER_COLUMNS):
+        raise InputError(f"--context names {listing(sorted(answers))}, which holds the answer")
+    if not wanted or not wanted.issubset(columns):
+        unknown = listing(sorted(wanted.difference(columns))) or "nothing"
+        raise InputError(f"--context names {unknown}; the data offers all, {listing(standard, 9)}")
+    return [column for column in standard if column in wanted] + sorted(wanted.difference(standard))
+
+
+def write_prompt(fields: Mapping[str, str], aspect: str | None) -> str:
+    asked = (
+        f"in the {ASPECTS[aspect]} aspect only"
+        if aspect
+        else "in all three aspects: molecular function, biological process and cellular component"
+    )
+    shown = "\n".join(
+        HEADINGS.get(column, column) + (":\n" if "\n" in text or text.startswith("- ") else ": ") + text
+        for column, text in fields.items()
+        if text
+    )
+    return (
+        f"Predict this protein's Gene Ontology (GO) terms {asked}.\n\n{shown}\n\n"
+        "Reason about what the protein does, then list your terms by id, each written as GO:XXXXXXX "
+        "with seven digits. Every id anywhere in your reply counts as a prediction."
+    )

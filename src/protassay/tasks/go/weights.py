@@ -1,0 +1,118 @@
+"""`ontology_f1`, which weighs each term by its information accretion (Clark and Radivojac, 2013)."""
+
+import functools
+import hashlib
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import chain
+from operator import and_
+from os import PathLike
+
+from protassay.core.ontology import Ontology
+from protassay.formats.cache import local_copy
+from protassay.formats.files import BUNDLED
+from protassay.formats.obo import read_accretion
+from protassay.metrics.overlap import Overlap, overlap
+
+UNSEEN_BITS = 1.0
+"""What smoothing gives a term whose parents were never seen."""
+_PROTEINS_AT_ONCE = 8192
+
+
+@dataclass(frozen=True)
+class WeightedOntology:
+    ontology: Ontology
+    weights: Sequence[float]
+    """Each term's information accretion."""
+    source: str
+    """Where the weights come from."""
+
+    @cached_property
+    def signature(self) -> str:
+        digest = hashlib.sha256(",".join(f"{weight:.9f}" for weight in self.weights).encode()).hexdigest()
+        return f"{self.source}-{digest[:12]}"
+
+    @cached_property
+    def _roots(self) -> frozenset[int]:
+        return frozenset(range(self.ontology.depths.count(0)))
+
+    @cached_property
+    def _average_weight(self) -> float:
+        others = self.weights[len(self._roots) :]
+        return math.fsum(others) / max(len(others), 1)
+
+    def compare(self, predicted_ids: Collection[str], true_ids: Collection[str]) -> Overlap:
+        """Return the weighted overlap of both sides' closures without roots, in the aspects that have truth.
+
+        An unknown predicted id is a false term of average weight, unless the truth has it too.
+        """
+        ontology, namespaces = self.ontology, self.ontology.namespaces
+        true_terms = {term for name in true_ids for term in ontology.resolve(name)} - self._roots
+        asked = {namespaces[term] for term in true_terms}
+        terms, unknown = [], 0
+        for name in predicted_ids:
+            resolved = ontology.resolve(name)
+            unknown += not resolved and name not in true_ids
+            terms += [term for term in resolved if namespaces[term] in asked]
+        truth, predicted = (ontology.closure(side) - self._roots for side in (true_terms, terms))
+        if truth_weight := self._weigh(truth):
+            predicted_weight = self._weigh(predicted) + unknown * self._average_weight
+            return overlap(self._weigh(predicted & truth), predicted_weight, truth_weight)
+        # A user's weights may give all of a protein's terms 0, and the right answer must still score 1.
+        return overlap(len(predicted & truth), len(predicted) + unknown, len(truth))
+
+    def _weigh(self, terms: set[int]) -> float:
+        # An exact sum, so that the order of a set cannot move the last digit.
+        return math.fsum(map(self.weights.__getitem__, terms))
+
+
+def weigh_terms(
+    ontology: Ontology, ia: str | PathLike[str] | None = None, training: Iterable[Iterable[str]] = ()
+) -> WeightedOntology:
+    """Take the weights from the `ia` file, else from the training proteins' ids, else from the bundled table."""
+    if ia:
+        return WeightedOntology(ontology, read_accretion(local_copy(ia), ontology.ids), "file")
+    resolve = functools.cache(ontology.resolve)
+    proteins = [list(chain.from_iterable(map(resolve, names))) for names in training]
+    if any(proteins):
+        return WeightedOntology(ontology, information_accretion(ontology, proteins, smoothed=True), "training")
+    return WeightedOntology(ontology, read_accretion(BUNDLED / "ia.tsv.xz", ontology.ids, UNSEEN_BITS), "bundled")
+
+
+def information_accretion(ontology: Ontology, proteins: Sequence[Collection[int]], *, smoothed: bool) -> list[float]:
+    """Return -log2 P(term | all its parents) for each term, from each protein's terms. Roots get 0.
+
+    Smoothing adds one protein with the term and one without, so that every other term weighs something.
+    Without it, a term that no protein has gets 0.
+    """
+    with_term, with_parents = [0] * len(ontology.ids), [0] * len(ontology.ids)
+    for start in range(0, len(proteins), _PROTEINS_AT_ONCE):
+        holders = _holders(ontology, proteins[start : start + _PROTEINS_AT_ONCE])
+        for term, parents in enumerate(ontology.parents):
+            with_term[term] += holders[term].bit_count()
+            if len(parents) > 1:
+                with_parents[term] += reduce(and_, map(holders.__getitem__, parents)).bit_count()
+    for term, parents in enumerate(ontology.parents):
+        if len(parents) == 1:
+            with_parents[term] = with_term[parents[0]]
+    added = int(smoothed)
+    return [
+        math.log2((total + 2 * added) / (count + added)) if parents and count + added else 0.0
+        for parents, count, total in zip(ontology.parents, with_term, with_parents, strict=True)
+    ]
+
+
+def _holders(ontology: Ontology, proteins: Sequence[Collection[int]]) -> list[int]:
+    """Return for each term the proteins that have it or a descendant, as a set of bits."""
+    holders = [0] * len(ontology.ids)
+    for number, terms in enumerate(proteins):
+        bit = 1 << number
+        for term in terms:
+            holders[term] |= bit
+    for term in reversed(range(len(holders))):
+        if holders[term]:
+            for parent in ontology.parents[term]:
+                holders[parent] |= holders[term]
+    return holders

@@ -1,0 +1,98 @@
+"""What a task does with a reference set: its baselines, and the rows that few-shot and RAPM prompts show."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from protassay.alignment.residues import Indices
+from protassay.core.example import Annotated, AnyExample, Question
+from protassay.metrics.fmax import ScoredTerms
+from protassay.retrieval.consensus import Consensus
+from protassay.retrieval.labels import Labels, flat_labels
+from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.tasks.predictor import Prediction, Predictor
+from protassay.tasks.task import AnyTask
+
+BASELINE_MEANINGS = {
+    "prior": "the commonest training labels, without reading the sequence",
+    "nearest": "the label of the closest training sequence",
+    "consensus": "a ranker over all hits, fitted on the training rows",
+    "nearest-embedding": "the label of the closest training embedding",
+}
+
+
+class Lookup:
+    """As it stands, this suits a task whose answer is one short label."""
+
+    def __init__(self, task: AnyTask, reference: ReferenceSet) -> None:
+        self.task, self.reference, self.rows = task, reference, reference.rows
+
+    @cached_property
+    def labels(self) -> Labels:
+        return flat_labels([self.task.label_parts(row.answer) for row in self.rows])
+
+    @cached_property
+    def ranker(self) -> Consensus:
+        return Consensus(self.reference, self.labels, embedded=bool(self.reference.embedder))
+
+    def baselines(self) -> list[Predictor]:
+        executor, evidence = self.reference.searcher.executor, self.reference.evidence
+
+        def consensus(questions: list[Question]) -> Iterable[Prediction]:
+            found = evidence(questions)
+            return map(self.consensus, questions, found, self.ranker.predict(found))
+
+        methods: dict[str, Callable[[list[Question]], Iterable[Prediction]]] = {
+            "prior": lambda questions: map(self.prior, questions),
+            "nearest": lambda questions: executor.map(self.nearest, questions, evidence(questions)),
+            "consensus": consensus,
+        }
+        if self.reference.embedder:
+            methods["nearest-embedding"] = lambda questions: map(self.nearest_embedding, questions, evidence(questions))
+        return [_Baseline(name, method) for name, method in methods.items()]
+
+    def prior(self, question: Question) -> Prediction:
+        return self.labels.names[int(self.labels.commonest[0])]
+
+    def nearest(self, question: Question, evidence: Evidence) -> Prediction:
+        return self.copy(evidence.hits.rows) if len(evidence.hits) else self.prior(question)
+
+    def nearest_embedding(self, question: Question, evidence: Evidence) -> Prediction:
+        return self.copy(evidence.neighbours) if len(evidence.neighbours) else self.prior(question)
+
+    def consensus(self, question: Question, evidence: Evidence, likely: ScoredTerms) -> Prediction:
+        """`likely` holds the labels with their probabilities, likeliest first."""
+        return self.labels.names[int(likely.terms[0])] if len(likely.terms) else self.prior(question)
+
+    def copy(self, rows: Indices) -> str:
+        """Answer from these rows, of which the first is the closest."""
+        return self.annotation(self.rows[rows[0]].answer)
+
+    def tallies(self, examples: Sequence[AnyExample]) -> Mapping[str, int]:
+        """Return counts of examples, which the summary's details give as shares of all."""
+        return {}
+
+    def annotation(self, answer: Any) -> str:
+        """Return a row's answer as RAPM shows it."""
+        return str(answer)
+
+    def solved(self, row: Annotated[Any], like: Question) -> tuple[Question, str]:
+        """Return a question about a row, and its right reply."""
+        return replace(like, sequence=row.protein.sequence), self.annotation(row.answer)
+
+    def after_retrieval(self, prompt: str, unrelated: Sequence[Annotated[Any]]) -> list[str]:
+        """Return the paragraphs that follow RAPM's annotations."""
+        return [prompt]
+
+
+@dataclass(frozen=True)
+class _Baseline:
+    name: str
+    method: Callable[[list[Question]], Iterable[Prediction]]
+
+    def predict(self, questions: pl.DataFrame) -> list[Prediction]:
+        rows = questions.drop("prompt").iter_rows(named=True)
+        return list(self.method([Question(row["sequence"], row) for row in rows]))

@@ -1,0 +1,1 @@
+"""Four-choice questions: which InterPro entry does a fragment belong to?"""

@@ -1,0 +1,37 @@
+"""The one way in which baselines and users' own methods answer."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Prediction = str | Mapping[str, float]
+
+
+@runtime_checkable
+class Predictor(Protocol):
+    """A method of your own, such as a classifier, for `protassay.evaluate`.
+
+    If the object also has `fit(train)`, that is called first, with the labelled training rows as a polars DataFrame:
+    `id`, `subtask`, `sequence`, the context that prompts show, and the answer (`go_ids`; `description` and
+    `metadata`; or `correct_ipr`).
+    """
+
+    @property
+    def name(self) -> str:
+        """Names the result."""
+
+    def predict(self, questions: "pl.DataFrame") -> Sequence[Prediction]:
+        """Return for each row, in order, a reply as a model would write it, or labels with scores from 0 to 1.
+
+        `questions` has `id`, `subtask`, `sequence`, `prompt` and the context that prompts show, never an answer.
+        """
+
+
+class ListedScores(dict[str, float]):
+    """Scored labels, together with the plain list that the predictor would commit to."""
+
+    def __init__(self, scores: Iterable[tuple[str, float]], reply: str) -> None:
+        super().__init__(scores)
+        self.reply = reply

@@ -1,0 +1,1 @@
+"""Protein to text: describe a sequence as an instruction asks."""

@@ -1,0 +1,204 @@
+"""Reading, asking and grading descriptions."""
+
+import json
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from protassay.core.errors import InputError
+from protassay.core.example import AnyExample, Example, Question
+from protassay.core.replies import marked_answers, outside_reasoning, why_no_answer
+from protassay.core.text import composed, encodable
+from protassay.formats.cache import local_copy
+from protassay.formats.obo import load_ontology
+from protassay.formats.records import Record, describe_function
+from protassay.formats.rows import Row, Table
+from protassay.metrics.metric import mean_metric
+from protassay.metrics.overlap import Overlap, set_overlap
+from protassay.metrics.vocabulary import Vocabulary, build_vocabulary, entity_key
+from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task, TaskOptions, TaskRows
+from protassay.tasks.text.phrasing import bleu_counts, bleu_metric, metadata_words, rouge, words
+from protassay.tasks.text.resources import load_tokenizer, read_entities
+
+if TYPE_CHECKING:
+    from protassay.core.summary import Summary
+    from protassay.retrieval.reference import ReferenceSet
+    from protassay.tasks.lookup import Lookup
+
+_UNIPROT_COMMENTS = ("function_cc", "catalytic_activity")
+_DEFAULT_INSTRUCTION = "Describe the function of the protein with this sequence."
+_ENTITY_SCORES = ("entity_f1", "entity_precision", "entity_recall")
+_ROUGES = ("rouge_l", "rouge1", "rouge2")
+
+
+@dataclass(frozen=True)
+class Description:
+    text: str
+    metadata: str
+
+
+class TextTask(Task[Description]):
+    name, title, answer_name = "text", "Protein to text", "description"
+    layout = Layout(
+        "sequence",
+        ("description",),
+        optional=("instruction", "metadata"),
+        aliases={"id": ID_ALIASES, "sequence": ("input",), "description": ("output", *_UNIPROT_COMMENTS)},
+    )
+    metrics = (
+        *map(mean_metric, _ENTITY_SCORES),
+        *(bleu_metric(family, order) for family in ("entity_bleu", "meta_bleu", "bleu") for order in (2, 4)),
+        *map(mean_metric, (*_ROUGES, "exact_match")),
+    )
+    rewards = ("entity_f1",)
+    terminal_metrics = ("entity_bleu2", "rouge_l")
+
+    def __init__(self, options: TaskOptions | None = None, rows: TaskRows | None = None) -> None:
+        super().__init__(options, rows)
+        self._listed = [names for source in self.options.entities for names in read_entities(local_copy(source))]
+        tokenizer = self.options.tokenizer
+        self._tokenize, self._tokenizer = load_tokenizer(tokenizer) if tokenizer else (words, "words")
+        self._ontology = load_ontology(self.options.ontology)
+
+    @cached_property
+    def _described(self) -> list[tuple[str, str]]:
+        """All rows of the data set, so that the vocabulary is the same for any part of it."""
+        return [(row.text("description"), row.text("metadata", join=" | ")) for row in self.rows.all]
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return build_vocabulary(self._described, self._ontology, self._listed)
+
+    @classmethod
+    def prepare(cls, table: Table) -> None:
+        if {"description", "output"}.isdisjoint(table.columns):
+            table.columns.append("description")
+            for row in table.rows:
+                description, reactions = describe_function(*map(row.text, _UNIPROT_COMMENTS))
+                row.put("description", description)
+                row.put("metadata", row.cells.get("metadata") or reactions)
+
+    def read_answer(self, row: Row) -> Description | None:
+        text = row.text("description")
+        return Description(text, row.text("metadata", join=" | ")) if text else None
+
+    def stored_answers(self, record: Record) -> Iterable[Description]:
+        return [Description(record.description, record.metadata)] if record.description else []
+
+    def label(self, answer: Description) -> Hashable:
+        return self.label_parts(answer) or entity_key(answer.metadata or answer.text)
+
+    def label_parts(self, answer: Description) -> frozenset[str]:
+        return self.vocabulary.extract(answer.text)
+
+    def answer_cells(self, answer: Description) -> dict[str, Any]:
+        return {"description": answer.text, "metadata": answer.metadata}
+
+    def read_question(self, row: Row) -> Question:
+        return Question(self.read_sequence(row), {"instruction": row.text("instruction") or _DEFAULT_INSTRUCTION})
+
+    def wording(self, question: Question) -> tuple[str, ...]:
+        return question.sequence, question.fields["instruction"]
+
+    def prompt(self, question: Question) -> str:
+        return f"{question.fields['instruction']}\n\nSequence: {question.sequence}"
+
+    def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
+        """Name the labels that are likelier than not, or else the likeliest."""
+        likely = [name for name, score in scores.items() if score >= 0.5]
+        return "; ".join(likely) or super().scored_reply(question, scores)
+
+    def lookup(self, reference: "ReferenceSet") -> "Lookup":
+        from protassay.tasks.text.lookup import TextLookup
+
+        return TextLookup(self, reference)
+
+    def truth(self, example: Example[Description]) -> str:
+        return example.answer.text
+
+    def example_of(self, truth: Any) -> AnyExample:
+        return super().example_of(Description(_true_text(truth), ""))
+
+    def grade(self, reply: str, truth: Any) -> Grade:
+        text, truth = encodable(final_text(reply)), _true_text(truth)
+        predicted, expected = self.vocabulary.extract(text), self.vocabulary.extract(truth)
+        found = set_overlap(predicted, expected)
+        # Where there is no entity to find, only the reference itself is known to be right.
+        if text and not expected and entity_key(text) == entity_key(truth):
+            found = Overlap(1.0, 1.0, 1.0)
+        counts = {f"entity_{name}": score for name, score in found._asdict().items()}
+        if not text:
+            return Grade(None, counts, unparsed_reason=why_no_answer(reply, "the reply is empty"))
+        return Grade(" | ".join(sorted(predicted, key=entity_key)), counts, predicted, answer_text=text)
+
+    def grade_example(self, example: Example[Description], replies: Sequence[str]) -> Grade:
+        grade = super().grade_example(example, replies)
+        text, truth = texts = grade.answer_text, _true_text(example.answer.text)
+        entities = (sorted(side, key=entity_key) for side in (grade.parts, self.label_parts(example.answer)))
+        reduced = (metadata_words(side, composed(example.answer.metadata)) for side in texts)
+        counts = {
+            **bleu_counts("entity_bleu", *entities),
+            **bleu_counts("meta_bleu", *map(self._tokenize, reduced)),
+            **bleu_counts("bleu", *map(self._tokenize, texts)),
+            **rouge(text, truth),
+            "exact_match": text == truth,
+        }
+        return replace(grade, counts=grade.counts | counts)
+
+    def metric_settings(self) -> dict[str, str]:
+        entities = f"vocabulary:{self.vocabulary.digest}|ontology:{self._ontology.release}"
+        tokens = f"tokenizer:{self._tokenizer}|smoothing:none|counts:nltk"
+        has_metadata = any(metadata for _, metadata in self._described)
+        return {
+            **dict.fromkeys(_ENTITY_SCORES, entities),
+            **dict.fromkeys(("entity_bleu2", "entity_bleu4"), f"{entities}|smoothing:none"),
+            **dict.fromkeys(("meta_bleu2", "meta_bleu4") * has_metadata + ("bleu2", "bleu4"), tokens),
+            **dict.fromkeys(_ROUGES, "tokenizer:rouge-score|stemmer:none"),
+            "exact_match": "whitespace:trimmed",
+        }
+
+    def grader_state(self) -> dict[str, Any]:
+        return {"vocabulary": dict(self.vocabulary.entities)}
+
+    def restore_grader(self, state: Mapping[str, Any]) -> None:
+        if state.get("vocabulary") is not None:
+            self.vocabulary = Vocabulary(state["vocabulary"])
+
+    def details(self, answers: Sequence[Description]) -> dict[str, str | int | float]:
+        without = sum(not self.vocabulary.extract(answer.text) for answer in answers)
+        return {"ontology": self._ontology.release, "references_without_entities": without}
+
+    @classmethod
+    def sentences(cls, summary: "Summary") -> Iterable[str]:
+        if without := summary.details.get("references_without_entities"):
+            yield f"{without:,} references name no known entity, so only their exact words earn an entity F1."
+
+
+def _true_text(truth: Any) -> str:
+    if not isinstance(truth, str):
+        raise InputError(f"the reference for entity_f1 must be text, not {type(truth).__name__}")
+    return composed(encodable(truth)).strip()
+
+
+def final_text(reply: str) -> str:
+    """Return the answer outside the reasoning: a JSON object's description, the part marked as the answer, or all.
+
+    >>> final_text('<think>hm</think>{"description": "Binds ATP."}'), final_text("<answer>A kinase.</answer> I hope.")
+    ('Binds ATP.', 'A kinase.')
+    """
+    text = outside_reasoning(reply)
+    answer = _described(text) or next(filter(None, marked_answers(text)), "")
+    return _described(answer) or answer
+
+
+def _described(text: str) -> str | None:
+    start = text.rfind("```json") + len("```json") if "```json" in text else 0
+    if not text[start:].lstrip("` \r\n").startswith("{"):
+        return None
+    try:
+        fields, _ = json.JSONDecoder(strict=False).raw_decode(text, text.index("{", start))
+    except (ValueError, RecursionError):
+        return None
+    described = next((fields[key] for key in ("description", "final_answer", "answer") if key in fields), None)
+    return composed(encodable(described)).strip() if isinstance(described, str) else None

@@ -1,0 +1,64 @@
+"""Every row of a data set as a question to train or test on."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from protassay.core.errors import InputError
+from protassay.core.example import AnyExample, Example, Protein
+from protassay.core.progress import announce, notices
+from protassay.datasets.dataset import Dataset
+from protassay.datasets.sources import unique_ids
+from protassay.tasks.task import AnyTask, Truth
+from protassay.training.grader import require_reward
+
+SplitType = Literal["train", "validation", "test"]
+# Test rows come first, so that they keep the ids that `eval` gives them.
+_SPLITS: tuple[SplitType, ...] = ("test", "validation", "train")
+
+
+class Item(NamedTuple):
+    task: AnyTask
+    example: AnyExample
+
+    @property
+    def prompt(self) -> str:
+        return self.task.prompt(self.example.question)
+
+    @property
+    def truth(self) -> Truth:
+        return self.task.truth(self.example)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    task: AnyTask
+    reward: str
+    items: dict[tuple[SplitType, str | None], list[Item]]
+    """By split, and by the part of the task that is asked, or None for all of it."""
+
+
+def load_catalogue(dataset: Dataset, reward: str | None, *, with_parts: bool = False) -> Catalogue:
+    """The task, with its weights and vocabulary, is the one that `score` would use."""
+    task, entries = dataset.task, dataset.sources[0].entries
+    reward = require_reward(reward or task.rewards[0], task.rewards)
+    announce(dataset.sources[0].notes)
+    # Now, so that no episode waits for the grader to be built.
+    task.grade("", task.truth(dataset.examples[0]))
+    tasks: dict[str | None, AnyTask] = {None: task}
+    tasks.update(task.served_parts().items() if with_parts else ())
+    # A table that names no split is for training; beside named splits, such rows are nobody's.
+    unnamed = None if any(entry.split for entry in entries) else "train"
+    placed = [(split, entry) for split in _SPLITS for entry in entries if (entry.split or unnamed) == split]
+    if not placed:
+        raise InputError(f"{dataset.options.data}: no row is in the split train, validation or test")
+    if left_out := sum(entry.split != "dropped" for entry in entries) - len(placed):
+        notices.warning("%s rows are not in train, validation or test, and are left out.", f"{left_out:,}")
+    items: dict[tuple[SplitType, str | None], list[Item]] = {}
+    for (split, entry), name in zip(placed, unique_ids([entry for _, entry in placed]), strict=True):
+        question = task.read_question(entry.row)
+        protein = Protein(name, question.sequence)
+        for part, asked in tasks.items():
+            served = items.setdefault((split, part), [])
+            if (answer := asked.read_answer(entry.row)) is not None:
+                served.append(Item(asked, Example(protein, entry.subtask, answer, question)))
+    return Catalogue(task, reward, items)

@@ -1,0 +1,113 @@
+"""A catalogue as an OpenReward environment: one turn, and one hidden tool that takes the reply."""
+
+import asyncio
+import threading
+from typing import Any
+from weakref import WeakSet
+
+from fastapi import HTTPException
+from openreward.environments import Environment, JSONObject, Split, TextBlock, ToolOutput, terminal, tool
+from pydantic import BaseModel
+
+from protassay.core.errors import excerpt
+from protassay.training.catalogue import Catalogue, Item
+
+# A longer reply is graded on a thread, so that it holds up no other episode.
+_LONGEST_QUICK_REPLY = 50_000
+
+
+class Answer(BaseModel):
+    answer: str
+
+
+def served_splits(catalogue: Catalogue) -> dict[str, tuple[Split, list[Item]]]:
+    splits = {}
+    for (kind, part), items in sorted(catalogue.items.items(), key=lambda pair: pair[0][0] != "train"):
+        name = kind if not part else part if kind == "train" else f"{kind}_{part}"
+        splits[name] = Split(name=name, type=kind), items
+    return splits
+
+
+def _spec(item: Item) -> JSONObject:
+    return {**item.task.served_spec(item.example.id), "prompt_text": item.prompt}
+
+
+def _result(catalogue: Catalogue, item: Item, reply: str) -> ToolOutput:
+    grade = item.task.grade(reply, item.truth)
+    reward = grade.counts[catalogue.reward]
+    metadata = {catalogue.reward: reward, **item.task.served_metadata(grade)}
+    return ToolOutput(
+        blocks=[TextBlock(text=f"{catalogue.reward}: {reward:.4f}")], metadata=metadata, reward=reward, finished=True
+    )
+
+
+def make_environment(catalogue: Catalogue, max_episodes: int) -> type[Environment]:
+    """The SDK serves classes, not objects, so each catalogue gets a class."""
+    splits = served_splits(catalogue)
+    by_id = {item.task.served_spec(item.example.id)["id"]: item for _, items in splits.values() for item in items}
+    # Weak, because the SDK tears down only the episodes that it went on to register.
+    episodes: WeakSet[Environment] = WeakSet()
+    lock = threading.Lock()
+
+    class Episode(Environment):
+        def __init__(self, task_spec: JSONObject, secrets: Any = None) -> None:
+            task_id = task_spec.get("id")
+            if not isinstance(task_id, str) or task_id not in by_id:
+                raise HTTPException(400, f"no task has the id {excerpt(ascii(task_id))}")
+            super().__init__({"id": task_id})
+            self._item = by_id[task_id]
+            with lock:
+                if len(episodes) >= max_episodes:
+                    raise HTTPException(
+                        429, f"{max_episodes} episodes are open, which is the limit", {"Retry-After": "1"}
+                    )
+                episodes.add(self)
+
+        async def setup(self) -> None:
+            """Nothing to do; as a coroutine, it costs the SDK no thread."""
+
+        async def teardown(self) -> None:
+            with lock:
+                episodes.discard(self)
+
+        async def get_prompt(self) -> list[TextBlock]:
+            return [TextBlock(text=self._item.prompt)]
+
+        @terminal
+        @tool
+        async def answer(self, params: Answer) -> ToolOutput:
+            """Grade the reply and end the episode."""
+            if len(params.answer) > _LONGEST_QUICK_REPLY:
+                return await asyncio.to_thread(_result, catalogue, self._item, params.answer)
+            return _result(catalogue, self._item, params.answer)
+
+        @classmethod
+        def name(cls) -> str:
+            return catalogue.task.environment_name or catalogue.task.name
+
+        @classmethod
+        def list_splits(cls) -> list[Split]:
+            return [split for split, _ in splits.values()]
+
+        @classmethod
+        def list_tasks(cls, split: str) -> list[JSONObject]:
+            return list(map(_spec, splits[split][1]))
+
+        @classmethod
+        async def num_tasks(cls, split: str) -> int:
+            return len(splits[split][1])
+
+        @classmethod
+        async def get_task(cls, split: str, index: int) -> JSONObject:
+            _, items = splits[split]
+            if not 0 <= index < len(items):
+                raise HTTPException(400, f"index {index} is outside the split {split}, which has {len(items)} tasks")
+            return _spec(items[index])
+
+        @classmethod
+        async def get_task_range(
+            cls, split: str, start: int | None = None, stop: int | None = None
+        ) -> list[JSONObject]:
+            return await asyncio.to_thread(list, map(_spec, splits[split][1][start:stop]))
+
+    return Episode

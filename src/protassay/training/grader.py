@@ -1,0 +1,58 @@
+"""`grader.json`: what a task has learnt from a data set, so that it grades alike with no data at hand."""
+
+import functools
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from protassay.core.errors import InputError, excerpt
+from protassay.core.text import AnyPath
+from protassay.formats.files import write_text
+from protassay.formats.stored import read_stored
+from protassay.tasks import TASKS
+from protassay.tasks.task import AnyTask
+
+GRADER_FORMAT = 1
+GRADER_FILE = "grader.json"
+
+
+class _StoredGrader(BaseModel, extra="allow"):
+    """The task's `grader_state` stands beside these."""
+
+    format: int
+    ontology: dict[str, Any] | None
+    weights: list[float] | None
+    vocabulary: dict[str, str] | None
+
+
+def save_grader(task: AnyTask, path: Path) -> None:
+    state = dict.fromkeys(_StoredGrader.model_fields) | {"format": GRADER_FORMAT} | task.grader_state()
+    write_text(path, _StoredGrader.model_validate(state).model_dump_json())
+
+
+def load_grader(reward: str, source: AnyPath | None) -> AnyTask:
+    """Return the task that has this reward, as `export` stored it, or with no source as it is bundled."""
+    require_reward(reward)
+    task = next(task for task in TASKS.values() if reward in task.rewards)
+    if source is None:
+        return _loaded(task, None, 0)
+    path = Path(source) / GRADER_FILE if Path(source).is_dir() else Path(source)
+    return _loaded(task, path.absolute(), path.stat().st_mtime_ns if path.exists() else 0)
+
+
+@functools.lru_cache(maxsize=8)
+def _loaded(task: Any, path: Path | None, modified: int) -> AnyTask:
+    grader: AnyTask = task()
+    if path:
+        stored = read_stored(path, _StoredGrader, GRADER_FORMAT, "a grader saved by `protassay export`")
+        grader.restore_grader(dict(stored))
+    return grader
+
+
+def require_reward(name: str, names: Sequence[str] = ()) -> str:
+    names = names or [name for task in TASKS.values() for name in task.rewards]
+    if name not in names:
+        raise InputError(f'the reward is "{excerpt(str(name))}"; expected {" or ".join(names)}')
+    return name

@@ -1,0 +1,80 @@
+"""The Inspect tasks `protassay/go`, `protassay/text` and `protassay/mcq`.
+
+Inspect imports this module whenever it starts, so the rest of protassay is loaded only when a task is made.
+"""
+
+from typing import Any
+
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ContentReasoning, GenerateConfig, ModelOutput
+from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
+from inspect_ai.solver import TaskState
+
+from protassay.core.limits import DEFAULT_MAX_TOKENS
+
+
+@task
+def go(
+    data: str,
+    split: str | None = None,
+    train: str | None = None,
+    reward: str = "f1",
+    aspect: str | None = None,
+    context: str | list[str] | None = None,
+    ontology: str | None = None,
+    ia: str | None = None,
+) -> Task:
+    return _make_task("go", data, split, train, reward, aspect=aspect, context=context, ontology=ontology, ia=ia)
+
+
+@task
+def text(
+    data: str,
+    split: str | None = None,
+    train: str | None = None,
+    ontology: str | None = None,
+    entities: str | None = None,
+) -> Task:
+    return _make_task(
+        "text", data, split, train, "entity_f1", ontology=ontology, entities=[entities] if entities else []
+    )
+
+
+@task
+def mcq(data: str, split: str | None = None) -> Task:
+    return _make_task("mcq", data, split, None, "accuracy")
+
+
+def _make_task(name: str, data: str, split: str | None, train: str | None, reward: str, **options: Any) -> Task:
+    from protassay.datasets.dataset import DataOptions, Dataset
+    from protassay.formats.hub import located
+    from protassay.tasks.task import TaskOptions, shown_truth
+    from protassay.training.grader import require_reward
+
+    dataset = Dataset(
+        DataOptions(located(data), located(train) if train else None, name, split=split), TaskOptions(**options)
+    )
+    chosen = dataset.task
+    require_reward(reward, chosen.rewards)
+
+    @scorer(metrics=[mean(), stderr()], name=reward)
+    def graded() -> Scorer:
+        async def score(state: TaskState, target: Target) -> Score:
+            return Score(value=chosen.grade(_whole_reply(state.output), target.text).counts[reward])
+
+        return score
+
+    samples = [
+        Sample(input=dataset.prompts[example.id], target=shown_truth(chosen.truth(example)), id=example.id)
+        for example in dataset.examples
+    ]
+    return Task(dataset=samples, scorer=graded(), config=GenerateConfig(temperature=0, max_tokens=DEFAULT_MAX_TOKENS))
+
+
+def _whole_reply(output: ModelOutput) -> str:
+    """Put back the `<think>` block that Inspect took out of the reply, but not reasoning that was sent apart."""
+    if not output.choices or isinstance(content := output.message.content, str):
+        return output.completion
+    inline = (part for part in content if isinstance(part, ContentReasoning) and part.internal in (None, "think"))
+    return "".join(f"<think>{part.reasoning}</think>" for part in inline) + output.completion
