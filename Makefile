@@ -2,13 +2,21 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint check-install
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+.PHONY: demo test test-slow lint docs check-install
 
 demo: $(VENV)/.has-core
 	$(BIN)/protassay demo
 
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m "not slow"
+
+test-slow: $(VENV)/.has-test
+	$(PYTEST) -m slow
+
+docs: $(VENV)/.has-docs
+	$(BIN)/mkdocs build --strict
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check

@@ -16,6 +16,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+_SLOW_FIXTURES = {"shared", "esm", "mmseqs"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Full data sets, real models and outside programs make a test slow."""
+    for item in items:
+        if _SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True)
 def _no_real_endpoint(monkeypatch):
     """A developer's own key and endpoint must never be used by a test."""
@@ -60,7 +71,7 @@ def mmseqs():
     _require_program("mmseqs")
 
 
-@pytest.fixture(params=["builtin", "mmseqs", "diamond"])
+@pytest.fixture(params=["builtin", *(pytest.param(name, marks=pytest.mark.slow) for name in ("mmseqs", "diamond"))])
 def engine(request):
     if request.param != "builtin":
         _require_program(request.param)

@@ -220,6 +220,7 @@ def test_rows_with_one_id_and_sequence_are_one_protein():
     assert {key: record.go for key, record in found.items()} == {"p": {KINASE, NUCLEUS}, "p#2": {ATP_BINDING}}
 
 
+@pytest.mark.slow
 def test_a_base_that_is_being_read_outlives_an_addition():
     stored(TARGETS, CASES / "sources" / "train_terms.tsv")
     reader = KnowledgeBase(Path("kb"))

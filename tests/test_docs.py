@@ -1,27 +1,35 @@
-"""The documented commands and code, run as they are written."""
+"""The documented commands and code run as they are written, and print what the pages say."""
 
+import io
 import re
 import shlex
 import shutil
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 from protassay.formats.files import BUNDLED
+from tests.support.chat_server import completion
 from tests.support.commands import run
 from tests.support.ontologies import write_lines
 from tests.support.tables import write_fasta, write_rows
 
 ROOT = Path(__file__).parents[1]
-PAGES = "\n".join(page.read_text() for page in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))))
-BLOCKS = re.findall(r"```(\w+)\n(.*?)```", PAGES.replace("\\\n", ""), re.DOTALL)
-SCRIPTS = [text for kind, text in BLOCKS if kind == "sh" and "protassay " in text]
+BLOCK = re.compile(r"(?P<lead>[^\n]*)\n\n```(?P<kind>\w+)\n(?P<text>.*?)```", re.DOTALL)
+PAGES = {
+    page.stem: page.read_text().replace("\\\n", "") for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))
+}
+RUNNABLE = sorted(name for name, text in PAGES.items() if re.search("```(sh|python)", text))
+QUICK = ("evaluating", "python", "run-folders")
 
 
-@pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.split()[1])
-def test_the_documented_commands_run(server, tmp_path, monkeypatch, script):
-    monkeypatch.chdir(tmp_path)
+def write_inputs():
+    """The files that pages tell the reader to save, and stand-ins for the reader's own."""
+    for block in (block for text in PAGES.values() for block in BLOCK.finditer(text)):
+        if block["kind"] in ("csv", "fasta") and (name := re.search(r"`([\w.]+)`:$", block["lead"])):
+            Path(name[1]).write_text(block["text"])
     table = pl.read_parquet(BUNDLED / "demo" / "go.parquet")
     train, test = table.head(100), table.tail(3)
     pl.concat([train, test]).write_parquet("go.parquet")
@@ -34,13 +42,30 @@ def test_the_documented_commands_run(server, tmp_path, monkeypatch, script):
     write_lines(Path("predictions/mine.tsv"), [(name, "GO:0005515", 0.5) for name in test["id"]])
     for names, part in ((("train", "targets"), train), (("test", "queries"), test)):
         shutil.copy(write_fasta(Path(f"{names[0]}.fasta"), part.select("id", "sequence").rows()), f"{names[1]}.fasta")
-    for command in script.replace("http://localhost:8000/v1", server.url).splitlines():
-        done = run(*shlex.split(command, comments=True)[1:])
-        assert done.exit_code == 0, done.output
 
 
-def test_the_documented_python_runs(tmp_path, monkeypatch, capsys):
+def run_block(block, url, names):
+    if block["kind"] == "python":
+        with redirect_stdout(io.StringIO()) as printed:
+            exec(block["text"], names)
+        return printed.getvalue()
+    lines = block["text"].replace("http://localhost:8000/v1", url).splitlines()
+    finished = [run(*shlex.split(line, comments=True)[1:]) for line in lines if line.startswith("protassay")]
+    assert not any(done.exit_code for done in finished), [done.output for done in finished]
+    return "".join(done.stdout for done in finished)
+
+
+@pytest.mark.parametrize(
+    "page", [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in RUNNABLE]
+)
+def test_a_page_runs_and_prints_what_it_shows(server, tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
-    for code in (text for kind, text in BLOCKS if kind == "python"):
-        exec(code, {})
-    assert re.fullmatch(r"baseline='(nearest|consensus)' .*\n0\.\d+\n", capsys.readouterr().out)
+    write_inputs()
+    server.respond = lambda body, request: completion("GO:0005515 GO:0005834")
+    printed, names = "", {}
+    for block in BLOCK.finditer(PAGES[page]):
+        if block["kind"] in ("sh", "python"):
+            printed = run_block(block, server.url, names)
+        elif shown := re.search(r"prints[^:]*:$|`(\S+)` then holds:$", block["lead"]):
+            words = " ".join((Path(shown[1]).read_text() if shown[1] else printed).split())
+            assert [line for line in block["text"].splitlines() if " ".join(line.split()) not in words] == []

@@ -86,6 +86,7 @@ def test_every_hit_of_an_exhaustive_search_is_found_with_its_score(seed):
     assert min(map(len, found)) >= 4
 
 
+@pytest.mark.slow
 def test_real_proteins_agree_with_an_exhaustive_search():
     rows = read_table(BUNDLED / "demo" / "text.parquet", set()).rows
     sequences = list(dict.fromkeys(row.text("sequence").replace("U", "X") for row in rows))
@@ -133,6 +134,7 @@ def test_tandem_domains_are_not_masked_but_simple_repeats_are():
     assert masked_repeat.endswith("X" * 50)
 
 
+@pytest.mark.slow
 def test_a_giant_protein_needs_little_memory(tmp_path):
     giant = protein("titin", 35_000)
     queries = write_fasta(tmp_path / "q.fasta", {"q": giant})

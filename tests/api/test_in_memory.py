@@ -136,6 +136,7 @@ def test_a_wrong_argument_says_what_was_expected(call, cause):
         call(pl.DataFrame(ROWS))
 
 
+@pytest.mark.slow
 def test_the_example_classifier_is_scored_beside_the_baselines(tmp_path, monkeypatch, capsys):
     table = pl.read_parquet(BUNDLED / "demo" / "go.parquet")
     pl.concat([table.head(45), table.tail(5)]).write_parquet(tmp_path / "go.parquet")

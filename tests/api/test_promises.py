@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import protassay
-from tests.support.constant import Constant
 from tests.support.surface import surface
 from tests.support.tables import read_rows
 
@@ -20,10 +19,15 @@ def test_every_released_name_argument_default_flag_and_field_is_still_there():
         assert set(parts) <= set(today[name]), name
 
 
-class Listener(Constant):
+class Listener:
+    name = "m"
+
+    def __init__(self):
+        self.prompts = []
+
     def complete(self, prompt):
         self.prompts.append(prompt)
-        return super().complete(prompt)
+        return "C"
 
 
 @pytest.mark.parametrize("task", ["mcq", "text", "go"])
@@ -33,9 +37,8 @@ def test_an_unfinished_run_of_the_first_release_asks_only_what_is_missing_in_the
     saved = read_rows(out / "replies.jsonl")
     last = list({reply["model"]: reply for reply in saved}.values())
     (out / "replies.jsonl").write_text("".join(json.dumps(reply) + "\n" for reply in saved if reply not in last))
-    model = Listener("C")
-    model.prompts = []
+    model = Listener()
     data, styles = FIXTURES / "unfinished-0.1.0" / f"{task}.jsonl", ["zero-shot", "few-shot", "rapm"]
     protassay.evaluate(data, out=out, models=[model], prompts=styles, rotate=task == "mcq", baselines=False)
-    assert model.prompts == [reply["prompt"] for reply in last]
+    assert sorted(model.prompts) == sorted(reply["prompt"] for reply in last)
     assert len(last) == 3

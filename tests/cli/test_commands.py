@@ -15,6 +15,7 @@ GOOD = HEADER + "a,MKV,GO:0005524,test\n"
 RUN_FILES = {"manifest.json", "replies.jsonl", "examples.parquet", "counts.npz", "summary.json", "report.html"}
 
 
+@pytest.mark.slow
 def test_the_demo_runs_three_tasks_and_its_command_adds_a_model(server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     done = run("demo")

@@ -37,6 +37,7 @@ def files():
 
 
 @pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.slow
 def test_a_full_disk_gives_one_line_and_leaves_the_earlier_output_whole(name):
     assert run(*COMMANDS[name], "--out", name).exit_code == 0
     before, limits = files(), resource.getrlimit(resource.RLIMIT_FSIZE)

@@ -21,6 +21,8 @@ from tests.support.cluster import loopback_cluster
 from tests.support.commands import run, wait_until
 from tests.support.tables import mutated, protein, write_fasta
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def dask():

@@ -31,7 +31,9 @@ def test_test_rows_are_evaluated_and_train_rows_are_the_reference(tmp_path):
 def test_rows_lost_to_a_mistyped_split_or_subtask_get_a_note(tmp_path):
     table = rows("a", split="test.", subtask="x") + rows("b", split="tset", subtask="x")
     table += rows("c", split="train", subtask="x") + rows("d", split="train", subtask="X")
-    assert load(write_rows(tmp_path / "go.jsonl", table)).notes == [
+    dataset = load(write_rows(tmp_path / "go.jsonl", table))
+    assert training_ids(dataset) == {"x": ["x/c"]}
+    assert dataset.notes == [
         "1 rows in other splits are not used: tset.",
         "Training rows of subtasks with no example are not used: X.",
     ]

@@ -10,6 +10,8 @@ from tests.support.fragments import LONE, write_interpro
 from tests.support.hub import COMMIT, serving
 from tests.support.tables import text_row
 
+pytestmark = pytest.mark.slow
+
 HEADER = "uid,interpro_id,seq_fragment,interpro_label\n"
 FILES = {
     "README.md": b"# A card",

@@ -9,6 +9,8 @@ import polars as pl
 import pytest
 import xlsxwriter
 
+pytestmark = pytest.mark.slow
+
 _READ_UNDER_A_CAP = """
 import resource, sys
 from pathlib import Path

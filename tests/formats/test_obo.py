@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import pytest
 
 from protassay import InputError
@@ -45,7 +47,7 @@ def test_an_ontology_is_compiled_once_and_again_when_it_or_the_cache_changes(tmp
     cached.write_text(cached.read_text().replace(first.release, "from the cache"))
     assert load_ontology(tmp_path / "go.obo").release == "from the cache"
     cached.write_text("{")
-    assert load_ontology(tmp_path / "go.obo") == first
+    assert astuple(load_ontology(tmp_path / "go.obo")) == astuple(first)
     assert NEW in load_ontology(write_obo(tmp_path, TOY + stanza(NEW))).ids
 
 

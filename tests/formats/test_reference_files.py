@@ -1,5 +1,6 @@
 import gzip
 import threading
+from dataclasses import astuple
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -48,12 +49,12 @@ def test_a_url_is_downloaded_once(tmp_path, monkeypatch):
         with pytest.raises(InputError, match=r"cannot be downloaded.*404"):
             load_ontology(url + "x")
         server.shutdown()
-    assert load_ontology(url) == first
+    assert astuple(load_ontology(url)) == astuple(first)
     assert first.release == "2030-01-01"
 
 
 def test_the_bundled_release_equals_the_published_one(shared):
-    assert load_ontology(None) == load_ontology(shared / "open" / "go-basic_2021-12-15.obo.gz")
+    assert astuple(load_ontology(None)) == astuple(load_ontology(shared / "open" / "go-basic_2021-12-15.obo.gz"))
 
 
 def test_an_interpro_entry_listed_again_as_a_root_keeps_its_parent(tmp_path):

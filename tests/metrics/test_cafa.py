@@ -25,6 +25,7 @@ def assert_same(ours, theirs):
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("prop", ["max", "fill"])
 @pytest.mark.parametrize("norm", ["cafa", "pred", "gt"])
+@pytest.mark.slow
 def test_every_figure_equals_cafaeval_s(tmp_path, monkeypatch, norm, prop, weighted, seed):
     monkeypatch.setattr("protassay.metrics.thresholds._ROWS_AT_ONCE", [7, 40, 1000][seed])
     files = write_random_cafa(tmp_path, f"{norm}{prop}{weighted}{seed}")
@@ -48,6 +49,7 @@ def test_real_annotations_on_the_real_ontology_equal_cafaeval_s(shared, tmp_path
     assert_same(protassay.cafa(*files, th_step=0.1).rows, cafaeval_tables(*files, th_step=0.1)[0])
 
 
+@pytest.mark.slow
 def test_the_command_writes_the_files_that_cafaeval_writes(tmp_path):
     flags = [*write_random_cafa(tmp_path, 0), "-ia", tmp_path / "ia.txt", "-no_orphans", "-norm", "gt", "-prop", "fill"]
     flags += ["-th_step", "0.001", "-threads", "2", "-log_level", "error", "-out_dir"]

@@ -17,10 +17,13 @@ from tests.support.tables import go_row, protein, read_rows, write_rows
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
-pytestmark = pytest.mark.skipif(
-    not all(map(find_spec, ("torch", "transformers", "uvicorn"))),
-    reason="needs a 270 MB model and: pip install '.[embed]' 'transformers[serving]'",
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not all(map(find_spec, ("torch", "transformers", "uvicorn"))),
+        reason="needs a 270 MB model and: pip install '.[embed]' 'transformers[serving]'",
+    ),
+]
 
 
 @pytest.fixture(scope="module")

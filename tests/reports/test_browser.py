@@ -8,6 +8,8 @@ from tests.support.browser import can_browse, chromium, resize
 from tests.support.constant import Constant
 from tests.support.tables import KINASE, mcq_rows, read_rows, write_rows
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "</script><!--<script><img src=x onerror=\"document.title='run'\">"
 
 

@@ -11,6 +11,8 @@ from tests.support.families import family_rows, family_terms
 from tests.support.ontologies import write_lines
 from tests.support.tables import protein, read_rows, write_fasta, write_rows
 
+pytestmark = pytest.mark.slow
+
 MEMBER = family_rows(1, 1, "test")[0]["sequence"]
 
 

@@ -13,6 +13,8 @@ from protassay.retrieval.reference import ReferenceSet
 from tests.support.families import family_rows
 from tests.support.tables import NUCLEUS, mutated, protein, write_rows
 
+pytestmark = pytest.mark.slow
+
 TRAIN, TEST = family_rows(40, 6), family_rows(40, 1, "test")
 
 

@@ -68,7 +68,7 @@ def test_an_interrupted_add_leaves_the_old_base_whole_and_resumes(kb, table, bui
 
 def test_indexes_are_opened_by_memory_map(kb, build, searcher):
     build()
-    assert isinstance(KnowledgeBase(kb).reference(searcher, None).index.targets.masked.base, np.memmap)
+    assert isinstance(KnowledgeBase(kb).reference_set(searcher, None).index.targets.masked.base, np.memmap)
 
 
 def test_a_newer_format_is_refused_by_name(kb, table, build):

@@ -44,6 +44,7 @@ def retrieved(text):
     return re.findall(r"^- (\w+) confidence \(.*?\): It has (\w+)", text, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_rapm_lists_distinct_annotations_closest_first_with_no_padding(prompt):
     rows = [TEST, relative(0.45), relative(0.95), relative(0.7), relative(0.8, "AT95") | {"id": "again"}, *OTHERS]
     text = prompt(rows, confidence="paper")
@@ -61,6 +62,7 @@ def test_a_near_copy_ranks_first_with_high_confidence_and_a_copy_under_another_i
     assert "nearest-embedding" in prompt.summary.results
 
 
+@pytest.mark.slow
 def test_confidence_is_calibrated_on_the_reference(prompt):
     def rows(labels_follow_families):
         labels = (f"F{number // 2 if labels_follow_families else number}" for number in range(300))
@@ -72,6 +74,7 @@ def test_confidence_is_calibrated_on_the_reference(prompt):
 
 
 @pytest.mark.parametrize("embedded", [False, True])
+@pytest.mark.slow
 def test_a_base_never_shows_the_example_itself_and_its_relatives_count_as_leakage(prompt, tmp_path, request, embedded):
     embedding = request.getfixturevalue("esm") if embedded else None
     stored = [TEST | {"id": "another name", "split": "train"}, relative(0.8), relative(0.45), *OTHERS]
@@ -111,6 +114,7 @@ def test_go_and_mcq_keep_their_answer_formats(prompt):
     assert len(re.findall(r"Reply: \[ANSWER\][A-D]", prompt(mcq[:2], "few-shot"))) == 1
 
 
+@pytest.mark.slow
 def test_styles_resume_apart_and_changed_retrieval_is_refused_by_name(tmp_path, out, server):
     data = write_rows(tmp_path / "data.jsonl", [TEST, relative(0.9), *OTHERS])
     command = ["eval", data, "--out", out, "--model", "openai:m", "--base-url", server.url, "--prompt", "rapm"]
@@ -124,7 +128,7 @@ def test_styles_resume_apart_and_changed_retrieval_is_refused_by_name(tmp_path, 
 
 def test_a_dead_endpoint_shows_before_the_search(tmp_path, out, server, monkeypatch):
     server.stop()
-    monkeypatch.delattr("protassay.knowledge.retrieval.ReferenceSet.retrieve")
+    monkeypatch.delattr("protassay.retrieval.reference.ReferenceSet.retrieve")
     data = write_rows(tmp_path / "data.jsonl", [TEST, *OTHERS])
     with pytest.raises(ModelError, match="cannot connect"):
         protassay.evaluate(data, out=out, models="openai:m", base_url=server.url, prompts="rapm")

@@ -146,6 +146,7 @@ def test_damage_inside_the_journal_is_named_and_left_alone(evaluate, out):
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
+@pytest.mark.slow
 def test_a_stopped_process_loses_no_reply(server, stalled, command, stop, status):
     stalled.send_signal(stop)
     _, errors = stalled.communicate(timeout=60)
@@ -156,6 +157,7 @@ def test_a_stopped_process_loses_no_reply(server, stalled, command, stop, status
     assert len(server.bodies) == 4 + 3
 
 
+@pytest.mark.slow
 def test_a_second_process_cannot_write_the_folder(server, stalled, command):
     second = run(*command)
     assert second.exit_code == 2
@@ -163,6 +165,7 @@ def test_a_second_process_cannot_write_the_folder(server, stalled, command):
     assert len(server.bodies) == 4
 
 
+@pytest.mark.slow
 def test_a_full_disk_keeps_the_whole_lines(server, command, out):
     with start(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500))) as process:
         _, errors = process.communicate(timeout=120)

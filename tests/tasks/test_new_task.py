@@ -68,6 +68,7 @@ def test_audit_split_and_export(data):
     assert [reward("right_charge", "acid", truth, grader="trl") for truth in references] == [1, 0]
 
 
+@pytest.mark.slow
 def test_serve(data, monkeypatch):
     program = (
         "from protassay.tasks import TASKS; from tests.support.toy_task import ChargeTask; "

@@ -29,6 +29,8 @@ from tests.support.tables import (
     write_rows,
 )
 
+pytestmark = pytest.mark.slow
+
 GO = [
     f"<think>not {CYTOSOL}</think>{KINASE}",
     f"<think>{KINASE} {NUCLEUS}</think>",

@@ -15,6 +15,8 @@ from tests.support.chat_server import completion
 from tests.support.served import play, serving
 from tests.support.tables import ATP_BINDING, KINASE, NUCLEUS, TRANSLATION, go_row, write_rows
 
+pytestmark = pytest.mark.slow
+
 ROWS = [
     go_row("a", "MKV", [KINASE, ATP_BINDING, NUCLEUS], "train", protein_function="Gives it away"),
     go_row("b", "MKW", [NUCLEUS], "train"),

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import UnionType
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Union, get_args, get_origin
 
-from protassay.api.options import Data, Frame, Rule, options_of
+from protassay.api.options import Data, Frame, options_of, require
 from protassay.core.errors import InputError, excerpt
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import DataOptions
@@ -100,12 +100,6 @@ def _described(kind: Any) -> Iterator[str]:
         yield f"a list, each {' or '.join(_described(parts[0])) or 'an item'}"
     elif origin in _KIND_NAMES:
         yield _KIND_NAMES[origin]
-
-
-def require(name: str, value: Any, rule: Rule) -> None:
-    if value is not None and not rule.holds(value):
-        shown = f'"{excerpt(value)}"' if isinstance(value, str) else value
-        raise InputError(f"--{name.lstrip('-').replace('_', '-')} is {shown}; expected {rule.expected}")
 
 
 def local(path: AnyPath) -> Path:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from protassay.api.arguments import local, public, require
-from protassay.api.options import NOT_NEGATIVE, POSITIVE, one_of
+from protassay.api.arguments import local, public
+from protassay.api.options import NOT_NEGATIVE, POSITIVE, one_of, require
 from protassay.core.errors import InputError
 from protassay.core.parallel import thread_pool
 from protassay.core.text import AnyPath

@@ -9,8 +9,8 @@ import numpy as np
 from protassay.alignment.programs import Program
 from protassay.alignment.relation import Relation
 from protassay.alignment.residues import Indices
-from protassay.api.arguments import data_options, local, public, require, searcher_for, task_options
-from protassay.api.options import POSITIVE, AuditOptions, Data, SplitOptions
+from protassay.api.arguments import data_options, local, public, searcher_for, task_options
+from protassay.api.options import POSITIVE, AuditOptions, Data, SplitOptions, require
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated, Protein
 from protassay.core.progress import announce

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, Protocol, TypedDict, runtime_checkable
 
 from protassay.core import limits
+from protassay.core.errors import InputError, excerpt
 from protassay.core.text import AnyPath
 
 
@@ -20,6 +21,12 @@ SHARE = Rule(lambda value: 0 <= value <= 1, "a share from 0 to 1, such as 0.3")
 
 def one_of(*choices: str) -> Rule:
     return Rule(choices.__contains__, " or ".join(choices))
+
+
+def require(name: str, value: Any, rule: Rule) -> None:
+    if value is not None and not rule.holds(value):
+        shown = f'"{excerpt(value)}"' if isinstance(value, str) else value
+        raise InputError(f"--{name.lstrip('-').replace('_', '-')} is {shown}; expected {rule.expected}")
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable
 from typing import Unpack
 
-from protassay.api.arguments import data_options, local, public, require, task_options
-from protassay.api.options import Data, ExportOptions, ServeOptions, one_of
+from protassay.api.arguments import data_options, local, public, task_options
+from protassay.api.options import Data, ExportOptions, ServeOptions, one_of, require
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import Dataset
 from protassay.training.catalogue import load_catalogue

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import protassay
-from protassay.api.arguments import require
-from protassay.api.options import DemoOptions, EvaluateOptions, ReportOptions, ScoreOptions, one_of
+from protassay.api.options import DemoOptions, EvaluateOptions, ReportOptions, ScoreOptions, one_of, require
 from protassay.cli.commands import DataArgument, Json, Out, command
 from protassay.cli.console import running, show, show_json, show_line
 from protassay.core.limits import DEFAULT_DEMO_FOLDER

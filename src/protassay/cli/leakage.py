@@ -7,8 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import protassay
-from protassay.api.arguments import require
-from protassay.api.options import SHARE, AuditOptions, SearchOptions, SplitOptions
+from protassay.api.options import SHARE, AuditOptions, SearchOptions, SplitOptions, require
 from protassay.cli.commands import DataArgument, Json, OutFile, command
 from protassay.cli.console import fail_check, running, show, show_json, show_line
 

@@ -32,13 +32,19 @@ def entity_key(name: str) -> str:
     return f" {'  '.join(_TOKEN.findall(composed(name).lower()))} "
 
 
+@functools.lru_cache(maxsize=1)
+def _matcher(keys: tuple[str, ...]) -> AhoCorasick:
+    """Building takes seconds, and a program may grade batch after batch with one vocabulary."""
+    return AhoCorasick(keys, MatchKind.LeftmostLongest, False, Implementation.ContiguousNFA)
+
+
 class Vocabulary:
     """Names, keyed by `entity_key`, and the entity that each one stands for."""
 
     def __init__(self, entities: Mapping[str, str]) -> None:
         self.entities = entities
         self._entities = list(entities.values())
-        self._matcher = AhoCorasick(list(entities), MatchKind.LeftmostLongest, False, Implementation.ContiguousNFA)
+        self._matcher = _matcher(tuple(entities))
         listed = "\n".join(sorted(f"{key}={entity}" for key, entity in entities.items()))
         self.digest = hashlib.sha256(listed.encode()).hexdigest()[:12]
 

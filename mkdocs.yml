@@ -1,0 +1,27 @@
+site_name: protassay
+theme:
+  name: readthedocs
+  highlightjs: false
+use_directory_urls: false
+hooks: [scripts/python_reference.py]
+validation:
+  anchors: warn
+  omitted_files: warn
+nav:
+  - Overview: index.md
+  - tutorial.md
+  - evaluating.md
+  - python.md
+  - tasks.md
+  - metrics.md
+  - leakage.md
+  - retrieval.md
+  - questions.md
+  - training.md
+  - cluster.md
+  - data.md
+  - run-folders.md
+  - reference.md
+  - glossary.md
+  - benchmarks.md
+  - development.md
