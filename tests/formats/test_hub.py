@@ -47,6 +47,14 @@ def test_a_short_name_is_fetched_and_the_manifest_names_the_commit(tmp_path, out
     assert (manifest["data"], manifest["revision"]) == (f"hf://datasets/TimeRune/Prot-Inst-OOD@{COMMIT}", COMMIT)
 
 
+@pytest.mark.parametrize("spelling", ["refs/convert/parquet", "refs%2Fconvert%2Fparquet", "~parquet"])
+def test_the_parquet_conversion_is_a_revision(tmp_path, out, spelling):
+    files = {"default/test/0000.json": json.dumps([text_row("a", "MKV", "It has SH3.", "SH3")]).encode()}
+    with serving(files, "refs/convert/parquet") as hub:
+        output, status = run_against(hub, ["eval", f"hf://datasets/lab/open@{spelling}", "--out", out], tmp_path, {})
+    assert (status, "1 example" in output) == (0, True), output
+
+
 def test_a_local_folder_comes_before_a_short_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("venusx-evo").mkdir()

@@ -49,6 +49,11 @@ def repeated_text_in_lists(path):
     pl.select(go_ids=text.implode()).write_parquet(path)
 
 
+def repeated_text_beside_ids(path):
+    text = pl.repeat("A" * 10**5, 20_000).cast(pl.Enum(["A" * 10**5]))
+    pl.select(id=pl.int_range(20_000).hash(), sequence=text).write_parquet(path)
+
+
 def padded_sheet(path):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=4) as file:
         file.writestr("xl/worksheets/sheet1.xml", b" " * 130_000_000)
@@ -70,6 +75,7 @@ def stray_cell(path):
         (many_cells, "200 times its size"),
         (repeated_text, "200 times its size"),
         (repeated_text_in_lists, "200 times its size"),
+        (repeated_text_beside_ids, "200 times its size"),
         (padded_sheet, "200 times its size"),
         (stray_cell, "30,000,000 cells"),
     ],

@@ -128,3 +128,10 @@ def test_a_model_whose_calls_mostly_failed_gets_a_cause_and_no_verdict(server, d
     for text in (" ".join(done.stdout.split()), (out / "report.html").read_text()):
         assert "no reply to 8 of 12 examples, so there is no verdict" in text
         assert "HTTP 400: request req_0a blocked" in text
+
+
+def test_baselines_that_learnt_from_other_labels_are_no_measure():
+    rows = {"id": ["a", "b"], "split": ["train", "test"], "sequence": [protein("a"), protein("b")]}
+    for label, is_warned in ((NUCLEUS, True), (KINASE, False)):
+        summary = protassay.score(pl.DataFrame(rows | {"go_ids": [label, KINASE]}), {"b": KINASE})
+        assert ("Every baseline scores 0" in " ".join(verdicts(summary)[0])) == is_warned

@@ -5,13 +5,13 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 COMMIT = "c0ffee" + "0" * 34
 
 
 @contextmanager
-def serving(files):
+def serving(files, revision="main"):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             path = urlsplit(self.path).path
@@ -41,7 +41,7 @@ def serving(files):
                 for name, body in files.items()
             ]
             return 200, {}, json.dumps(listed).encode()
-        if "/revision/" in path and not path.endswith(("/main", COMMIT)):
+        if "/revision/" in path and not unquote(path).endswith((f"/{revision}", COMMIT)):
             return 404, {"X-Error-Code": "RevisionNotFound"}, b""
         siblings = [{"rfilename": name} for name in files]
         return 200, {}, json.dumps({"id": "lab/open", "sha": COMMIT, "siblings": siblings}).encode()

@@ -8,6 +8,7 @@ import polars as pl
 
 from protassay.core.errors import InputError, excerpt
 from protassay.core.ontology import GO_ID
+from protassay.core.progress import notices
 from protassay.formats.files import read_blocks, read_head
 from protassay.formats.kinds import refuse_other_kinds
 from protassay.formats.rows import Row, Table, column_name
@@ -83,10 +84,12 @@ def is_prediction_file(path: Path, reply_column: str) -> bool:
 
 def read_as_replies(path: Path) -> Table:
     """Return a row for each target, whose reply lists its GO terms and their scores."""
-    blocks = [
-        with_scores(rows.filter(pl.col("term").str.contains(f"^{GO_ID.pattern}$")), path)
-        for rows in read_predictions(path)
-    ]
+    blocks, is_go = [], pl.col("term").str.contains(f"^{GO_ID.pattern}$")
+    for block in read_predictions(path):
+        blocks.append(with_scores(block.filter(is_go), path))
+        if len(others := block.filter(~is_go, pl.col("score").cast(pl.Float64, strict=False).is_between(0, 1))):
+            message = '%s, line %d: "%s" is no GO id; %d such predictions are not graded.'
+            notices.warning(message, path, others["line"][0], excerpt(others["term"][0]), len(others))
     if not blocks:
         raise InputError(f"{path}: holds no rows")
     lines = pl.format("{} {}", "term", "score").filter(pl.col("score") > 0)

@@ -136,7 +136,7 @@ def read_members(archive: Path, is_wanted: Callable[[Path], bool]) -> Iterator[t
 
 def decode(data: bytes, path: Path, first_line: int = 1) -> str:
     """Return a file's text. Any encoding but Unicode's can only be guessed, so a notice shows how it was read."""
-    # Nearly every file is UTF-8, for which the detector takes thirty times as long, and can be wrong.
+    # Nearly every file is UTF-8, for which the detector is several times slower, and can be wrong.
     if _is_utf8(data):
         return data.decode("utf-8-sig")
     import chardet

@@ -21,8 +21,8 @@ def parse_parquet(data: bytes, path: Path) -> Table:
     declared, rows = _declared_size(data)
 
     def check(unpacked: int) -> None:
-        # Each row that differs from the others takes some room in the file.
-        is_table = rows <= len(data) and unpacked <= rows * 2 * MAX_RESIDUES
+        # Each row that differs from the others takes some room in the file, and its text is in the declared size.
+        is_table = rows <= len(data) and unpacked <= min(rows * 2 * MAX_RESIDUES, 10 * declared)
         check_expansion(path, unpacked, len(data), _ALWAYS_ALLOWED, has_distinct_rows=lambda: is_table)
 
     check(declared)

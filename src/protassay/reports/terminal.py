@@ -40,6 +40,7 @@ def _leaderboard(summary: Summary) -> Table:
     for name, result in results:
         score = result.metrics[summary.metric]
         others = (f"{result.metrics[metric].value:.3f}" for metric in secondary)
-        figures = [f"{score.value:.3f}", f"{score.low:.3f}-{score.high:.3f}", *others]
+        interval = f"{score.low:.3f}-{score.high:.3f}" if summary.examples > 1 else "-"
+        figures = [f"{score.value:.3f}", interval, *others]
         rows.append([name, *(figures if wording.has_verdict(summary, result) else ["-"] * len(figures))])
     return text_table(["result", summary.metric, "95% interval", *secondary], rows)

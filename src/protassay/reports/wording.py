@@ -106,6 +106,8 @@ def _caveats(summary: Summary, name: str, result: Result) -> Iterator[str]:
         yield f"By the paper's own scorer, it {_comparison(published, published.baseline, summary.examples)}"
     elif result.gives_scores:
         yield "It scores its terms, so it is compared with the baselines' scores."
+    if not any(each.metrics[summary.metric].value for each in summary.results.values() if each.kind == "baseline"):
+        yield "Every baseline scores 0, so check that the training rows hold the same kind of label."
     if result.context is None:
         yield "What the model was shown is not known."
     elif result.context != ["sequence"]:
@@ -128,6 +130,6 @@ def _reply_caveats(result: Result) -> Iterator[str]:
 def _comparison(difference: Difference, rival: str, examples: int) -> str:
     change = f"{difference.metric} {difference.value:+.3f}"
     if examples < FEWEST_EXAMPLES:
-        return f"cannot be told apart from {rival} on so few examples ({change}; a verdict needs {FEWEST_EXAMPLES})."
+        return f"cannot be told apart from {rival} ({change}) on so few examples; a verdict needs {FEWEST_EXAMPLES}."
     verb = "beats" if difference.low > 0 else "loses to" if difference.high < 0 else "cannot be told apart from"
     return f"{verb} {rival} ({change}, 95% interval {difference.low:+.3f} to {difference.high:+.3f})."
