@@ -17,7 +17,8 @@ MODEL, MODEL_EXAMPLES, MODEL_TOKENS = "hf:HuggingFaceTB/SmolLM2-135M-Instruct", 
 
 def evaluate(table: Path, name: str, **options: object) -> dict[str, float]:
     summary = protassay.evaluate(table, out=table.with_name(f"{table.stem}-{name}"), **options)
-    scores = {name: result.metrics[summary.metric] for name, result in summary.results.items()}
+    metric = "fmax" if summary.task == "go" else summary.metric
+    scores = {name: result.metrics[metric] for name, result in summary.results.items()}
     shown = ", ".join(f"{name} {each.value:.3f} ({each.low:.3f}-{each.high:.3f})" for name, each in scores.items())
     print(
         f"{table.stem}, {name}, {summary.examples} examples, related {summary.leakage.related:.3f}: {shown}", flush=True

@@ -16,7 +16,8 @@ _CLOSES = (
     r"(?:<\|constrain\|>\w{1,10})?<\|message\|>|<\|(?:end_of_thought|end_thinking)\|>|<unused95>"
     r"|\[begin final response\]"
 )
-_MARK = re.compile(rf"(?=[<\[\u25c1])(?:{_OPENS}|(?P<closes>{_CLOSES}))", re.IGNORECASE)
+_MARK = re.compile(rf"{_OPENS}|(?P<closes>{_CLOSES})", re.IGNORECASE)
+_MARK_STARTS = "<[\u25c1"
 _SPECIAL_TOKEN = re.compile(r"<\|(?!\w+_of_box)\w{1,30}\|>(?:assistant)?|<turn\|>|\[END FINAL RESPONSE\]")
 # What is left of harmony's channels once a decoder has dropped their special tokens.
 _BARE_ANALYSIS, _BARE_FINAL = re.compile(r"\s*(?:assistant)?analysis(?=[A-Z])"), "assistantfinal"
@@ -52,14 +53,27 @@ def outside_reasoning(reply: str) -> str:
     reply = _with_marks(reply)
     kept: list[str] = []
     position, reasoning = 0, False
-    for mark in _MARK.finditer(reply):
+    for mark in _marks(reply):
         closes = bool(mark["closes"])
         if not reasoning and (position or not closes):
             kept.append(reply[position : mark.start()])
         position, reasoning = mark.end(), not closes
     if not reasoning:
         kept.append(reply[position:])
-    return composed(_SPECIAL_TOKEN.sub("", "\n".join(filter(None, kept))).strip())
+    text = "\n".join(filter(None, kept))
+    return composed((_SPECIAL_TOKEN.sub("", text) if "|>" in text or "[END" in text else text).strip())
+
+
+def _marks(text: str, pattern: re.Pattern[str] = _MARK) -> list[re.Match[str]]:
+    """Rewards are called thousands of times a second, and `find` skips prose far faster than a pattern does."""
+    marks = []
+    for first in _MARK_STARTS:
+        place = text.find(first)
+        while place >= 0:
+            if mark := pattern.match(text, place):
+                marks.append(mark)
+            place = text.find(first, place + 1)
+    return sorted(marks, key=re.Match.start)
 
 
 def _with_marks(reply: str) -> str:
@@ -79,7 +93,7 @@ def opens_reasoning(prompt: str) -> bool:
 
 
 def _ends_in_reasoning(text: str) -> bool:
-    marks = list(_MARK.finditer(_with_marks(text)))
+    marks = _marks(_with_marks(text))
     return bool(marks) and not marks[-1]["closes"]
 
 
@@ -89,13 +103,13 @@ def tagged_answers(text: str) -> list[str]:
     >>> tagged_answers("[ANSWER]A[/ANSWER], no: <answer>B")
     ['A', 'B']
     """
-    tags = list(_ANSWER_TAG.finditer(text))
+    tags = _marks(text, _ANSWER_TAG)
     stops = [*(tag.start() for tag in tags[1:]), len(text)]
     return [text[tag.end() : stop].strip() for tag, stop in zip(tags, stops, strict=False) if not tag[1]]
 
 
 def boxed_answers(text: str) -> list[str]:
-    return [(box[1] or box[2] or "").strip() for box in _BOX.finditer(text)]
+    return [(box[1] or box[2] or "").strip() for box in _BOX.finditer(text)] if "box" in text else []
 
 
 def marked_answers(text: str) -> Iterator[str]:
@@ -114,17 +128,17 @@ def marked_answers(text: str) -> Iterator[str]:
 
 
 def _section_starts(text: str) -> list[int]:
-    lowered = text.lower()
+    lowered = text.encode(errors="ignore").lower()
     starts: list[int] = []
     parts: set[str] = set()
-    for heading in _FINAL_SECTION.finditer(text) if "final" in lowered else ():
+    for heading in _FINAL_SECTION.finditer(text) if b"final" in lowered else ():
         part = named[0].lower() if (named := _NAMED_PART.search(heading[0])) else ""
         # "Final MF terms" and "Final BP terms" are one answer.
         if not (part and parts) or part in parts:
             starts.append(heading.end())
             parts = set()
         parts |= {part} - {""}
-    if starts or "answer" not in lowered:
+    if starts or b"answer" not in lowered:
         return starts
     # Several plain headings answer several parts of the question.
     plain = [heading.end() for heading in _PLAIN_SECTION.finditer(text)]
@@ -149,7 +163,7 @@ def cut_in_reasoning(replies: Sequence[str], truncated: Sequence[bool] | None = 
     >>> cut_in_reasoning(["A?</think>B", "So A, unless"], [False, True])
     [False, True]
     """
-    first_marks = [_MARK.search(_with_marks(reply)) for reply in replies]
+    first_marks = [next(iter(_marks(_with_marks(reply))), None) for reply in replies]
     closing = sum(bool(mark and mark["closes"]) for mark in first_marks)
     unmarked = [bool(reply.strip()) and not mark for reply, mark in zip(replies, first_marks, strict=True)]
     if truncated is None:

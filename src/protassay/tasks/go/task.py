@@ -36,7 +36,8 @@ if TYPE_CHECKING:
 
 _AS_STORED = ("f1", "precision", "recall")
 _ASPECT_HEADING = re.compile(rf"\W*({'|'.join(ASPECTS.values())})", re.IGNORECASE)
-_OTHER_SPELLING = re.compile(r"(?:GO(?:\\?_|\\:|: |\uff1a)|(?<![A-Za-z])[Gg]o:)(?=\d{7}(?!\d))")
+_OTHER_SEPARATOR = re.compile(r"GO(?:\\?_|\\:|: |\uff1a)(?=\d{7}(?!\d))")
+_OTHER_CASE = re.compile(r"(?<![A-Za-z])[Gg]o:(?=\d{7}(?!\d))")
 
 GoTerms = Mapping[str, str | None]
 """Term ids as stored, each with its aspect where that is known."""
@@ -133,7 +134,9 @@ class GoTask(Task[GoTerms]):
         return super().example_of(dict.fromkeys(sorted(_true_ids(truth))))
 
     def grade(self, reply: str, truth: Any) -> Grade:
-        text = _OTHER_SPELLING.sub("GO:", outside_reasoning(reply))
+        text = _OTHER_SEPARATOR.sub("GO:", outside_reasoning(reply))
+        if "go:" in text or "Go:" in text:
+            text = _OTHER_CASE.sub("GO:", text)
         answer = next(filter(GO_ID.search, marked_answers(text)), "")
         anywhere, final, true_ids = set(GO_ID.findall(reply)), set(GO_ID.findall(answer)), _true_ids(truth)
         counts = set_overlap(anywhere, true_ids)._asdict()

@@ -39,6 +39,10 @@ class WeightedOntology:
         return frozenset(range(self.ontology.depths.count(0)))
 
     @cached_property
+    def _lineages(self) -> dict[int, tuple[int, ...]]:
+        return {}
+
+    @cached_property
     def _average_weight(self) -> float:
         others = self.weights[len(self._roots) :]
         return math.fsum(others) / max(len(others), 1)
@@ -56,12 +60,20 @@ class WeightedOntology:
             resolved = ontology.resolve(name)
             unknown += not resolved and name not in true_ids
             terms += [term for term in resolved if namespaces[term] in asked]
-        truth, predicted = (ontology.closure(side) - self._roots for side in (true_terms, terms))
+        truth, predicted = self._lineage(true_terms), self._lineage(terms)
         if truth_weight := self._weigh(truth):
             predicted_weight = self._weigh(predicted) + unknown * self._average_weight
             return overlap(self._weigh(predicted & truth), predicted_weight, truth_weight)
         # A user's weights may give all of a protein's terms 0, and the right answer must still score 1.
         return overlap(len(predicted & truth), len(predicted) + unknown, len(truth))
+
+    def _lineage(self, terms: Collection[int]) -> set[int]:
+        """Return the terms and their ancestors, without the roots."""
+        known = self._lineages
+        for term in terms:
+            if term not in known:
+                known[term] = tuple(self.ontology.closure([term]) - self._roots)
+        return set().union(*map(known.__getitem__, terms))
 
     def _weigh(self, terms: set[int]) -> float:
         # An exact sum, so that the order of a set cannot move the last digit.
