@@ -204,6 +204,7 @@ def test_a_damaged_table_in_a_folder_is_never_passed_over():
         ("eggnog.emapper.annotations", {"t1": {KINASE, ATP_BINDING}}),
     ],
 )
+@pytest.mark.slow
 def test_annotations_beside_fasta(name, terms):
     assert {key: record.go for key, record in stored(TARGETS, CASES / "sources" / name).items()} == terms
 
@@ -311,6 +312,7 @@ def test_a_mistaken_command_is_named(arguments, cause):
     assert (done.exit_code, cause in done.stderr) == (2, True), done.stderr
 
 
+@pytest.mark.slow
 def test_an_unfinished_file_is_removed_on_sigterm_or_else_by_the_next_write():
     proteins = write_fasta(Path("p.fasta"), {f"p{at}": protein(0, 3000) + protein(at, 9) for at in range(300)})
     with start("search", proteins, proteins, "--out", "hits.tsv", "--threads", 1) as process:

@@ -55,6 +55,7 @@ def test_the_seed_alone_decides(split):
     assert split(records, seed=1) != first
 
 
+@pytest.mark.slow
 def test_a_chain_is_on_one_side_or_loses_its_middle(split):
     middle = protein("chain", 300)
     ends = [mutated(middle, 0.001, seed) for seed in (1, 2)]

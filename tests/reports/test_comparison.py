@@ -25,6 +25,7 @@ def scored(data, name, replies, **options):
     return protassay.score(data, table, out=name, **options)
 
 
+@pytest.mark.slow
 def test_two_runs_compare_as_one_run_of_both_models_would_and_need_no_data(data, out):
     first, second = Constant(RIGHT, "first"), Constant(KINASE, "second")
     together = protassay.evaluate(data, out="together", models=[first, second])

@@ -57,6 +57,7 @@ def test_rotating_shows_up_a_favourite_letter_and_reuses_the_first_rotation(data
     assert len(model.prompts) == 16
 
 
+@pytest.mark.slow
 def test_one_failed_rotation_fails_the_example_and_is_asked_again(data, out, server):
     command = ["eval", data, "--out", out, "--model", "openai:m", "--base-url", server.url, "--rotate", "--limit", 1]
     server.script(completion(), error(400, "too long"))

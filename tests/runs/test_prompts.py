@@ -54,6 +54,7 @@ def test_rapm_lists_distinct_annotations_closest_first_with_no_padding(prompt):
     assert retrieved(prompt(rows, top_k=1, baselines=False)) == [("High", "AT95")]
 
 
+@pytest.mark.slow
 def test_a_near_copy_ranks_first_with_high_confidence_and_a_copy_under_another_id_is_hidden(esm, prompt):
     rows = [TEST, *OTHERS, relative(0.5), relative(0.99), relative(1)]
     for alpha in (0, 0.5):
@@ -95,6 +96,7 @@ def test_a_training_copy_of_the_example_s_own_row_is_not_retrieved(prompt):
     assert "SECRET" not in prompt([TEST, TEST | {"split": "train"}, *OTHERS])
 
 
+@pytest.mark.slow
 def test_few_shot_examples_follow_from_their_content_not_their_position(prompt):
     text = prompt([TEST, *OTHERS], "few-shot")
     assert text == prompt([*reversed(OTHERS), TEST], "few-shot")

@@ -67,12 +67,14 @@ def test_each_example_shows_its_matched_false_and_missed_entities(scores, out):
     assert table.select("matched", "false", "missed").row(0) == (["SH3"], ["PDZ"], ["SH2"])
 
 
+@pytest.mark.slow
 def test_a_user_s_entities_and_their_synonyms_join_the_vocabulary(scores, tmp_path):
     (tmp_path / "mine.txt").write_text("# toxins\nZorbamycin\tZBM\n")
     assert scores("Binds zorbamycin.", "", "It binds ZBM")["entity_f1"] == 0
     assert scores("Binds zorbamycin.", "", "It binds ZBM", entities=tmp_path / "mine.txt")["entity_f1"] == 1
 
 
+@pytest.mark.slow
 def test_interpro_names_are_entities_and_agree_with_the_metadata(scores, tmp_path):
     names = "ENTRY_AC\tENTRY_TYPE\tENTRY_NAME\nIPR001452\tDomain\tSH3 domain\nIPR000001\tDomain\tKringle\n"
     (tmp_path / "entry.list").write_text(names)

@@ -62,6 +62,7 @@ def test_the_columns_are_the_published_ones_and_the_letters_are_even(build):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_row_order_threads_and_hash_seeds_change_nothing(build, tmp_path, interpro, table, kind):
     rows = skewed_fragments(300)
     assert build(rows[::-1], distractors=kind)[::-1] == build(rows, distractors=kind)
@@ -76,6 +77,7 @@ def test_row_order_threads_and_hash_seeds_change_nothing(build, tmp_path, interp
 
 
 @pytest.mark.parametrize(("kind", "least", "most"), [("standard", 0.4, 1), ("balanced", 0.2, 0.3), ("hard", 0.2, 0.3)])
+@pytest.mark.slow
 def test_only_standard_lets_the_prior_beat_chance(build, table, interpro, kind, least, most):
     build(skewed_fragments(3000), distractors=kind)
     checked = protassay.mcq_verify(table, **interpro)
