@@ -23,6 +23,7 @@ class Graded:
 
     def __init__(self, task: AnyTask, examples: Sequence[AnyExample], answers: Answers) -> None:
         self._calls = answers
+        self._reads_scores = any(metric.reads_scores for metric in task.metrics)
         texts = iter(whole_texts(list(chain.from_iterable(answers))))
         self.replies: list[Reply] = []
         """For each example its first reply, or one that failed, which fails the example."""
@@ -49,8 +50,8 @@ class Graded:
             tallies[remark] = [grade.remarks.get(remark, 0) for grade in self.grades]
         for reason in sorted(set(filter(None, self.unparsed_reasons))):
             tallies[UNPARSED + reason] = [each == reason for each in self.unparsed_reasons]
-        if any(name.endswith("_n") for name in self.columns):
-            tallies["replies_with_scores"] = [min(grade.scores.values(), default=1) < 1 for grade in self.grades]
+        if self._reads_scores:
+            tallies["replies_with_scores"] = [grade.has_scores for grade in self.grades]
         return Counted(
             kind,
             self.columns,

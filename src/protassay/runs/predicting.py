@@ -51,8 +51,7 @@ def _predict(run: Run, predictor: Predictor, asked: Sequence[tuple[str, str, Que
     ]
     questions = pl.DataFrame(rows).select(*_FIRST_COLUMNS, pl.exclude(_FIRST_COLUMNS))
     returned: object = predictor.predict(questions)
-    is_list = isinstance(returned, Iterable) and not isinstance(returned, str | Mapping)
-    predictions = list(returned) if is_list and isinstance(returned, Iterable) else None
+    predictions = list(returned) if isinstance(returned, Iterable) and not isinstance(returned, str | Mapping) else None
     if predictions is None or len(predictions) != len(asked):
         found = type(returned).__name__ if predictions is None else f"{len(predictions):,} predictions"
         raise InputError(f"{predictor.name}: predict() returned {found}; expected a list of {len(asked):,}, one a row")

@@ -89,6 +89,11 @@ class Grade:
     remarks: Mapping[str, int] = field(default_factory=dict)
     """Counts that score nothing, and are summed for the reader."""
 
+    @property
+    def has_scores(self) -> bool:
+        """A label with no written score counts as 1."""
+        return min(self.scores.values(), default=1) < 1
+
 
 class Task(ABC, Generic[AnswerT]):
     name: ClassVar[str]

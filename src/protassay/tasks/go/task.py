@@ -160,7 +160,7 @@ class GoTask(Task[GoTerms]):
         if self._as_bioreason:
             return curves([self._as_list(set(GO_ID.findall(grade.answer_text))) for grade in grades], roots=True)
         as_given = as_lists = curves([self._as_list(grade.parts) for grade in grades])
-        if any(min(grade.scores.values(), default=1) < 1 for grade in grades):
+        if any(grade.has_scores for grade in grades):
             as_given = curves([self._numbered(grade.scores) for grade in grades])
         return as_given | {AS_LIST + name: column for name, column in as_lists.items()}
 
