@@ -29,7 +29,7 @@ from protassay.reports.html import write_report
 from protassay.retrieval.rapm import Fusion
 from protassay.runs.asking import Job
 from protassay.runs.comparison import compare, read_runs
-from protassay.runs.evaluation import ask_models, assess
+from protassay.runs.evaluation import ask_models, assess, keep_wording
 from protassay.runs.folder import RunFolder, describe_run
 from protassay.runs.given import RESULT_NAME, GivenReplies, mapped_replies, read_replies
 from protassay.runs.grading import Graded
@@ -63,6 +63,8 @@ def evaluate(
     planned = [(f"{each.name}+{style}".removesuffix("+zero-shot"), each, style) for style in styles for each in clients]
     _require_distinct([*(name for name, *_ in planned), *(predictor.name for predictor in predictors)])
     dataset = Dataset(data_options(data, options), task_options(options))
+    if out is not None:
+        keep_wording(dataset.task, RunFolder(local(out)))
     with searcher_for(options) as searcher:
         run = Run(dataset, _run_options(options), searcher, retrieves=styles != ["zero-shot"])
         settings = {style: prompt_settings(style, run, fusion) for style in styles}

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import typer
@@ -16,6 +17,7 @@ from protassay.core.text import printable
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+    from rich.progress import Task
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 
@@ -93,6 +95,7 @@ def _progress_shown() -> Iterator[None]:
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
+        progress.TextColumn("{task.fields[status]}", markup=False),
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
@@ -100,16 +103,16 @@ def _progress_shown() -> Iterator[None]:
     )
 
     def begin(stage: str, steps: int | None) -> Advance:
-        bar = bars.add_task(printable(stage), total=steps)
+        bar = bars.add_task(printable(stage), total=steps, status="")
         logged = time.monotonic()
 
-        def advance(finished: int) -> None:
+        def advance(steps: int, status: str = "") -> None:
             nonlocal logged
-            bars.advance(bar, finished)
+            bars.update(bar, advance=steps, status=status)
             # A batch job's log gets a line now and then instead of a bar.
             if bars.disable and time.monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
                 logged = time.monotonic()
-                _say(f"{stage}: {bars.tasks[bar].completed:,}" + (f" of {steps:,}" if steps else ""))
+                _say(_progress_line(stage, bars.tasks[bar], status))
 
         return advance
 
@@ -119,3 +122,10 @@ def _progress_shown() -> Iterator[None]:
             yield
     finally:
         progress_display.reset(token)
+
+
+def _progress_line(stage: str, task: "Task", status: str) -> str:
+    parts = [f"{task.completed:,}" + (f" of {task.total:,}" if task.total else "")]
+    if task.total and task.completed and task.elapsed:
+        parts.append(f"{timedelta(seconds=round(task.elapsed * (task.total / task.completed - 1)))} left")
+    return f"{stage}: {', '.join(filter(None, [*parts, status]))}"

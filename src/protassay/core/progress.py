@@ -3,11 +3,15 @@
 import logging
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
+from typing import Protocol
 
 notices = logging.getLogger("protassay")
 
-Advance = Callable[[int], None]
-"""Counts finished steps, from any thread."""
+
+class Advance(Protocol):
+    def __call__(self, steps: int, status: str = "") -> None:
+        """Count finished steps, from any thread. `status` stands beside the count until the next one."""
+
 
 progress_display: ContextVar[Callable[[str, int | None], Advance]] = ContextVar("progress_display")
 
@@ -15,7 +19,11 @@ progress_display: ContextVar[Callable[[str, int | None], Advance]] = ContextVar(
 def begin_stage(name: str, steps: int | None) -> Advance:
     """`steps` is None where their number is not known."""
     display = progress_display.get(None)
-    return display(name, steps) if display else lambda steps: None
+    return display(name, steps) if display else unseen
+
+
+def unseen(steps: int, status: str = "") -> None:
+    """Progress that nobody watches."""
 
 
 def announce(notes: Iterable[str]) -> None:

@@ -35,6 +35,15 @@ def printable(text: str) -> str:
     return "".join(mark if mark.isprintable() else mark.encode("unicode_escape").decode() for mark in text)
 
 
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun.
+
+    >>> counted(1, "example"), counted(1200, "reply", "replies")
+    ('1 example', '1,200 replies')
+    """
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
 def numbered_repeats(names: Sequence[str]) -> list[str]:
     """Tell repeated names apart, in order.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,19 +89,39 @@ def _mean(parts: Sequence[Callable[[Totals], Floats]], totals: Totals) -> Floats
     return ratio(np.nansum(values, axis=0), np.isfinite(values).sum(axis=0))
 
 
-def _family(name: str, compute: Callable[[str, Totals], Floats], *, lower_is_better: bool = False) -> list[Metric]:
+def _precision_by_recall(totals: Totals) -> dict[str, tuple[Floats, Floats]]:
+    curves = {}
+    for aspect, title in ASPECTS.items():
+        if f"{aspect}_targets" in totals and (targets := totals[f"{aspect}_targets"][0, 0]):
+            predicted, precision, recall = (totals[f"{aspect}_{name}"][0] for name in ("n", "pr", "rc"))
+            curves[title] = recall[predicted > 0] / targets, ratio(precision, predicted)[predicted > 0]
+    return curves
+
+
+def _family(name: str, compute: Callable[[str, Totals], Floats], meaning: str, **traits: Any) -> list[Metric]:
     """Return a metric as the mean over the aspects that have truth, then for each aspect."""
-    parts = {f"{name}_{aspect}": partial(_where_asked, compute, aspect) for aspect in ASPECTS}
-    return [
-        Metric(each, function, per_example=False, lower_is_better=lower_is_better, reads_scores=True)
-        for each, function in {name: partial(_mean, list(parts.values())), **parts}.items()
+    traits |= {"per_example": False, "reads_scores": True}
+    parts = [
+        Metric(f"{name}_{aspect}", partial(_where_asked, compute, aspect), meaning=f"{name} in {title}.", **traits)
+        for aspect, title in ASPECTS.items()
     ]
+    mean = partial(_mean, [part.compute for part in parts])
+    return [Metric(name, mean, meaning=f"{meaning}, averaged over the aspects.", **traits), *parts]
 
 
 CAFA_METRICS = (
-    *_family("fmax", partial(_fmax, "")),
-    *_family("weighted_fmax", partial(_fmax, "weighted_")),
-    *_family("smin", _smin, lower_is_better=True),
+    *_family(
+        "fmax",
+        partial(_fmax, ""),
+        "CAFA's F1 of terms and their ancestors, at the score threshold that suits the result best",
+        curve=_precision_by_recall,
+    ),
+    *_family("weighted_fmax", partial(_fmax, "weighted_"), "Fmax in which rare terms weigh more"),
+    *_family("smin", _smin, "The bits of information in false and missed terms, at best", lower_is_better=True),
 )
-LIST_FMAX = Metric("list_fmax", lambda totals: CAFA_METRICS[0].compute(as_list(totals)), per_example=False)
-"""Fmax with every listed term given one score, which treats lists and scored results alike."""
+LIST_FMAX = Metric(
+    "list_fmax",
+    lambda totals: CAFA_METRICS[0].compute(as_list(totals)),
+    per_example=False,
+    meaning="Fmax with every listed term given one score, which treats lists and scored results alike.",
+)

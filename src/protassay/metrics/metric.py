@@ -31,15 +31,19 @@ class Metric:
     lower_is_better: bool = False
     reads_scores: bool = False
     """Whether it chooses a threshold in hindsight, which a result with scores gains from and a plain list cannot."""
+    meaning: str = ""
+    """One sentence for the report, without the direction."""
+    curve: Callable[[Totals], Mapping[str, tuple[Floats, Floats]]] | None = None
+    """Gives recall and precision at each threshold, under a title for each panel of a figure. Totals have one row."""
 
 
 def as_list(totals: Totals) -> Totals:
     return {**totals, **{name.removeprefix(AS_LIST): sums for name, sums in totals.items() if name.startswith(AS_LIST)}}
 
 
-def mean_metric(name: str) -> Metric:
+def mean_metric(name: str, meaning: str = "") -> Metric:
     """Return the mean over examples of the count with that name."""
-    return Metric(name, lambda totals: totals[name] / totals["examples"])
+    return Metric(name, lambda totals: totals[name] / totals["examples"], meaning=meaning)
 
 
 def as_columns(counts: Sequence[Counts]) -> dict[str, Floats]:

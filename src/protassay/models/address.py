@@ -2,10 +2,13 @@
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from protassay.core.errors import InputError
+from protassay.models.model import CallOptions
+from protassay.models.request import private_texts
 
 _OPENAI_URL = "https://api.openai.com/v1"
 # Servers also echo keys with the middle starred out.
@@ -22,27 +25,30 @@ class Address:
     query: dict[str, str] = field(repr=False)
     key: str = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
+    possible_secrets: tuple[str, ...] = field(repr=False)
+    """Hidden where an error quotes the request, but not in a reply, which may have been told to use them."""
 
     def safe_error(self, message: str) -> str:
-        return _KEY_LIKE.sub("[hidden]", self._hide(message, _SHORTEST_SECRET))
+        return _KEY_LIKE.sub("[hidden]", _hidden(message, (*self.secrets, *self.possible_secrets), _SHORTEST_SECRET))
 
     def safe_reply(self, reply: str) -> str:
         # A placeholder key such as "EMPTY" is also a word that a reply may use.
-        return self._hide(reply, _SHORTEST_SECRET_IN_REPLIES)
-
-    def _hide(self, text: str, shortest: int) -> str:
-        for secret in self.secrets:
-            if len(secret) >= shortest:
-                text = text.replace(secret, "[hidden]")
-        return text
+        return _hidden(reply, self.secrets, _SHORTEST_SECRET_IN_REPLIES)
 
 
-def find_address(base_url: str | None) -> Address:
+def _hidden(text: str, secrets: Iterable[str], shortest: int) -> str:
+    for secret in secrets:
+        if len(secret) >= shortest:
+            text = text.replace(secret, "[hidden]")
+    return text
+
+
+def find_address(options: CallOptions) -> Address:
     key = os.environ.get("OPENAI_API_KEY", "").strip()
     if not (key.isascii() and key.isprintable()):
         raise InputError("OPENAI_API_KEY holds characters that no key has; set it again")
-    given = base_url or os.environ.get("OPENAI_BASE_URL")
-    if not given and not key:
+    given = options.base_url or os.environ.get("OPENAI_BASE_URL")
+    if not (given or key or options.dry_run):
         raise InputError("an openai: model needs --base-url for your own server, or OPENAI_API_KEY for OpenAI's")
     try:
         parts = urlsplit((given or _OPENAI_URL).strip())
@@ -59,5 +65,6 @@ def find_address(base_url: str | None) -> Address:
         url_with_login=f"{parts.scheme}://{parts.netloc}{path}",
         query=query,
         key=key,
-        secrets=(key, password, unquote(password), *query.values()),
+        secrets=(key, password, unquote(password), *query.values(), *private_texts(options.request, only_secrets=True)),
+        possible_secrets=tuple(private_texts(options.request, only_secrets=False)),
     )

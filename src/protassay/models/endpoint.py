@@ -5,7 +5,7 @@ Requests run on a private event loop: only a cancellable request can have a tota
 
 import asyncio
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
@@ -16,7 +16,7 @@ from anyio.from_thread import start_blocking_portal
 from protassay.core.errors import ModelError, excerpt
 from protassay.core.limits import MAX_REPLY_BYTES
 from protassay.models.address import find_address
-from protassay.models.model import CallError, CallOptions, Completion, RateLimitError
+from protassay.models.model import Call, CallError, CallOptions, Completion, Outcome, RateLimitError, Settings
 from protassay.models.responses import Refusal, read_completion, read_refusal
 from protassay.models.throttle import Throttle
 
@@ -26,6 +26,7 @@ _LONGEST_BACKOFF = 30.0
 # JSON may spend six bytes on a character.
 _MAX_BODY_BYTES = 6 * MAX_REPLY_BYTES
 _PATIENCE_FOR_A_RETRY = 45.0
+_GREETING = [{"role": "user", "content": "Hello"}]
 
 
 class _Unreachable(CallError):
@@ -33,22 +34,18 @@ class _Unreachable(CallError):
 
 
 class EndpointClient:
-    is_remote = True
+    is_remote, may_have_changed, batch_size = True, False, 1
 
     def __init__(self, model: str, options: CallOptions) -> None:
         self._model = model
         self._options = options
-        self._address = find_address(options.base_url)
+        self._address = find_address(options)
         self._adjustments: dict[str, str] = {}
         self._has_answered = False
         self._resources = ExitStack()
         self.name = f"openai:{model}"
         self.concurrency = options.concurrency
-        self.settings: Mapping[str, str | int | float] = {
-            "base_url": self._address.url,
-            "max_tokens": options.max_tokens,
-            "temperature": 0,
-        }
+        self.settings: Settings = {"base_url": self._address.url, **options.settings}
 
     def open(self) -> None:
         import openai
@@ -74,8 +71,14 @@ class EndpointClient:
     def check(self) -> None:
         self._portal.call(self._list_models)
 
-    def complete(self, prompt: str) -> Completion:
-        return self._portal.call(self._tracked, prompt)
+    def complete(self, calls: Sequence[Call]) -> list[Outcome]:
+        return [self._portal.call(self._tracked, self._fields(call)) for call in calls]
+
+    def _fields(self, call: Call) -> dict[str, Any]:
+        fields = {"model": self._model, "messages": self._options.messages(call.prompt), **self._options.sampling}
+        if isinstance(fields.get("seed"), int):
+            fields["seed"] += call.sample
+        return fields
 
     def close(self) -> None:
         self._resources.close()
@@ -89,16 +92,18 @@ class EndpointClient:
         except openai.AuthenticationError:
             # A key may be good for chat and not for the list, as at Anthropic, so only chat can tell.
             with suppress(CallError):
-                await self._attempt("Hello", max_tokens=1)
+                await self._attempt({"model": self._model, "messages": _GREETING, "max_tokens": 1})
         except Exception as error:  # Many servers list nothing; only an unreachable one is a fault.
             if isinstance(failure := _transport_failure(error), _Unreachable):
                 cause = self._address.safe_error(str(failure))
                 raise ModelError(f"{self.name}: cannot connect to {self._address.url}: {cause}") from None
 
-    async def _tracked(self, prompt: str) -> Completion:
+    async def _tracked(self, fields: Mapping[str, Any]) -> Outcome:
         self._calls.add(task := asyncio.current_task())
         try:
-            return await self._with_retries(prompt)
+            return await self._with_retries(fields)
+        except CallError as error:
+            return error
         finally:
             self._calls.discard(task)
 
@@ -109,11 +114,11 @@ class EndpointClient:
             await asyncio.wait(calls, timeout=0.1)
         await self._client.close()
 
-    async def _with_retries(self, prompt: str) -> Completion:
+    async def _with_retries(self, fields: Mapping[str, Any]) -> Completion:
         attempt = 0
         while True:
             try:
-                return await self._throttle.run(partial(self._attempt, prompt, self._options.max_tokens))
+                return await self._throttle.run(partial(self._attempt, fields))
             except RateLimitError:
                 raise
             except CallError as error:
@@ -129,11 +134,11 @@ class EndpointClient:
                 await asyncio.sleep(max(backoff, error.retry_after))
             attempt += 1
 
-    async def _attempt(self, prompt: str, max_tokens: int) -> Completion:
+    async def _attempt(self, fields: Mapping[str, Any]) -> Completion:
         adjustments = dict(self._adjustments)
         while True:
             try:
-                completion = read_completion(await self._post(prompt, max_tokens, adjustments))
+                completion = read_completion(await self._post(fields, adjustments))
                 break
             except Refusal as refusal:
                 if refusal.is_used_up_budget:
@@ -156,18 +161,18 @@ class EndpointClient:
         said = self._shown(f"HTTP {refusal.status}: {refusal.message}" if refusal.status else refusal.message)
         if cause := refusal.fatal_cause(has_answered=self._has_answered):
             return ModelError(f"{self.name} at {self._address.url}: {cause} ({said})")
+        if not self._has_answered and (refused := refusal.unknown_field(self._options.request)):
+            return ModelError(f"{self.name} at {self._address.url}: the server refused {refused} in --request ({said})")
         kind = RateLimitError if refusal.is_rate_limit else CallError
         return kind(said, transient=refusal.transient, retry_after=refusal.retry_after)
 
     def _shown(self, cause: str) -> str:
         return excerpt(self._address.safe_error(cause), 300)
 
-    async def _post(self, prompt: str, max_tokens: int, adjustments: Mapping[str, str]) -> bytes:
-        fields: dict[str, Any] = {"model": self._model, "messages": [{"role": "user", "content": prompt}]}
-        fields[adjustments.get("max_tokens", "max_tokens")] = max_tokens
-        if "temperature" not in adjustments:
-            fields["temperature"] = 0
-        request = self._http.stream("POST", self._url, headers=self._headers, json=fields)
+    async def _post(self, fields: Mapping[str, Any], adjustments: Mapping[str, str]) -> bytes:
+        sent = {adjustments.get(name, name): value for name, value in fields.items()}
+        sent.pop("omitted", None)
+        request = self._http.stream("POST", self._url, headers=self._headers, json=sent)
         body = bytearray()
         try:
             async with asyncio.timeout(self._options.timeout), request as response:

@@ -1,28 +1,42 @@
-"""Models run in this process by transformers, one prompt at a time, with greedy decoding."""
+"""Models run in this process by transformers: chat models, base models and encoder-decoders."""
 
 import threading
 import time
-from collections.abc import Iterator, Mapping
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import Any
+from pathlib import Path
 
-from protassay.core.errors import ModelError, excerpt
+import jinja2
+
+from protassay.core.errors import ModelError, excerpt, listing
 from protassay.core.replies import is_reasoning_mark, opens_reasoning
-from protassay.models.model import CallError, CallOptions, Completion
+from protassay.models.generation import Draft, Generator
+from protassay.models.model import Call, CallError, CallOptions, Completion, Outcome, Settings
 
 
 class TransformersClient:
-    is_remote = False
+    is_remote, concurrency = False, 1
 
     def __init__(self, source: str, options: CallOptions) -> None:
         self._source = source
         self._options = options
         self._closed = threading.Event()
-        self._model: Any = None
+        self._generator: Generator | None = None
         self.name = f"hf:{source}"
-        self.concurrency = 1
-        self.settings: Mapping[str, str | int | float] = {"max_tokens": options.max_tokens, "temperature": 0}
+        self.batch_size, self.may_have_changed = options.batch_size, Path(source).is_dir()
+        self.settings: Settings = options.settings
+        # What is left of a request's fields once these are taken is for `generate`.
+        self._decoding = fields = options.sampling
+        self._max_tokens = options.max_tokens
+        for name in ("max_tokens", "max_completion_tokens", "max_new_tokens"):
+            self._max_tokens = fields.pop(name, self._max_tokens)
+        self._seed, stop = fields.pop("seed", options.seed), fields.pop("stop", [])
+        self._stops = [stop] if isinstance(stop, str) else stop
+        self._chat_template = fields.pop("chat_template", None)
+        self._chat_options = {name: fields.pop(name) for name in ("reasoning_effort",) if name in fields}
+        self._chat_options |= fields.pop("chat_template_kwargs", {})
 
     def open(self) -> None:
         if not (find_spec("torch") and find_spec("transformers")):
@@ -31,74 +45,80 @@ class TransformersClient:
 
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        if unknown := self._decoding.keys() - transformers.GenerationConfig().to_dict().keys():
+            raise ModelError(f"{self.name}: transformers has no generation setting {listing(sorted(unknown))}")
         with self._loading():
             self._config = transformers.AutoConfig.from_pretrained(self._source, trust_remote_code=False)
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(self._source, trust_remote_code=False)
+        if masked := [name for name in self._config.architectures or () if name.endswith("ForMaskedLM")]:
+            raise ModelError(f"{self.name} is an encoder ({masked[0]}) and writes no text; for ESM-2, see --embedding")
 
     def check(self) -> None:
         pass
 
-    def complete(self, prompt: str) -> Completion:
-        import torch
-
-        model = self._model = self._model or self._load_weights()
-        tokens = self._tokenize(prompt).to(model.device)
-        length = tokens["input_ids"].shape[1]
-        context = getattr(self._config.get_text_config(), "max_position_embeddings", None)
-        budget = min(self._options.max_tokens, context - length) if context else self._options.max_tokens
-        if budget < 1:
-            raise CallError(f"the prompt has {length:,} tokens, and the model's context holds {context:,}")
-        deadline = time.monotonic() + self._options.timeout
-
-        def out_of_time(*_: object, **__: object) -> bool:
-            return self._closed.is_set() or time.monotonic() > deadline
-
+    def complete(self, calls: Sequence[Call]) -> list[Outcome]:
+        generator = self._generator = self._generator or self._load_weights()
+        drafts = [generator.draft(self._tokenize(call.prompt), self._max_tokens) for call in calls]
+        deadline = time.monotonic() + self._options.timeout * len(calls)
+        seed = zlib.crc32(ascii([self._seed, *calls]).encode())
         try:
-            output = model.generate(**tokens, max_new_tokens=budget, do_sample=False, stopping_criteria=[out_of_time])
-        except torch.OutOfMemoryError:
-            raise CallError(f"out of memory on a prompt of {length:,} tokens") from None
-        generated = output[0, length:].tolist()
-        stops = model.generation_config.eos_token_id
-        ended = generated[-1] in (stops if isinstance(stops, list) else [stops])
-        if not ended and len(generated) < budget and out_of_time():
-            raise CallError(f"no reply within {self._options.timeout:g} s; see --timeout", transient=True)
-        return Completion(
-            text=self._reply(tokens["input_ids"][0].tolist(), generated),
-            truncated=not ended,
-            prompt_tokens=length,
-            completion_tokens=len(generated),
-        )
+            generator.write(drafts, seed, lambda: self._closed.is_set() or time.monotonic() > deadline)
+        except (ValueError, TypeError) as error:
+            raise ModelError(f"{self.name}: cannot generate: {excerpt(str(error), 300)}") from None
+        return list(map(self._outcome, drafts))
 
     def close(self) -> None:
         self._closed.set()
-        self._model = None
+        self._generator = None
 
-    def _reply(self, prompt: list[int], generated: list[int]) -> str:
-        """Keep the marks that set reasoning apart, also one that the chat template wrote."""
+    def _outcome(self, draft: Draft) -> Outcome:
+        if draft.failure:
+            return CallError(draft.failure)
+        if draft.is_open:
+            return CallError(f"no reply within {self._options.timeout:g} s; see --timeout", transient=True)
         tokenizer = self._tokenizer
         special = {number: token.content for number, token in tokenizer.added_tokens_decoder.items() if token.special}
-        kept = [number for number in generated if number not in special or is_reasoning_mark(special[number])]
-        return "<think>" * opens_reasoning(tokenizer.decode(prompt[-20:])) + str(tokenizer.decode(kept))
+        # Keep the marks that set reasoning apart, also one that the chat template wrote.
+        kept = [number for number in draft.written if number not in special or is_reasoning_mark(special[number])]
+        text = str(tokenizer.decode(kept))
+        for stop in self._stops:
+            text = text.partition(stop)[0]
+        text = "<think>" * opens_reasoning(tokenizer.decode(draft.prompt[-20:])) + text
+        return Completion(text, not draft.ended, prompt_tokens=len(draft.prompt), completion_tokens=len(draft.written))
 
-    def _tokenize(self, prompt: str) -> Any:
-        if not self._tokenizer.chat_template:
-            return self._tokenizer(prompt, return_tensors="pt")
-        messages = [{"role": "user", "content": prompt}]
-        return self._tokenizer.apply_chat_template(
-            messages, add_generation_prompt=True, return_dict=True, return_tensors="pt"
-        )
+    def _tokenize(self, prompt: str) -> list[int]:
+        if self._chat_template is False or not (self._chat_template or self._tokenizer.chat_template):
+            return list(self._tokenizer(self._options.as_one_text(prompt))["input_ids"])
+        try:
+            tokens = self._tokenizer.apply_chat_template(
+                self._options.messages(prompt),
+                chat_template=self._chat_template,
+                add_generation_prompt=True,
+                return_dict=True,
+                **self._chat_options,
+            )
+        except jinja2.TemplateError as error:
+            raise ModelError(f"{self.name}: its chat template refused the prompt: {excerpt(str(error), 300)}") from None
+        return list(tokens["input_ids"])
 
-    def _load_weights(self) -> Any:
+    def _load_weights(self) -> Generator:
         import torch
         import transformers
 
         device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
+        has_encoder = self._config.is_encoder_decoder
+        kind = transformers.AutoModelForSeq2SeqLM if has_encoder else transformers.AutoModelForCausalLM
         with self._loading():
             # Half precision is slower than full on most CPUs.
-            model = transformers.AutoModelForCausalLM.from_pretrained(
-                self._source, dtype="auto" if device else torch.float32, trust_remote_code=False
+            model, loaded = kind.from_pretrained(
+                self._source,
+                dtype="auto" if device else torch.float32,
+                trust_remote_code=False,
+                output_loading_info=True,
             )
-            return model.to(device or "cpu").eval()
+            if missing := loaded["missing_keys"]:
+                raise ValueError(f"it lacks the weights for writing text, such as {min(missing)}")
+            return Generator(model.to(device or "cpu").eval(), self._tokenizer, self._decoding, self._stops)
 
     @contextmanager
     def _loading(self) -> Iterator[None]:

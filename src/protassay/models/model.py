@@ -1,23 +1,39 @@
-"""What the runner needs from a model."""
+"""What a run needs from a model, however it is reached."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+from protassay.core.limits import DEFAULT_BATCH_SIZE
+from protassay.models.request import stored_request
+
+Settings = Mapping[str, str | int | float]
 
 
 @runtime_checkable
 class Model(Protocol):
-    """A model of your own, for `protassay.evaluate`."""
+    """A model of your own, for `protassay.evaluate`.
+
+    If the object also has `complete_batch(prompts)`, that is called instead of `complete`, from one thread, with up to
+    `batch_size` prompts. It returns a reply for each, in order.
+    """
 
     @property
     def name(self) -> str:
-        """Names the result, and keys the saved replies: change it when the model changes."""
+        """Names the result, and keys the saved replies. When the model changes, change it or pass `fresh=True`."""
 
-    def complete(self, prompt: str) -> str:
+    def complete(self, prompt: str) -> str | Mapping[str, Any]:
         """Return the reply. Called from several threads unless `concurrency=1`.
 
-        An exception fails that one example; `ModelError` stops the run.
+        A reply is text, or a mapping with `text` and any of `reasoning`, `prompt_tokens`, `completion_tokens` and
+        `truncated`. An exception fails that one example; `ModelError` stops the run.
         """
+
+
+class Call(NamedTuple):
+    prompt: str
+    sample: int = 0
+    """How many times the prompt was drawn before. It is added to any seed, or all samples would be the same."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +54,34 @@ class CallOptions:
     concurrency: int
     timeout: float
     retries: int
+    system: str | None = None
+    temperature: float = 0
+    top_p: float | None = None
+    request: Mapping[str, Any] = field(default_factory=dict)
+    batch_size: int = DEFAULT_BATCH_SIZE
+    seed: int = 0
+    dry_run: bool = False
+
+    @property
+    def sampling(self) -> dict[str, Any]:
+        """The fields of a request. One that `request` sets to null is left out."""
+        limit = {} if "max_completion_tokens" in self.request else {"max_tokens": self.max_tokens}
+        fields = {**limit, "temperature": self.temperature or 0, "top_p": self.top_p, **self.request}
+        return {name: value for name, value in fields.items() if value is not None}
+
+    @property
+    def settings(self) -> Settings:
+        given = {"top_p": self.top_p, "system": self.system, "request": stored_request(self.request)}
+        always = {"max_tokens": self.max_tokens, "temperature": self.temperature or 0}
+        return always | {name: value for name, value in given.items() if value}
+
+    def messages(self, prompt: str) -> list[dict[str, str]]:
+        system = [{"role": "system", "content": self.system}] if self.system else []
+        return [*system, {"role": "user", "content": prompt}]
+
+    def as_one_text(self, prompt: str) -> str:
+        """For a model that knows no roles."""
+        return "\n\n".join(message["content"] for message in self.messages(prompt))
 
 
 class CallError(Exception):
@@ -54,12 +98,18 @@ class RateLimitError(CallError):
     """The service asks for fewer requests. Out of a client, it means that waiting did not help."""
 
 
+Outcome = Completion | CallError
+
+
 class Client(Protocol):
     name: str
-    settings: Mapping[str, str | int | float]
+    settings: Settings
     """All that decides the replies, besides the prompt. It is written to disk, so it holds no secret."""
     concurrency: int
+    batch_size: int
     is_remote: bool
+    may_have_changed: bool
+    """Whether its weights are the user's own, and so can change while its name stays."""
 
     def open(self) -> None:
         """Get ready for calls, or raise `ModelError`. Cheap enough to run for every model before any is asked."""
@@ -67,8 +117,8 @@ class Client(Protocol):
     def check(self) -> None:
         """Raise `ModelError` for a dead endpoint or a refused key, as far as that shows without a prompt."""
 
-    def complete(self, prompt: str) -> Completion:
-        """Answer, or raise `CallError` for this prompt, or `ModelError` when no prompt can be answered."""
+    def complete(self, calls: Sequence[Call]) -> Sequence[Outcome]:
+        """Answer up to `batch_size` calls, in order. Raise `ModelError` when no prompt can be answered."""
 
     def close(self) -> None:
         """Make calls in flight end soon, and release what is held. Safe to call at any time, and again."""

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -28,6 +28,7 @@ _ECHOED = re.compile(
     r"""|\\?["']?(?:temperature|max_\w*tokens)\\?["']? ?[:=] ?[\d.]+"""
 )
 _COMPLAINT = r"unsupported|support|invalid|unknown|unexpected|unrecogni|deprecated|only|must|should|cannot|not |extra"
+_UNKNOWN_FIELD = r"unsupported|not support|unknown|unexpected|unrecogni|extra|invalid (?:value|type)"
 _ADJUSTMENTS = {
     "max_tokens": (r"^(?=.*max_completion_tokens)(?=.*(unsupported|not support|instead))", "max_completion_tokens"),
     "temperature": (rf"temperature.{{0,80}}({_COMPLAINT})|({_COMPLAINT}).{{0,80}}temperature", "omitted"),
@@ -59,6 +60,14 @@ class Refusal(Exception):
         """Return the request fields that the server objects to, and what to send instead."""
         complaints = _ADJUSTMENTS.items() if self.status in (400, 422) else ()
         return {field: sent for field, (said, sent) in complaints if re.search(said, self.message, re.I | re.S)}
+
+    def unknown_field(self, names: Iterable[str]) -> str | None:
+        """Return the one of these request fields that the server does not know, or whose value it does not take."""
+        for name in names if self.status in (400, 422) else ():
+            field = rf"\b{re.escape(name)}\b(?!\\?[\"']: )"
+            if re.search(rf"{field}.{{0,60}}({_UNKNOWN_FIELD})|({_UNKNOWN_FIELD}).{{0,60}}{field}", self.message, re.I):
+                return name
+        return None
 
     def fatal_cause(self, *, has_answered: bool) -> str | None:
         """Say why no request can succeed, if that is so."""

@@ -1,17 +1,20 @@
 """Asking models for the replies that the journal lacks."""
 
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from protassay.core.limits import MAX_REPLY_BYTES
-from protassay.core.progress import Advance, begin_stage, notices
-from protassay.core.text import encodable
-from protassay.models.model import CallError, Client
-from protassay.runs.journal import Journal, Reply
+from protassay.core.progress import Advance, begin_stage, notices, unseen
+from protassay.core.text import counted, encodable
+from protassay.models.model import Call, CallError, Client, Outcome, Settings
+from protassay.runs.journal import Journal, Reply, sample_id
 
 _FAILURES_IN_AN_OUTAGE = 24
+_BATCHES_SORTED_TOGETHER = 16
 
 
 @dataclass(frozen=True)
@@ -20,17 +23,35 @@ class Job:
 
     name: str
     client: Client
-    settings: Mapping[str, str | int | float]
+    settings: Settings
     prompts: Callable[[], Mapping[str, str]]
     """By example id. Called only if some are left to ask."""
     is_slow: bool = False
     """Whether writing the prompts takes a search."""
+    samples: int = 1
+
+
+class Draw(NamedTuple):
+    example_id: str
+    sample: int
+
+    @property
+    def id(self) -> str:
+        return sample_id(*self)
 
 
 def ask_jobs(jobs: Sequence[Job], example_ids: Sequence[str], journal: Journal) -> None:
-    """Journal a reply or a failure for each job and example."""
-    waiting = [job for job in jobs if _pending(job.name, example_ids, journal)]
-    clients = list({job.client.name: job.client for job in waiting}.values())
+    """Journal a reply or a failure for each job, example and sample."""
+    waiting = []
+    for job in jobs:
+        left = len(pending(job, example_ids, journal))
+        waiting += [job] * bool(left)
+        if job.client.may_have_changed and (reused := len(example_ids) * job.samples - left):
+            notices.warning(
+                "%s: reusing %s. If the model has changed since, ask again with --fresh (in Python, fresh=True).",
+                *(job.name, counted(reused, "saved reply", "saved replies")),
+            )
+    clients = list(dict.fromkeys(job.client for job in waiting))
     with ExitStack() as stack:
         for client in clients:
             stack.enter_context(closing(client)).open()
@@ -40,7 +61,7 @@ def ask_jobs(jobs: Sequence[Job], example_ids: Sequence[str], journal: Journal) 
             if first.is_slow:
                 client.check()
             elif position and client.is_remote:
-                _Asker(first, journal, lambda steps: None).ask(_pending(first.name, example_ids, journal)[:1])
+                _Asker(first, journal, unseen).ask(pending(first, example_ids, journal)[:1])
         for client in clients:
             for job in waiting:
                 if job.client is client:
@@ -50,15 +71,16 @@ def ask_jobs(jobs: Sequence[Job], example_ids: Sequence[str], journal: Journal) 
 
 def ask_job(job: Job, example_ids: Sequence[str], journal: Journal) -> None:
     """Ask an open client for what the journal lacks."""
-    if pending := _pending(job.name, example_ids, journal):
-        _Asker(job, journal, begin_stage(job.name, len(pending))).ask(pending)
+    if draws := pending(job, example_ids, journal):
+        _Asker(job, journal, begin_stage(job.name, len(draws))).ask(draws)
 
 
-def _pending(model: str, example_ids: Sequence[str], journal: Journal) -> list[str]:
-    saved = {example_id: journal.get(model, example_id) for example_id in example_ids}
-    missing = [example_id for example_id, reply in saved.items() if reply is None]
+def pending(job: Job, example_ids: Sequence[str], journal: Journal) -> list[Draw]:
+    draws = (Draw(example_id, sample) for example_id in example_ids for sample in range(job.samples))
+    saved = {draw: journal.get(job.name, draw.id) for draw in draws}
+    missing = [draw for draw, reply in saved.items() if reply is None]
     # Failures go last: prompts that always fail would otherwise look like an outage and hold up the rest.
-    return missing + [example_id for example_id, reply in saved.items() if reply and reply.reply is None]
+    return missing + [draw for draw, reply in saved.items() if reply and reply.reply is None]
 
 
 class _Asker:
@@ -66,14 +88,15 @@ class _Asker:
         self._name, self._client, self._prompts = job.name, job.client, job.prompts()
         self._journal = journal
         self._advance = advance
-        self._failures_in_a_row = 0
+        self._lock = threading.Lock()
+        self._tokens_in = self._tokens_out = self._failures_in_a_row = 0
         self._last_cause = ""
         self._stopped = False
 
-    def ask(self, example_ids: Sequence[str]) -> None:
+    def ask(self, draws: Sequence[Draw]) -> None:
         with ThreadPoolExecutor(self._client.concurrency) as pool:
             try:
-                calls = {pool.submit(self._ask_one, example_id) for example_id in example_ids}
+                calls = {pool.submit(self._ask_batch, batch) for batch in self._batches(draws)}
                 while calls:
                     # Once polars is loaded, Ctrl-C no longer ends a wait that has no timeout.
                     done, calls = wait(calls, timeout=1, return_when=FIRST_EXCEPTION)
@@ -89,37 +112,47 @@ class _Asker:
                 *(self._name, _FAILURES_IN_AN_OUTAGE, self._last_cause),
             )
 
-    def _ask_one(self, example_id: str) -> None:
+    def _batches(self, draws: Sequence[Draw]) -> Iterable[Sequence[Draw]]:
+        """Prompts of like length need little padding. Sorting only a stretch keeps the time left honest."""
+        size = self._client.batch_size
+        stretch = size * _BATCHES_SORTED_TOGETHER if size > 1 else 1
+        for start in range(0, len(draws), stretch):
+            alike = sorted(draws[start : start + stretch], key=lambda draw: len(self._prompts[draw.example_id]))
+            yield from (alike[at : at + size] for at in range(0, len(alike), size))
+
+    def _ask_batch(self, draws: Sequence[Draw]) -> None:
         if self._stopped:
             return
         try:
-            self._journal.append(self._call(example_id))
+            calls = [Call(self._prompts[draw.example_id], draw.sample) for draw in draws]
+            for draw, call, outcome in zip(draws, calls, self._client.complete(calls), strict=True):
+                self._journal.append(self._reply(draw.id, call.prompt, outcome))
         except BaseException:
             self._stopped = True
             raise
-        self._advance(1)
+        tokens = self._tokens_in, self._tokens_out
+        self._advance(len(draws), "{:,} tokens in, {:,} out".format(*tokens) if any(tokens) else "")
 
-    def _call(self, example_id: str) -> Reply:
-        model, prompt = self._name, self._prompts[example_id]
-        try:
-            completion = self._client.complete(prompt)
-            text = encodable(completion.text)
-            if len(text.encode()) > MAX_REPLY_BYTES:
-                raise CallError(f"the reply is longer than the limit of {MAX_REPLY_BYTES // 10**6} MB")
-        except CallError as error:
-            self._failures_in_a_row += error.transient
-            if self._failures_in_a_row >= _FAILURES_IN_AN_OUTAGE:
-                self._stopped, self._last_cause = True, str(error)
-            return Reply(model=model, id=example_id, reply=None, error=encodable(str(error)), prompt=prompt)
-        self._failures_in_a_row = 0
+    def _reply(self, key: str, prompt: str, outcome: Outcome) -> Reply:
+        if not isinstance(outcome, CallError) and len(encodable(outcome.text).encode()) > MAX_REPLY_BYTES:
+            outcome = CallError(f"the reply is longer than the limit of {MAX_REPLY_BYTES // 10**6} MB")
+        with self._lock:
+            if isinstance(outcome, CallError):
+                self._failures_in_a_row += outcome.transient
+                if self._failures_in_a_row >= _FAILURES_IN_AN_OUTAGE:
+                    self._stopped, self._last_cause = True, str(outcome)
+                return Reply(model=self._name, id=key, reply=None, error=encodable(str(outcome)), prompt=prompt)
+            self._failures_in_a_row = 0
+            self._tokens_in += outcome.prompt_tokens or 0
+            self._tokens_out += outcome.completion_tokens or 0
         return Reply(
-            model=model,
-            id=example_id,
-            reply=text,
-            truncated=completion.truncated,
-            reasoning=completion.reasoning and encodable(completion.reasoning),
-            prompt_tokens=completion.prompt_tokens,
-            completion_tokens=completion.completion_tokens,
-            adjustments=dict(completion.adjustments),
+            model=self._name,
+            id=key,
+            reply=encodable(outcome.text),
+            truncated=outcome.truncated,
+            reasoning=outcome.reasoning and encodable(outcome.reasoning),
+            prompt_tokens=outcome.prompt_tokens,
+            completion_tokens=outcome.completion_tokens,
+            adjustments=dict(outcome.adjustments),
             prompt=prompt,
         )

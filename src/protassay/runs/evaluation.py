@@ -16,6 +16,14 @@ from protassay.runs.journal import NOT_ASKED, Answers, Journal, Reply, commonest
 from protassay.runs.predicting import predict_baselines
 from protassay.runs.results import summarise
 from protassay.runs.run import Run
+from protassay.tasks.task import AnyTask
+
+
+def keep_wording(task: AnyTask, folder: RunFolder) -> None:
+    """Go on asking in the words that the folder's replies answer."""
+    if task.prompt_edition > 1 and (edition := folder.begun_in_edition()) and edition < task.prompt_edition:
+        task.prompt_edition = edition
+        notices.warning("%s goes on with its earlier prompt; a new --out gets today's wording.", folder.path)
 
 
 def ask_models(run: Run, jobs: Sequence[Job], manifest: Manifest, folder: RunFolder | None) -> dict[str, Answers]:

@@ -13,15 +13,18 @@ from protassay.runs.grading import Graded
 from protassay.runs.journal import Reply
 from protassay.runs.run import Run
 from protassay.tasks import TASKS
-from protassay.tasks.task import shown_truth
+from protassay.tasks.task import PART_LISTS, shown_truth
 
 _TEXTS = pl.List(pl.String)
-_ADDED_LATER = ("unparsed_reason", "scored_reply")
+_ADDED_LATER = {
+    **dict.fromkeys(("unparsed_reason", "scored_reply"), pl.String()),
+    **dict.fromkeys(("implied", "ungraded"), _TEXTS),
+}
 _ABOUT_REPLY = {
     **dict.fromkeys(("result", "status", "prompt", "reply", "prediction", "error"), pl.String()),
     **dict.fromkeys(("matched", "false", "missed"), _TEXTS),
     **dict.fromkeys(("prompt_tokens", "completion_tokens"), pl.Int64()),
-    **dict.fromkeys(_ADDED_LATER, pl.String()),
+    **_ADDED_LATER,
 }
 _FROM_REPLY = ("prompt", "reply", "error", "prompt_tokens", "completion_tokens")
 
@@ -60,21 +63,19 @@ def describe_examples(run: Run) -> pl.DataFrame:
 def describe_replies(
     run: Run, about: pl.DataFrame, graded: Mapping[str, Graded], settings: Mapping[str, str]
 ) -> pl.DataFrame:
-    expected = [run.task.label_parts(example.answer) for example in run.examples]
+    answers = [example.answer for example in run.examples]
     metrics = [metric for metric in run.task.metrics if metric.per_example and metric.name in settings]
     schema = _ABOUT_REPLY | {metric.name: pl.Float64() for metric in metrics}
     parts = [about.clear().hstack(pl.DataFrame(schema=schema))]
     for name, result in graded.items():
-        pairs = [(set(grade.parts), truth) for grade, truth in zip(result.grades, expected, strict=True)]
+        compared = list(map(run.task.compare_parts, answers, result.grades))
         columns = {
-            "result": [name] * len(pairs),
+            "result": [name] * len(answers),
             "status": result.statuses,
             "prediction": [grade.prediction for grade in result.grades],
             "unparsed_reason": result.unparsed_reasons,
             "scored_reply": _scored_replies(run, result.replies),
-            "matched": [sorted(predicted & truth) for predicted, truth in pairs],
-            "false": [sorted(predicted - truth) for predicted, truth in pairs],
-            "missed": [sorted(truth - predicted) for predicted, truth in pairs],
+            **{heading: [sorted(lists.get(heading, ())) for lists in compared] for heading in PART_LISTS},
             **{field: [getattr(reply, field) for reply in result.replies] for field in _FROM_REPLY},
             **{metric.name: metric.compute(result.columns) for metric in metrics},
         }
@@ -95,8 +96,8 @@ def _scored_replies(run: Run, replies: Sequence[Reply]) -> list[str | None]:
 def read_examples(path: Path, summary: Summary) -> pl.DataFrame:
     with suppress(OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         table = pl.read_parquet(path, glob=False)
-        later = (*_ADDED_LATER, *(column for task in TASKS.values() for column in task.groupings))
-        table = table.with_columns(pl.lit(None, pl.String).alias(name) for name in later if name not in table)
+        later = _ADDED_LATER | {column: pl.String() for task in TASKS.values() for column in task.groupings}
+        table = table.with_columns(pl.lit(None, later[name]).alias(name) for name in later if name not in table)
         names = [name for name in summary.results for _ in range(summary.examples)]
         if {*example_columns(), *_ABOUT_REPLY}.issubset(table.columns) and table["result"].to_list() == names:
             return table

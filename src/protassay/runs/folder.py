@@ -15,11 +15,12 @@ from protassay.core.text import encodable
 from protassay.core.version import __version__
 from protassay.formats.hub import pinned, revision_of
 from protassay.formats.stored import read_stored
+from protassay.models.model import Settings
+from protassay.runs.journal import Journal
 from protassay.runs.run import Run
 from protassay.tasks.task import shown_truth
 
 RUN_FORMAT = 1
-Settings = Mapping[str, str | int | float]
 
 
 class Manifest(BaseModel, frozen=True):
@@ -44,6 +45,7 @@ class Manifest(BaseModel, frozen=True):
     examples_sha256: str
     """Of the whole split, whatever the limit or the order of the rows."""
     prompts_sha256: str | None
+    prompt_edition: int = 1
     models: dict[str, Settings]
 
 
@@ -72,6 +74,7 @@ def describe_run(run: Run, models: dict[str, Settings] | None) -> Manifest:
         max_identity=options.max_identity,
         examples_sha256=_digest(sorted(asked)),
         prompts_sha256=_digest(dataset.prompts.values()) if asks else None,
+        prompt_edition=task.prompt_edition,
         models=models or {},
     )
 
@@ -134,6 +137,11 @@ class RunFolder:
         if manifest.command != command:
             raise InputError(f"{self.path} holds a run of `protassay {manifest.command}`; choose another --out")
         return manifest
+
+    def begun_in_edition(self) -> int | None:
+        """Return the edition of the prompts that the saved replies answer, if there are any."""
+        manifest = self.earlier_run("eval")
+        return manifest.prompt_edition if manifest and Journal(self.replies).answers() else None
 
     def require_own_comparison(self) -> None:
         """Refuse a folder in which `report` would overwrite anything but an earlier comparison."""

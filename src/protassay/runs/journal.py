@@ -6,7 +6,7 @@ import os
 import re
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import TracebackType
 
@@ -36,6 +36,11 @@ class Reply(BaseModel, frozen=True):
 
 Answers = Sequence[Sequence[Reply]]
 """For each example, the reply to each of its variants."""
+
+
+def sample_id(variant_id: str, sample: int) -> str:
+    """Return the id that a reply is saved under. The first sample's is bare, so that a run can gain more."""
+    return f"{variant_id}@sample{sample + 1}" if sample else variant_id
 
 
 def commonest_failure(replies: Iterable[Reply]) -> str | None:
@@ -100,6 +105,12 @@ class Journal:
 
     def answers(self) -> list[Reply]:
         return [reply for reply in self._replies.values() if reply.reply is not None]
+
+    def forget(self, models: Collection[str]) -> None:
+        """The file follows on entering."""
+        kept = {key: reply for key, reply in self._replies.items() if reply.model not in models}
+        self._is_untidy |= len(kept) < len(self._replies)
+        self._replies = kept
 
     def __enter__(self) -> "Journal":
         self._tidy()

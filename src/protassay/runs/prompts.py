@@ -8,9 +8,9 @@ import numpy as np
 
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated, Question
+from protassay.models.model import Settings
 from protassay.retrieval.rapm import AnnotationFinder, Fusion
 from protassay.retrieval.reference import Evidence, ReferenceSet
-from protassay.runs.folder import Settings
 from protassay.runs.run import Run
 from protassay.tasks.lookup import Lookup
 

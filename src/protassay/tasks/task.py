@@ -1,6 +1,7 @@
 """What every task provides. The methods that are not abstract suit a task whose answer is one short label."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 ID_ALIASES = ("protein_id", "entry")
 
+PART_LISTS = ("matched", "false", "missed", "implied", "ungraded")
+
 Truth = str | list[str]
 """A right answer as exports store it and rewards take it."""
 
@@ -36,10 +39,16 @@ class Layout:
     optional: tuple[str, ...] = ()
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=lambda: {"id": ID_ALIASES})
     """The names that published tables give these columns."""
+    telling: tuple[str, ...] = ()
+    """Columns that are not read as the answer, but give it away."""
 
     @property
     def names(self) -> set[str]:
         return {self.sequence, *self.answers, *self.question, *self.optional}.union(*self.aliases.values())
+
+    @property
+    def never_shown(self) -> set[str]:
+        return {*self.answers, *self.telling}.union(*(self.aliases.get(name, ()) for name in self.answers))
 
     def lacks(self, table: Table) -> list[str]:
         columns = {*table.columns}
@@ -108,6 +117,8 @@ class Task(ABC, Generic[AnswerT]):
     """Which of aspect, context, protocol and rotate mean something here."""
     extra_columns: ClassVar[Sequence[str]] = ()
     """Cells that an example keeps beside its question and answer."""
+    prompt_edition = 1
+    """Raised when the prompt is reworded. A run that was begun in an earlier edition sets it back, to resume."""
 
     def __init__(self, options: TaskOptions | None = None, rows: TaskRows | None = None) -> None:
         """Anything slow waits for its first use, since audits and splits set a task up too."""
@@ -159,6 +170,10 @@ class Task(ABC, Generic[AnswerT]):
     @abstractmethod
     def prompt(self, question: Question) -> str: ...
 
+    def template_fields(self, question: Question) -> Mapping[str, Any]:
+        """Return what a user's template may show, besides the row's cells and in place of those with these names."""
+        return question.fields
+
     def wording(self, question: Question) -> tuple[str, ...]:
         """Return what makes it this question and no other, whatever context a prompt adds."""
         return (question.sequence,)
@@ -198,6 +213,10 @@ class Task(ABC, Generic[AnswerT]):
         """Add to `grade` what only a whole run needs. There is a reply for each variant, or for the first alone."""
         return self.grade(replies[0], self.truth(example))
 
+    def majority(self, grades: Sequence[Grade]) -> float | None:
+        """Score the commonest answer in one example's samples, if an answer is one choice. See `commonest`."""
+        return None
+
     def pooled_columns(self, answers: Sequence[AnswerT], grades: Sequence[Grade]) -> dict[str, Floats]:
         """Return the counts that are computed for all examples at once, with a row for each."""
         return {}
@@ -224,6 +243,15 @@ class Task(ABC, Generic[AnswerT]):
     lists_parts: ClassVar[bool] = True
     """Whether the report lists a reply's matched, false and missed labels."""
     groups_a_lone_subtask: ClassVar[bool] = False
+
+    def compare_parts(self, answer: AnswerT, grade: Grade) -> Mapping[str, Set[str]]:
+        """Return the labels of a reply and its answer under any of the headings in `PART_LISTS`."""
+        predicted, truth = set(grade.parts), self.label_parts(answer)
+        return {"matched": predicted & truth, "false": predicted - truth, "missed": truth - predicted}
+
+    def label_names(self, labels: Iterable[str]) -> Mapping[str, str]:
+        """Return the names of those labels that are ids, for the report. It may be asked with no rows at hand."""
+        return {}
 
     def details(self, answers: Sequence[AnswerT]) -> dict[str, str | int | float]:
         """Return the facts that a reader needs to interpret scores against these answers."""
@@ -269,6 +297,12 @@ class PlainSequences(Task[str]):
 
 
 AnyTask = Task[Any]
+
+
+def commonest(grades: Sequence[Grade]) -> Grade:
+    """Return the first grade with the commonest prediction. A reply with no answer has no vote."""
+    votes = Counter(grade.prediction for grade in grades if grade.prediction is not None)
+    return max(grades, key=lambda grade: votes[grade.prediction or ""])
 
 
 def shown_truth(truth: Truth) -> str:

@@ -53,7 +53,9 @@ class GoLookup(Lookup):
         return self.task.ontology.name_specific_terms(answer)
 
     def solved(self, row: Annotated[GoTerms], like: Question) -> tuple[Question, str]:
-        return Question(row.protein.sequence, {"sequence": row.protein.sequence}), " ".join(sorted(row.answer))
+        terms = sorted(row.answer)
+        reply = " ".join(terms) if self.task.prompt_edition == 1 else "\n".join(["Final answer:", *terms])
+        return Question(row.protein.sequence, {"sequence": row.protein.sequence}), reply
 
     @cached_property
     def _prior(self) -> ListedScores:

@@ -18,6 +18,16 @@ HEADINGS = {
     "ppi_formatted": "Interaction partners",
     "go_pred": "GO-GPT speculations (may be wrong)",
 }
+INSTRUCTIONS = {
+    1: "Reason about what the protein does, then list your terms by id, each written as GO:XXXXXXX "
+    "with seven digits. Every id anywhere in your reply counts as a prediction.",
+    2: 'Reason about what the protein does. Then write "Final answer:" and list your terms, one on each line, as '
+    "GO:XXXXXXX with seven digits. After an id you may give your confidence in it, from 0 to 1; an id without one "
+    "counts as 1.\nThe main scores read only the final answer. There a term also stands for its ancestors, specific "
+    "terms earn the most, and wrong terms cost. One further score counts every id in the whole reply, so do not write "
+    "ids that you reject.",
+}
+"""By edition. Runs that were begun with the first go on with it."""
 
 
 def choose_context(named: Sequence[str] | None, columns: Collection[str]) -> list[str]:
@@ -37,7 +47,7 @@ def choose_context(named: Sequence[str] | None, columns: Collection[str]) -> lis
     return [column for column in standard if column in wanted] + sorted(wanted.difference(standard))
 
 
-def write_prompt(fields: Mapping[str, str], aspect: str | None) -> str:
+def write_prompt(fields: Mapping[str, str], aspect: str | None, edition: int) -> str:
     asked = (
         f"in the {ASPECTS[aspect]} aspect only"
         if aspect
@@ -48,8 +58,4 @@ def write_prompt(fields: Mapping[str, str], aspect: str | None) -> str:
         for column, text in fields.items()
         if text
     )
-    return (
-        f"Predict this protein's Gene Ontology (GO) terms {asked}.\n\n{shown}\n\n"
-        "Reason about what the protein does, then list your terms by id, each written as GO:XXXXXXX "
-        "with seven digits. Every id anywhere in your reply counts as a prediction."
-    )
+    return f"Predict this protein's Gene Ontology (GO) terms {asked}.\n\n{shown}\n\n{INSTRUCTIONS[edition]}"

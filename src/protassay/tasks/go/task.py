@@ -2,10 +2,10 @@
 
 import copy
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, starmap
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -21,7 +21,7 @@ from protassay.metrics.fmax import CAFA_METRICS, LIST_FMAX, ScoredTerms, curve_c
 from protassay.metrics.metric import AS_LIST, Floats, mean_metric
 from protassay.metrics.overlap import set_overlap
 from protassay.metrics.propagation import OntologyGraph
-from protassay.tasks.go.prompt import ANSWER_COLUMNS, HEADINGS, choose_context, write_prompt
+from protassay.tasks.go.prompt import ANSWER_COLUMNS, HEADINGS, INSTRUCTIONS, choose_context, write_prompt
 from protassay.tasks.go.scores import mentions_scores, written_scores
 from protassay.tasks.go.weights import WeightedOntology, weigh_terms
 from protassay.tasks.predictor import Predictor
@@ -34,7 +34,16 @@ if TYPE_CHECKING:
     from protassay.retrieval.reference import ReferenceSet
     from protassay.tasks.lookup import Lookup
 
-_AS_STORED = ("f1", "precision", "recall")
+_AS_STORED = {
+    "f1": "BioReason-Pro's reward: the F1 of every id in the whole reply against the stored ids, with no ancestors.",
+    "precision": "The share of the ids in the whole reply that are stored for the protein.",
+    "recall": "The share of the protein's stored ids that the reply names anywhere.",
+}
+_ONTOLOGY_F1 = mean_metric(
+    "ontology_f1",
+    "The F1 of the final answer's terms and their ancestors, in which rare terms weigh more. "
+    "An aspect in which the protein has no known term is not graded.",
+)
 _ASPECT_HEADING = re.compile(rf"\W*({'|'.join(ASPECTS.values())})", re.IGNORECASE)
 _OTHER_SEPARATOR = re.compile(r"GO(?:\\?_|\\:|: |\uff1a)(?=\d{7}(?!\d))")
 _OTHER_CASE = re.compile(r"(?<![A-Za-z])[Gg]o:(?=\d{7}(?!\d))")
@@ -58,11 +67,12 @@ class GoTask(Task[GoTerms]):
             "subcellular_location": ("subcellular_location_cc",),
         },
     )
-    metrics = (*CAFA_METRICS, mean_metric("ontology_f1"), LIST_FMAX, *map(mean_metric, _AS_STORED))
+    metrics = (*CAFA_METRICS, _ONTOLOGY_F1, LIST_FMAX, *starmap(mean_metric, _AS_STORED.items()))
     rewards = ("f1", "ontology_f1")
     terminal_metrics = ("ontology_f1", "list_fmax", "fmax", "f1")
     takes, extra_columns = ("aspect", "context", "protocol"), ("go_pred",)
     baseline_meanings: ClassVar = {"speculation": "a copy of the data's go_pred column"}
+    prompt_edition = max(INSTRUCTIONS)
 
     def __init__(self, options: TaskOptions | None = None, rows: TaskRows | None = None) -> None:
         super().__init__(options, rows)
@@ -111,7 +121,10 @@ class GoTask(Task[GoTerms]):
         return Question(sequence, fields)
 
     def prompt(self, question: Question) -> str:
-        return write_prompt(question.fields, self.aspect)
+        return write_prompt(question.fields, self.aspect, self.prompt_edition)
+
+    def template_fields(self, question: Question) -> Mapping[str, Any]:
+        return {**question.fields, "aspect": ASPECTS.get(self.aspect or "", "all")}
 
     def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
         if stranger := next((name for name in scores if not GO_ID.fullmatch(name)), None):
@@ -208,6 +221,13 @@ class GoTask(Task[GoTerms]):
         if state.get("ontology"):
             self.ontology = Ontology(**state["ontology"])
             self.weighted = WeightedOntology(self.ontology, state["weights"], "file")
+
+    def compare_parts(self, answer: GoTerms, grade: Grade) -> Mapping[str, Set[str]]:
+        return self.weighted.explain(grade.parts, answer.keys())
+
+    def label_names(self, labels: Iterable[str]) -> Mapping[str, str]:
+        names, resolve = self.ontology.names, self.ontology.resolve
+        return {label: names[terms[0]] for label in labels if (terms := resolve(label))}
 
     def details(self, answers: Sequence[GoTerms]) -> dict[str, str | int | float]:
         unknown, remapped = self._unknown_and_remapped({term for answer in answers for term in answer})

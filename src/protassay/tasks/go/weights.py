@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import chain
@@ -19,6 +19,7 @@ from protassay.metrics.overlap import Overlap, overlap
 UNSEEN_BITS = 1.0
 """What smoothing gives a term whose parents were never seen."""
 _PROTEINS_AT_ONCE = 8192
+_UNMATCHED = ("false", "missed", "implied", "ungraded")
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,26 @@ class WeightedOntology:
             return overlap(self._weigh(predicted & truth), predicted_weight, truth_weight)
         # A user's weights may give all of a protein's terms 0, and the right answer must still score 1.
         return overlap(len(predicted & truth), len(predicted) + unknown, len(truth))
+
+    def explain(self, predicted_ids: Set[str], true_ids: Set[str]) -> dict[str, set[str]]:
+        """Sort both sides' ids by how `compare` treats them. An implied one follows from a term of the other side."""
+        resolve, namespaces = self.ontology.resolve, self.ontology.namespaces
+        truth, predicted = (
+            self._lineage([term for name in names for term in resolve(name)]) for names in (true_ids, predicted_ids)
+        )
+        asked, known = {namespaces[term] for term in truth}, truth | self._roots
+        lists = {"matched": set(predicted_ids & true_ids), **{name: set() for name in _UNMATCHED}}
+        for name in predicted_ids - true_ids:
+            terms = resolve(name)
+            is_graded = not terms or namespaces[terms[0]] in asked
+            lists["ungraded" if not is_graded else "implied" if terms and known.issuperset(terms) else "false"].add(
+                name
+            )
+        predicted |= self._roots if predicted else set()
+        for name in true_ids - predicted_ids:
+            terms = resolve(name)
+            lists["ungraded" if not terms else "implied" if predicted.issuperset(terms) else "missed"].add(name)
+        return lists
 
     def _lineage(self, terms: Collection[int]) -> set[int]:
         """Return the terms and their ancestors, without the roots."""

@@ -13,7 +13,7 @@ from protassay.formats.sequences import read_sequence
 from protassay.metrics.metric import Floats, mean_metric
 from protassay.metrics.overlap import MACRO_F1, label_columns
 from protassay.tasks.mcq.letters import read_choice
-from protassay.tasks.task import Grade, Layout, Task
+from protassay.tasks.task import Grade, Layout, Task, commonest
 
 if TYPE_CHECKING:
     from protassay.core.summary import Summary
@@ -48,6 +48,7 @@ class McqTask(Task[str]):
         ("correct_letter", "correct_ipr"),
         question=tuple(chain(*OPTION_COLUMNS)),
         aliases={"id": ("uid",), "subtask": ("annotation",), "correct_ipr": ("interpro_id",)},
+        telling=("interpro_label",),
     )
     metrics = (*map(mean_metric, _ACCURACIES), MACRO_F1)
     rewards = ("accuracy",)
@@ -146,6 +147,9 @@ class McqTask(Task[str]):
             parts={offered(example.question)[LETTERS.index(letters[0])]} if letters[0] else set(),
             remarks={f"chose_{letter}": letters.count(letter) for letter in LETTERS},
         )
+
+    def majority(self, grades: Sequence[Grade]) -> float:
+        return commonest(grades).counts["accuracy"]
 
     def pooled_columns(self, answers: Sequence[str], grades: Sequence[Grade]) -> dict[str, Floats]:
         return label_columns(answers, [next(iter(grade.parts), None) for grade in grades])

@@ -45,6 +45,7 @@ class TextTask(Task[Description]):
         ("description",),
         optional=("instruction", "metadata"),
         aliases={"id": ID_ALIASES, "sequence": ("input",), "description": ("output", *_UNIPROT_COMMENTS)},
+        telling=("metadata",),
     )
     metrics = (
         *map(mean_metric, _ENTITY_SCORES),

@@ -1,0 +1,100 @@
+"""Writing replies to a batch of prompts with a transformers model, each as if it were alone."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Draft:
+    """One reply, in tokens."""
+
+    prompt: list[int]
+    budget: int
+    written: list[int] = field(default_factory=list)
+    ended: bool = False
+    failure: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.ended or self.failure) and len(self.written) < self.budget
+
+
+class Generator:
+    def __init__(self, model: Any, tokenizer: Any, decoding: Mapping[str, Any], stops: Sequence[str]) -> None:
+        self._model, self._tokenizer, self._stops = model, tokenizer, stops
+        self._has_encoder = model.config.is_encoder_decoder
+        self._context = getattr(model.config.get_text_config(), "max_position_embeddings", None)
+        # A checkpoint's own beams and cut-offs would make one command mean another thing for each model.
+        self._decoding: dict[str, Any] = {"num_beams": 1, "top_k": 0, "top_p": 1.0}
+        self._decoding["do_sample"] = bool(decoding.get("temperature"))
+        self._decoding |= {name: value for name, value in decoding.items() if value or name != "temperature"}
+        if not self._decoding["do_sample"]:
+            self._decoding |= dict.fromkeys(("temperature", "top_k", "top_p"))
+        if stops:
+            self._decoding |= {"stop_strings": list(stops), "tokenizer": tokenizer}
+        ends = decoding.get("eos_token_id", model.generation_config.eos_token_id)
+        ends = tokenizer.eos_token_id if ends is None else ends
+        self._ends = ends if isinstance(ends, list) else [ends] * (ends is not None)
+        self._decoding["eos_token_id"] = self._ends or None
+
+    def draft(self, prompt: list[int], max_tokens: int) -> Draft:
+        if not self._context:
+            return Draft(prompt, max_tokens)
+        room = self._context - (1 if self._has_encoder else len(prompt))
+        if room < 1 or len(prompt) > self._context:
+            cause = f"the prompt has {len(prompt):,} tokens, and the model's context holds {self._context:,}"
+            return Draft(prompt, 0, failure=cause)
+        return Draft(prompt, min(max_tokens, room))
+
+    def write(self, drafts: Sequence[Draft], seed: int, out_of_time: Callable[[], bool]) -> None:
+        """Fill the drafts in. Those that time ran out on are left open."""
+        import torch
+
+        device = self._model.device
+        with torch.random.fork_rng([device.index or 0] * (device.type == "cuda")):
+            torch.manual_seed(seed)
+            # A long prompt reaches the end of the context first; the others then go on without it.
+            while (unfinished := [draft for draft in drafts if draft.is_open]) and not out_of_time():
+                self._extend_in_memory(unfinished, out_of_time)
+
+    def _extend_in_memory(self, drafts: Sequence[Draft], out_of_time: Callable[[], bool]) -> None:
+        import torch
+
+        try:
+            return self._extend(drafts, out_of_time)
+        except torch.OutOfMemoryError:
+            if len(drafts) == 1:
+                drafts[0].failure = f"out of memory on a prompt of {len(drafts[0].prompt):,} tokens"
+                return None
+        # Outside the handler, whose traceback holds on to the memory.
+        self._extend_in_memory(drafts[: len(drafts) // 2], out_of_time)
+        return self._extend_in_memory(drafts[len(drafts) // 2 :], out_of_time)
+
+    def _extend(self, drafts: Sequence[Draft], out_of_time: Callable[[], bool]) -> None:
+        import torch
+
+        rows = [draft.prompt + draft.written for draft in drafts]
+        width = max(map(len, rows))
+
+        def padded(row: list[int], filler: int) -> list[int]:
+            padding = [filler] * (width - len(row))
+            return row + padding if self._has_encoder else padding + row
+
+        output = self._model.generate(
+            # Padding with a token of the prompt needs no pad token, and adds nothing for a repetition penalty to see.
+            input_ids=torch.tensor([padded(row, row[0]) for row in rows], device=self._model.device),
+            attention_mask=torch.tensor([padded([1] * len(row), 0) for row in rows], device=self._model.device),
+            max_new_tokens=min(draft.budget - len(draft.written) for draft in drafts),
+            stopping_criteria=[lambda *_, **__: out_of_time()],
+            **self._decoding,
+        )
+        for draft, tokens in zip(drafts, output[:, 1 if self._has_encoder else width :].tolist(), strict=True):
+            for token in tokens:
+                draft.written.append(token)
+                if token in self._ends or self._ends_in_a_stop(draft.written):
+                    draft.ended = True
+                    break
+
+    def _ends_in_a_stop(self, written: list[int]) -> bool:
+        return any(stop in self._tokenizer.decode(written[-len(stop.encode()) - 1 :]) for stop in self._stops)
