@@ -106,7 +106,7 @@ def test_few_shot_examples_follow_from_their_content_not_their_position(prompt):
 def test_go_and_mcq_keep_their_answer_formats(prompt):
     go = [go_row("q", QUERY, [NUCLEUS]), go_row("t", mutated(QUERY, 0.9), [KINASE, "GO:0003824"], "train")]
     assert f"): {KINASE} kinase activity\n" in prompt(go)
-    assert f"Reply: GO:0003824 {KINASE}" in prompt(go, "few-shot")
+    assert f"Reply: Final answer:\nGO:0003824\n{KINASE}" in prompt(go, "few-shot")
     mcq = [
         mcq_row("q", QUERY),
         *(mcq_row(f"t{n}", mutated(QUERY, 0.9, n), f"IPR00000{n}", "train") for n in range(1, 5)),
