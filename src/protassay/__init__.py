@@ -13,11 +13,13 @@ __all__ = [
     "AnnotationSummary",
     "Audit",
     "CafaResult",
+    "DryRun",
     "Exported",
     "InputError",
     "KbInfo",
     "Model",
     "ModelError",
+    "Overview",
     "Predictor",
     "ProtassayError",
     "QuestionSet",
@@ -48,13 +50,14 @@ __all__ = [
 
 if TYPE_CHECKING:
     from protassay.api.cafa_evaluation import cafa
-    from protassay.api.evaluating import demo, evaluate, grade, report, score
+    from protassay.api.evaluating import demo, evaluate, grade, score
     from protassay.api.knowledge import annotate, kb_add, kb_build, kb_info
     from protassay.api.leakage import audit, split
     from protassay.api.questions import mcq_build, mcq_verify
+    from protassay.api.reporting import report
     from protassay.api.searching import SearchSummary, search_sequences
     from protassay.api.training import export, serve
-    from protassay.core.summary import Summary
+    from protassay.core.summary import DryRun, Overview, Summary
     from protassay.datasets.audit import Audit
     from protassay.datasets.questions.provenance import QuestionSet
     from protassay.datasets.questions.verification import Verification
@@ -69,10 +72,11 @@ if TYPE_CHECKING:
 else:
     _NAMES = {
         "cafa_evaluation": ("CafaResult", "cafa"),
-        "evaluating": ("Model", "Predictor", "Summary", "demo", "evaluate", "grade", "report", "score"),
+        "evaluating": ("DryRun", "Model", "Predictor", "Summary", "demo", "evaluate", "grade", "score"),
         "knowledge": ("AnnotationSummary", "KbInfo", "annotate", "kb_add", "kb_build", "kb_info"),
         "leakage": ("Audit", "SplitSummary", "audit", "split"),
         "questions": ("QuestionSet", "Verification", "mcq_build", "mcq_verify"),
+        "reporting": ("Overview", "report"),
         "searching": ("SearchSummary", "search_sequences"),
         "training": ("Exported", "Served", "export", "serve"),
     }

@@ -124,7 +124,7 @@ def test_grade_equals_score_with_no_sequence():
         (lambda table: protassay.evaluate(table, models=[object()]), "name and complete"),
         (lambda table: protassay.evaluate(table, predictors=Recorder("")), "expected a list, each .* predict"),
         (lambda table: protassay.evaluate(table, columns=["a"]), "expected a mapping"),
-        (lambda table: protassay.score(table, [KINASE]), "replies is list"),
+        (lambda table: protassay.score(table, [1.5]), "replies is list"),
         (lambda table: protassay.split(table, test_size="0.1"), "expected a number"),
         (lambda table: protassay.grade("text", "one", "two"), "replies is str"),
         (lambda table: protassay.grade("text", ["a"], []), "1 replies and 0 references"),

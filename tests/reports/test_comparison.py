@@ -1,4 +1,5 @@
 import csv
+import json
 import shutil
 from pathlib import Path
 
@@ -77,13 +78,14 @@ def test_a_metric_computed_in_two_ways_is_left_out(data, out):
 
 
 @pytest.mark.parametrize("change", [{"options": (5, 2, 3, 4)}, {"fragment": protein(1)}, {"answer": "IPR000001"}])
-def test_different_data_is_refused_though_the_ids_agree(out, change):
+def test_different_data_is_not_paired_though_the_ids_agree(out, change):
     for name, its_own in {"a": {}, "b": change}.items():
         row = mcq_row("q", **{"fragment": protein(0)} | its_own)
         scored(write_rows(Path("questions.jsonl"), [row]), name, {"q": "C"})
     done = run("report", "a", "b", "--out", out)
-    assert (done.exit_code, out.exists()) == (2, False)
-    assert "cannot compare a with b, which ran on different data" in done.stderr
+    assert "data named questions had different examples" in done.stderr
+    datasets = json.loads((out / "summary.json").read_text())["datasets"]
+    assert {name: each["runs"] for name, each in datasets.items()} == {"questions (a)": ["a"], "questions (b)": ["b"]}
 
 
 @pytest.mark.parametrize("name", ["counts.npz", "examples.parquet", "summary.json"])

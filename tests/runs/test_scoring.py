@@ -37,9 +37,9 @@ def test_an_eval_journal_scores_as_it_did(server, questions, tmp_path, out):
 
 
 def test_two_models_replies_are_not_mixed(questions, tmp_path, out):
-    given = write_rows(tmp_path / "two.jsonl", [{"model": name, "id": "q0", "reply": "C"} for name in "ab"])
-    with pytest.raises(protassay.InputError, match="row 2: a second model"):
-        protassay.score(questions, given, out=out)
+    given = write_rows(tmp_path / "two.jsonl", [{"model": name, "id": "q0", "reply": name} for name in "CD"])
+    results = protassay.score(questions, given, out=out, limit=1).models
+    assert {name: each.metrics["accuracy"].value for name, each in results.items()} == {"C": 1, "D": 0}
 
 
 def test_an_eval_folder_is_not_overwritten(server, questions, replies, out):

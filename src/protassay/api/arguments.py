@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import chain
 from numbers import Integral, Real
 from os import PathLike
@@ -17,6 +17,7 @@ from protassay.core.text import AnyPath
 from protassay.datasets.dataset import DataOptions
 from protassay.formats.hub import located
 from protassay.formats.rows import Table
+from protassay.formats.stored import held_folder
 from protassay.formats.tables import memory_table
 from protassay.models.model import Model
 from protassay.tasks.predictor import Predictor
@@ -24,6 +25,7 @@ from protassay.tasks.task import TaskOptions
 
 if TYPE_CHECKING:
     from protassay.alignment.searcher import Searcher
+    from protassay.runs.folder import RunFolder
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -138,3 +140,12 @@ def data_options(data: Data, options: Mapping[str, Any]) -> DataOptions:
 
 def task_options(options: Mapping[str, Any], **overrides: Any) -> TaskOptions:
     return pick(TaskOptions, options, entities=several(options.get("entities", ())), **overrides)
+
+
+@contextmanager
+def claimed(out: AnyPath | None) -> "Iterator[RunFolder | None]":
+    """Keep other processes out of a run's folder, if there is one."""
+    from protassay.runs.folder import RunFolder
+
+    with nullcontext() if out is None else held_folder(local(out)):
+        yield None if out is None else RunFolder(local(out))

@@ -1,42 +1,63 @@
-"""`eval`, `score`, `report` and `demo`: load, predict, grade, summarise, show."""
+"""`eval`, `score` and `demo`: load, predict, grade, summarise, show."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
-from protassay.api.arguments import data_options, local, opened, pick, public, searcher_for, several, task_options
-from protassay.api.options import Data, DemoOptions, EvaluateOptions, GradeOptions, ReportOptions, ScoreOptions
+from protassay.alignment.searcher import Searcher
+from protassay.api.arguments import (
+    claimed,
+    data_options,
+    local,
+    opened,
+    pick,
+    public,
+    searcher_for,
+    several,
+    task_options,
+)
+from protassay.api.options import Data, DemoOptions, EvaluateOptions, GradedRunOptions, GradeOptions, ScoreOptions
 from protassay.core import limits
-from protassay.core.errors import InputError
+from protassay.core.errors import InputError, listing
 from protassay.core.example import Protein
 from protassay.core.progress import announce
+from protassay.core.summary import DryRun as DryRun
 from protassay.core.summary import Summary
-from protassay.core.text import AnyPath
+from protassay.core.text import AnyPath, counted, encodable
 from protassay.datasets.dataset import Dataset
 from protassay.datasets.demo import write_demo_data
 from protassay.datasets.layouts import set_up, task_named
-from protassay.formats.stored import held_folder, write_stored
+from protassay.formats.rows import Table
+from protassay.formats.stored import write_stored
 from protassay.models.model import CallOptions, Model
+from protassay.models.request import read_request
 from protassay.models.specs import make_client
-from protassay.reports.example_list import write_spreadsheet
 from protassay.reports.html import write_report
 from protassay.retrieval.rapm import Fusion
-from protassay.runs.asking import Job
-from protassay.runs.comparison import compare, read_runs
-from protassay.runs.evaluation import ask_models, assess, keep_wording
+from protassay.runs.dry_run import rehearse
+from protassay.runs.evaluation import ask_models, assess, keep_wording, plan_jobs, result_name, resumed
 from protassay.runs.folder import RunFolder, describe_run
-from protassay.runs.given import RESULT_NAME, GivenReplies, mapped_replies, read_replies
+from protassay.runs.given import ExampleIds, GivenReplies, with_id_notes
 from protassay.runs.grading import Graded
 from protassay.runs.journal import write_replies
 from protassay.runs.predicting import predict_own
-from protassay.runs.prompts import prompt_settings, write_prompts
+from protassay.runs.prompts import Prompting
+from protassay.runs.reply_tables import (
+    RESULT_NAME,
+    ReplyFinder,
+    ReplySet,
+    file_names,
+    mapped_replies,
+    read_replies,
+    reply_files,
+)
+from protassay.runs.results import require_metric
 from protassay.runs.run import Run, RunOptions
+from protassay.runs.templates import PromptTemplate
 from protassay.tasks import TASKS
 from protassay.tasks.lookup import BASELINE_MEANINGS
 from protassay.tasks.predictor import Predictor
@@ -56,61 +77,83 @@ def evaluate(
 
     `data` is a file, a folder, a data set on the Hub or a table in memory. A model is "openai:NAME", "hf:NAME" or a
     `Model` of your own; a predictor is a `Predictor`. With `out`, the replies and the report are saved in that folder,
-    and calling again resumes. Without it, no file is written.
+    and calling again resumes. Without it, no file is written. With `dry_run`, the summary is a `DryRun`.
     """
-    styles, fusion = list(dict.fromkeys(several(options["prompts"]))), pick(Fusion, options)
-    clients = [make_client(model, pick(CallOptions, options)) for model in several(models)]
-    planned = [(f"{each.name}+{style}".removesuffix("+zero-shot"), each, style) for style in styles for each in clients]
-    _require_distinct([*(name for name, *_ in planned), *(predictor.name for predictor in predictors)])
+    calling = pick(CallOptions, options, request=read_request(options["request"]))
+    clients = [make_client(model, calling) for model in several(models)]
+    names = _given_names(options, [client.name for client in clients], "model")
+    styles = list(dict.fromkeys(several(options["prompts"])))
+    _require_distinct(
+        [*(result_name(name, style) for style in styles for name in names), *(each.name for each in predictors)]
+    )
     dataset = Dataset(data_options(data, options), task_options(options))
+    template = PromptTemplate(local(options["template"]), dataset) if options["template"] else None
     if out is not None:
         keep_wording(dataset.task, RunFolder(local(out)))
     with searcher_for(options) as searcher:
-        run = Run(dataset, _run_options(options), searcher, retrieves=styles != ["zero-shot"])
-        settings = {style: prompt_settings(style, run, fusion) for style in styles}
-        prompts = {style: cache(partial(write_prompts, style, run, fusion)) for style in styles}
-        jobs = [
-            Job(name, client, {**client.settings, **settings[style]}, prompts[style], is_slow=style != "zero-shot")
-            for name, client, style in planned
-        ]
-        jobs.sort(key=lambda job: job.is_slow)
+        retrieves = styles != ["zero-shot"] or bool(template and template.shows_hits)
+        run = _start(dataset, options, searcher, retrieves=retrieves)
+        ways = [Prompting(run, style, pick(Fusion, options), template) for style in styles]
+        jobs = plan_jobs(dict(zip(names, clients, strict=True)), ways, options["samples"], calling)
         manifest = describe_run(run, {job.name: job.settings for job in jobs})
-        with _claimed(out) as folder:
+        if options["dry_run"]:
+            saved = None if out is None else RunFolder(local(out))
+            journal, _ = resumed(run, jobs, manifest, saved, fresh=options["fresh"])
+            announce(dataset.notes)
+            return rehearse(run, jobs, journal, manifest, calling, ways[0].prompts[run.variant_ids[0]])
+        with claimed(out) as folder:
             # Models go before the baselines, so that a bad key shows within seconds.
-            answers = ask_models(run, jobs, manifest, folder)
+            answers, manifest = ask_models(run, jobs, manifest, folder, fresh=options["fresh"])
             _require_distinct([*answers, *(predictor.name for predictor in predictors)])
-            answers |= {predictor.name: predict_own(run, predictor) for predictor in predictors}
+            answers |= {predictor.name: [predict_own(run, predictor)] for predictor in predictors}
             return _show(assess(run, answers, manifest, folder), folder)
 
 
 @public
 def score(
-    data: Data, replies: Data | Mapping[Any, Any], *, out: AnyPath | None = None, **options: Unpack[ScoreOptions]
+    data: Data,
+    replies: Data | Mapping[Any, Any] | Sequence[Data | Mapping[Any, Any]],
+    *,
+    out: AnyPath | None = None,
+    **options: Unpack[ScoreOptions],
 ) -> Summary:
     """Grade replies that were made elsewhere beside the baselines, calling no model: `protassay score`.
 
-    `replies` is a file or table with `id` and `reply`, a CAFA prediction file, or a mapping from ids to replies. In a
-    mapping, a reply may also be labels with their scores.
+    `replies` is a file or table with `id` and `reply`, one of ids, labels and scores, a matrix of scores, or a mapping
+    from ids to replies, in which a reply may also be labels with their scores. A folder or a list gives a result for
+    each of its members.
     """
-    source = data_options(data, options)
-    table = (
-        mapped_replies(replies)
-        if isinstance(replies, Mapping)
-        else read_replies(opened(replies, "replies"), source.columns)
+    source, columns = (
+        replace(data_options(data, options), needs_sequences=options["baselines"]),
+        several(options["reply_columns"]),
     )
-    dataset = Dataset(source, task_options(options), other_columns=table.columns)
-    given = GivenReplies(table, dataset.task, dataset.examples)
+    tables: list[Table] = []
+    is_lone = len(listed := [replies] if isinstance(replies, Mapping) else several(replies)) == 1
+    for each in listed:
+        found = mapped_replies(each) if isinstance(each, Mapping) else opened(each, "replies")
+        is_lone &= not (isinstance(found, Path) and found.is_dir())
+        files: Sequence[Path | Table] = reply_files(found) if isinstance(found, Path) else [found]
+        tables += (read_replies(file, source.columns, columns) for file in files)
+    if not tables:
+        raise InputError("name at least one table of replies")
+    dataset = Dataset(source, task_options(options), other_columns={name for each in tables for name in each.columns})
+    ids = ExampleIds(dataset.examples)
+    finder = ReplyFinder(dataset.task.layout, lambda key: bool(ids.find(key)), columns)
+    by_file = zip(tables, [None] if is_lone else file_names(tables), strict=True)
+    sets = [each for table, name in by_file for each in finder.sets(table, name)]
+    _require_distinct(names := _given_names(options, [each.name for each in sets], "result"))
+    given = [GivenReplies(replace(each, name=name), dataset.task, ids) for name, each in zip(names, sets, strict=True)]
     with searcher_for(options) as searcher:
-        run = Run(dataset, _run_options(options), searcher)
-        manifest, answers = describe_run(run, None), given.to(run.examples)
-        with _claimed(out) as folder:
+        run = _start(dataset, options, searcher)
+        manifest, answers = describe_run(run, None), {each.name: each.to(run.examples) for each in given}
+        with claimed(out) as folder:
             if folder:
-                if folder.replies.resolve() == table.path.resolve():
-                    raise InputError(f"{table.path} would be overwritten; choose another --out")
+                if any(folder.replies.resolve() == table.path.resolve() for table in tables):
+                    raise InputError(f"{folder.replies} would be overwritten; choose another --out")
                 folder.earlier_run("score")
                 write_stored(folder.manifest, manifest)
-                write_replies(folder.replies, chain.from_iterable(answers))
-            return _show(given.noted_in(assess(run, {RESULT_NAME: answers}, manifest, folder)), folder)
+                write_replies(folder.replies, chain(*chain(*chain(*answers.values()))))
+            return _show(with_id_notes(assess(run, answers, manifest, folder), given, finder.notes), folder)
 
 
 @public
@@ -130,29 +173,15 @@ def grade(
         raise InputError(f"there are {len(replies):,} replies and {len(references):,} references; expected one of each")
     chosen = set_up(task_named(task, needs_labels=True), task_options(options), TaskRows(), "this")
     examples = [replace(chosen.example_of(truth), protein=Protein(str(at), "")) for at, truth in enumerate(references)]
-    given = GivenReplies(mapped_replies(dict(enumerate(replies))), chosen, examples)
+    given = GivenReplies(
+        ReplySet(RESULT_NAME, mapped_replies(dict(enumerate(replies))).rows), chosen, ExampleIds(examples)
+    )
     totals = {
         name: np.ones((1, len(examples))) @ column
-        for name, column in Graded(chosen, examples, given.to(examples)).columns.items()
+        for name, column in Graded(chosen, examples, given.to(examples)[0]).columns.items()
     }
     values = {each.name: each.compute(totals)[0] for each in chosen.metrics if each.name in chosen.metric_settings()}
     return {name: round(float(value), 12) for name, value in values.items() if not np.isnan(value)}
-
-
-@public
-def report(
-    runs: AnyPath | Sequence[AnyPath], *, out: AnyPath | None = None, **options: Unpack[ReportOptions]
-) -> Summary:
-    """Compare the finished runs in these folders, example by example: `protassay report`."""
-    if not (found := read_runs([local(run) for run in several(runs)])):
-        raise InputError("name at least one run's folder")
-    with _claimed(out) as folder:
-        if folder:
-            folder.require_own_comparison()
-        summary = _show(compare(found, options["seed"]), folder)
-        if folder:
-            write_spreadsheet(folder.spreadsheet, summary.table())
-    return summary
 
 
 @public
@@ -163,8 +192,19 @@ def demo(*, out: AnyPath = limits.DEFAULT_DEMO_FOLDER, **options: Unpack[DemoOpt
     }
 
 
-def _run_options(options: ScoreOptions) -> RunOptions:
-    return pick(RunOptions, options, kb=local(options["kb"]) if options["kb"] else None)
+def _start(dataset: Dataset, options: GradedRunOptions, searcher: Searcher, *, retrieves: bool = False) -> Run:
+    if options["metric"]:
+        require_metric(options["metric"], dataset.task.metric_settings())
+    chosen = pick(RunOptions, options, kb=local(options["kb"]) if options["kb"] else None)
+    return Run(dataset, chosen, searcher, retrieves=retrieves)
+
+
+def _given_names(options: GradedRunOptions, defaults: Sequence[str], noun: str) -> list[str]:
+    names = [encodable(name.strip()) for name in several(options["names"])]
+    if names and len(names) != len(defaults):
+        there = f"{counted(len(defaults), noun)} ({listing(defaults)})" if defaults else f"no {noun}"
+        raise InputError(f"--name gives {counted(len(names), 'name')} for {there}; give one for each, or none")
+    return names or list(defaults)
 
 
 def _require_distinct(results: Sequence[str]) -> None:
@@ -172,13 +212,7 @@ def _require_distinct(results: Sequence[str]) -> None:
     if not all(isinstance(name, str) and name for name in results):
         raise InputError("a model's or predictor's name must be text, and not empty")
     if repeated := next((name for name in names if names.count(name) > 1), None):
-        raise InputError(f"two results would be named {repeated}; give each model a name of its own")
-
-
-@contextmanager
-def _claimed(out: AnyPath | None) -> Iterator[RunFolder | None]:
-    with nullcontext() if out is None else held_folder(local(out)):
-        yield None if out is None else RunFolder(local(out))
+        raise InputError(f"two results would be named {repeated}; give each a name of its own with --name")
 
 
 def _show(summary: Summary, folder: RunFolder | None) -> Summary:

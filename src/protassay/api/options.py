@@ -17,6 +17,7 @@ class Rule(NamedTuple):
 POSITIVE = Rule(lambda value: value > 0, "more than 0")
 NOT_NEGATIVE = Rule(lambda value: value >= 0, "0 or more")
 SHARE = Rule(lambda value: 0 <= value <= 1, "a share from 0 to 1, such as 0.3")
+_TOP_P = Rule(lambda value: 0 < value <= 1, "more than 0, and 1 at most")
 
 
 def one_of(*choices: str) -> Rule:
@@ -120,20 +121,49 @@ class _Asking(TypedDict, total=False):
         int,
         Option("N", "How often to retry a timeout or a server error; a rate limit gets 45 s each.", 4, NOT_NEGATIVE),
     ]
-    top_k: Annotated[int, Option("K", "RAPM: how many annotations a prompt shows.", 10, POSITIVE)]
+    top_k: Annotated[int, Option("K", "How many annotations RAPM shows, or hits a template is given.", 10, POSITIVE)]
     alpha: Annotated[float, Option("SHARE", "RAPM: the weight of identity against embedding cosine.", 0.5, SHARE)]
     confidence: Annotated[str, Option.choice("calibrated|paper", "RAPM: paper has High from 0.9, Medium from 0.6.")]
 
 
-class ReportOptions(TypedDict, total=False):
+class _Seeded(TypedDict, total=False):
     seed: _Seed
 
 
-class DemoOptions(ReportOptions, total=False):
+class _Ranked(_Seeded, total=False):
+    metric: Annotated[str | None, Option("NAME", "The metric that ranks, if not the task's first.")]
+
+
+class _Prompted(TypedDict, total=False):
+    template: Annotated[AnyPath | None, Option("FILE", "Your own prompt: Jinja over the row's columns and hits.")]
+    system: Annotated[str | None, Option("TEXT", "A system message.")]
+    context: _Context
+
+
+class ReportOptions(_Ranked, total=False):
+    against: Annotated[str | None, Option("RESULT", "Compare every result with this one, not the best baseline.")]
+    formats: Annotated[
+        str | Sequence[str],
+        Option(
+            "html|markdown|latex|csv",
+            "Also write the scores as a table.",
+            "html",
+            one_of("html", "markdown", "latex", "csv"),
+            "--format",
+            True,
+        ),
+    ]
+    figures: Annotated[str | None, Option("svg|pdf|png", "Also write figures.", rule=one_of("svg", "pdf", "png"))]
+
+
+class DemoOptions(_Seeded, total=False):
     threads: _Threads
 
 
-class ScoreOptions(_Table, GradeOptions, _Searching, ReportOptions, total=False):
+class GradedRunOptions(_Table, GradeOptions, _Searching, _Ranked, total=False):
+    names: Annotated[
+        str | Sequence[str], Option("NAME", "Names a result; give one for each, in order.", (), None, "--name", True)
+    ]
     train: _Train
     split: _Split
     aspect: _Aspect
@@ -144,7 +174,13 @@ class ScoreOptions(_Table, GradeOptions, _Searching, ReportOptions, total=False)
     max_identity: _HideFrom
 
 
-class EvaluateOptions(_Asking, ScoreOptions, total=False):
+class ScoreOptions(GradedRunOptions, total=False):
+    reply_columns: Annotated[
+        str | Sequence[str], Option("NAME", "The column of replies, if not reply.", (), None, "--reply-column", True)
+    ]
+
+
+class EvaluateOptions(_Asking, _Prompted, GradedRunOptions, total=False):
     prompts: Annotated[
         str | Sequence[str],
         Option(
@@ -156,7 +192,15 @@ class EvaluateOptions(_Asking, ScoreOptions, total=False):
             True,
         ),
     ]
-    context: _Context
+    temperature: Annotated[float, Option("T", "0 always takes the likeliest token.", 0.0, NOT_NEGATIVE)]
+    top_p: Annotated[float | None, Option("P", "Sample from the likeliest tokens up to this share.", rule=_TOP_P)]
+    request: Annotated[
+        str | Mapping[str, Any] | None, Option("JSON", """More fields for each request, such as '{"seed": 1}'.""")
+    ]
+    samples: Annotated[int, Option("N", "How often to ask each example.", 1, POSITIVE)]
+    batch_size: Annotated[int, Option("N", "hf: how many prompts go at once.", limits.DEFAULT_BATCH_SIZE, POSITIVE)]
+    fresh: Annotated[bool, Option("", "Drop these models' saved replies, and ask again.", False)]
+    dry_run: Annotated[bool, Option("", "Send nothing; show the first prompt, the requests and the tokens.", False)]
     rotate: Annotated[bool, Option("", "mcq: ask all four rotations of the options.", False)]
 
 
@@ -171,7 +215,7 @@ class AuditOptions(_Table, _Searching, total=False):
     ontology: _Ontology
 
 
-class SplitOptions(_Table, _Searching, ReportOptions, total=False):
+class SplitOptions(_Table, _Searching, _Seeded, total=False):
     method: Annotated[
         str,
         Option.choice(
@@ -195,7 +239,7 @@ class KbAddOptions(_Columns, _Searching, total=False):
     split: Annotated[str | None, Option("NAME|all", "The rows to take from a table that has a train split.")]
 
 
-class KbBuildOptions(KbAddOptions, ReportOptions, total=False):
+class KbBuildOptions(KbAddOptions, _Seeded, total=False):
     ontology: _Ontology
 
 
@@ -227,9 +271,9 @@ class McqVerifyOptions(TypedDict, total=False):
     threads: _Threads
 
 
-class _Training(_Table, _Grading, total=False):
+class _Training(_Table, _Grading, _Prompted, _Searching, total=False):
     reward: Annotated[str | None, Option("NAME", "go: f1, the published reward, or ontology_f1.")]
-    context: _Context
+    top_k: Annotated[int, Option("K", "How many hits a template is given.", 10, POSITIVE)]
 
 
 class ExportOptions(_Training, total=False):

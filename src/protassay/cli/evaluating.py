@@ -13,10 +13,11 @@ import protassay
 from protassay.api.options import DemoOptions, EvaluateOptions, ReportOptions, ScoreOptions, one_of, require
 from protassay.cli.commands import DataArgument, Json, Out, command
 from protassay.cli.console import running, show, show_json, show_line
+from protassay.core.errors import InputError
 from protassay.core.limits import DEFAULT_DEMO_FOLDER
 
 if TYPE_CHECKING:
-    from protassay.core.summary import Summary
+    from protassay.core.summary import DryRun, Overview, Summary
 
 _LOG_LEVELS = ("debug", "info", "warning", "error", "critical")
 
@@ -52,7 +53,9 @@ def demo(out: Out = Path(DEFAULT_DEMO_FOLDER), as_json: Json = False, **options:
 @command(EvaluateOptions)
 def evaluate(
     data: DataArgument,
-    out: Out,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run's folder. Only --dry-run needs none.")
+    ] = None,
     model: Annotated[list[str] | None, typer.Option(metavar="SPEC", help="openai:NAME or hf:NAME. Repeatable.")] = None,
     as_json: Json = False,
     **options: Any,
@@ -66,15 +69,22 @@ def evaluate(
       protassay eval go.parquet --out runs/go --model openai:my-model \\
           --base-url http://localhost:8000/v1
     """
+    if out is None and not options["dry_run"]:
+        raise InputError("name the run's folder with --out")
     with running():
         summary = protassay.evaluate(data, out=out, models=model or (), **options)
-    _finish_run(summary, out, as_json=as_json)
+    if isinstance(summary, protassay.DryRun):
+        _show_dry_run(summary, as_json=as_json)
+    elif out:
+        _finish_run(summary, out, as_json=as_json)
 
 
 @command(ScoreOptions)
 def score(
     data: DataArgument,
-    replies: Annotated[str, typer.Argument(metavar="REPLIES", help="A table of id and reply, or CAFA predictions.")],
+    replies: Annotated[
+        list[str], typer.Argument(metavar="REPLIES...", help="Tables of replies or of scores, or a folder of them.")
+    ],
     out: Out,
     as_json: Json = False,
     **options: Any,
@@ -97,24 +107,36 @@ def report(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Compare runs on the same data, example by example.
+    """Compare runs, and write a paper's tables and figures.
+
+    Runs on the same data are paired example by example. Runs on several data sets give a table of models by data sets.
 
     \b
     Example:
-      protassay report runs/go runs/mine --out runs/both
+      protassay report runs/go runs/mine --out paper --format latex --figures pdf
     """
     with running():
         summary = protassay.report(runs, out=out, **options)
     _show_summary(summary, out, as_json=as_json)
 
 
-def _show_summary(summary: "Summary", out: Path, *, as_json: bool) -> None:
+def _show_dry_run(plan: "DryRun", *, as_json: bool) -> None:
+    from protassay.reports.terminal import dry_run_lines
+
+    if as_json:
+        show_json(plan.model_dump())
+    else:
+        for line in dry_run_lines(plan):
+            show_line(line)
+
+
+def _show_summary(summary: "Summary | Overview", out: Path, *, as_json: bool) -> None:
     if as_json:
         show_json(summary.model_dump())
     else:
-        from protassay.reports.terminal import render_summary
+        from protassay.reports.terminal import render_overview, render_summary
 
-        show(render_summary(summary))
+        show(render_overview(summary) if isinstance(summary, protassay.Overview) else render_summary(summary))
         show_line(f"Report: {out / 'report.html'}")
 
 

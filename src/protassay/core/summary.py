@@ -1,5 +1,6 @@
 """The fields of `summary.json`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -25,13 +26,18 @@ class _Kept:
     """No part of a summary's value, so that two summaries compare by their fields."""
 
     table: "pl.DataFrame | None" = field(default=None, compare=False)
+    label_names: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 class WithTable(BaseModel, frozen=True):
     _kept: _Kept = PrivateAttr(default_factory=_Kept)
 
-    def keep(self, table: "pl.DataFrame") -> None:
-        self._kept.table = table
+    def keep(self, table: "pl.DataFrame", label_names: Mapping[str, str] | None = None) -> None:
+        self._kept.table, self._kept.label_names = table, label_names or {}
+
+    def label_names(self) -> Mapping[str, str]:
+        """Return the names of the ids in `table`, such as GO terms."""
+        return self._kept.label_names
 
     def table(self) -> "pl.DataFrame":
         """Return the rows behind this summary: `examples.parquet` for a run, and the split rows for `split`."""
@@ -48,9 +54,20 @@ class Score(BaseModel, frozen=True):
 
 
 class Difference(BaseModel, frozen=True):
-    """A model's score minus the best baseline's, with a paired interval."""
+    """A model's score minus the best baseline's, or that of the result named by `--against`, with a paired interval."""
 
     baseline: str
+    metric: str
+    value: float
+    low: float
+    high: float
+
+
+class Pair(BaseModel, frozen=True):
+    """One model's score minus another's, with a paired interval."""
+
+    a: str
+    b: str
     metric: str
     value: float
     low: float
@@ -70,6 +87,8 @@ class Tokens(BaseModel, frozen=True):
 
 class Result(BaseModel, frozen=True):
     kind: Literal["model", "baseline"]
+    samples: int = 1
+    """Replies to each example. The four counts that follow, and the tokens, are of all samples."""
     answered: int
     unparsed: int
     truncated: int
@@ -101,6 +120,9 @@ class Summary(WithTable, frozen=True):
     details: dict[str, str | int | float]
     leakage: Leakage | None
     results: dict[str, Result]
+    pairs: list[Pair] = []
+    against: str | None = None
+    """The result that `versus` compares with, if not the best baseline."""
     unknown_ids: list[str] = []
     repeated_ids: list[str] = []
     runs: list[str] = []
@@ -112,3 +134,23 @@ class Summary(WithTable, frozen=True):
     @property
     def models(self) -> dict[str, Result]:
         return {name: result for name, result in self.results.items() if result.kind == "model"}
+
+
+class DryRun(Summary, frozen=True):
+    """What `evaluate` would send, with `dry_run=True`. It has no results."""
+
+    first_prompt: str
+    system: str | None
+    requests: int
+    """Those still to be made, if `out` holds some replies."""
+    prompt_tokens: int
+    """An estimate; tokenizers differ by a fifth or so."""
+    most_reply_tokens: int
+
+
+class Overview(BaseModel, frozen=True):
+    """What `report` gives for runs on several data sets: a comparison on each, by the data set's name."""
+
+    format: int
+    version: str
+    datasets: dict[str, Summary]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from protassay.core.text import positions_by
 from protassay.datasets.folders import split_name
 from protassay.datasets.layouts import missing_columns, task_named
 from protassay.datasets.sources import Entry, Source, check_mapping, read_source, unique_ids
-from protassay.formats.rows import Table
+from protassay.formats.rows import Row, Table
 from protassay.formats.sequences import dna_notes
 from protassay.tasks.task import AnyTask, TaskOptions, TaskRows
 
@@ -27,6 +27,7 @@ class DataOptions:
     task: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     split: str | None = None
+    needs_sequences: bool = True
 
 
 class Dataset:
@@ -74,6 +75,10 @@ class Dataset:
         return examples
 
     @cached_property
+    def rows_by_id(self) -> dict[str, Row]:
+        return {test.protein.id: row for test, row in self._tests}
+
+    @cached_property
     def prompts(self) -> dict[str, str]:
         return {example.id: self.task.prompt(example.question) for example in self.examples}
 
@@ -105,10 +110,11 @@ class Dataset:
 def read_sources(options: DataOptions, other_columns: Collection[str] = (), *, needs_labels: bool) -> list[Source]:
     """Read DATA, then any `--train`."""
     named = task_named(options.task, needs_labels=needs_labels) if options.task else None
-    sources = [read_source(options.data, named, options.columns, needs_labels=needs_labels)]
+    read = partial(read_source, needs_sequences=options.needs_sequences)
+    sources = [read(options.data, named, options.columns, needs_labels=needs_labels)]
     if options.train:
         task = sources[0].task if needs_labels else named
-        sources.append(read_source(options.train, task, options.columns, needs_labels=needs_labels))
+        sources.append(read(options.train, task, options.columns, needs_labels=needs_labels))
         if sources[0].task is not sources[1].task:
             # Labels can be compared only if both sides have the same kind.
             sources = [source.without_labels() for source in sources]

@@ -33,7 +33,7 @@ def split_name(text: str) -> str:
 def tables_in(root: Path, expected: Set[str], notes: list[str]) -> Iterator[Table]:
     """A file that cannot be read is an error, unless it plainly is no table of sequences."""
     found = list(_files(root)) if root.is_dir() else [root]
-    files = _data_files([path for path in found if _is_table(path)], root, notes)
+    files = _data_files([path for path in found if is_table(path)], root, notes)
     for path in files:
         try:
             yield read_table(path, expected)
@@ -45,7 +45,7 @@ def tables_in(root: Path, expected: Set[str], notes: list[str]) -> Iterator[Tabl
     # An archive beside tables is taken to be where they came from.
     for archive in () if files else filter(is_archive, found):
         try:
-            for path, content in read_members(archive, _is_table):
+            for path, content in read_members(archive, is_table):
                 yield parse_table(content, path, expected)
         except (zipfile.BadZipFile, OSError, EOFError, RuntimeError) as error:
             raise InputError(f"{archive}: not a readable zip file: {error}") from None
@@ -60,7 +60,7 @@ def _files(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def _is_table(path: Path) -> bool:
+def is_table(path: Path) -> bool:
     is_hidden = path.name.startswith((".", "~$")) or _DOCUMENT.match(path.name)
     return not is_hidden and uncompressed_name(path).suffix.lower() in TABLE_SUFFIXES
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from protassay.core.errors import InputError, excerpt, listing
 from protassay.formats.rows import Row, Table
+from protassay.formats.sequences import NOT_GIVEN
 from protassay.tasks import TASKS
 from protassay.tasks.task import AnyTask, PlainSequences, TaskOptions, TaskRows
 
@@ -59,6 +60,16 @@ def set_up(task: type[AnyTask], options: TaskOptions, rows: TaskRows, source: ob
         takers = " and ".join(other.name for other in TASKS.values() if name in other.takes)
         raise InputError(f"--{name} is for the {takers} task, and {source} holds the {task.name} task")
     return task(options, rows)
+
+
+def do_without_sequences(table: Table) -> None:
+    """Let a table that has answers and no sequences be graded all the same."""
+    lacking = (task.layout.lacks(table) for task in TASKS.values())
+    names = {task.layout.sequence for task in TASKS.values()}
+    if not has_sequences(table) and (column := next((each[0] for each in lacking if names.issuperset(each)), None)):
+        table.columns.append(column)
+        for row in table.rows:
+            row.put(column, NOT_GIVEN)
 
 
 def conform(table: Table, task: type[AnyTask]) -> None:

@@ -13,6 +13,7 @@ from protassay.core.text import numbered_repeats
 from protassay.datasets.folders import places, split_name, tables_in
 from protassay.datasets.layouts import (
     conform,
+    do_without_sequences,
     drop_other_instructions,
     has_sequences,
     known_columns,
@@ -57,7 +58,12 @@ class Source:
 
 
 def read_source(
-    source: Path | Table, task: type[AnyTask] | None, mapping: Mapping[str, str], *, needs_labels: bool
+    source: Path | Table,
+    task: type[AnyTask] | None,
+    mapping: Mapping[str, str],
+    *,
+    needs_labels: bool,
+    needs_sequences: bool = True,
 ) -> Source:
     expected, path = known_columns() | {column_name(theirs) for theirs in mapping.values()}, Path(str(source))
     is_folder = isinstance(source, Path) and (path.is_dir() or is_archive(path))
@@ -70,6 +76,8 @@ def read_source(
         found = tables_in(path, expected, notes) if is_folder else [read_table(path, expected)]
     for table in found:
         map_columns(table, mapping)
+        if not needs_sequences:
+            do_without_sequences(table)
         if is_folder and not has_sequences(table):
             notes.append(f"{table.path.name} has no sequence column and was passed over.")
         elif not (cause := drop_other_instructions(table, notes)):

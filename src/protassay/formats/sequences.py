@@ -8,6 +8,9 @@ from protassay.core.example import Protein
 from protassay.core.limits import MAX_RESIDUES
 from protassay.formats.rows import Row
 
+NOT_GIVEN = object()
+"""Stands in each row of a table that has no sequences and needs none."""
+
 _FILLER = r"\s.\-`\u200b\ufeff"
 _NOT_A_RESIDUE = re.compile(rf"[^A-Za-z{_FILLER}]")
 _NOT_A_RESIDUE_OR_JOIN = re.compile(rf"[^A-Za-z|{_FILLER}]")
@@ -26,6 +29,8 @@ def read_sequence(row: Row, column: str, *, in_parts: bool = False) -> str:
 
     A stop inside it becomes an unknown residue. With `in_parts`, `|` may join the parts of a fragment, and is kept.
     """
+    if row.cells.get(column) is NOT_GIVEN:
+        return ""
     sequence = row.text(column)
     if len(sequence) < _LONGEST_PLACEHOLDER and _PLACEHOLDER.search(sequence):
         raise row.error(f'{column} is "{excerpt(sequence)}"; expected amino-acid letters')

@@ -1,15 +1,17 @@
 """The report's charts, as SVG. They hold no outside text: the page has the legend."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from protassay.core.summary import Group, Result
+from protassay.core.summary import Group, Summary
 from protassay.datasets.leakage import IDENTITY_BINS
+from protassay.reports import wording
+from protassay.reports.looks import Look
 
 # Stands for the page's text colour, which differs between the light and the dark theme.
 _INK = "#010203"
@@ -23,17 +25,35 @@ _STYLE = {
 }
 
 
-def score_by_identity(results: Sequence[tuple[str, Result]], metric: str, colours: Mapping[str, str]) -> str:
-    with _axes(metric) as axes:
-        for number, (name, result) in enumerate(results):
-            groups, shift = result.groups["identity"], 0.4 * ((number + 0.5) / len(results) - 0.5)
-            scores = [group.metrics[metric] for group in groups.values()]
-            places = [IDENTITY_BINS.index(group) + shift for group in groups]
-            axes.vlines(places, [each.low for each in scores], [each.high for each in scores], colours[name], lw=1)
-            style = "o-" if result.kind == "model" else "s--"
-            axes.plot(places, [each.value for each in scores], style, color=colours[name], ms=4, lw=1.4, clip_on=False)
-        axes.set_ylim(0, 1)
+def score_by_identity(summary: Summary, looks: Mapping[str, Look]) -> str:
+    with _axes(summary.metric) as axes:
+        draw_by_identity(axes, summary, looks)
         return _svg(axes)
+
+
+def draw_by_identity(axes: Axes, summary: Summary, looks: Mapping[str, Look], *, with_counts: bool = False) -> None:
+    results, ends = wording.scored(summary), [*wording.scale(summary)]
+    for number, (name, result) in enumerate(results):
+        groups, shift = result.groups["identity"], 0.4 * ((number + 0.5) / len(results) - 0.5)
+        scores = {
+            key: group.metrics[summary.metric] for key, group in groups.items() if summary.metric in group.metrics
+        }
+        places = [IDENTITY_BINS.index(group) + shift for group in scores]
+        lows, values, highs = ([getattr(each, end) for each in scores.values()] for end in ("low", "value", "high"))
+        axes.vlines(places, lows, highs, looks[name].colour, lw=0.8)
+        axes.plot(places, values, **looks[name].line, ms=4, lw=1.2, clip_on=False)
+        ends += lows + highs
+    axes.set_ylim(min(ends), max(ends))
+    _mark_bins(axes, results[0][1].groups["identity"] if with_counts else None)
+
+
+def _mark_bins(axes: Axes, groups: Mapping[str, Group] | None = None) -> None:
+    labels = list(IDENTITY_BINS)
+    if groups is not None:
+        labels = [f"{name}\n({groups[name].examples if name in groups else 0:,})" for name in labels]
+    axes.set_xticks(range(len(labels)), labels)
+    axes.set_xlim(-0.5, len(labels) - 0.5)
+    axes.set_xlabel("identity to the best training hit, %" + " (examples)" * (groups is not None))
 
 
 def identity_histogram(groups: Mapping[str, Group]) -> str:
@@ -42,6 +62,7 @@ def identity_histogram(groups: Mapping[str, Group]) -> str:
         axes.bar_label(
             axes.bar(range(len(counts)), counts, color="#8795a5"), [f"{count:,}" for count in counts], padding=2
         )
+        _mark_bins(axes)
         axes.set_ylim(0, 1.1 * max(counts))
         axes.locator_params("y", integer=True, nbins=5)
         return _svg(axes)
@@ -51,8 +72,7 @@ def identity_histogram(groups: Mapping[str, Group]) -> str:
 def _axes(label: str) -> Iterator[Axes]:
     with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type, unused-ignore]
         axes = Figure(figsize=(4.6, 3.1)).add_axes((0.15, 0.16, 0.84, 0.8))
-        axes.set_xticks(range(len(IDENTITY_BINS)), IDENTITY_BINS)
-        axes.set(xlim=(-0.5, len(IDENTITY_BINS) - 0.5), xlabel="identity to the best training hit, %", ylabel=label)
+        axes.set_ylabel(label)
         yield axes
 
 

@@ -89,7 +89,7 @@ def text_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Table:
     shown = [column for column in range(len(headings)) if any(row[column] for row in rows)]
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for column in shown:
-        table.add_column(headings[column], justify="right" if column else "left", overflow="fold")
+        table.add_column(Text(printable(headings[column])), justify="right" if column else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(row[column])) for column in shown))
     return table

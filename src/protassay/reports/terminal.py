@@ -1,27 +1,31 @@
-"""A summary for the terminal."""
+"""Summaries for the terminal."""
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from protassay.core.summary import Summary
-from protassay.core.text import printable
+from protassay.core.summary import DryRun, Overview, Summary
+from protassay.core.text import counted, printable
 from protassay.reports import wording
+from protassay.reports.score_table import ScoreTable
 from protassay.reports.tables import text_table
-from protassay.tasks import TASKS
+
+# Every two of four models. With more, the page and summary.json have them.
+_MOST_PAIRS = 6
 
 
 def render_summary(summary: Summary) -> RenderableType:
-    verdicts = (" ".join(verdict).strip() for verdict in wording.verdicts(summary))
-    sentences = [*verdicts, wording.leakage_sentence(summary), *wording.detail_sentences(summary)]
-    for name, result in summary.results.items():
-        if result.kind == "model":
-            tokens = result.tokens
-            sentences.append(
-                f"{name}: {result.answered:,} answered, {result.unparsed:,} unparsed, "
-                f"{result.truncated:,} truncated, {result.failed:,} failed"
-                + (f"; {tokens.prompt:,} tokens in, {tokens.completion:,} out." if tokens else ".")
-            )
+    sentences: list[str | None] = [" ".join(verdict).strip() for verdict in wording.verdicts(summary)]
+    if len(summary.pairs) <= _MOST_PAIRS and not summary.against:
+        sentences += wording.pair_sentences(summary)
+    sentences += [wording.leakage_sentence(summary), *wording.detail_sentences(summary)]
+    for name, result in summary.models.items():
+        tokens = result.tokens
+        sentences.append(
+            f"{name}: {result.answered:,} answered, {result.unparsed:,} unparsed, "
+            f"{result.truncated:,} truncated, {result.failed:,} failed"
+            + (f"; {tokens.prompt:,} tokens in, {tokens.completion:,} out." if tokens else ".")
+        )
     return Group(
         Text(wording.title(summary), style="bold"),
         *([_leaderboard(summary)] if summary.results else []),
@@ -30,17 +34,35 @@ def render_summary(summary: Summary) -> RenderableType:
 
 
 def _leaderboard(summary: Summary) -> Table:
-    results = wording.ranked(summary)
-    secondary = [
-        metric
-        for metric in TASKS[summary.task].terminal_metrics
-        if metric in results[0][1].metrics.keys() - {summary.metric}
-    ]
+    ranking, *others = ScoreTable({"": summary}).columns
     rows = []
-    for name, result in results:
-        score = result.metrics[summary.metric]
-        others = (f"{result.metrics[metric].value:.3f}" for metric in secondary)
-        interval = f"{score.low:.3f}-{score.high:.3f}" if summary.examples > 1 else "-"
-        figures = [f"{score.value:.3f}", interval, *others]
-        rows.append([name, *(figures if wording.has_verdict(summary, result) else ["-"] * len(figures))])
-    return text_table(["result", summary.metric, "95% interval", *secondary], rows)
+    for name, _ in wording.ranked(summary):
+        score = ranking.score(name)
+        interval = f"{score.low:.3f}-{score.high:.3f}" if score and summary.examples > 1 else "-"
+        values = [f"{each.value:.3f}" if (each := column.score(name)) else "-" for column in (ranking, *others)]
+        rows.append([name, values[0], interval, *values[1:]])
+    return text_table(["result", summary.metric, "95% interval", *(column.metric for column in others)], rows)
+
+
+def render_overview(overview: Overview) -> RenderableType:
+    table = ScoreTable(overview.datasets)
+    rows = [
+        [name, *(f"{score.value:.3f}" if (score := column.score(name)) else "-" for column in table.columns)]
+        for names in table.rows.values()
+        for name in names
+    ]
+    headings = ["result", *(f"{column.data_set}: {column.metric}" for column in table.columns)]
+    return text_table(headings, [*rows, *([fact, *cells] for fact, cells in table.facts.items())])
+
+
+def dry_run_lines(plan: DryRun) -> list[str]:
+    """Plain lines, so that the prompt is neither wrapped nor read as markup."""
+    system = ["System message:", *plan.system.split("\n"), ""] if plan.system else []
+    return [
+        *system,
+        "First prompt:",
+        *plan.first_prompt.split("\n"),
+        "",
+        f"{counted(plan.requests, 'request')}, with about {plan.prompt_tokens:,} prompt tokens "
+        f"and at most {plan.most_reply_tokens:,} reply tokens. Nothing was sent.",
+    ]

@@ -1,10 +1,13 @@
 """A summary in sentences, for the terminal and the report alike."""
 
 from collections.abc import Iterator
+from math import ceil
 from typing import NamedTuple
 
-from protassay.core.summary import Difference, Result, Summary
-from protassay.runs.results import FEWEST_EXAMPLES
+from protassay.core.summary import Difference, Pair, Result, Summary
+from protassay.core.text import counted
+from protassay.runs.counts import MAJORITY
+from protassay.runs.resampling import BEST_OF, FEWEST_EXAMPLES
 from protassay.tasks import TASKS
 from protassay.tasks.lookup import BASELINE_MEANINGS
 
@@ -23,19 +26,49 @@ def _without_run(baseline: str) -> str:
 
 
 def title(summary: Summary) -> str:
-    return f"{TASKS[summary.task].title}: {summary.examples:,} example{'s' * (summary.examples != 1)}"
+    return f"{TASKS[summary.task].title}: {counted(summary.examples, 'example')}"
+
+
+def lower_is_better(summary: Summary, metric: str) -> bool:
+    name = summary.metric if metric.startswith(BEST_OF) else metric
+    return any(each.name == name and each.lower_is_better for each in TASKS[summary.task].metrics)
+
+
+def metric_names(summary: Summary) -> list[str]:
+    """Return the ranking metric, then each other one that some result has."""
+    return list(dict.fromkeys([summary.metric, *(name for each in summary.results.values() for name in each.metrics)]))
+
+
+def definition(summary: Summary, metric: str) -> str:
+    meanings = {each.name: each.meaning for each in TASKS[summary.task].metrics}
+    meanings[MAJORITY] = "The share of examples where the answer that most samples gave is right."
+    if metric.startswith(BEST_OF):
+        meanings[metric] = f"The {summary.metric} of each example's best sample, picked with the answer in hand."
+    return f"{meanings[metric]} {'Lower' if lower_is_better(summary, metric) else 'Higher'} is better."
 
 
 def has_verdict(summary: Summary, result: Result) -> bool:
     """The score of a model whose calls mostly failed describes the failures, and is not shown."""
-    return 2 * result.failed <= summary.examples
+    return 2 * result.failed <= summary.examples * result.samples
 
 
 def ranked(summary: Summary) -> list[tuple[str, Result]]:
+    sign = 1 if lower_is_better(summary, summary.metric) else -1
+
     def place(item: tuple[str, Result]) -> tuple[bool, float]:
-        return not has_verdict(summary, item[1]), -item[1].metrics[summary.metric].value
+        return not has_verdict(summary, item[1]), sign * item[1].metrics[summary.metric].value
 
     return sorted(summary.results.items(), key=place)
+
+
+def scored(summary: Summary) -> list[tuple[str, Result]]:
+    return [(name, result) for name, result in ranked(summary) if has_verdict(summary, result)]
+
+
+def scale(summary: Summary) -> tuple[float, float]:
+    """Return the ends of an axis for the ranking metric: 0 and 1, unless a score lies outside them."""
+    scores = [result.metrics[summary.metric] for _, result in scored(summary)]
+    return min([0.0, *(each.low for each in scores)]), max([1.0, *(ceil(each.high) for each in scores)])
 
 
 def verdicts(summary: Summary) -> list[Verdict]:
@@ -48,9 +81,9 @@ def verdicts(summary: Summary) -> list[Verdict]:
     name, best = results[0]
     value = best.metrics[summary.metric].value
     finding = f"The score to beat is {summary.metric} {value:.3f}, by {name}: {meaning(summary, name)}."
-    if not any(result.gives_scores for _, result in results):
-        return [Verdict(finding)]
     metric = next(iter(best.metrics))
+    if metric == summary.metric or not any(result.gives_scores for _, result in results):
+        return [Verdict(finding)]
     value, name = max((result.metrics[metric].value, name) for name, result in results)
     return [Verdict(finding, f"For a model that scores its terms it is {metric} {value:.3f}, by {name}.")]
 
@@ -71,13 +104,15 @@ def detail_sentences(summary: Summary) -> list[str]:
 def _verdict(summary: Summary, name: str, result: Result) -> Verdict:
     if not has_verdict(summary, result):
         return Verdict(
-            f"{name} has no reply to {result.failed:,} of {summary.examples:,} examples, so there is no verdict.",
+            f"{name} has no reply to {result.failed:,} of {_asked(summary, result)}, so there is no verdict.",
             f"The commonest cause: {result.commonest_failure}" if result.commonest_failure else "",
         )
     if result.versus is None:
         score = f"{summary.metric} {result.metrics[summary.metric].value:.3f}"
-        finding = f"{name} scores {score}; there is no baseline to compare it with."
-        return Verdict(finding, " ".join(_reply_caveats(result)))
+        why = (
+            "the others are compared with it" if name == summary.against else "there is no baseline to compare it with"
+        )
+        return Verdict(f"{name} scores {score}; {why}.", " ".join(_reply_caveats(summary, result)))
     baseline = result.versus.baseline
     is_search = (
         result.context == ["sequence"]
@@ -87,7 +122,7 @@ def _verdict(summary: Summary, name: str, result: Result) -> Verdict:
     rival = "a sequence search" if is_search else f"the best baseline, {baseline}"
     if is_search and baseline != "nearest":
         rival += f", {baseline}"
-    finding = f"{name} {_comparison(result.versus, rival, summary.examples)}"
+    finding = f"{name} {_comparison(summary, result.versus, summary.against or rival, summary.examples)}"
     unrelated = result.groups["relation"].get("unrelated")
     if not unrelated and summary.leakage:
         finding += " Every example has a training relative."
@@ -96,17 +131,18 @@ def _verdict(summary: Summary, name: str, result: Result) -> Verdict:
     elif unrelated and unrelated.versus:
         finding += (
             f" On the {unrelated.examples:,} with no training relative, "
-            f"it {_comparison(unrelated.versus, unrelated.versus.baseline, unrelated.examples)}"
+            f"it {_comparison(summary, unrelated.versus, unrelated.versus.baseline, unrelated.examples)}"
         )
     return Verdict(finding, " ".join(_caveats(summary, name, result)))
 
 
 def _caveats(summary: Summary, name: str, result: Result) -> Iterator[str]:
     if "protocol" in summary.details and (published := result.differences.get(summary.metric)):
-        yield f"By the paper's own scorer, it {_comparison(published, published.baseline, summary.examples)}"
+        yield f"By the paper's own scorer, it {_comparison(summary, published, published.baseline, summary.examples)}"
     elif result.gives_scores:
         yield "It scores its terms, so it is compared with the baselines' scores."
-    if not any(each.metrics[summary.metric].value for each in summary.results.values() if each.kind == "baseline"):
+    baselines = [each.metrics[summary.metric].value for each in summary.results.values() if each.kind == "baseline"]
+    if baselines and not any(baselines):
         yield "Every baseline scores 0, so check that the training rows hold the same kind of label."
     if result.context is None:
         yield "What the model was shown is not known."
@@ -114,12 +150,18 @@ def _caveats(summary: Summary, name: str, result: Result) -> Iterator[str]:
         yield f"The model saw {', '.join(result.context)}; a sequence search sees only the sequence."
     if "+rapm" in name:
         yield "Its prompts held the search's results."
-    yield from _reply_caveats(result)
+    yield from _reply_caveats(summary, result)
 
 
-def _reply_caveats(result: Result) -> Iterator[str]:
+def _asked(summary: Summary, result: Result) -> str:
+    return counted(summary.examples * result.samples, "example" if result.samples == 1 else "sample")
+
+
+def _reply_caveats(summary: Summary, result: Result) -> Iterator[str]:
+    if result.samples > 1:
+        yield f"Its scores are means over {result.samples} samples of each example."
     if result.failed:
-        yield f"{result.failed:,} of its examples failed and score zero."
+        yield f"{result.failed:,} of its {_asked(summary, result)} failed; a failure scores zero."
     if result.truncated:
         yield f"{result.truncated:,} of its replies stopped at the token limit; such a reply is graded as it stands."
     if reasons := result.unparsed_reasons:
@@ -127,9 +169,19 @@ def _reply_caveats(result: Result) -> Iterator[str]:
         yield f"No answer was found in {sum(reasons.values()):,} of its replies; most often, {commonest}."
 
 
-def _comparison(difference: Difference, rival: str, examples: int) -> str:
+def pair_sentences(summary: Summary) -> list[str]:
+    return [f"{pair.a} {_comparison(summary, pair, pair.b, summary.examples)}" for pair in summary.pairs]
+
+
+def outcome(summary: Summary, difference: Difference | Pair) -> str:
+    if difference.low <= 0 <= difference.high:
+        return "cannot be told apart from"
+    return "beats" if (difference.high < 0) == lower_is_better(summary, difference.metric) else "loses to"
+
+
+def _comparison(summary: Summary, difference: Difference | Pair, rival: str, examples: int) -> str:
     change = f"{difference.metric} {difference.value:+.3f}"
     if examples < FEWEST_EXAMPLES:
         return f"cannot be told apart from {rival} ({change}) on so few examples; a verdict needs {FEWEST_EXAMPLES}."
-    verb = "beats" if difference.low > 0 else "loses to" if difference.high < 0 else "cannot be told apart from"
+    verb = outcome(summary, difference)
     return f"{verb} {rival} ({change}, 95% interval {difference.low:+.3f} to {difference.high:+.3f})."

@@ -1,114 +1,80 @@
-"""`report`: several finished runs as one, paired by example."""
+"""`report`: finished runs on one data set as one, paired by example."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 
 from protassay.core.errors import InputError, listing
 from protassay.core.summary import Summary
-from protassay.core.text import encodable
 from protassay.core.version import __version__
-from protassay.formats.stored import read_stored
-from protassay.runs.counts import Counted, read_counts
-from protassay.runs.example_table import example_columns, read_examples
-from protassay.runs.folder import RUN_FORMAT, Manifest, RunFolder
+from protassay.runs.counts import Counted
+from protassay.runs.example_table import example_columns
+from protassay.runs.finished import FinishedRun
 from protassay.runs.results import leakage_in, summarise
-from protassay.tasks import TASKS
 
 
 @dataclass(frozen=True)
-class FinishedRun:
-    name: str
-    manifest: Manifest
+class Comparison:
     summary: Summary
-    results: dict[str, Counted]
-    table: pl.DataFrame
-
-    @property
-    def examples(self) -> pl.DataFrame:
-        return self.table.head(self.summary.examples).select(list(example_columns()))
-
-    @property
-    def settings(self) -> dict[str, str]:
-        if self.summary.settings:
-            return self.summary.settings
-        # The first release kept them only inside the signatures.
-        scores = next(iter(self.summary.results.values())).metrics
-        return {name: score.signature.partition("|")[2].rpartition("|version:")[0] for name, score in scores.items()}
+    counted: Mapping[str, Counted]
 
 
-def read_runs(paths: Sequence[Path]) -> list[FinishedRun]:
-    """Refuse runs that cannot be compared."""
-    distinct = {path.resolve(): path for path in paths}
-    names = Counter(path.name for path in distinct)
-    runs = [
-        _read_run(RunFolder(given), encodable(path.name if names[path.name] == 1 else str(given)))
-        for path, given in distinct.items()
-    ]
-    for run in runs[1:]:
-        _require_same_data(runs[0], run)
-    return runs
+class Comparer:
+    """All results on the examples that every run has."""
 
-
-def _read_run(folder: RunFolder, name: str) -> FinishedRun:
-    if not (folder.manifest.exists() and folder.summary.exists()):
-        raise InputError(f"{folder.path}: holds no finished run of `protassay eval` or `protassay score`")
-    manifest = read_stored(folder.manifest, Manifest, RUN_FORMAT, "a protassay run")
-    summary = read_stored(folder.summary, Summary, RUN_FORMAT, "a protassay run")
-    if manifest.task not in TASKS:
-        raise InputError(
-            f"{folder.path}: holds a run of the task {manifest.task}, which this protassay lacks; upgrade it"
-        )
-    if not summary.results:
-        raise InputError(f"{folder.path}: its run scored no model and no baseline")
-    return FinishedRun(
-        name, manifest, summary, read_counts(folder.counts, summary), read_examples(folder.examples, summary)
-    )
-
-
-def compare(runs: Sequence[FinishedRun], seed: int) -> Summary:
-    """Return all results on the examples that every run has."""
-    # The leakage figures and the groups by identity come from one run's search.
-    searched = next((run for run in runs if run.summary.leakage), runs[0])
-    shared = set.intersection(*(set(run.examples["id"]) for run in runs))
-    if not shared:
-        raise InputError(f"{listing(run.name for run in runs)} have no example in common")
-    examples = searched.examples.filter(pl.col("id").is_in(shared))
-    settings = {
-        name: how for name, how in runs[0].settings.items() if all(run.settings.get(name) == how for run in runs)
-    }
-    results, tables = {}, []
-    for name, counted, table in _named_results(runs, examples["id"].to_list()):
-        results[name] = counted
-        replies = table.drop(list(example_columns())).with_columns(result=pl.lit(name))
-        tables.append(examples.hstack(replies).select("result", pl.exclude("result")))
-    contexts = [result.context for result in results.values() if result.kind == "model"]
-    context = contexts[0] if contexts and all(each == contexts[0] for each in contexts) else None
-    manifest = searched.manifest.model_copy(update={"seed": seed, "context": context})
-    summary = summarise(results, examples, manifest, settings).model_copy(
-        update={
-            "details": searched.summary.details,
-            "runs": [run.name for run in runs],
-            "notes": list(_notes(runs, searched, examples, settings)),
+    def __init__(self, runs: Sequence[FinishedRun]) -> None:
+        for run in runs[1:]:
+            _require_same_settings(runs[0], run)
+        # The leakage figures and the groups by identity come from one run's search.
+        self._runs, self._searched = runs, next((run for run in runs if run.summary.leakage), runs[0])
+        shared = set.intersection(*(set(run.examples["id"]) for run in runs))
+        self.settings = {
+            name: how for name, how in runs[0].settings.items() if all(run.settings.get(name) == how for run in runs)
         }
-    )
-    summary.keep(pl.concat(tables, how="diagonal"))
-    return summary
+        if not (shared and self.settings):
+            lacking = "metric" if shared else "example"
+            raise InputError(f"{listing(run.name for run in runs)} have no {lacking} in common")
+        self._examples = self._searched.examples.filter(pl.col("id").is_in(shared))
+        self.results: dict[str, Counted] = {}
+        self._tables = []
+        for name, counted, table in _named_results(runs, self._examples["id"].to_list()):
+            self.results[name] = counted
+            replies = table.drop(list(example_columns())).with_columns(result=pl.lit(name))
+            about = pl.concat([self._examples] * len(counted.samples))
+            self._tables.append(about.hstack(replies).select("result", pl.exclude("result")))
+
+    def compare(self, seed: int, metric: str | None, against: str | None) -> Comparison:
+        """A metric or a result that these runs lack is passed over: another data set has it."""
+        runs, searched, examples = self._runs, self._searched, self._examples
+        contexts = [result.context for result in self.results.values() if result.kind == "model"]
+        context = contexts[0] if contexts and all(each == contexts[0] for each in contexts) else None
+        chosen = {run.manifest.metric for run in runs}
+        if metric not in self.settings:
+            metric = chosen.pop() if len(chosen) == 1 else None
+        manifest = searched.manifest.model_copy(update={"seed": seed, "context": context, "metric": metric})
+        summary = summarise(
+            self.results, examples, manifest, self.settings, against if against in self.results else None
+        )
+        summary = summary.model_copy(
+            update={
+                "details": searched.summary.details,
+                "runs": [run.name for run in runs],
+                "notes": list(_notes(runs, searched, examples, self.settings)),
+            }
+        )
+        names = {label: name for run in runs for label, name in run.label_names.items()}
+        summary.keep(pl.concat(self._tables, how="diagonal"), names)
+        return Comparison(summary, self.results)
 
 
-def _require_same_data(first: FinishedRun, other: FinishedRun) -> None:
-    refusal = f"cannot compare {first.name} with {other.name}, which ran on different data"
-    for field in ("task", "aspect"):
-        ours, theirs = (getattr(run.manifest, field) or "all" for run in (first, other))
-        if ours != theirs:
-            raise InputError(f"{refusal}: the {field} is {ours} in one and {theirs} in the other")
-    if first.manifest.examples_sha256 != other.manifest.examples_sha256:
-        raise InputError(f"{refusal}: {first.manifest.data} and {other.manifest.data} had other examples")
+def _require_same_settings(first: FinishedRun, other: FinishedRun) -> None:
     metric = next(iter(first.settings))
-    if (ours := first.settings.get(metric)) != (theirs := other.settings.get(metric)):
+    # A later release may rank by a metric that an earlier one lacks; the runs then compare by those that they share.
+    if metric not in other.settings or next(iter(other.settings)) not in first.settings:
+        return
+    if (ours := first.settings[metric]) != (theirs := other.settings[metric]):
         raise InputError(
             f"cannot compare {first.name} with {other.name}: {metric} was computed with {ours} in one and {theirs} "
             "in the other; repeat one with the other's options"
@@ -122,7 +88,8 @@ def _named_results(runs: Sequence[FinishedRun], ids: Sequence[str]) -> Iterator[
         position = {name: row for row, name in enumerate(run.examples["id"])}
         rows = [position[name] for name in ids]
         for name, result in run.results.items():
-            table, counted = run.table.filter(pl.col("result") == name)[rows], result.of(rows)
+            sampled = [row + sample * len(position) for sample in range(len(result.samples)) for row in rows]
+            table, counted = run.table.filter(pl.col("result") == name)[sampled], result.of(rows)
             if result.kind == "model" or not any(name == each[0] and counted.scores_as(each[2]) for each in kept):
                 kept.append((name, run, counted, table))
     uses = Counter(name for name, *_ in kept)

@@ -18,6 +18,7 @@ from protassay.metrics.metric import Floats
 
 UNPARSED = "unparsed: "
 """Begins the name of a tally of the replies that held no answer for one reason."""
+MAJORITY = "majority"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Counted:
     adjustments: Mapping[str, str]
     context: list[str] | None
     commonest_failure: str | None
+    further_samples: Sequence[Mapping[str, Floats]] = ()
+    """Their counts. The tallies are sums over all samples."""
+
+    @property
+    def samples(self) -> list[Mapping[str, Floats]]:
+        return [self.counts, *self.further_samples]
 
     @property
     def gives_scores(self) -> bool:
@@ -42,13 +49,13 @@ class Counted:
 
     @property
     def mostly_failed(self) -> bool:
-        return bool(self.tallies["failed"].mean() > 0.5)
+        return bool(self.tallies["failed"].mean() > len(self.samples) / 2)
 
     def of(self, rows: Sequence[int]) -> "Counted":
-        counts, tallies = (
-            {name: array[list(rows)] for name, array in each.items()} for each in (self.counts, self.tallies)
+        tallies, counts, *further = (
+            {name: array[list(rows)] for name, array in each.items()} for each in (self.tallies, *self.samples)
         )
-        return replace(self, counts=counts, tallies=tallies)
+        return replace(self, counts=counts, tallies=tallies, further_samples=further)
 
     def scores_as(self, other: "Counted") -> bool:
         # A run of an earlier release has fewer counts.
@@ -60,7 +67,7 @@ def write_counts(path: Path, results: Mapping[str, Counted]) -> None:
     # numpy's own writer compresses at a level that takes longer than the grading.
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
         for number, result in enumerate(results.values()):
-            for group, arrays in (("counts", result.counts), ("tallies", result.tallies)):
+            for group, arrays in zip(_groups(len(result.samples)), (result.tallies, *result.samples), strict=True):
                 for name, array in arrays.items():
                     layout, stored = ("marks", _marks(array)) if sparse.issparse(array) else ("dense", array)
                     with file.open(f"{number}.{group}.{layout}.{name}.npy", "w", force_zip64=True) as member:
@@ -68,7 +75,9 @@ def write_counts(path: Path, results: Mapping[str, Counted]) -> None:
 
 
 def read_counts(path: Path, summary: Summary) -> dict[str, Counted]:
-    groups: list[dict[str, dict[str, Floats]]] = [{"counts": {}, "tallies": {}} for _ in summary.results]
+    groups: list[dict[str, dict[str, Floats]]] = [
+        {group: {} for group in _groups(result.samples)} for result in summary.results.values()
+    ]
     try:
         with np.load(path, allow_pickle=False) as file:
             for key, stored in file.items():
@@ -76,16 +85,20 @@ def read_counts(path: Path, summary: Summary) -> dict[str, Counted]:
                 groups[int(number)][group][name] = array = _from_marks(stored) if layout == "marks" else stored
                 if array.shape[0] != summary.examples:
                     raise ValueError
-        if not all(each["counts"] for each in groups):
+        if not all(all(each.values()) for each in groups):
             raise ValueError
     except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise damaged(path) from None
     return {
-        name: Counted(
-            result.kind, each["counts"], each["tallies"], result.adjustments, result.context, result.commonest_failure
+        name: Counted(result.kind, counts, tallies, result.adjustments, result.context, result.commonest_failure, more)
+        for (name, result), (tallies, counts, *more) in zip(
+            summary.results.items(), (each.values() for each in groups), strict=True
         )
-        for (name, result), each in zip(summary.results.items(), groups, strict=True)
     }
+
+
+def _groups(samples: int) -> list[str]:
+    return ["tallies", "counts", *(f"sample{number}" for number in range(2, samples + 1))]
 
 
 def damaged(path: Path) -> InputError:

@@ -1,19 +1,22 @@
 """The path of `eval` and `score`, once the data is loaded: ask, grade, summarise, save."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
 
 from protassay.core.progress import notices
 from protassay.core.summary import Summary
 from protassay.formats.stored import write_stored
 from protassay.formats.table_output import write_frame
+from protassay.models.model import CallOptions, Client
 from protassay.runs.asking import Job, ask_jobs
 from protassay.runs.counts import write_counts
-from protassay.runs.example_table import describe_examples, describe_replies
+from protassay.runs.example_table import describe_examples, describe_replies, labels_in, write_label_names
 from protassay.runs.folder import Manifest, RunFolder, continued, refusal
-from protassay.runs.grading import Graded
-from protassay.runs.journal import NOT_ASKED, Answers, Journal, Reply, commonest_failure
+from protassay.runs.grading import Sampled
+from protassay.runs.journal import NOT_ASKED, Journal, Reply, Samples, commonest_failure, sample_id
 from protassay.runs.predicting import predict_baselines
+from protassay.runs.prompts import Prompting
 from protassay.runs.results import summarise
 from protassay.runs.run import Run
 from protassay.tasks.task import AnyTask
@@ -26,42 +29,84 @@ def keep_wording(task: AnyTask, folder: RunFolder) -> None:
         notices.warning("%s goes on with its earlier prompt; a new --out gets today's wording.", folder.path)
 
 
-def ask_models(run: Run, jobs: Sequence[Job], manifest: Manifest, folder: RunFolder | None) -> dict[str, Answers]:
-    """Ask for what the folder lacks, and return its replies too."""
+def result_name(model: str, style: str) -> str:
+    return model if style == "zero-shot" else f"{model}+{style}"
+
+
+def plan_jobs(
+    clients: Mapping[str, Client], ways: Sequence[Prompting], samples: int, options: CallOptions
+) -> list[Job]:
+    """Return a job for each way to ask each model, those that need no search first."""
+    if (
+        samples > 1
+        and options.sampling.get("temperature") == 0
+        and any("temperature" in each.settings for each in clients.values())
+    ):
+        notices.warning("At temperature 0 the %d samples will hardly differ; see --temperature.", samples)
+    jobs = []
+    for way in ways:
+        drawn = {**way.settings, **({"samples": samples} if samples > 1 else {})}
+        for name, client in clients.items():
+            settings = {**({"model": client.name} if name != client.name else {}), **client.settings, **drawn}
+            prompts = partial(getattr, way, "prompts")
+            jobs.append(Job(result_name(name, way.style), client, settings, prompts, way.retrieves, samples))
+    return sorted(jobs, key=lambda job: job.is_slow)
+
+
+def ask_models(
+    run: Run, jobs: Sequence[Job], manifest: Manifest, folder: RunFolder | None, *, fresh: bool
+) -> tuple[dict[str, Samples], Manifest]:
+    """Ask for what the folder lacks. Return its replies too, and the manifest that has their models."""
+    journal, manifest = resumed(run, jobs, manifest, folder, fresh=fresh)
+    if folder:
+        # Forgotten replies go first, or a kill could leave them under the new settings.
+        if folder.manifest.exists():
+            journal.tidy()
+        write_stored(folder.manifest, manifest)
+    with journal:
+        ask_jobs(jobs, run.variant_ids, journal)
+    answers: dict[str, Samples] = {}
+    for model, settings in manifest.models.items():
+        samples = range(int(settings.get("samples", 1)))
+        asked = [sample_id(key, sample) for sample in samples for key in run.variant_ids]
+        replies = {key: reply for key in asked if (reply := journal.get(model, key))}
+        if len(replies) == len(asked) or any(job.name == model for job in jobs):
+            error = f"{NOT_ASKED}{commonest_failure(replies.values())}"
+            whole = (replies.get(key) or Reply(model=model, id=key, reply=None, error=error) for key in asked)
+            answers[model] = [[list(islice(whole, len(variants))) for variants in run.variants] for _ in samples]
+        else:
+            notices.warning("%s has not been asked every example and is left out; name it to finish it.", model)
+    return answers, manifest
+
+
+def resumed(
+    run: Run, jobs: Sequence[Job], manifest: Manifest, folder: RunFolder | None, *, fresh: bool
+) -> tuple[Journal, Manifest]:
+    """Return the saved replies and the manifest to go on with, or refuse. This writes nothing."""
     earlier = folder.earlier_run("eval") if folder else None
-    journal, asked = Journal(folder.replies if folder else None), list(chain.from_iterable(run.variants))
+    journal = Journal(folder.replies if folder else None)
+    journal.forget({job.name for job in jobs if fresh})
     saved = journal.answers()
     # A first try that got nowhere, such as one with a mistyped URL, binds nothing.
     if folder and earlier and (saved or folder.summary.exists()):
         manifest = continued(earlier, manifest, {reply.model for reply in saved}, folder.path)
-        # A variant's id is its example's, then "@" and its own name.
-        within = {example.id for example in run.examples}
-        if any(within.isdisjoint((reply.id, reply.id.rpartition("@")[0])) for reply in saved):
+        within = set(run.variant_ids) | {example.id for example in run.examples}
+        if any(within.isdisjoint(_owners(reply.id)) for reply in saved):
             raise refusal(folder.path, f"limit was lowered from {earlier.limit or 'all'} to {manifest.limit}")
-    if folder:
-        write_stored(folder.manifest, manifest)
-    with journal:
-        ask_jobs(jobs, asked, journal)
-    answers: dict[str, Answers] = {}
-    for model in manifest.models:
-        replies = {key: reply for key in asked if (reply := journal.get(model, key))}
-        if len(replies) == len(asked) or any(job.name == model for job in jobs):
-            error = f"{NOT_ASKED}{commonest_failure(replies.values())}"
-            answers[model] = [
-                [replies.get(key) or Reply(model=model, id=key, reply=None, error=error) for key in variants]
-                for variants in run.variants
-            ]
-        else:
-            notices.warning("%s has not been asked every example and is left out; name it to finish it.", model)
-    return answers
+    return journal, manifest
 
 
-def assess(run: Run, models: Mapping[str, Answers], manifest: Manifest, folder: RunFolder | None) -> Summary:
+def _owners(key: str) -> list[str]:
+    """A reply's id is its example's, then "@" and a name for any variant, then the same for any sample."""
+    return [key.rsplit("@", cuts)[0] for cuts in range(3)]
+
+
+def assess(run: Run, models: Mapping[str, Samples], manifest: Manifest, folder: RunFolder | None) -> Summary:
     """Grade the models' replies beside the baselines', and save what `report` will need."""
     task, examples = run.task, run.examples
-    baselines = predict_baselines(run) if run.options.baselines else {}
-    graded = {name: Graded(task, examples, answers) for name, answers in {**models, **baselines}.items()}
-    counted = {name: graded[name].counted("model", manifest.context) for name in models}
+    baselines = {name: [answers] for name, answers in predict_baselines(run).items()} if run.options.baselines else {}
+    graded = {name: Sampled(task, examples, samples) for name, samples in {**models, **baselines}.items()}
+    counted = {name: graded[name].counted("model", manifest.context_of(name)) for name in models}
     counted |= {name: graded[name].counted("baseline", None) for name in baselines}
     about, settings = describe_examples(run), task.metric_settings()
     summary = summarise(counted, about, manifest, settings).model_copy(
@@ -70,8 +115,10 @@ def assess(run: Run, models: Mapping[str, Answers], manifest: Manifest, folder: 
             "notes": [*run.dataset.notes, *chain(*(graded[name].notes(name) for name in models)), *run.search_notes()],
         }
     )
-    summary.keep(table := describe_replies(run, about, graded, settings))
+    table = describe_replies(run, about, graded, settings)
+    summary.keep(table, names := task.label_names(labels_in(table)))
     if folder:
         write_frame(folder.examples, table)
         write_counts(folder.counts, counted)
+        write_label_names(folder.label_names, names)
     return summary

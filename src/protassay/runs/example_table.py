@@ -1,5 +1,6 @@
-"""`examples.parquet`: one row for each result and example."""
+"""`examples.parquet`: one row for each result, sample and example. `labels.json` names the ids in it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,8 +9,9 @@ import polars as pl
 
 from protassay.core.summary import Summary
 from protassay.datasets.leakage import same_label
+from protassay.formats.files import write_text
 from protassay.runs.counts import damaged
-from protassay.runs.grading import Graded
+from protassay.runs.grading import Sampled
 from protassay.runs.journal import Reply
 from protassay.runs.run import Run
 from protassay.tasks import TASKS
@@ -19,6 +21,7 @@ _TEXTS = pl.List(pl.String)
 _ADDED_LATER = {
     **dict.fromkeys(("unparsed_reason", "scored_reply"), pl.String()),
     **dict.fromkeys(("implied", "ungraded"), _TEXTS),
+    "sample": pl.Int64(),
 }
 _ABOUT_REPLY = {
     **dict.fromkeys(("result", "status", "prompt", "reply", "prediction", "error"), pl.String()),
@@ -61,16 +64,18 @@ def describe_examples(run: Run) -> pl.DataFrame:
 
 
 def describe_replies(
-    run: Run, about: pl.DataFrame, graded: Mapping[str, Graded], settings: Mapping[str, str]
+    run: Run, about: pl.DataFrame, graded: Mapping[str, Sampled], settings: Mapping[str, str]
 ) -> pl.DataFrame:
     answers = [example.answer for example in run.examples]
     metrics = [metric for metric in run.task.metrics if metric.per_example and metric.name in settings]
     schema = _ABOUT_REPLY | {metric.name: pl.Float64() for metric in metrics}
     parts = [about.clear().hstack(pl.DataFrame(schema=schema))]
-    for name, result in graded.items():
+    numbered = [(name, *each) for name, sampled in graded.items() for each in enumerate(sampled.samples, 1)]
+    for name, sample, result in numbered:
         compared = list(map(run.task.compare_parts, answers, result.grades))
         columns = {
             "result": [name] * len(answers),
+            "sample": [sample] * len(answers),
             "status": result.statuses,
             "prediction": [grade.prediction for grade in result.grades],
             "unparsed_reason": result.unparsed_reasons,
@@ -98,7 +103,24 @@ def read_examples(path: Path, summary: Summary) -> pl.DataFrame:
         table = pl.read_parquet(path, glob=False)
         later = _ADDED_LATER | {column: pl.String() for task in TASKS.values() for column in task.groupings}
         table = table.with_columns(pl.lit(None, later[name]).alias(name) for name in later if name not in table)
-        names = [name for name in summary.results for _ in range(summary.examples)]
+        names = [name for name, result in summary.results.items() for _ in range(summary.examples * result.samples)]
         if {*example_columns(), *_ABOUT_REPLY}.issubset(table.columns) and table["result"].to_list() == names:
-            return table
+            return table.with_columns(pl.col("sample").fill_null(1))
     raise damaged(path)
+
+
+def labels_in(table: pl.DataFrame) -> list[str]:
+    columns = (table[name].explode().unique() for name in (*PART_LISTS, "closest_label"))
+    return sorted(pl.concat(columns).drop_nulls().unique())
+
+
+def write_label_names(path: Path, names: Mapping[str, str]) -> None:
+    if names:
+        write_text(path, json.dumps(names, indent=0) + "\n")
+
+
+def read_label_names(path: Path, summary: Summary, table: pl.DataFrame) -> Mapping[str, str]:
+    """A folder without the file gets the names that are bundled."""
+    with suppress(OSError, ValueError, AttributeError):
+        return {label: str(name) for label, name in json.loads(path.read_bytes()).items()}
+    return TASKS[summary.task]().label_names(labels_in(table))

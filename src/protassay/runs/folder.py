@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from protassay.core.errors import InputError
-from protassay.core.summary import Summary
+from protassay.core.summary import Overview, Summary
 from protassay.core.text import encodable
 from protassay.core.version import __version__
 from protassay.formats.hub import pinned, revision_of
@@ -21,6 +21,10 @@ from protassay.runs.run import Run
 from protassay.tasks.task import shown_truth
 
 RUN_FORMAT = 1
+# These describe a model's replies, and change none that is saved.
+_FREE_SETTINGS = ("samples", "template_name", "context")
+_LONGEST_SHOWN = 120
+_PAPER_FILES = ("table", "leaderboard", "identity", "precision_recall")
 
 
 class Manifest(BaseModel, frozen=True):
@@ -42,11 +46,17 @@ class Manifest(BaseModel, frozen=True):
     embedding: str | None = None
     max_identity: float | None = None
     protocol: str = "default"
+    metric: str | None = None
+    """The one that ranks, if the user chose it."""
     examples_sha256: str
     """Of the whole split, whatever the limit or the order of the rows."""
     prompts_sha256: str | None
     prompt_edition: int = 1
     models: dict[str, Settings]
+
+    def context_of(self, model: str) -> list[str] | None:
+        shown = self.models.get(model, {}).get("context")
+        return self.context if shown is None else list(filter(None, str(shown).split(",")))
 
 
 def describe_run(run: Run, models: dict[str, Settings] | None) -> Manifest:
@@ -66,6 +76,7 @@ def describe_run(run: Run, models: dict[str, Settings] | None) -> Manifest:
         aspect=task.options.aspect,
         protocol=task.options.protocol,
         context=list(task.context) if asks else None,
+        metric=options.metric,
         limit=options.limit,
         seed=options.seed,
         engine=run.searcher.engine_name,
@@ -95,7 +106,7 @@ def continued(old: Manifest, new: Manifest, answering: Set[str], folder: Path) -
         changes = [f"the prompts changed, with the data or since protassay {old.version}"]
     kept = {name: settings for name, settings in old.models.items() if name in answering}
     for name in sorted(kept.keys() & new.models.keys()):
-        changes += (f"{change} for {name}" for change in _changes(kept[name], new.models[name]))
+        changes += (f"{change} for {name}" for change in _changed_settings(kept[name], new.models[name]))
     if changes:
         raise refusal(folder, "; ".join(changes))
     return new.model_copy(update={"models": kept | new.models})
@@ -103,6 +114,18 @@ def continued(old: Manifest, new: Manifest, answering: Set[str], folder: Path) -
 
 def refusal(folder: Path, change: str) -> InputError:
     return InputError(f"cannot resume {folder}: {change}; restore it or choose another --out")
+
+
+def _changed_settings(old: Settings, new: Settings) -> Iterator[str]:
+    changed = [name for name in {**old, **new} if old.get(name) != new.get(name) and name not in _FREE_SETTINGS]
+    for name in changed:
+        before, now = (str(settings.get(name, "none")) for settings in (old, new))
+        if name == "template_values":
+            yield from ["the cells that the template shows changed"] * ("template" not in changed)
+        elif name in ("template", "system") or max(len(before), len(now)) > _LONGEST_SHOWN:
+            yield f"{name} changed"
+        else:
+            yield f"{name} changed from {before} to {now}"
 
 
 def _changes(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:
@@ -124,6 +147,7 @@ class RunFolder:
         self.replies = path / "replies.jsonl"
         self.examples = path / "examples.parquet"
         self.counts = path / "counts.npz"
+        self.label_names = path / "labels.json"
         self.spreadsheet = path / "examples.csv"
         self.summary = path / "summary.json"
         self.report = path / "report.html"
@@ -150,7 +174,11 @@ class RunFolder:
         with suppress(InputError):
             if read_stored(self.summary, Summary, RUN_FORMAT, "a comparison").runs:
                 return
-        _require_absent("report", self.summary, self.spreadsheet, self.report)
+        with suppress(InputError):
+            read_stored(self.summary, Overview, RUN_FORMAT, "a comparison")
+            return
+        written = (file for stem in _PAPER_FILES for file in self.path.glob(f"{stem}.*"))
+        _require_absent("report", self.summary, self.spreadsheet, self.report, *written)
 
 
 def _require_absent(owner: str, *files: Path) -> None:

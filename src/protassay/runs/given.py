@@ -1,92 +1,90 @@
 """Replies that were made elsewhere, matched to the examples."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from functools import partial
 from itertools import compress
-from pathlib import Path
-from typing import Any
 
-from protassay.core.errors import InputError, listing
+from protassay.core.errors import listing
 from protassay.core.example import AnyExample
 from protassay.core.limits import MAX_REPLY_BYTES
 from protassay.core.replies import cut_in_reasoning, message_text
 from protassay.core.summary import Summary
-from protassay.core.text import encodable
-from protassay.formats.cafa import is_prediction_file, read_as_replies
+from protassay.core.text import counted, encodable
 from protassay.formats.fasta import matching_key
-from protassay.formats.rows import Row, Table, column_name, map_columns
-from protassay.formats.tables import read_table
+from protassay.formats.rows import Row
 from protassay.models.responses import CUT_OFF
-from protassay.runs.journal import Answers, Reply
+from protassay.runs.journal import Reply, Samples, sample_id
 from protassay.runs.predicting import as_reply
+from protassay.runs.reply_tables import ReplySet
 from protassay.tasks.task import AnyTask
 
-RESULT_NAME = "replies"
-_REPLY_COLUMNS = ("id", "reply")
+_SAMPLE_IN_ID = re.compile(r"(.+)@sample(\d+)")
 
 
-def read_replies(source: Path | Table, mapping: Mapping[str, str]) -> Table:
-    if isinstance(source, Path) and is_prediction_file(source, column_name(mapping.get("reply", "reply"))):
-        return read_as_replies(source)
-    expected = {*_REPLY_COLUMNS, *map(column_name, mapping.values())}
-    table = read_table(source, expected) if isinstance(source, Path) else source
-    map_columns(table, {name: mapping[name] for name in _REPLY_COLUMNS if name in mapping})
-    if missing := [column for column in _REPLY_COLUMNS if column not in table.columns]:
-        raise InputError(
-            f"{table.path}: replies need the column {' and '.join(missing)}, and the table has "
-            f"{listing(table.columns, 12) or 'none'}; map yours with --column {missing[0]}=THEIRS"
-        )
-    return table
+class ExampleIds:
+    def __init__(self, examples: Sequence[AnyExample]) -> None:
+        self.typical, self._named = examples[0].id, _accepted_ids(examples)
 
-
-def mapped_replies(replies: Mapping[Any, Any]) -> Table:
-    path = Path("<replies>")
-    rows = [Row(path, number, {"id": key, "reply": reply}) for number, (key, reply) in enumerate(replies.items(), 1)]
-    return Table(path, list(_REPLY_COLUMNS), rows, {})
+    def find(self, given: str) -> AnyExample | None:
+        return self._named.get(given) or self._named.get(matching_key(given))
 
 
 class GivenReplies:
-    def __init__(self, table: Table, task: AnyTask, examples: Sequence[AnyExample]) -> None:
-        self._by_id: dict[str, Reply] = {}
-        self._unknown: dict[str, None] = {}
-        self._repeated: dict[str, None] = {}
-        self._typical_id, named = examples[0].id, _accepted_ids(examples)
-        models: dict[str, str] = {}
-        for row in table.rows:
-            given = row.required("id")
-            if (example := named.get(given) or named.get(matching_key(given))) is None:
-                self._unknown[given] = None
+    """Replies to one example are its samples if a `sample` column, or the ids of `eval`, tell them apart."""
+
+    def __init__(self, given: ReplySet, task: AnyTask, ids: ExampleIds) -> None:
+        self.name, self.typical_id = given.name, ids.typical
+        self.unknown: dict[str, None] = {}
+        self.repeated: dict[str, None] = {}
+        self._by_id: dict[str, dict[str, Reply]] = defaultdict(dict)
+        for row in given.rows:
+            key, sample = row.required("id"), row.text("sample")
+            if not ids.find(key) and (numbered := _SAMPLE_IN_ID.fullmatch(key)):
+                key, sample = numbered.groups()
+            if (example := ids.find(key)) is None:
+                self.unknown[key] = None
                 continue
-            if models.setdefault(example.id, row.text("model")) != row.text("model"):
-                raise row.error(f"a second model answers {given}; score one model's replies at a time")
-            reply = _reply(row, task, example)
-            if example.id in self._by_id:
-                self._repeated[example.id] = None
-            if reply.reply is not None or example.id not in self._by_id:
-                self._by_id[example.id] = reply
-        if {"truncated", "finish_reason"}.isdisjoint(table.columns):
-            cut = cut_in_reasoning([reply.reply or "" for reply in self._by_id.values()])
-            for key in compress(self._by_id, cut):
-                self._by_id[key] = self._by_id[key].model_copy(update={"truncated": True})
+            reply, samples = _reply(row, task, example, self.name), self._by_id[example.id]
+            if sample in samples:
+                self.repeated[example.id] = None
+            if reply.reply is not None or sample not in samples:
+                samples[sample] = reply
+        if all({"truncated", "finish_reason"}.isdisjoint(row.cells) for row in given.rows):
+            places = [(samples, sample) for samples in self._by_id.values() for sample in samples]
+            cut = cut_in_reasoning([samples[sample].reply or "" for samples, sample in places])
+            for samples, sample in compress(places, cut):
+                samples[sample] = samples[sample].model_copy(update={"truncated": True})
 
-    def to(self, examples: Sequence[AnyExample]) -> Answers:
-        missing = partial(Reply, model=RESULT_NAME, reply=None, error="no reply has this id")
-        return [[self._by_id.get(example.id) or missing(id=example.id)] for example in examples]
+    def to(self, examples: Sequence[AnyExample]) -> Samples:
+        def reply(example: AnyExample, sample: int) -> Reply:
+            given, key = self._by_id.get(example.id, {}), sample_id(example.id, sample)
+            if sample >= len(given):
+                cause = "no reply is given for this sample" if given else "no reply has this id"
+                return Reply(model=self.name, id=key, reply=None, error=cause)
+            return given[sorted(given, key=lambda name: (len(name), name))[sample]].model_copy(update={"id": key})
 
-    def noted_in(self, summary: Summary) -> Summary:
-        notes, unknown, repeated = list(summary.notes), list(self._unknown), list(self._repeated)
-        if unknown:
+        most = max(map(len, self._by_id.values()), default=1)
+        return [[[reply(example, sample)] for example in examples] for sample in range(most)]
+
+
+def with_id_notes(summary: Summary, results: Sequence[GivenReplies], notes: Sequence[str]) -> Summary:
+    notes = [*notes, *summary.notes]
+    for given in results:
+        where = "the replies" if len(results) == 1 else given.name
+        if unknown := given.unknown:
             notes.append(
-                f"{len(unknown):,} unknown ids in the replies were not graded: {listing(unknown)}. "
-                f"The examples have ids such as {self._typical_id}."
+                f"Not graded: {counted(len(unknown), 'unknown id')} in {where} ({listing(unknown)}). "
+                f"The examples have ids such as {given.typical_id}."
             )
-        if repeated:
+        if repeated := given.repeated:
             notes.append(
-                f"{len(repeated):,} ids are repeated in the replies, and the last reply to each was graded: "
-                f"{listing(repeated)}."
+                f"Only the last reply was graded for {counted(len(repeated), 'repeated id')} in {where} "
+                f"({listing(repeated)}). To grade them all, number them in a column named sample."
             )
-        return summary.model_copy(update={"unknown_ids": unknown, "repeated_ids": repeated, "notes": notes})
+    unknown = {key: None for given in results for key in given.unknown}
+    repeated = {key: None for given in results for key in given.repeated}
+    return summary.model_copy(update={"unknown_ids": list(unknown), "repeated_ids": list(repeated), "notes": notes})
 
 
 def _accepted_ids(examples: Sequence[AnyExample]) -> dict[str, AnyExample]:
@@ -100,7 +98,7 @@ def _accepted_ids(examples: Sequence[AnyExample]) -> dict[str, AnyExample]:
     return accepted
 
 
-def _reply(row: Row, task: AnyTask, example: AnyExample) -> Reply:
+def _reply(row: Row, task: AnyTask, example: AnyExample, name: str) -> Reply:
     cell = row.cells.get("reply")
     messages = cell if isinstance(cell, list) else [cell]
     if messages and all(isinstance(message, Mapping) and "role" in message for message in messages):
@@ -110,11 +108,12 @@ def _reply(row: Row, task: AnyTask, example: AnyExample) -> Reply:
         scores = {label: score for label, score in cell.items() if score is not None}
         text = as_reply(task, example.question, scores, f"{row.path}, row {row.number}: the reply")
     else:
-        text = row.raw_text("reply")
+        is_list = isinstance(cell, list) and all(isinstance(item, str) for item in cell)
+        text = row.text("reply", join="\n") if is_list else row.raw_text("reply")
     if text and len(text.encode()) > MAX_REPLY_BYTES:
         raise row.error(f"the reply is longer than the limit of {MAX_REPLY_BYTES // 10**6} MB")
     return Reply(
-        model=RESULT_NAME,
+        model=name,
         id=example.id,
         reply=text,
         error="the reply is null" if text is None else None,

@@ -10,19 +10,20 @@ from numpy.typing import ArrayLike
 
 from protassay.core.example import AnyExample
 from protassay.core.replies import cut_in_reasoning
-from protassay.metrics.metric import as_columns
-from protassay.runs.counts import UNPARSED, Counted
-from protassay.runs.journal import Answers, Reply, commonest_failure
+from protassay.core.text import counted
+from protassay.metrics.metric import Floats, as_columns
+from protassay.runs.counts import MAJORITY, UNPARSED, Counted
+from protassay.runs.journal import Answers, Reply, Samples, commonest_failure
 from protassay.tasks.task import AnyTask, Grade
 
 Status = Literal["answered", "unparsed", "truncated", "failed"]
 
 
 class Graded:
-    """One result's replies to all examples."""
+    """One reply to each example."""
 
     def __init__(self, task: AnyTask, examples: Sequence[AnyExample], answers: Answers) -> None:
-        self._calls = answers
+        self.calls = answers
         self._reads_scores = any(metric.reads_scores for metric in task.metrics)
         texts = iter(whole_texts(list(chain.from_iterable(answers))))
         self.replies: list[Reply] = []
@@ -40,32 +41,51 @@ class Graded:
         self.statuses = [_status(reply, grade) for reply, grade in pairs]
         self.unparsed_reasons = [None if reply.reply is None else grade.unparsed_reason for reply, grade in pairs]
 
-    def counted(self, kind: Literal["model", "baseline"], context: list[str] | None) -> Counted:
-        statuses, calls = np.array(self.statuses), list(chain.from_iterable(self._calls))
+    def tallies(self) -> dict[str, ArrayLike]:
+        statuses = np.array(self.statuses)
         tallies: dict[str, ArrayLike] = {status: statuses == status for status in get_args(Status)}
-        if any(call.prompt_tokens is not None or call.completion_tokens is not None for call in calls):
+        if any(call.prompt_tokens is not None or call.completion_tokens is not None for call in chain(*self.calls)):
             for side in ("prompt_tokens", "completion_tokens"):
-                tallies[side] = [sum(getattr(call, side) or 0 for call in its_calls) for its_calls in self._calls]
+                tallies[side] = [sum(getattr(call, side) or 0 for call in its_calls) for its_calls in self.calls]
         for remark in dict.fromkeys(remark for grade in self.grades for remark in grade.remarks):
             tallies[remark] = [grade.remarks.get(remark, 0) for grade in self.grades]
         for reason in sorted(set(filter(None, self.unparsed_reasons))):
             tallies[UNPARSED + reason] = [each == reason for each in self.unparsed_reasons]
         if self._reads_scores:
             tallies["replies_with_scores"] = [grade.has_scores for grade in self.grades]
+        return tallies
+
+
+class Sampled:
+    """One result, in each of its samples."""
+
+    def __init__(self, task: AnyTask, examples: Sequence[AnyExample], samples: Samples) -> None:
+        self._task, self.samples = task, [Graded(task, examples, answers) for answers in samples]
+        self._replies = [reply for sample in self.samples for reply in sample.replies]
+
+    def counted(self, kind: Literal["model", "baseline"], context: list[str] | None) -> Counted:
+        first, *others = self.samples
+        tallies: dict[str, Floats] = {}
+        for name, tally in (item for sample in self.samples for item in sample.tallies().items()):
+            tallies[name] = tallies.get(name, 0) + np.array(tally, float)
+        by_example = zip(*(sample.grades for sample in self.samples), strict=True) if others else ()
+        votes = list(map(self._task.majority, by_example))
+        calls = (call for sample in self.samples for call in chain(*sample.calls))
         return Counted(
             kind,
-            self.columns,
-            {name: np.array(tally, float) for name, tally in tallies.items()},
+            first.columns | ({MAJORITY: np.array(votes, float)} if votes and None not in votes else {}),
+            tallies,
             {field: sent for call in calls for field, sent in call.adjustments.items()},
             context,
-            commonest_failure(self.replies),
+            commonest_failure(self._replies),
+            [sample.columns for sample in others],
         )
 
     def notes(self, name: str) -> Iterator[str]:
-        replies = self.replies
-        if failed := self.statuses.count("failed"):
+        replies, noun = self._replies, "example" if len(self.samples) == 1 else "sample"
+        if failed := sum(reply.reply is None for reply in replies):
             cause = commonest_failure(replies)
-            yield f"{name}: {failed:,} of {len(replies):,} examples failed and score zero; most often: {cause}"
+            yield f"{name}: {failed:,} of {counted(len(replies), noun)} failed and score zero; most often: {cause}"
         for field, sent in sorted({item for reply in replies for item in reply.adjustments.items()}):
             yield f"{name}: the server refused {field}, so it was {sent if sent == 'omitted' else f'sent as {sent}'}."
         if cut := sum(map(_was_prompt_cut, replies)):

@@ -36,6 +36,7 @@ class Reply(BaseModel, frozen=True):
 
 Answers = Sequence[Sequence[Reply]]
 """For each example, the reply to each of its variants."""
+Samples = Sequence[Answers]
 
 
 def sample_id(variant_id: str, sample: int) -> str:
@@ -94,7 +95,7 @@ class Journal:
         self._is_untidy |= (reply.model, reply.id) in self._replies
         self._replies[reply.model, reply.id] = reply
 
-    def _tidy(self) -> None:
+    def tidy(self) -> None:
         """Drop a torn line, and failures that were asked again."""
         if self._path and self._is_untidy:
             write_replies(self._path, self._replies.values())
@@ -107,13 +108,13 @@ class Journal:
         return [reply for reply in self._replies.values() if reply.reply is not None]
 
     def forget(self, models: Collection[str]) -> None:
-        """The file follows on entering."""
+        """The file follows at the next `tidy`."""
         kept = {key: reply for key, reply in self._replies.items() if reply.model not in models}
         self._is_untidy |= len(kept) < len(self._replies)
         self._replies = kept
 
     def __enter__(self) -> "Journal":
-        self._tidy()
+        self.tidy()
         self._file = self._path.open("ab", buffering=0) if self._path else io.BytesIO()
         return self
 
@@ -138,4 +139,4 @@ class Journal:
             if self._path:
                 os.fsync(self._file.fileno())
         if error is None:
-            self._tidy()
+            self.tidy()

@@ -1,6 +1,8 @@
-"""Prompts that show rows of the reference set: a few solved examples, or RAPM's retrieved annotations."""
+"""A run's prompts: the task's own or a template's, alone, after a few solved examples, or after RAPM's annotations."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -12,49 +14,89 @@ from protassay.models.model import Settings
 from protassay.retrieval.rapm import AnnotationFinder, Fusion
 from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.runs.run import Run
+from protassay.runs.templates import PromptTemplate, shown_hits
 from protassay.tasks.lookup import Lookup
 
 _SHOTS = 3
 
 
-def write_prompts(style: str, run: Run, fusion: Fusion) -> Mapping[str, str]:
-    """Return each variant's prompt by its id. An example with no reference set gets the plain prompt."""
-    prompts = dict(run.prompts)
-    for lookup, positions in run.lookups if style != "zero-shot" else ():
-        asked = {key: question for position in positions for key, question in run.variants[position].items()}
-        questions, plain = list(asked.values()), [prompts[key] for key in asked]
-        written = _rapm(lookup, questions, plain, fusion) if style == "rapm" else _few_shot(lookup, questions, plain)
-        prompts.update(zip(asked, written, strict=True))
-    return prompts
+@dataclass(frozen=True)
+class Prompting:
+    """One way to ask about a run's examples."""
+
+    run: Run
+    style: str
+    fusion: Fusion
+    template: PromptTemplate | None = None
+
+    @property
+    def shows_hits(self) -> bool:
+        return bool(self.template and self.template.shows_hits)
+
+    @property
+    def retrieves(self) -> bool:
+        return self.style != "zero-shot" or self.shows_hits
+
+    @cached_property
+    def prompts(self) -> Mapping[str, str]:
+        """Each variant's prompt by its id. An example with no reference set gets the plain prompt."""
+        run = self.run
+        prompts = self._templated(self.template) if self.template else dict(run.prompts)
+        for lookup, positions in run.lookups if self.style != "zero-shot" else ():
+            asked = {key: question for position in positions for key, question in run.variants[position].items()}
+            questions, plain = list(asked.values()), [prompts[key] for key in asked]
+            if self.style == "rapm":
+                written = _rapm(lookup, questions, plain, self.fusion)
+            else:
+                ask = partial(self.template.render, run.task) if self.template else run.task.prompt
+                written = _few_shot(lookup, questions, plain, ask)
+            prompts.update(zip(asked, written, strict=True))
+        return prompts
+
+    def _templated(self, template: PromptTemplate) -> dict[str, str]:
+        run, top = self.run, self.fusion.top_k
+        found = run.evidence() if template.shows_hits else ()
+        hits = {position: shown_hits(lookup, evidence, top) for position, lookup, evidence in found}
+        return {
+            key: template.render(run.task, question, run.dataset.rows_by_id[example.id], hits.get(position, ()))
+            for position, example in enumerate(run.examples)
+            for key, question in run.variants[position].items()
+        }
+
+    @cached_property
+    def settings(self) -> Settings:
+        """All that decides what the prompts show."""
+        run, fusion, options = self.run, self.fusion, self.run.options
+        settings = dict(self.template.settings if self.template else {})
+        if not self.retrieves:
+            return settings
+        if not run.lookups:
+            needing = "a template that shows hits" if self.shows_hits else f"--prompt {self.style}"
+            raise InputError(f"{needing} needs training rows; give some with --train or --kb")
+        settings |= {
+            "reference": run.digest,
+            "reference_is": "a knowledge base" if options.kb else "training rows",
+            "seed": options.seed,
+            "max_identity": "none" if options.max_identity is None else options.max_identity,
+        }
+        if self.style == "rapm" or self.shows_hits:
+            settings |= {"top_k": fusion.top_k, "engine": run.searcher.engine_name}
+        if self.style == "rapm":
+            settings |= {"alpha": fusion.alpha, "confidence": fusion.confidence}
+            settings["embedding"] = run.embedder.fingerprint if run.embedder else "none"
+        return settings
 
 
-def prompt_settings(style: str, run: Run, fusion: Fusion) -> Settings:
-    """Return all that decides what this style's prompts show."""
-    if style == "zero-shot":
-        return {}
-    if not run.lookups:
-        raise InputError(f"--prompt {style} needs training rows; give some with --train or --kb")
-    options = run.options
-    settings: dict[str, str | int | float] = {
-        "reference": run.digest,
-        "reference_is": "a knowledge base" if options.kb else "training rows",
-        "seed": options.seed,
-        "max_identity": "none" if options.max_identity is None else options.max_identity,
-    }
-    if style == "rapm":
-        settings |= {"top_k": fusion.top_k, "alpha": fusion.alpha, "engine": run.searcher.engine_name}
-        settings |= {"confidence": fusion.confidence, "embedding": run.embedder.fingerprint if run.embedder else "none"}
-    return settings
-
-
-def _few_shot(lookup: Lookup, questions: Sequence[Question], prompts: Sequence[str]) -> Iterator[str]:
+def _few_shot(
+    lookup: Lookup, questions: Sequence[Question], prompts: Sequence[str], ask: Callable[[Question], str]
+) -> Iterator[str]:
     reference = lookup.reference
     found = reference.evidence(questions) if reference.max_identity is not None else None
     for number, (question, prompt) in enumerate(zip(questions, prompts, strict=True)):
         solved = [
             lookup.solved(shot, question) for shot in _shots(reference, question, found[number] if found else None)
         ]
-        blocks = [f"Solved example:\n\n{lookup.task.prompt(asked)}\n\nReply: {reply}" for asked, reply in solved]
+        blocks = [f"Solved example:\n\n{ask(asked)}\n\nReply: {reply}" for asked, reply in solved]
         yield "\n\n---\n\n".join([*blocks, prompt])
 
 

@@ -1,36 +1,37 @@
-"""From counts to results: scores with intervals, and differences from the best baseline."""
+"""From counts to a summary: every result, on all examples and on each group of them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Collection, Mapping, Sequence
+from itertools import combinations, starmap
 
-import numpy as np
 import polars as pl
 
-from protassay.core.summary import Difference, Group, Leakage, Result, Score, Summary, Tokens
+from protassay.core.errors import InputError, excerpt, listing
+from protassay.core.summary import Leakage, Result, Summary, Tokens
 from protassay.core.text import positions_by
 from protassay.core.version import __version__
 from protassay.datasets.leakage import IDENTITY_BINS, identity_bin, leakage_from_flags
-from protassay.metrics.metric import AS_LIST, RESAMPLES, Floats, Metric, as_list, interval, resample
+from protassay.metrics.metric import RESAMPLES
 from protassay.runs.counts import UNPARSED, Counted
 from protassay.runs.folder import RUN_FORMAT, Manifest
+from protassay.runs.resampling import Resampled, Rules, deciding_metric
 from protassay.tasks import TASKS
 from protassay.tasks.task import AnyTask
-
-FEWEST_EXAMPLES = 10
-"""Resampling fewer says little about examples that were not drawn."""
-# With fewer examples that differ, even a clean sweep happens by chance more than one time in twenty.
-_FEWEST_DIFFERING = 6
 
 Groupings = Mapping[str, Mapping[str, Sequence[int]]]
 """For each way of grouping, the positions of each group's examples."""
 
 
-def deciding_metric(metrics: Sequence[Metric], *, with_scores: bool) -> Metric:
-    return next(metric for metric in metrics if with_scores or not metric.reads_scores)
+def require_metric(name: str | None, offered: Collection[str]) -> None:
+    if name is not None and name not in offered:
+        raise InputError(f'--metric is "{excerpt(name)}"; here there are {listing(offered, 30)}')
 
 
 def summarise(
-    counted: Mapping[str, Counted], examples: pl.DataFrame, manifest: Manifest, settings: Mapping[str, str]
+    counted: Mapping[str, Counted],
+    examples: pl.DataFrame,
+    manifest: Manifest,
+    settings: Mapping[str, str],
+    against: str | None = None,
 ) -> Summary:
     """Return the summary, but for its details and notes. `examples` has a row about each."""
     task = TASKS[manifest.task]
@@ -42,40 +43,47 @@ def summarise(
     # Rank by a metric that reads scores only if every model gives them, or a paper's protocol asks for it.
     scored = [result.gives_scores for result in counted.values() if result.kind == "model"]
     with_scores = manifest.protocol != "default" or (bool(scored) and all(scored))
+    chosen = [metric for metric in metrics if metric.name == manifest.metric]
+    ranking = chosen[0] if chosen else deciding_metric(metrics, with_scores=with_scores)
+    rules = Rules(metrics, ranking, bool(chosen), signed, manifest.seed, against)
+    overall = Resampled(counted, rules, slice(None))
+    results = _results(counted, _groupings(examples, task), overall)
+    for name, result in results.items():
+        if ranking.name not in result.metrics:
+            raise InputError(f"{ranking.name} has no value for {name} on these examples; choose another --metric")
+    models = [name for name, result in counted.items() if result.kind == "model" and not result.mostly_failed]
     return Summary(
         format=RUN_FORMAT,
         version=__version__,
         task=task.name,
         data=manifest.data,
         examples=len(examples),
-        metric=deciding_metric(metrics, with_scores=with_scores).name,
+        metric=ranking.name,
         context=manifest.context,
         details={},
         leakage=leakage_in(examples),
-        results=_results(
-            counted, _groupings(examples, task), partial(_Resampled, counted, metrics, signed, manifest.seed)
-        ),
+        results=results,
+        pairs=list(starmap(overall.pair, combinations(models, 2))),
+        against=against,
         notes=[],
         settings=dict(settings),
     )
 
 
-def _results(
-    counted: Mapping[str, Counted], groupings: Groupings, resampled: Callable[[slice | list[int]], "_Resampled"]
-) -> dict[str, Result]:
-    overall = resampled(slice(None))
+def _results(counted: Mapping[str, Counted], groupings: Groupings, overall: Resampled) -> dict[str, Result]:
     groups = {
-        grouping: {name: resampled(list(positions)) for name, positions in members.items()}
+        grouping: {name: Resampled(counted, overall.rules, list(positions)) for name, positions in members.items()}
         for grouping, members in groupings.items()
     }
     results = {}
     for name, result in counted.items():
         totals, scores = {key: int(tally.sum()) for key, tally in result.tallies.items()}, overall.group(name)
         tokens = {side: totals.pop(f"{side}_tokens") for side in Tokens.model_fields if f"{side}_tokens" in totals}
-        differences = (overall.difference(name, metric) for metric in overall.metrics if metric.name in scores.metrics)
+        differences = (overall.difference(name, metric) for metric in overall.rules.metrics)
         reasons = {key.removeprefix(UNPARSED): totals.pop(key) for key in list(totals) if key.startswith(UNPARSED)}
         results[name] = Result(
             kind=result.kind,
+            samples=len(result.samples),
             answered=totals.pop("answered"),
             unparsed=totals.pop("unparsed"),
             truncated=totals.pop("truncated"),
@@ -96,63 +104,6 @@ def _results(
             commonest_failure=result.commonest_failure,
         )
     return results
-
-
-class _Resampled:
-    """Every result's metrics on the same resamples of some examples."""
-
-    def __init__(
-        self,
-        counted: Mapping[str, Counted],
-        metrics: Sequence[Metric],
-        signatures: Mapping[str, str],
-        seed: int,
-        rows: slice | list[int],
-    ) -> None:
-        self._counted, self.metrics, self._signatures, self._rows = counted, metrics, signatures, rows
-        self._values: dict[str, dict[str, Floats]] = {}
-        self._as_lists: dict[str, dict[str, Floats]] = {}
-        for name, result in counted.items():
-            totals = resample({key: column[rows] for key, column in result.counts.items()}, seed)
-            self._size = int(totals["examples"][0])
-            self._values[name] = {metric.name: metric.compute(totals) for metric in metrics}
-            # A run of an earlier release did not count the lists of the results that give scores.
-            if not result.gives_scores or any(key.startswith(AS_LIST) for key in totals):
-                listed = as_list(totals)
-                self._as_lists[name] = {each.name: each.compute(listed) for each in metrics if each.reads_scores}
-
-    def group(self, name: str) -> Group:
-        scores = {}
-        for metric in self.metrics:
-            if not np.isnan((values := self._values[name][metric.name])[0]):
-                value, low, high = interval(values)
-                scores[metric.name] = Score(value=value, low=low, high=high, signature=self._signatures[metric.name])
-        deciding = deciding_metric(self.metrics, with_scores=self._counted[name].gives_scores)
-        return Group(examples=self._size, metrics=scores, versus=self.difference(name, deciding))
-
-    def difference(self, name: str, metric: Metric) -> Difference | None:
-        """Compare a list with the baselines' lists, and scores with their scores."""
-        result = self._counted[name]
-        form = self._as_lists if metric.reads_scores and not result.gives_scores else self._values
-        values = {other: scores[metric.name] for other, scores in form.items()}
-        baselines = [other for other in values if self._counted[other].kind == "baseline"]
-        if result.kind == "baseline" or result.mostly_failed or not baselines:
-            return None
-        best = (min if metric.lower_is_better else max)(baselines, key=lambda other: round(values[other][0], 12))
-        value, low, high = interval(values[name] - values[best])
-        if self._size < FEWEST_EXAMPLES and (low or high):
-            high = max(1.0, *(interval(values[each])[2] for each in (name, best)))
-            low = -high
-        elif metric.per_example and self._differing(name, best, metric) < _FEWEST_DIFFERING:
-            low, high = min(low, 0.0), max(high, 0.0)
-        return Difference(baseline=best, metric=metric.name, value=value, low=low, high=high)
-
-    def _differing(self, first: str, second: str, metric: Metric) -> int:
-        ours, theirs = (self._counted[name].counts for name in (first, second))
-        # BLEU has no count of its own name, and its value on one example says little.
-        if metric.name not in ours:
-            return self._size
-        return int(np.count_nonzero(ours[metric.name][self._rows] != theirs[metric.name][self._rows]))
 
 
 def leakage_in(examples: pl.DataFrame) -> Leakage | None:

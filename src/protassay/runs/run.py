@@ -29,6 +29,7 @@ class RunOptions:
     kb: Path | None = None
     embedding: str | None = None
     max_identity: float | None = None
+    metric: str | None = None
 
 
 class Run:
@@ -76,6 +77,10 @@ class Run:
         return list(map(self.task.variants, self.examples))
 
     @cached_property
+    def variant_ids(self) -> list[str]:
+        return [key for variants in self.variants for key in variants]
+
+    @cached_property
     def prompts(self) -> dict[str, str]:
         """The plain prompt of every variant."""
         own = self.dataset.prompts
@@ -90,7 +95,7 @@ class Run:
                 digest.update(json.dumps([subtask, row.protein.sequence, row.answer], default=vars).encode())
         return digest.hexdigest()[:16]
 
-    def _evidence(self) -> Iterator[tuple[int, Lookup, Evidence]]:
+    def evidence(self) -> Iterator[tuple[int, Lookup, Evidence]]:
         for lookup, positions in self.lookups:
             found = lookup.reference.evidence([example.question for example in self.examples_at(positions)])
             yield from ((position, lookup, evidence) for position, evidence in zip(positions, found, strict=True))
@@ -104,7 +109,7 @@ class Run:
             # Without a base, the reference sets are the labelled training rows.
             relation, only_unlabelled = Relation(DEFAULT_IDENTITY), not self.options.kb
             found = find_closest(self.examples, training, self.searcher, relation, only_unlabelled=only_unlabelled)
-        for position, lookup, evidence in self._evidence():
+        for position, lookup, evidence in self.evidence():
             found[position] = ClosestRow.among(lookup.rows, evidence.best).merged(found[position])
         return found
 
@@ -120,7 +125,7 @@ class Run:
             return
         if not self._rows:
             yield "No training rows, so no prior, nearest or leakage figures; give some with --train or --kb."
-        found = [evidence for _, _, evidence in self._evidence()]
+        found = [evidence for _, _, evidence in self.evidence()]
         if options.kb and (related := sum(evidence.best.related for evidence in found)):
             yield f"The knowledge base holds a relative of {related:,} of the {size:,} examples; see --max-identity."
         if hidden := sum(bool(len(evidence.hidden)) for evidence in found):

@@ -8,6 +8,7 @@ from protassay.core.example import AnyExample, Example, Protein
 from protassay.core.progress import announce, notices
 from protassay.datasets.dataset import Dataset
 from protassay.datasets.sources import unique_ids
+from protassay.formats.rows import Row
 from protassay.tasks.task import AnyTask, Truth
 from protassay.training.grader import require_reward
 
@@ -19,10 +20,13 @@ _SPLITS: tuple[SplitType, ...] = ("test", "validation", "train")
 class Item(NamedTuple):
     task: AnyTask
     example: AnyExample
+    row: Row
+    templated: str | None = None
+    system: str | None = None
 
     @property
     def prompt(self) -> str:
-        return self.task.prompt(self.example.question)
+        return self.templated or self.task.prompt(self.example.question)
 
     @property
     def truth(self) -> Truth:
@@ -60,5 +64,5 @@ def load_catalogue(dataset: Dataset, reward: str | None, *, with_parts: bool = F
         for part, asked in tasks.items():
             served = items.setdefault((split, part), [])
             if (answer := asked.read_answer(entry.row)) is not None:
-                served.append(Item(asked, Example(protein, entry.subtask, answer, question)))
+                served.append(Item(asked, Example(protein, entry.subtask, answer, question), entry.row))
     return Catalogue(task, reward, items)

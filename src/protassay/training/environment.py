@@ -28,8 +28,13 @@ def served_splits(catalogue: Catalogue) -> dict[str, tuple[Split, list[Item]]]:
     return splits
 
 
+def _whole_prompt(item: Item) -> str:
+    """The protocol has no roles, and clients read the first block alone."""
+    return "\n\n".join(filter(None, [item.system, item.prompt]))
+
+
 def _spec(item: Item) -> JSONObject:
-    return {**item.task.served_spec(item.example.id), "prompt_text": item.prompt}
+    return {**item.task.served_spec(item.example.id), "prompt_text": _whole_prompt(item)}
 
 
 def _result(catalogue: Catalogue, item: Item, reply: str) -> ToolOutput:
@@ -71,7 +76,7 @@ def make_environment(catalogue: Catalogue, max_episodes: int) -> type[Environmen
                 episodes.discard(self)
 
         async def get_prompt(self) -> list[TextBlock]:
-            return [TextBlock(text=self._item.prompt)]
+            return [TextBlock(text=_whole_prompt(self._item))]
 
         @terminal
         @tool

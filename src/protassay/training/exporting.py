@@ -54,6 +54,7 @@ _LM_EVAL_TASK = """task: protassay_{task}
 custom_dataset: !function hooks.load
 test_split: {split}
 output_type: generate_until
+description: "{{{{ system }}}}"
 doc_to_text: !function hooks.prompt
 doc_to_target: !function hooks.target
 process_results: !function hooks.grade
@@ -81,7 +82,8 @@ class Exported:
 
 
 def _messages(item: Item) -> list[dict[str, str]]:
-    return [{"role": "user", "content": item.prompt}]
+    system = [{"role": "system", "content": item.system}] if item.system else []
+    return [*system, {"role": "user", "content": item.prompt}]
 
 
 def _trl_row(item: Item, reward: str, split: str, index: int) -> dict[str, Any]:
@@ -99,7 +101,7 @@ def _verl_row(item: Item, reward: str, split: str, index: int) -> dict[str, Any]
 
 
 def _lm_eval_row(item: Item, reward: str, split: str, index: int) -> dict[str, Any]:
-    return {"id": item.example.id, "prompt": item.prompt, "reference": item.truth}
+    return {"id": item.example.id, "system": item.system or "", "prompt": item.prompt, "reference": item.truth}
 
 
 EXPORT_ROWS: dict[str, Callable[[Item, str, str, int], dict[str, Any]]] = {

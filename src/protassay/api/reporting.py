@@ -1,0 +1,84 @@
+"""`report`: finished runs as one page, and as a paper's tables and figures."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Unpack
+
+from protassay.api.arguments import claimed, local, public, several
+from protassay.api.options import ReportOptions
+from protassay.core.errors import InputError, excerpt, listing
+from protassay.core.progress import announce
+from protassay.core.summary import Overview, Summary
+from protassay.core.text import AnyPath
+from protassay.core.version import __version__
+from protassay.formats.files import make_folder
+from protassay.formats.stored import write_stored
+from protassay.reports.example_list import write_spreadsheet
+from protassay.reports.html import write_overview, write_report
+from protassay.reports.paper_tables import write_tables
+from protassay.runs.comparison import Comparer, Comparison
+from protassay.runs.finished import by_data_set, read_runs
+from protassay.runs.folder import RUN_FORMAT, RunFolder
+from protassay.runs.results import require_metric
+
+
+@public
+def report(
+    runs: AnyPath | Sequence[AnyPath], *, out: AnyPath | None = None, **options: Unpack[ReportOptions]
+) -> Summary | Overview:
+    """Compare the finished runs in these folders, example by example: `protassay report`.
+
+    Runs on one data set give a `Summary`. Runs on several give an `Overview`, which holds a summary for each.
+    """
+    if not (found := read_runs([local(run) for run in several(runs)])):
+        raise InputError("name at least one run's folder")
+    formats, metric, against = set(several(options["formats"])) - {"html"}, options["metric"], options["against"]
+    if out is None and (formats or options["figures"]):
+        raise InputError("tables and figures are files; name their folder with out=")
+    comparers = {name: Comparer(members) for name, members in by_data_set(found).items()}
+    require_metric(metric, list(dict.fromkeys(name for each in comparers.values() for name in each.settings)))
+    results = dict.fromkeys(name for each in comparers.values() for name in each.results)
+    if against is not None and against not in results:
+        raise InputError(f'--against is "{excerpt(against)}"; the results are {listing(results, 30)}')
+    with claimed(out) as folder:
+        places = _places(folder, comparers) if folder else {}
+        for place in [folder, *places.values()] if folder else ():
+            place.require_own_comparison()
+        compared = {name: each.compare(options["seed"], metric, against) for name, each in comparers.items()}
+        summaries = {name: each.summary for name, each in compared.items()}
+        overview = Overview(format=RUN_FORMAT, version=__version__, datasets=summaries)
+        if folder:
+            _write_pages(folder, overview, places)
+            write_tables(folder.path, summaries, formats)
+            if options["figures"]:
+                _write_figures(folder, compared, options["figures"])
+    announce(dict.fromkeys(note for summary in summaries.values() for note in summary.notes))
+    return overview if len(summaries) > 1 else next(iter(summaries.values()))
+
+
+def _places(folder: RunFolder, data_sets: Iterable[str]) -> dict[str, RunFolder]:
+    """A lone data set's files lie in the folder itself. The number keeps any two names apart on any file system."""
+    names = list(data_sets)
+    slugs = (f"{number}-" + re.sub(r"\W+", "-", name)[:60].strip("-") for number, name in enumerate(names, 1))
+    return {
+        name: RunFolder(folder.path / slug) if len(names) > 1 else folder
+        for name, slug in zip(names, slugs, strict=True)
+    }
+
+
+def _write_pages(folder: RunFolder, overview: Overview, places: Mapping[str, RunFolder]) -> None:
+    for name, summary in overview.datasets.items():
+        make_folder(places[name].path)
+        write_stored(places[name].summary, summary)
+        write_report(places[name].report, summary)
+        write_spreadsheet(places[name].spreadsheet, summary.table())
+    if len(places) > 1:
+        write_stored(folder.summary, overview)
+        links = {name: place.report.relative_to(folder.path).as_posix() for name, place in places.items()}
+        write_overview(folder.report, overview, links)
+
+
+def _write_figures(folder: RunFolder, compared: Mapping[str, Comparison], suffix: str) -> None:
+    from protassay.reports.figures import write_figures
+
+    write_figures(folder.path, compared, suffix)
