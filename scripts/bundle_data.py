@@ -6,18 +6,23 @@ Usage: python scripts/bundle_data.py OPEN_DATA_DIR
 import hashlib
 import lzma
 import sys
+from collections import Counter
 from pathlib import Path
 
 import polars as pl
+from huggingface_hub import hf_hub_download
 
 from protassay.formats.files import BUNDLED, read_lines
+from protassay.formats.interpro import read_entries
 from protassay.formats.obo import load_ontology
 from protassay.tasks.go.weights import UNSEEN_BITS, weigh_terms
+from protassay.tasks.text.lexicon import NAME_COUNTS, split_words, stem
 
 KEPT_OBO_LINES = (
     *("format-version:", "data-version:", "[Term]", "id:", "name:", "namespace:", "alt_id:", "is_a:"),
     *("relationship: part_of", "is_obsolete:", "replaced_by:"),
 )
+EVERYDAY_WORDS = ("google-bert/bert-base-uncased", "vocab.txt")
 SAMPLE_SIZES = {
     "go": {"train": 3000, "test": 200},
     "text": {"train": 2000, "test": 200},
@@ -46,6 +51,20 @@ def default_accretion(source: Path) -> bytes:
     return lzma.compress("".join(lines).encode(), preset=9 | lzma.PRESET_EXTREME)
 
 
+def name_counts(entry_list: Path) -> bytes:
+    """Count the GO terms and InterPro entries whose names hold each stem."""
+    ontology = load_ontology(None)
+    names = [" ".join([name, *others]) for name, others in zip(ontology.names, ontology.synonyms, strict=True)]
+    names += read_entries(entry_list)[0].values()
+    counts = Counter(word for name in names for word in set(map(stem, split_words(name))))
+    # BERT's vocabulary keeps a word whole only if it is frequent in books and Wikipedia.
+    everyday = {stem(word) for word in read_lines(Path(hf_hub_download(*EVERYDAY_WORDS))) if word.isalpha()}
+    # A stem that is not listed counts as held by one name.
+    listed = everyday.union(word for word, count in counts.items() if count > 1)
+    lines = sorted(f"{word}\t{counts[word]}\t{word in everyday:d}\n" for word in listed if word and word.isascii())
+    return lzma.compress("".join(lines).encode(), preset=9 | lzma.PRESET_EXTREME)
+
+
 def sample(source: Path, sizes: dict[str, int]) -> pl.DataFrame:
     """Take the rows whose numbers hash lowest: a random sample that no library version changes."""
     table = pl.read_parquet(source)
@@ -70,6 +89,7 @@ def main(source: Path) -> None:
     demo = BUNDLED / "demo"
     (BUNDLED / "go.obo.xz").write_bytes(compact_obo(source / "go-basic_2021-12-15.obo.gz"))
     (BUNDLED / "ia.tsv.xz").write_bytes(default_accretion(source / "go.parquet"))
+    NAME_COUNTS.write_bytes(name_counts(source / "interpro" / "entry.list.gz"))
     samples = {name: sample(source / f"{name}.parquet", sizes) for name, sizes in SAMPLE_SIZES.items()}
     for name, table in samples.items():
         table.write_parquet(demo / f"{name}.parquet", compression_level=19, statistics=False)

@@ -19,7 +19,7 @@ def read_entities(path: Path) -> list[list[str]]:
     return [[cell.strip() for cell in line.split("\t") if cell.strip()] for line in lines]
 
 
-def load_tokenizer(name: str) -> tuple[Callable[[str], Sequence[object]], str]:
+def load_tokenizer(name: str) -> tuple[Callable[[str], Sequence[str]], str]:
     """Return the tokenizer of a Hub model, a folder or a `tokenizer.json`, and its name for signatures."""
     from tokenizers import Tokenizer
 
@@ -31,7 +31,7 @@ def load_tokenizer(name: str) -> tuple[Callable[[str], Sequence[object]], str]:
     tokenizer.no_truncation()
     tokenizer.no_padding()
     shown = Path(name).name if Path(name).exists() else name
-    return lambda text: tokenizer.encode(text, add_special_tokens=False).ids, f"{shown}-{file_digest(path)[:12]}"
+    return lambda text: tokenizer.encode(text, add_special_tokens=False).tokens, f"{shown}-{file_digest(path)[:12]}"
 
 
 def _tokenizer_file(name: str) -> Path:

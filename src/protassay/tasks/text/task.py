@@ -18,6 +18,8 @@ from protassay.metrics.metric import mean_metric
 from protassay.metrics.overlap import Overlap, set_overlap
 from protassay.metrics.vocabulary import Vocabulary, build_vocabulary, entity_key
 from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task, TaskOptions, TaskRows
+from protassay.tasks.text.content import CONTENT_FORMULA, match_content
+from protassay.tasks.text.meteor import meteor
 from protassay.tasks.text.phrasing import bleu_counts, bleu_metric, metadata_words, rouge, words
 from protassay.tasks.text.resources import load_tokenizer, read_entities
 
@@ -48,12 +50,12 @@ class TextTask(Task[Description]):
         telling=("metadata",),
     )
     metrics = (
-        *map(mean_metric, _ENTITY_SCORES),
+        *map(mean_metric, ("content_score", *_ENTITY_SCORES)),
         *(bleu_metric(family, order) for family in ("entity_bleu", "meta_bleu", "bleu") for order in (2, 4)),
-        *map(mean_metric, (*_ROUGES, "exact_match")),
+        *map(mean_metric, (*_ROUGES, "meteor", "meta_meteor", "exact_match")),
     )
-    rewards = ("entity_f1",)
-    terminal_metrics = ("entity_bleu2", "rouge_l")
+    rewards = ("entity_f1", "content_score")
+    terminal_metrics = ("entity_f1", "rouge_l")
 
     def __init__(self, options: TaskOptions | None = None, rows: TaskRows | None = None) -> None:
         super().__init__(options, rows)
@@ -128,21 +130,28 @@ class TextTask(Task[Description]):
         # Where there is no entity to find, only the reference itself is known to be right.
         if text and not expected and entity_key(text) == entity_key(truth):
             found = Overlap(1.0, 1.0, 1.0)
-        counts = {f"entity_{name}": score for name, score in found._asdict().items()}
+        score, explanation = match_content(text, truth)
+        counts = {"content_score": score} | {f"entity_{name}": share for name, share in found._asdict().items()}
         if not text:
-            return Grade(None, counts, unparsed_reason=why_no_answer(reply, "the reply is empty"))
-        return Grade(" | ".join(sorted(predicted, key=entity_key)), counts, predicted, answer_text=text)
+            return Grade(
+                None, counts, unparsed_reason=why_no_answer(reply, "the reply is empty"), explanation=explanation
+            )
+        prediction = " | ".join(sorted(predicted, key=entity_key))
+        return Grade(prediction, counts, predicted, answer_text=text, explanation=explanation)
 
     def grade_example(self, example: Example[Description], replies: Sequence[str]) -> Grade:
         grade = super().grade_example(example, replies)
         text, truth = texts = grade.answer_text, _true_text(example.answer.text)
         entities = (sorted(side, key=entity_key) for side in (grade.parts, self.label_parts(example.answer)))
-        reduced = (metadata_words(side, composed(example.answer.metadata)) for side in texts)
+        tokens = [self._tokenize(side) for side in texts]
+        reduced = [self._tokenize(metadata_words(side, composed(example.answer.metadata))) for side in texts]
         counts = {
             **bleu_counts("entity_bleu", *entities),
-            **bleu_counts("meta_bleu", *map(self._tokenize, reduced)),
-            **bleu_counts("bleu", *map(self._tokenize, texts)),
+            **bleu_counts("meta_bleu", *reduced),
+            **bleu_counts("bleu", *tokens),
             **rouge(text, truth),
+            "meteor": meteor(*tokens),
+            "meta_meteor": meteor(*reduced),
             "exact_match": text == truth,
         }
         return replace(grade, counts=grade.counts | counts)
@@ -150,12 +159,15 @@ class TextTask(Task[Description]):
     def metric_settings(self) -> dict[str, str]:
         entities = f"vocabulary:{self.vocabulary.digest}|ontology:{self._ontology.release}"
         tokens = f"tokenizer:{self._tokenizer}|smoothing:none|counts:nltk"
+        stems = f"tokenizer:{self._tokenizer}|stemmer:porter|synonyms:none"
         has_metadata = any(metadata for _, metadata in self._described)
         return {
+            "content_score": f"formula:{CONTENT_FORMULA}",
             **dict.fromkeys(_ENTITY_SCORES, entities),
             **dict.fromkeys(("entity_bleu2", "entity_bleu4"), f"{entities}|smoothing:none"),
             **dict.fromkeys(("meta_bleu2", "meta_bleu4") * has_metadata + ("bleu2", "bleu4"), tokens),
             **dict.fromkeys(_ROUGES, "tokenizer:rouge-score|stemmer:none"),
+            **dict.fromkeys(("meteor",) + ("meta_meteor",) * has_metadata, stems),
             "exact_match": "whitespace:trimmed",
         }
 
@@ -178,7 +190,7 @@ class TextTask(Task[Description]):
 
 def _true_text(truth: Any) -> str:
     if not isinstance(truth, str):
-        raise InputError(f"the reference for entity_f1 must be text, not {type(truth).__name__}")
+        raise InputError(f"the reference for a description must be text, not {type(truth).__name__}")
     return composed(encodable(truth)).strip()
 
 
