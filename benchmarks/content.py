@@ -20,7 +20,7 @@ import protassay
 from benchmarks.measure import Targets, sized
 from protassay.rewards import reward
 from protassay.tasks.text.claims import read_claims
-from protassay.tasks.text.content import match_content
+from protassay.tasks.text.content import ContentMatch
 
 LEAST_AGREEMENT = {"catalytic_activity": 0.70, "domain_motif": 0.76}
 SUBTASKS = (*LEAST_AGREEMENT, "general_function", "protein_function")
@@ -60,7 +60,7 @@ def agreement(path: Path, targets: Targets) -> None:
 
 
 def mean_score(replies: Sequence[str], references: Sequence[str]) -> float:
-    return float(np.mean([match_content(*pair).score for pair in zip(replies, references, strict=True)]))
+    return float(np.mean([ContentMatch(*pair).score for pair in zip(replies, references, strict=True)]))
 
 
 def best_constant(references: Sequence[str]) -> float:
@@ -104,7 +104,7 @@ def robustness(path: Path, targets: Targets) -> None:
     paddings = [padded(pool, joint) for pool in (names, INVENTED) for joint in (", ", ". It also has ")]
     others = [chance.choice(texts[:row] + texts[row + 1 :]) for row in range(len(texts))]
     name = path.stem
-    targets.at_least(f"{name}: itself, at worst", min(match_content(text, text).score for text in texts), 1)
+    targets.at_least(f"{name}: itself, at worst", min(ContentMatch(text, text).score for text in texts), 1)
     targets.at_least(f"{name}: reworded, in the worst template", min(reworded), 0.85)
     targets.at_most(f"{name}: another protein's", score(others), 0.15)
     targets.at_most(f"{name}: the best constant", best_constant(texts), 0.15)

@@ -1,4 +1,4 @@
-"""Rewards for reinforcement learning: `f1`, `ontology_f1`, `accuracy` and `entity_f1`.
+"""Rewards for reinforcement learning: `f1`, `ontology_f1`, `accuracy`, `content_score` and `entity_f1`.
 
 They need no torch and no network, can be pickled, and never raise on a model's text.
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from protassay.core.replies import cut_in_reasoning, message_text, opens_reasoning
-from protassay.training.grader import load_grader, require_reward
+from protassay.training.grader import give_reward, load_grader, require_reward
 
 __all__ = ["TrlReward", "compute_score", "reward"]
 
@@ -23,12 +23,12 @@ def reward(
     """Grade a reply, as text or as chat messages, against a list of GO ids, a letter or the reference text.
 
     `grader` is a folder from `protassay export`, or its `grader.json`. With it the result equals that of `score` on
-    that data set; without it the bundled ontology, weights and vocabulary are used.
+    that data set; without it the bundled ontology, weights and vocabulary are used. `content_score` needs none.
 
     >>> reward("ontology_f1", "<think>not GO:0005634</think>GO:0016301", ["GO:0016301", "GO:0003824"])
     1.0
     """
-    return load_grader(name, grader).grade(message_text(reply), reference).counts[name]
+    return give_reward(load_grader(name, grader), name, message_text(reply), reference)
 
 
 class TrlReward:

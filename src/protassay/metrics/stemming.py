@@ -17,6 +17,7 @@ _DOUBLE_ENDINGS = _pairs(
 )
 _SINGLE_ENDINGS = _pairs("icate>ic ative> alize>al iciti>ic ical>ic ful> ness>")
 _LAST_ENDINGS = _pairs("al> ance> ence> er> ic> able> ible> ant> ement> ment> ent> ou> ism> ate> iti> ous> ive> ize>")
+_LONGEST_ENDING = 7
 
 
 def porter_stem(word: str) -> str:
@@ -63,11 +64,10 @@ def _without_tense(word: str) -> str:
 
 
 def _replaced(word: str, endings: Mapping[str, str], least_measure: int) -> str:
-    """Only the first ending that fits is tried."""
-    for ending, replacement in endings.items():
-        if word.endswith(ending):
-            stem = word.removesuffix(ending)
-            return stem + replacement if _measure(stem) >= least_measure else word
+    """Only the longest ending that fits is tried."""
+    for size in range(min(len(word), _LONGEST_ENDING), 1, -1):
+        if word[-size:] in endings:
+            return word[:-size] + endings[word[-size:]] if _measure(word[:-size]) >= least_measure else word
     return word
 
 

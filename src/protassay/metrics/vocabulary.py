@@ -16,6 +16,8 @@ _TOKEN = re.compile(r"[^\W_]+|[^\w\s\-\u2010-\u2015\u2212]")
 
 _COEFFICIENT_OR_ARTICLE = re.compile(r"^(?:(?:\d+n?|n|\(n\s?[+-]\s?\d+\)|an?) (?=\S))+")
 _SENTENCE_END = re.compile(r"\.$|[a-z)]{2}\. [A-Z]")
+# Not one inside brackets, as in PI(18:0;O).
+_SEMICOLON = re.compile(r";(?![^()\[\]]{0,80}[)\]])")
 _MOST_WORDS_IN_A_NAME = 10
 _MOST_COMMAS_IN_A_NAME = 6
 _PHRASING_SHARE = 0.01
@@ -97,7 +99,7 @@ def metadata_entities(metadata: str, known: Container[str]) -> Iterator[str]:
     >>> list(metadata_entities("PDZ, SH3 | 2 H2O + H(+) =   an aldehyde | Binds IgA.", set()))
     ['PDZ', 'SH3', 'H2O', 'H(+)', 'aldehyde']
     """
-    for group in " ".join(metadata.split()).split(" | "):
+    for group in _groups(" ".join(metadata.split())):
         if " = " in group:
             names = [_COEFFICIENT_OR_ARTICLE.sub("", side) for side in re.split(" [=+] ", group.rstrip("."))]
         elif _SENTENCE_END.search(group):
@@ -108,6 +110,13 @@ def metadata_entities(metadata: str, known: Container[str]) -> Iterator[str]:
             if name and name.count(" ") < _MOST_WORDS_IN_A_NAME:
                 # Swiss-Prot wraps its lines after hyphens.
                 yield name.replace("- ", "-")
+
+
+def _groups(metadata: str) -> Iterator[str]:
+    """Split at bars, and at the semicolons of anything but a sentence."""
+    for group in metadata.split(" | "):
+        is_prose = " = " not in group and _SENTENCE_END.search(group)
+        yield from [group] if is_prose else map(str.strip, _SEMICOLON.split(group))
 
 
 def _split_list(group: str, known: Container[str]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """`grader.json`: what a task has learnt from a data set, so that it grades alike with no data at hand."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +49,12 @@ def _loaded(task: Any, path: Path | None, modified: int) -> AnyTask:
         stored = read_stored(path, _StoredGrader, GRADER_FORMAT, "a grader saved by `protassay export`")
         grader.restore_grader(dict(stored))
     return grader
+
+
+def give_reward(task: AnyTask, name: str, reply: str, truth: Any) -> float:
+    """A task whose rewards share little work has a `reward` method, which computes one of them alone."""
+    alone: Callable[[str, str, Any], float] | None = getattr(task, "reward", None)
+    return alone(name, reply, truth) if alone else task.grade(reply, truth).counts[name]
 
 
 def require_reward(name: str, names: Sequence[str] = ()) -> str:

@@ -4,14 +4,14 @@ It depends on the two texts and on bundled tables alone, never on the data set o
 """
 
 import functools
+import math
+import operator
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from protassay.core.ontology import GO_ID
 from protassay.formats.obo import load_ontology
 from protassay.metrics.vocabulary import entity_key
-from protassay.tasks.task import Explanation
 from protassay.tasks.text.claims import Claim, claim_key, read_claims
 from protassay.tasks.text.lexicon import EVERYDAY_WEIGHT, is_everyday
 
@@ -21,18 +21,13 @@ CONTENT_FORMULA = 1
 _RUN_LENGTH = 5
 _PART_CREDIT = 0.8
 _PARENT_CREDIT = 0.5
-_CLAIM_POWER = 1.5
-_RECALL_POWER = 1.5
-_FIRST_ADDITIONS_COST = 0.2
+_POWER = 1.5
+"""Above 1, so that a near miss earns less than its share of the words."""
+_COST_OF_ADDING = 0.2
 _STATED_ALLOWANCE = 3.0
 _ASIDE_ALLOWANCE = 20.0
 _MOST_WORDS_IN_A_GO_NAME = 4
 _HALF = 0.5
-
-
-class ContentMatch(NamedTuple):
-    score: float
-    explanation: Explanation
 
 
 class _Said:
@@ -68,37 +63,56 @@ class _Said:
         return max(share, _PARENT_CREDIT * names_parent)
 
 
-def match_content(reply: str, reference: str) -> ContentMatch:
-    """Score a reply from 0 to 1, and list the claims behind the score.
+class ContentMatch:
+    """A reply's claims set beside the reference's.
 
-    >>> score, why = match_content("It has an SH3 and a PDZ domain.", "The predicted domains are: SH2, SH3")
-    >>> round(score, 2), why
-    (0.26, Explanation(matched=['SH3'], false=['PDZ'], missed=['SH2']))
+    >>> match = ContentMatch("It has an SH3 and a PDZ domain.", "The predicted domains are: SH2, SH3")
+    >>> round(match.score, 2), match.explanation
+    (0.28, {'matched': {'SH3'}, 'false': {'PDZ'}, 'missed': {'SH2'}})
     """
-    expected, given = _claims(reference), _claims(reply)
-    if not expected:
-        # Where there is nothing to find, only the reference itself is known to be right.
-        is_same = bool(reply) and entity_key(reply) == entity_key(reference)
-        return ContentMatch(float(is_same), Explanation([], _texts(given), []))
-    in_reference, in_reply = _by_denial(expected), _by_denial(given)
-    credits = [_credit(claim, in_reply, in_reference) for claim in expected]
-    supports = [in_reference[claim.is_denied].covers(claim) for claim in given]
-    # By the root, so that a long name does not outweigh several short ones.
-    sizes = [sum(claim.words.values()) ** 0.5 for claim in expected]
-    recall = max(0.0, sum(size * credit for size, credit in zip(sizes, credits, strict=True)) / sum(sizes))
-    stated, aside = _added_weight(given, supports, in_reference)
-    added = stated + aside
-    scale = (1 + sum(size * size for size in sizes)) ** 0.5
-    # The first additions cost most, so that padding shows even beside a long reference.
-    score = recall**_RECALL_POWER * (1 - _FIRST_ADDITIONS_COST * added**2 / (added**2 + 1))
-    score /= 1 + (stated / _STATED_ALLOWANCE + aside / _ASIDE_ALLOWANCE) / scale
-    enough = _HALF**_CLAIM_POWER
-    explanation = Explanation(
-        matched=_texts(claim for claim, credit in zip(expected, credits, strict=True) if credit > enough),
-        false=_texts(claim for claim, support in zip(given, supports, strict=True) if support <= _HALF),
-        missed=_texts(claim for claim, credit in zip(expected, credits, strict=True) if credit <= enough),
-    )
-    return ContentMatch(score, explanation)
+
+    def __init__(self, reply: str, reference: str) -> None:
+        self._texts = reply, reference
+        self._given, self._expected = _claims(reply), _claims(reference)
+        in_reply, self._in_reference = _by_denial(self._given), _by_denial(self._expected)
+        self._credits = [_credit(claim, in_reply, self._in_reference) for claim in self._expected]
+        self._supports = [self._in_reference[claim.is_denied].covers(claim) for claim in self._given]
+
+    @property
+    def score(self) -> float:
+        """From 0 to 1. Where the reference claims nothing, only its own words are known to be right."""
+        if not self._expected:
+            return float(bool(self._texts[0]) and len(set(map(entity_key, self._texts))) == 1)
+        weights = [sum(claim.words.values()) for claim in self._expected]
+        # By the root, so that a long name does not outweigh several short ones.
+        sizes = list(map(math.sqrt, weights))
+        recall = max(0.0, sum(map(operator.mul, sizes, self._credits)) / sum(sizes))
+        stated, aside = self._added_weight()
+        # This cost rises steeply and then stops, so that a stray word is cheap but padding shows beside any reference.
+        any_added = _COST_OF_ADDING * (1 - 1 / (1 + (stated + aside) ** 2))
+        much_added = (stated / _STATED_ALLOWANCE + aside / _ASIDE_ALLOWANCE) / math.sqrt(1 + sum(weights))
+        return math.pow(recall, _POWER) * (1 - any_added) / (1 + much_added)
+
+    @property
+    def explanation(self) -> dict[str, set[str]]:
+        """The reference's claims of which the reply says over half, the rest of them, and the reply's false ones."""
+        credited = zip(self._expected, self._credits, strict=True)
+        matched = {claim.text for claim, credit in credited if credit > _HALF**_POWER}
+        false = {claim.text for claim, support in zip(self._given, self._supports, strict=True) if support <= _HALF}
+        return {"matched": matched, "false": false, "missed": {claim.text for claim in self._expected} - matched}
+
+    def _added_weight(self) -> tuple[float, float]:
+        """Weigh the words that the reference lacks, each once: those in the first statement, and those after it."""
+        totals = [0.0, 0.0]
+        seen: set[str] = set()
+        for claim, support in zip(self._given, self._supports, strict=True):
+            if support < 1:
+                credit = self._in_reference[claim.is_denied].credit
+                new = sum([weight * (1 - credit(word)) for word, weight in claim.words.items() if word not in seen])
+                # A further word in a right claim is mostly a detail, not an error.
+                totals[claim.is_aside] += new * (1 - support)
+                seen.update(claim.words)
+        return totals[0], totals[1]
 
 
 def _claims(text: str) -> list[Claim]:
@@ -116,32 +130,12 @@ def _by_denial(claims: Sequence[Claim]) -> Mapping[bool, _Said]:
 
 def _credit(claim: Claim, in_reply: Mapping[bool, _Said], in_reference: Mapping[bool, _Said]) -> float:
     """Return up to 1 for a claim of the reference that the reply makes, and down to -1 for one it contradicts."""
-    credit: float = in_reply[claim.is_denied].covers(claim) ** _CLAIM_POWER
+    credit: float = in_reply[claim.is_denied].covers(claim) ** _POWER
     opposite = not claim.is_denied
     if in_reply[opposite].words:
         # The reference may itself use these words both ways, as in "binds heme a, but not heme b".
         credit -= max(0.0, in_reply[opposite].covers(claim) - in_reference[opposite].covers(claim)) ** 2
     return credit
-
-
-def _added_weight(
-    claims: Sequence[Claim], supports: Sequence[float], in_reference: Mapping[bool, _Said]
-) -> tuple[float, float]:
-    """Weigh the words that the reference lacks, each once: those in the first statement, and those after it."""
-    totals = [0.0, 0.0]
-    seen: set[str] = set()
-    for claim, support in zip(claims, supports, strict=True):
-        if support < 1:
-            credit = in_reference[claim.is_denied].credit
-            new = sum([weight * (1 - credit(word)) for word, weight in claim.words.items() if word not in seen])
-            # A further word in a right claim is mostly a detail, not an error.
-            totals[claim.is_aside] += new * (1 - support)
-            seen.update(claim.words)
-    return totals[0], totals[1]
-
-
-def _texts(claims: Iterable[Claim]) -> list[str]:
-    return list(dict.fromkeys(claim.text for claim in claims))
 
 
 @functools.lru_cache(maxsize=1 << 16)

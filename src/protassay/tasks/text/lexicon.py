@@ -17,8 +17,12 @@ _WORD = re.compile(r"\d\.\d{1,2}\.\d{1,2}\.\d{1,3}|[^\W_]+")
 _LONGEST_WORD = 80
 _GREEK = re.compile("[\u03b1-\u03c9]")
 _SPELLINGS = {
-    **{"sulph": "sulf", "haem": "hem", "isation": "ization", "oxidis": "oxidiz"},
-    **{"butyr": "butano", "propion": "propano"},
+    "sulph": "sulf",
+    "haem": "hem",
+    "isation": "ization",
+    "oxidis": "oxidiz",
+    "butyr": "butano",
+    "propion": "propano",
 }
 _RESPELT = re.compile("|".join(_SPELLINGS))
 _SAME_THING = (

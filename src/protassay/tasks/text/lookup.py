@@ -10,6 +10,7 @@ from scipy import sparse
 from protassay.core.example import Annotated, Question
 from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.metric import Floats
+from protassay.metrics.vocabulary import Vocabulary
 from protassay.retrieval.labels import Labels, description_labels, flat_labels
 from protassay.retrieval.rapm import JSON_ANSWER
 from protassay.retrieval.reference import Evidence
@@ -25,8 +26,13 @@ class TextLookup(Lookup):
     task: TextTask
 
     @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        """From these rows alone, so that a baseline answers the same whichever other subtasks are in the run."""
+        return self.task.vocabulary_of([(row.answer.text, row.answer.metadata) for row in self.rows])
+
+    @cached_property
     def labels(self) -> Labels:
-        return flat_labels([description_labels(row.answer.text, self.task.vocabulary) for row in self.rows])
+        return flat_labels([description_labels(row.answer.text, self._vocabulary) for row in self.rows])
 
     def prior(self, question: Question) -> str:
         return self._most_typical
@@ -52,7 +58,7 @@ class TextLookup(Lookup):
     def _most_typical(self) -> str:
         """The training answer whose entities, then words, agree best with the other answers'."""
         texts: list[str] = [row.answer.text for row in sorted(self.rows, key=_shuffling_key)[:_SAMPLE]]
-        by_entities = _mean_f1_with_all([self.task.vocabulary.extract(text) for text in texts])
+        by_entities = _mean_f1_with_all([self._vocabulary.extract(text) for text in texts])
         by_words = _mean_f1_with_all([set(rouge_words(text)) for text in texts])
         return texts[int(np.lexsort((-by_words, -by_entities))[0])]
 

@@ -29,7 +29,7 @@ def meteor(predicted: Sequence[str], expected: Sequence[str]) -> float:
 
 
 def _align(predicted: Sequence[str], expected: Sequence[str]) -> dict[int, int]:
-    """Pair equal tokens, then equal stems. Like nltk, go greedily from the end, which may not give the fewest chunks."""
+    """Pair equal tokens, then equal stems. Like nltk, go greedily from the end, whatever chunks that gives."""
     partners: dict[int, int] = {}
     for form in (str.lower, lambda token: _stem(token.lower())):
         taken, free = set(partners.values()), defaultdict(list)

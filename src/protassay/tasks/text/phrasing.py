@@ -40,7 +40,7 @@ def bleu_counts(family: str, predicted: Sequence[object], reference: Sequence[ob
     return counts
 
 
-def bleu_metric(family: str, max_order: int) -> Metric:
+def bleu_metric(family: str, max_order: int, meaning: str = "") -> Metric:
     """Return BLEU over a family's counts.
 
     nltk, behind the published figures, charges a prediction shorter than n one wrong n-gram, so a short right answer
@@ -59,7 +59,7 @@ def bleu_metric(family: str, max_order: int) -> Metric:
         brevity = np.exp(np.minimum(0, 1 - reference[0] / np.maximum(predicted[0], 1)))
         return np.where(counted[0], precision * brevity, 0.0)
 
-    return Metric(f"{family}{max_order}", compute)
+    return Metric(f"{family}{max_order}", compute, meaning=meaning)
 
 
 def rouge_words(text: str) -> list[str]:

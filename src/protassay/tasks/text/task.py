@@ -1,27 +1,28 @@
 """Reading, asking and grading descriptions."""
 
 import json
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from protassay.core.errors import InputError
 from protassay.core.example import AnyExample, Example, Question
+from protassay.core.progress import notices
 from protassay.core.replies import marked_answers, outside_reasoning, why_no_answer
 from protassay.core.text import composed, encodable
 from protassay.formats.cache import local_copy
 from protassay.formats.obo import load_ontology
 from protassay.formats.records import Record, describe_function
 from protassay.formats.rows import Row, Table
-from protassay.metrics.metric import mean_metric
 from protassay.metrics.overlap import Overlap, set_overlap
 from protassay.metrics.vocabulary import Vocabulary, build_vocabulary, entity_key
 from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task, TaskOptions, TaskRows
-from protassay.tasks.text.content import CONTENT_FORMULA, match_content
+from protassay.tasks.text.content import CONTENT_FORMULA, ContentMatch
 from protassay.tasks.text.meteor import meteor
-from protassay.tasks.text.phrasing import bleu_counts, bleu_metric, metadata_words, rouge, words
+from protassay.tasks.text.phrasing import bleu_counts, metadata_words, rouge, words
 from protassay.tasks.text.resources import load_tokenizer, read_entities
+from protassay.tasks.text.scores import ENTITY_SCORES, ROUGES, TEXT_METRICS
 
 if TYPE_CHECKING:
     from protassay.core.summary import Summary
@@ -30,8 +31,10 @@ if TYPE_CHECKING:
 
 _UNIPROT_COMMENTS = ("function_cc", "catalytic_activity")
 _DEFAULT_INSTRUCTION = "Describe the function of the protein with this sequence."
-_ENTITY_SCORES = ("entity_f1", "entity_precision", "entity_recall")
-_ROUGES = ("rouge_l", "rouge1", "rouge2")
+_NO_VOCABULARY = (
+    "entity_f1 has no grader from a text data set, so it knows only GO's names, and right answers about reactions or "
+    "domains score 0. Pass grader= a folder from `protassay export`, or use content_score, which needs none."
+)
 
 
 @dataclass(frozen=True)
@@ -49,11 +52,7 @@ class TextTask(Task[Description]):
         aliases={"id": ID_ALIASES, "sequence": ("input",), "description": ("output", *_UNIPROT_COMMENTS)},
         telling=("metadata",),
     )
-    metrics = (
-        *map(mean_metric, ("content_score", *_ENTITY_SCORES)),
-        *(bleu_metric(family, order) for family in ("entity_bleu", "meta_bleu", "bleu") for order in (2, 4)),
-        *map(mean_metric, (*_ROUGES, "meteor", "meta_meteor", "exact_match")),
-    )
+    metrics = TEXT_METRICS
     rewards = ("entity_f1", "content_score")
     terminal_metrics = ("entity_f1", "rouge_l")
 
@@ -63,6 +62,7 @@ class TextTask(Task[Description]):
         tokenizer = self.options.tokenizer
         self._tokenize, self._tokenizer = load_tokenizer(tokenizer) if tokenizer else (words, "words")
         self._ontology = load_ontology(self.options.ontology)
+        self._should_warn_of_vocabulary = not self.rows.all
 
     @cached_property
     def _described(self) -> list[tuple[str, str]]:
@@ -71,7 +71,11 @@ class TextTask(Task[Description]):
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return build_vocabulary(self._described, self._ontology, self._listed)
+        return self.vocabulary_of(self._described)
+
+    def vocabulary_of(self, described: Sequence[tuple[str, str]]) -> Vocabulary:
+        """Return the vocabulary for pairs of a description and its metadata."""
+        return build_vocabulary(described, self._ontology, self._listed)
 
     @classmethod
     def prepare(cls, table: Table) -> None:
@@ -125,19 +129,29 @@ class TextTask(Task[Description]):
 
     def grade(self, reply: str, truth: Any) -> Grade:
         text, truth = encodable(final_text(reply)), _true_text(truth)
+        predicted, found = self._entities(text, truth)
+        counts = {f"entity_{name}": score for name, score in found._asdict().items()}
+        counts["content_score"] = ContentMatch(text, truth).score
+        if not text:
+            return Grade(None, counts, unparsed_reason=why_no_answer(reply, "the reply is empty"))
+        return Grade(" | ".join(sorted(predicted, key=entity_key)), counts, predicted, answer_text=text)
+
+    def reward(self, name: str, reply: str, truth: Any) -> float:
+        """Return one count of `grade`, without the work that only the other needs."""
+        text, truth = encodable(final_text(reply)), _true_text(truth)
+        if name == "content_score":
+            return ContentMatch(text, truth).score
+        if self._should_warn_of_vocabulary:
+            self._should_warn_of_vocabulary = False
+            notices.warning(_NO_VOCABULARY)
+        return self._entities(text, truth)[1].f1
+
+    def _entities(self, text: str, truth: str) -> tuple[frozenset[str], Overlap]:
         predicted, expected = self.vocabulary.extract(text), self.vocabulary.extract(truth)
-        found = set_overlap(predicted, expected)
         # Where there is no entity to find, only the reference itself is known to be right.
         if text and not expected and entity_key(text) == entity_key(truth):
-            found = Overlap(1.0, 1.0, 1.0)
-        score, explanation = match_content(text, truth)
-        counts = {"content_score": score} | {f"entity_{name}": share for name, share in found._asdict().items()}
-        if not text:
-            return Grade(
-                None, counts, unparsed_reason=why_no_answer(reply, "the reply is empty"), explanation=explanation
-            )
-        prediction = " | ".join(sorted(predicted, key=entity_key))
-        return Grade(prediction, counts, predicted, answer_text=text, explanation=explanation)
+            return predicted, Overlap(1.0, 1.0, 1.0)
+        return predicted, set_overlap(predicted, expected)
 
     def grade_example(self, example: Example[Description], replies: Sequence[str]) -> Grade:
         grade = super().grade_example(example, replies)
@@ -163,10 +177,10 @@ class TextTask(Task[Description]):
         has_metadata = any(metadata for _, metadata in self._described)
         return {
             "content_score": f"formula:{CONTENT_FORMULA}",
-            **dict.fromkeys(_ENTITY_SCORES, entities),
+            **dict.fromkeys(ENTITY_SCORES, entities),
             **dict.fromkeys(("entity_bleu2", "entity_bleu4"), f"{entities}|smoothing:none"),
             **dict.fromkeys(("meta_bleu2", "meta_bleu4") * has_metadata + ("bleu2", "bleu4"), tokens),
-            **dict.fromkeys(_ROUGES, "tokenizer:rouge-score|stemmer:none"),
+            **dict.fromkeys(ROUGES, "tokenizer:rouge-score|stemmer:none"),
             **dict.fromkeys(("meteor",) + ("meta_meteor",) * has_metadata, stems),
             "exact_match": "whitespace:trimmed",
         }
@@ -177,6 +191,10 @@ class TextTask(Task[Description]):
     def restore_grader(self, state: Mapping[str, Any]) -> None:
         if state.get("vocabulary") is not None:
             self.vocabulary = Vocabulary(state["vocabulary"])
+            self._should_warn_of_vocabulary = False
+
+    def compare_parts(self, answer: Description, grade: Grade) -> Mapping[str, Set[str]]:
+        return ContentMatch(grade.answer_text, _true_text(answer.text)).explanation
 
     def details(self, answers: Sequence[Description]) -> dict[str, str | int | float]:
         without = sum(not self.vocabulary.extract(answer.text) for answer in answers)
