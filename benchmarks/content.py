@@ -29,6 +29,8 @@ TEMPLATES = (
     "Here is what I can tell you about the molecule. {} Let me know if you need anything else.",
     "In short, the evidence points towards {}",
     "**Answer:** {} (based on a careful reading of the input)",
+    "To the best of my understanding, this gene product is distinguished by {}",
+    "A biochemist would most probably annotate it with {}, pending experimental validation.",
 )
 DENIALS = (
     "It is not true that {text}",

@@ -90,7 +90,7 @@ def main(data: Path) -> None:
     strategies = go_strategies(go) | {"Every term (100 proteins)": [" ".join(go.task.ontology.ids)] * sized(100, 1)}
     scores = show(go, strategies, ["f1", "ontology_f1", "fmax", "weighted_fmax", "smin"])
     print()
-    show(text, text_strategies(text), ["rouge_l", "bleu4", "meta_bleu2", "entity_bleu2", "entity_f1"])
+    show(text, text_strategies(text), ["rouge_l", "bleu4", "meta_bleu2", "entity_bleu2", "entity_f1", "content_score"])
     targets = Targets()
     targets.at_least("ontology_f1 of the exact terms", scores["The exact specific terms"]["ontology_f1"].value, 1)
     targets.at_most("of a constant answer", scores["The best constant answer found"]["ontology_f1"].value, 0.25)

@@ -43,7 +43,7 @@ def test_real_references_score_1_against_themselves(shared, tmp_path, out, subta
     data = shared / "outside" / "prot_inst_ood" / f"{subtask}.jsonl"
     replies = [{"id": example.id, "reply": example.answer.text} for example in load(data).examples]
     metrics = protassay.score(data, write_rows(tmp_path / "replies.jsonl", replies), out=out).results["replies"].metrics
-    assert {metrics[name].value for name in metrics if name.startswith(("entity", "rouge", "exact"))} == {1}
+    assert {metrics[name].value for name in metrics if name.startswith(("content", "entity", "rouge", "exact"))} == {1}
 
 
 @pytest.mark.parametrize("subtask", SAPER_ROUGE_L)
@@ -60,10 +60,8 @@ def test_real_replies_score_as_in_nltk_rouge_score_and_sacrebleu(shared, out, su
         [" ".join(word for word in words(text) if word in words(row["metadata"])) for text in pair]
         for pair, row in zip(texts, rows, strict=True)
     ]
-    entities = [
-        [sorted(matched + others, key=entity_key) for others in (false, missed)]
-        for matched, false, missed in table.select("matched", "false", "missed").rows()
-    ]
+    vocabulary = load(data).task.vocabulary
+    entities = [[sorted(vocabulary.extract(text), key=entity_key) for text in pair] for pair in texts]
     scorer = RougeScorer(["rouge1", "rouge2", "rougeL"])
     rouges = np.mean([[score.fmeasure for score in scorer.score(*pair).values()] for pair in texts], axis=0)
     theirs = dict(zip(("rouge1", "rouge2", "rouge_l"), rouges, strict=True))

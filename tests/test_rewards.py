@@ -11,6 +11,7 @@ from tests.support.ontologies import P2, B, P
 from tests.support.tables import KINASE, NUCLEUS
 
 REFERENCES = {"f1": [KINASE], "ontology_f1": [KINASE], "accuracy": "C", "entity_f1": "It has kinase activity."}
+REFERENCES["content_score"] = REFERENCES["entity_f1"]
 PIECES = [
     "<think>",
     "</think>",

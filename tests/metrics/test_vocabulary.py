@@ -1,7 +1,7 @@
 import pytest
 
 from protassay.formats.obo import load_ontology
-from protassay.metrics.vocabulary import build_vocabulary
+from protassay.metrics.vocabulary import build_vocabulary, metadata_entities
 
 REACTION = "1,2-diacyl-sn-glycerol + H(+) =   NADP(+)"
 LISTED = "ATP binding, oxidoreductase activity, acting on CH-OH group of donors"
@@ -30,6 +30,19 @@ def vocabulary():
 )
 def test_entities(vocabulary, text, entities):
     assert vocabulary.extract(text) == entities
+
+
+@pytest.mark.parametrize(
+    ("metadata", "entities"),
+    [
+        ("SH2; SH3, PDZ;EAL;", ["SH2", "SH3", "PDZ", "EAL"]),
+        ("ATP = cAMP.; 2 GTP = cGMP.", ["ATP", "cAMP", "GTP", "cGMP"]),
+        ("Cer(18:1;O2); SH3", ["Cer(18:1;O2)", "SH3"]),
+        ("Binds heme; lets go.", []),
+    ],
+)
+def test_semicolons_split_metadata_but_not_names_or_sentences(metadata, entities):
+    assert list(metadata_entities(metadata, set())) == entities
 
 
 def test_without_metadata_no_name_is_taken_for_phrasing():

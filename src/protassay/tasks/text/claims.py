@@ -14,10 +14,13 @@ _LONGEST_CACHED = 200
 _WRAPPED = re.compile(r"-(?<=\S-) +(?!and |or )")
 _FILLER = re.compile(
     r" (?:amino[ -]acid sequence|(?:of|within|in) the cell\b(?=[.,]|$)|biological systems?\b|not (?:only|just)\b"
+    r"|(?:may|might|could) (?:not )?be (?:wrong|incorrect|correct|true)"
     r"|<?(?:low|medium|moderate|high)[ -]confidence|confidence(?: level)?(?::| is) (?:low|medium|moderate|high))",
     re.IGNORECASE,
 )
-_PROTON = re.compile(r"H(?:\(\+\)|[+\u207a])(?!-)")
+_ONE_LETTER_IONS = {"H": "proton ", "K": "potassium "}
+_ION = re.compile(r"(?<![\w)])([HK])(?:\(\+\)|[+\u207a])")
+_NAMING_LETTERS = "BCDEFGHJKLMNOPQRSTUVWXYZ"
 _STOPS = {",": ",", ";": ";", ":": ":", ".": ".", "!": ".", "?": "."}
 
 _Role = Literal["", "join", "aside", "subject", "contrast", "not", "absent", "truth", "untruth", "doubt"]
@@ -77,6 +80,8 @@ def read_claims(text: str) -> list[Claim]:
             claim = None
         if words and claim:
             claim.pieces += pieces[last_at + 1 : at + 1]
+            if len(last_stem) == 1:
+                claim.words = {f"{last_stem} {next(iter(words))}": _MARK_WEIGHT}
             claim.words |= words
             last_stem, last_at = its_stem, at
         elif words:
@@ -85,6 +90,9 @@ def read_claims(text: str) -> list[Claim]:
             claim.pieces += pieces[last_at + 1 : at + 1]
             claim.words |= {f"{mark} {last_stem}": _MARK_WEIGHT for mark in marks}
             last_at = at
+        elif marks and piece[0] in _NAMING_LETTERS:
+            # As in "J domain". If a word follows, as in "B box", the letter is tied to that instead.
+            claim, last_stem, last_at = scope.open_claim(piece, {marks[0]: _MARK_WEIGHT}), marks[0], at
         elif role:
             claim = None
             scope.meet(role)
@@ -107,7 +115,7 @@ def _read_piece(piece: str) -> _Piece:
         return _Piece({}, "", [], role, stop)
     words: dict[str, float] = {}
     marks, last_stem = [], ""
-    for word in split_words("proton" if _PROTON.match(piece) else piece.replace("'s", "")):
+    for word in split_words(_ION.sub(lambda ion: _ONE_LETTER_IONS[ion[1]], piece.replace("'s", ""))):
         found = stem(word)
         if len(found) == 1 or found.isdigit() or word == "A":
             marks.append(found or "a")

@@ -41,7 +41,7 @@ class _Said:
             self.words.update(claim.words)
             if (term := _go_term(claim)) is not None:
                 self._terms.add(term)
-                self._implied |= _with_ancestors(term)
+                self._implied.update(_with_ancestors(term))
         self._runs: set[str] = set().union(*map(_letter_runs, self.words))
 
     def credit(self, word: str) -> float:
@@ -49,7 +49,7 @@ class _Said:
         if word in self.words:
             return 1.0
         runs = _letter_runs(word)
-        return 0.0 if runs.isdisjoint(self._runs) else _PART_CREDIT * len(runs & self._runs) / len(runs)
+        return _PART_CREDIT * len(self._runs.intersection(runs)) / len(runs) if runs else 0.0
 
     def covers(self, claim: Claim) -> float:
         """Return the share of a claim, by weight, that is said."""
@@ -139,9 +139,9 @@ def _credit(claim: Claim, in_reply: Mapping[bool, _Said], in_reference: Mapping[
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def _letter_runs(word: str) -> frozenset[str]:
+def _letter_runs(word: str) -> tuple[str, ...]:
     starts = range(0 if " " in word else len(word) - _RUN_LENGTH + 1)
-    return frozenset(word[start : start + _RUN_LENGTH] for start in starts)
+    return tuple({word[start : start + _RUN_LENGTH] for start in starts})
 
 
 def _go_name(found: re.Match[str]) -> str:
@@ -167,5 +167,5 @@ def _go_terms() -> Mapping[tuple[str, ...], int]:
 
 
 @functools.lru_cache(maxsize=1 << 14)
-def _with_ancestors(term: int) -> frozenset[int]:
-    return frozenset(load_ontology(None).closure([term]))
+def _with_ancestors(term: int) -> tuple[int, ...]:
+    return tuple(load_ontology(None).closure([term]))

@@ -30,7 +30,7 @@ _SAME_THING = (
     "ammonium ammonia nh3 nh4; hydrogencarbonate bicarbonate hco3; sodium na; calcium ca ca2; magnesium mg mg2; "
     "zinc zn zn2; copper cu cu2; iron fe fe2 fe3; manganese mn mn2; chloride cl; quinol hydroquinone; "
     "peptidase protease proteinase; methyltransferase methylase; biosynthetic biosynthesis; nucleus nuclear; "
-    "mitochondrion mitochondria mitochondrial; terminal terminus; inhibit inhibitor; "
+    "mitochondrion mitochondria mitochondrial; terminal terminus; heme hem; inhibit inhibitor; "
     # These would otherwise share a stem with a framing word.
     "stimulate activate activates activated activating activation activator; maturation processing; key important; "
     "alanine ala alanyl; arginine arg arginyl; asparagine asn asparaginyl; aspartate asp aspartyl; "
