@@ -74,7 +74,7 @@ def kb_info(kb: AnyPath) -> KbInfo:
 def annotate(
     queries: Data, *, kb: AnyPath, out: AnyPath, model: str | Model | None = None, **options: Unpack[AnnotateOptions]
 ) -> AnnotationSummary:
-    """Write each query's likely GO terms, InterPro entries and description, with evidence: `protassay annotate`."""
+    """Write the likely GO terms, entries, EC numbers and descriptions, with evidence: `protassay annotate`."""
     is_cafa, path, least = options["format"] == "cafa", local(out), options["min_confidence"]
     if model and is_cafa:
         raise InputError("--format cafa has no place for a model's answer; use --format table")

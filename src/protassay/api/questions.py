@@ -97,7 +97,7 @@ def mcq_verify(
     """Check every question, and build the table again if its manifest is beside it: `protassay mcq verify`."""
     distractors, pool, threads = options["distractors"], options["pool"], options["threads"]
     path, files = located(data), {"entries": local_copy(entries), "tree": local_copy(tree)}
-    source = read_source(path, McqTask, {}, needs_labels=True)
+    source = read_source(path, [McqTask], {}, needs_labels=True)
     for table in source.tables:
         if missing := [column for column in COLUMNS if column not in (*table.columns, "split")]:
             raise missing_columns(table, McqTask, missing)

@@ -90,7 +90,8 @@ def _show(info: "KbInfo", *, as_json: bool) -> None:
         return
     show_line(
         f"{info.proteins:,} proteins: {info.with_go:,} with GO terms, {info.with_interpro:,} with InterPro entries, "
-        f"{info.with_description:,} with a description, {info.proteins - info.annotated:,} with nothing yet."
+        f"{info.with_ec:,} with EC numbers, {info.with_description:,} with a description, "
+        f"{info.proteins - info.annotated:,} with nothing yet."
     )
     embedding = info.embedding.name if info.embedding else "none"
     show_line(f"Format {info.format}. GO release: {info.ontology}. Embedding model: {embedding}.")

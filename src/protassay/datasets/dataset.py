@@ -11,7 +11,7 @@ from protassay.core.errors import InputError, listing
 from protassay.core.example import Annotated, AnyExample, Example, Protein
 from protassay.core.text import positions_by
 from protassay.datasets.folders import split_name
-from protassay.datasets.layouts import missing_columns, task_named
+from protassay.datasets.layouts import every_form, missing_columns, task_named
 from protassay.datasets.sources import Entry, Source, check_mapping, read_source, unique_ids
 from protassay.formats.rows import Table
 from protassay.formats.sequences import dna_notes
@@ -104,11 +104,11 @@ class Dataset:
 
 def read_sources(options: DataOptions, other_columns: Collection[str] = (), *, needs_labels: bool) -> list[Source]:
     """Read DATA, then any `--train`."""
-    named = task_named(options.task, needs_labels=needs_labels) if options.task else None
-    sources = [read_source(options.data, named, options.columns, needs_labels=needs_labels)]
+    among = task_named(options.task, needs_labels=needs_labels).forms() if options.task else every_form()
+    sources = [read_source(options.data, among, options.columns, needs_labels=needs_labels)]
     if options.train:
-        task = sources[0].task if needs_labels else named
-        sources.append(read_source(options.train, task, options.columns, needs_labels=needs_labels))
+        among = [sources[0].task, *(() if needs_labels else among)]
+        sources.append(read_source(options.train, among, options.columns, needs_labels=needs_labels))
         if sources[0].task is not sources[1].task:
             # Labels can be compared only if both sides have the same kind.
             sources = [source.without_labels() for source in sources]

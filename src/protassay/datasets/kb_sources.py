@@ -11,6 +11,7 @@ from protassay.core.text import numbered_repeats
 from protassay.datasets.dataset import DataOptions, read_sources
 from protassay.datasets.folders import split_name
 from protassay.formats.annotations import is_term_list, read_gaf, read_matches, read_term_list
+from protassay.formats.enzymes import stated_ec_numbers
 from protassay.formats.fasta import accessions, matching_key
 from protassay.formats.files import read_head
 from protassay.formats.kinds import FASTA, FLAT_FILE, GAF, INTERPROSCAN
@@ -121,6 +122,7 @@ def _read_table(options: DataOptions) -> Iterator[Record]:
             row.text("metadata", join=" | ") or metadata,
             frozenset(stated_terms(row)),
             reader.read_entries(row) or _listed_entries(row),
+            stated_ec_numbers(row).union(reader.read_enzymes(row)),
         )
 
 

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from protassay.core.errors import InputError, excerpt, listing
@@ -19,8 +20,12 @@ def _readable() -> dict[str, type[AnyTask]]:
     return {**TASKS, PlainSequences.name: PlainSequences}
 
 
+def every_form() -> list[type[AnyTask]]:
+    return [form for task in _readable().values() for form in task.forms()]
+
+
 def known_columns() -> set[str]:
-    return {"split"}.union(*(task.layout.names for task in _readable().values()))
+    return {"split"}.union(*(task.layout.names for task in every_form()))
 
 
 def task_named(name: str, *, needs_labels: bool) -> type[AnyTask]:
@@ -31,13 +36,18 @@ def task_named(name: str, *, needs_labels: bool) -> type[AnyTask]:
 
 
 def has_sequences(table: Table) -> bool:
-    return any(task.layout.sequence not in task.layout.lacks(table) for task in _readable().values())
+    return any(task.layout.sequence not in task.layout.lacks(table) for task in every_form())
 
 
-def recognise_task(table: Table, *, needs_labels: bool) -> type[AnyTask]:
-    for task in _readable().values():
-        if not task.layout.lacks(table) and (task.layout.answers or not needs_labels):
-            return task
+def recognise_task(tables: Sequence[Table], among: Sequence[type[AnyTask]], *, needs_labels: bool) -> type[AnyTask]:
+    table, columns = tables[0], {column for each in tables for column in each.columns}
+    if fitting := [task for task in among if task.fits(table) and (task.layout.answers or not needs_labels)]:
+        # Labelled fragments can train a task that asks with options, but are themselves asked without.
+        askable = (task for task in fitting if not task.layout.question or columns.intersection(task.layout.question))
+        return next(askable, fitting[0]) if needs_labels else fitting[0]
+    if len({task.name for task in among}) == 1:
+        # The user named the task, and is told what its closest layout lacks.
+        return min(among, key=lambda task: len(task.layout.lacks(table)))
     needs = (f"{name} needs {task.layout.sequence} and {task.layout.answers[0]}" for name, task in TASKS.items())
     raise InputError(
         f"{table.path}: the columns ({listing(table.columns, 12)}) fit no task; {', '.join(needs)}; "

@@ -57,8 +57,9 @@ class Source:
 
 
 def read_source(
-    source: Path | Table, task: type[AnyTask] | None, mapping: Mapping[str, str], *, needs_labels: bool
+    source: Path | Table, among: Sequence[type[AnyTask]], mapping: Mapping[str, str], *, needs_labels: bool
 ) -> Source:
+    """Read rows for the first of these tasks that they fit."""
     expected, path = known_columns() | {column_name(theirs) for theirs in mapping.values()}, Path(str(source))
     is_folder = isinstance(source, Path) and (path.is_dir() or is_archive(path))
     tables: list[Table] = []
@@ -84,7 +85,7 @@ def read_source(
         tables = others
     if not any(table.rows for table in tables):
         raise InputError(f"{path}: holds no {'table of sequences' if is_folder else 'rows'}")
-    task = task or recognise_task(tables[0], needs_labels=needs_labels)
+    task = recognise_task(tables, among, needs_labels=needs_labels)
     for table in tables:
         conform(table, task)
         faults = SequenceFaults()
@@ -127,7 +128,7 @@ def stream_proteins(source: Path | Table, columns: Mapping[str, str]) -> Iterato
             yield Protein(row.required("id"), read_sequence(row, "sequence"))
         announce(faults.notes())
     else:
-        read = read_source(source, PlainSequences, columns, needs_labels=False)
+        read = read_source(source, [PlainSequences], columns, needs_labels=False)
         check_mapping(source, [read], columns)
         announce(read.notes)
         yield from proteins_of(read)

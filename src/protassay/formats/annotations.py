@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.ontology import GO_ID
+from protassay.formats.enzymes import stated_ec_numbers
 from protassay.formats.files import numbered_lines, read_text
 from protassay.formats.grids import parse_delimited
 from protassay.formats.kinds import EGGNOG
@@ -100,7 +101,10 @@ def read_term_list(path: Path, mapping: Mapping[str, str], evidence: EvidenceFil
         code = "IEA" if is_eggnog else row.text("evidence").upper()
         found = frozenset(read_terms(row, go) if not code or evidence.accepts(code) else ())
         name, description = (row.text(column) if is_eggnog else "" for column in ("preferred_name", "description"))
-        yield Record(row.required(protein), name=name.strip("-"), description=description.strip("-"), go=found)
+        numbers = stated_ec_numbers(row)
+        yield Record(
+            row.required(protein), "", name.strip("-"), description=description.strip("-"), go=found, ec=numbers
+        )
 
 
 def _rows(text: str, path: Path, expected: set[str]) -> Iterator[Row]:

@@ -46,10 +46,11 @@ class Record:
     go: frozenset[str] = frozenset()
     interpro: dict[str, str] = field(default_factory=dict)
     """Each entry's name, or "" where the source gives none."""
+    ec: frozenset[str] = frozenset()
 
     @property
     def is_annotated(self) -> bool:
-        return bool(self.go or self.interpro or self.description)
+        return bool(self.go or self.interpro or self.ec or self.description)
 
     def updated(self, newer: "Record") -> "Record":
         """Return this protein with the labels of both, and the newer texts."""
@@ -60,6 +61,7 @@ class Record:
             description=described.description,
             metadata=described.metadata,
             go=self.go | newer.go,
+            ec=self.ec | newer.ec,
             interpro=newer.interpro
             | {entry: name for entry, name in self.interpro.items() if not newer.interpro.get(entry)},
         )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from protassay.core.errors import InputError
 from protassay.core.ontology import GO_ID
+from protassay.formats.enzymes import cited_ec_numbers
 from protassay.formats.files import numbered_lines
 from protassay.formats.records import EvidenceFilter, Record, describe_function
 from protassay.formats.rows import Row
@@ -61,4 +62,5 @@ def _record(row: Row, entry: Mapping[str, Sequence[str]], evidence: EvidenceFilt
         *describe_function(function, catalysis),
         frozenset(go),
         interpro,
+        cited_ec_numbers(" ".join([*entry["DE"], catalysis])),
     )

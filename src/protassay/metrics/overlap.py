@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from protassay.metrics.classification import marks, numbered
 from protassay.metrics.metric import Floats, Metric, Totals, ratio
 
 
@@ -32,15 +33,10 @@ def set_overlap(predicted: Set[str], reference: Set[str]) -> Overlap:
 
 def label_columns(answers: Sequence[str], chosen: Sequence[str | None]) -> dict[str, Floats]:
     """Return sparse tables of examples by labels."""
-    from scipy import sparse  # Late, since a reward has no use for it.
-
-    numbers = {label: number for number, label in enumerate(dict.fromkeys(answers))}
+    numbers = numbered(answers)
 
     def table(labels: Sequence[str | None]) -> Floats:
-        rows = [row for row, label in enumerate(labels) if label in numbers]
-        columns = [numbers[label] for label in labels if label in numbers]
-        marked: Floats = sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=(len(answers), len(numbers)))
-        return marked
+        return marks([[] if label is None else [label] for label in labels], numbers)
 
     right = [answer if answer == label else None for answer, label in zip(answers, chosen, strict=True)]
     return {"label_true": table(answers), "label_chosen": table(chosen), "label_right": table(right)}

@@ -76,7 +76,7 @@ class Annotator:
     @cached_property
     def _finder(self) -> AnnotationFinder:
         commonest_kind = max(self._base.labels.values(), key=lambda labels: labels.covered.any(axis=1).sum())
-        keys = ((record.description, record.go, frozenset(record.interpro)) for record in self._base.records)
+        keys = ((record.description, record.go, frozenset(record.interpro), record.ec) for record in self._base.records)
         return AnnotationFinder(self.reference, commonest_kind, keys, self._fusion)
 
     def _labels(self, kind: str, evidence: Evidence, likely: ScoredTerms) -> Iterator[Finding]:
@@ -131,9 +131,8 @@ class Annotator:
     def _summary(self, row: int) -> str:
         record = self._base.records[row]
         entries = "; ".join(f"{entry} {self._entry_names.get(entry, '')}".strip() for entry in record.interpro)
-        return " | ".join(
-            filter(None, [record.name, record.description, self._ontology.name_specific_terms(record.go), entries])
-        )
+        terms, numbers = self._ontology.name_specific_terms(record.go), (f"EC {each}" for each in sorted(record.ec))
+        return " | ".join(filter(None, [record.name, record.description, terms, entries, "; ".join(numbers)]))
 
 
 def _voters(evidence: Evidence) -> Indices:

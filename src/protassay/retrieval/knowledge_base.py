@@ -57,6 +57,8 @@ class KnowledgeBase:
             kinds["go"] = go_labels(load_ontology(self.ontology_file), (record.go for record in self.records))
         if self.info.with_interpro:
             kinds["interpro"] = flat_labels([record.interpro for record in self.records])
+        if self.info.with_ec:
+            kinds["ec"] = flat_labels([record.ec for record in self.records])
         if self.info.with_description:
             kinds["description"] = flat_labels(self._entities)
         return kinds
@@ -154,7 +156,7 @@ def write_base(folder: Path, records: Sequence[Record], plan: BuildPlan, searche
 def _describe(records: Sequence[Record], plan: BuildPlan, obo: bytes, engine: str) -> KbInfo:
     if not (annotated := sum(record.is_annotated for record in records)):
         raise InputError(
-            f"{listing(plan.sources)}: no protein has a GO term, InterPro entry or description; "
+            f"{listing(plan.sources)}: no protein has a GO term, InterPro entry, EC number or description; "
             "give FASTA together with a GAF or an InterProScan TSV"
         )
     ontology, embedder = load_ontology(plan.ontology), plan.embedder
@@ -179,6 +181,7 @@ def _describe(records: Sequence[Record], plan: BuildPlan, obo: bytes, engine: st
         with_go=sum(bool(record.go) for record in records),
         with_interpro=sum(bool(record.interpro) for record in records),
         with_description=sum(bool(record.description) for record in records),
+        with_ec=sum(bool(record.ec) for record in records),
         ontology=ontology.release,
         embedding=EmbeddingModel(name=embedder.name, fingerprint=embedder.fingerprint) if embedder else None,
         engine=engine,

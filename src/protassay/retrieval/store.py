@@ -22,11 +22,11 @@ from protassay.formats.records import Record
 from protassay.formats.stored import held_folder, keep_for, read_stored, remove_unless_read, write_stored
 from protassay.formats.table_output import write_table
 
-KB_FORMAT = 1
+KB_FORMAT = 2
 _DATA_FOLDER = r"data-[0-9a-f]{16}"
 _OWN_NAME = re.compile(rf"{_DATA_FOLDER}|\..*")
 _TEXT_COLUMNS = [field.name for field in fields(Record) if field.type is str]
-_LIST_COLUMNS = ("go", "interpro", "interpro_names", "entities")
+_LIST_COLUMNS = ("go", "interpro", "interpro_names", "ec", "entities")
 
 
 class EmbeddingModel(BaseModel, frozen=True):
@@ -45,6 +45,7 @@ class KbInfo(BaseModel, frozen=True):
     with_go: int
     with_interpro: int
     with_description: int
+    with_ec: int = 0
     ontology: str
     embedding: EmbeddingModel | None
     engine: str
@@ -92,7 +93,7 @@ def write_records(path: Path, records: Sequence[Record], entities: Sequence[Sequ
         | dict(
             zip(
                 _LIST_COLUMNS,
-                (sorted(record.go), list(record.interpro), list(record.interpro.values()), named),
+                (sorted(record.go), list(record.interpro), list(record.interpro.values()), sorted(record.ec), named),
                 strict=True,
             )
         )
@@ -103,14 +104,18 @@ def write_records(path: Path, records: Sequence[Record], entities: Sequence[Sequ
 
 def read_records(path: Path) -> tuple[list[Record], list[list[str]]]:
     with reading_stored(path):
-        table = pl.read_parquet(path, glob=False).select(*_TEXT_COLUMNS, *_LIST_COLUMNS)
+        table = pl.read_parquet(path, glob=False)
+        if "ec" not in table:  # Format 1.
+            table = table.with_columns(ec=pl.lit([], pl.List(pl.String)))
+        table = table.select(*_TEXT_COLUMNS, *_LIST_COLUMNS)
     records = [
         Record(
             **dict(zip(_TEXT_COLUMNS, texts, strict=True)),
             go=frozenset(go),
             interpro=dict(zip(entries, names, strict=True)),
+            ec=frozenset(numbers),
         )
-        for *texts, go, entries, names in table.drop("entities").iter_rows()
+        for *texts, go, entries, names, numbers in table.drop("entities").iter_rows()
     ]
     return records, table["entities"].to_list()
 

@@ -79,9 +79,13 @@ class Lookup:
         """Return a row's answer as RAPM shows it."""
         return str(answer)
 
+    def solution(self, answer: Any) -> str:
+        """Return a row's answer as the reply that the prompt asks for."""
+        return self.annotation(answer)
+
     def solved(self, row: Annotated[Any], like: Question) -> tuple[Question, str]:
         """Return a question about a row, and its right reply."""
-        return replace(like, sequence=row.protein.sequence), self.annotation(row.answer)
+        return replace(like, sequence=row.protein.sequence), self.solution(row.answer)
 
     def after_retrieval(self, prompt: str, unrelated: Sequence[Annotated[Any]]) -> list[str]:
         """Return the paragraphs that follow RAPM's annotations."""

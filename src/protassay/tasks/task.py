@@ -110,8 +110,8 @@ class Task(ABC, Generic[AnswerT]):
     layout: ClassVar[Layout]
     metrics: ClassVar[Sequence[Metric]]
     """All that the task can compute. The first that suits a result decides its verdict."""
-    rewards: ClassVar[Sequence[str]]
-    """The counts of `grade` that serve as rewards, the default first."""
+    rewards: Sequence[str]
+    """The counts of `grade` that serve as rewards, the default first. Its data may leave a task fewer."""
     answer_name: ClassVar[str] = "label"
     takes: ClassVar[Collection[str]] = ()
     """Which of aspect, context, protocol and rotate mean something here."""
@@ -125,6 +125,16 @@ class Task(ABC, Generic[AnswerT]):
         self.options, self.rows = options or TaskOptions(), rows or TaskRows()
 
     # Reading tables
+
+    @classmethod
+    def forms(cls) -> Sequence[type["AnyTask"]]:
+        """Return a class for each of the task's layouts. They share its name and metrics."""
+        return (cls,)
+
+    @classmethod
+    def fits(cls, table: Table) -> bool:
+        """Say whether a table is recognised as this task's."""
+        return not cls.layout.lacks(table)
 
     @classmethod
     def prepare(cls, table: Table) -> None:
@@ -155,6 +165,10 @@ class Task(ABC, Generic[AnswerT]):
     def read_entries(self, row: Row) -> dict[str, str]:
         """Return the InterPro entries, with their names, that a row's answer adds to a knowledge base."""
         return {}
+
+    def read_enzymes(self, row: Row) -> Iterable[str]:
+        """Return the EC numbers that a row's answer adds to a knowledge base."""
+        return ()
 
     def stored_answers(self, record: Record) -> Iterable[AnswerT]:
         """Return what a knowledge base's protein says about this task."""
@@ -281,7 +295,11 @@ class PlainSequences(Task[str]):
     """Sequences with no label, which can be searched, audited and split, but not asked about."""
 
     name = "sequences"
-    layout = Layout("sequence", (), aliases={"id": (*ID_ALIASES, "uid"), "sequence": ("seq_fragment", "input")})
+    layout = Layout(
+        "sequence",
+        (),
+        aliases={"id": (*ID_ALIASES, "uid"), "sequence": ("seq_fragment", "input", "seq_full", "protein_sequence")},
+    )
 
     def read_answer(self, row: Row) -> str:
         return ""

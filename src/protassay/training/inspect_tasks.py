@@ -1,4 +1,4 @@
-"""The Inspect tasks `protassay/go`, `protassay/text` and `protassay/mcq`.
+"""The Inspect tasks `protassay/go`, `protassay/text` and so on: one for each of ours.
 
 Inspect imports this module whenever it starts, so the rest of protassay is loaded only when a task is made.
 """
@@ -44,6 +44,11 @@ def text(
 @task
 def mcq(data: str, split: str | None = None) -> Task:
     return _make_task("mcq", data, split, None, "accuracy")
+
+
+@task
+def label(data: str, split: str | None = None, train: str | None = None, reward: str = "label_f1") -> Task:
+    return _make_task("label", data, split, train, reward)
 
 
 def _make_task(name: str, data: str, split: str | None, train: str | None, reward: str, **options: Any) -> Task:

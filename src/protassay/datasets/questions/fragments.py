@@ -33,7 +33,7 @@ class Fragment(NamedTuple):
 
 def read_fragments(path: Path, annotation: str, columns: Mapping[str, str]) -> tuple[list[Fragment], list[Path]]:
     """Return a table's or folder's fragments, and the files that they came from."""
-    source = read_source(path, McqTask, columns, needs_labels=True)
+    source = read_source(path, [McqTask], columns, needs_labels=True)
     check_mapping(path, [source], columns)
     entries, subtasks = source.entries, sorted({entry.subtask for entry in source.entries})
     if len(subtasks) > 1:

@@ -1,0 +1,133 @@
+"""A data set's classes, and finding them in a reply. Time is linear in the reply's length."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import pairwise
+
+from ahocorasick_rs import AhoCorasick
+
+from protassay.core.replies import marked_answers
+from protassay.core.text import encodable
+from protassay.formats.enzymes import find_ec_numbers
+from protassay.tasks.label.cells import is_ec, is_entry
+
+_ENTRY = re.compile(r"(?<![a-z])IPR[ :_-]?(\d{6})(?!\d)", re.IGNORECASE)
+_JOINER = re.compile(r"(?<=[^\W\d_])[-_.\u2010-\u2015](?=[^\W\d_])|(?<=[^\W_])_(?=[^\W_])|[^\S\n]+")
+_LIST_MARK = re.compile(r"^ ?(?:[-*\u2022]|\d{1,3}[.)]) (?=\S)", re.MULTILINE)
+_SCORE = re.compile(
+    r"\b(?:confidence|score|probability)\b[\"'*:= ]{0,6}(?:of |is )?\d[\d./]{0,20}%?|\b\d{1,3}(?:\.\d{1,30})? ?%"
+)
+_GOES_ON = re.compile(r"[^\W_]|\.\d")
+_BEGAN_BEFORE = re.compile(r"(?:[^\W_]|\d\.|(?<!\w)-(?=\d))")
+_AS_A_WORD = re.compile(r"[ai] (?!(?:and|or|because|since|is)\b)[a-z]|i['\u2019]")
+_FOUND = "\0"
+_ASIDE = re.compile(r"\([^()\n]{0,200}\)|\"\w{1,20}\" ?:(?! ?[\d.])|\"(?:confidence|score|probability)\" ?:")
+_BETWEEN_ITEMS = re.compile(r"[;,|/&]|\b(?:and|or)\b")
+_DECORATION = " \t*_`\"'[]{}.$"
+_REMARK = re.compile(r"(?: ?[:=]| [-\u2013\u2014] | \d?\.\d).*")
+_NAME = re.compile(
+    r"(?!(?:as|at|based|because|but|by|due|given|i|in|it|likely|most|not|probably|since|so|the|this|which|with|yes)\b)"
+    r"[^\W_][\w+.'-]{0,40}(?: [\w+.'-]{1,40}){0,3}"
+)
+_LONGEST_NAME = 200
+
+
+def class_key(name: str) -> str:
+    """Return the form in which names are compared.
+
+    >>> class_key("Cell.membrane") == class_key("cell  membrane")
+    True
+    """
+    return _JOINER.sub(" ", name.lower())
+
+
+class Classes:
+    def __init__(self, labels: Iterable[str]) -> None:
+        """Of several spellings of a name, the first counts."""
+        spelled: dict[str, str] = {}
+        for label in labels:
+            spelled.setdefault(class_key(label), label)
+        self._spelled, self.all = (
+            spelled,
+            sorted(spelled.values(), key=lambda name: (len(name) * name.isdecimal(), name)),
+        )
+        self.has_ec, self.has_entries = any(map(is_ec, self.all)), any(map(is_entry, self.all))
+        self.names = [label for label in self.all if not (is_ec(label) or is_entry(label))]
+
+    @property
+    def only_ec(self) -> bool:
+        return self.has_ec and not (self.names or self.has_entries)
+
+    @property
+    def signature(self) -> str:
+        names = hashlib.sha256("\n".join(map(class_key, self.names)).encode()).hexdigest()[:12]
+        return "+".join(["ec"] * self.has_ec + ["interpro"] * self.has_entries + [names] * bool(self.names))
+
+    def __contains__(self, label: str) -> bool:
+        return class_key(label) in self._spelled
+
+    def spelling(self, label: str) -> str:
+        return self._spelled.get(class_key(label), label)
+
+    def read(self, text: str) -> list[str]:
+        """Return the labels of a reply's most clearly marked part that has any, in their order.
+
+        >>> Classes(["Nucleus", "Cell membrane"]).read("Not nuclear. Answer: cell-membrane (0.9), vacuole")
+        ['Cell membrane', 'vacuole']
+        """
+        for part in marked_answers(encodable(text)):
+            # The prompt's own example holds an X.
+            if (labels := self._labels_in(part)) and (labels != ["x"] or "x" in self):
+                return labels
+        return []
+
+    def _labels_in(self, text: str) -> list[str]:
+        found: list[tuple[int, str]] = []
+        if self.names:
+            text = _SCORE.sub("", _LIST_MARK.sub("", class_key(text)))
+        if self.has_ec:
+            found += find_ec_numbers(text.upper() if self.names else text)
+        if self.has_entries:
+            found += ((match.start(), f"IPR{match[1]}") for match in _ENTRY.finditer(text))
+        if self.names:
+            spans = list(self._named(text))
+            # Beside ids, other words are their names.
+            found += () if found else _strangers(text, spans)
+            found += ((start, self._spelled[text[start:stop]]) for start, stop in spans)
+        return list(dict.fromkeys(label for _, label in sorted(found)))
+
+    @cached_property
+    def _matcher(self) -> AhoCorasick:
+        return AhoCorasick(list(map(class_key, self.names)))
+
+    def _named(self, text: str) -> Iterator[tuple[int, int]]:
+        """Yield where whole names stand; where they overlap, the leftmost and longest wins."""
+        matches, end = self._matcher.find_matches_as_indexes(text, overlapping=True), 0
+        for _, start, stop in sorted(matches, key=lambda match: (match[1], -match[2])):
+            before = (_BEGAN_BEFORE.match(text, at) for at in (start - 1, start - 2) if at >= 0)
+            is_part = _GOES_ON.match(text, stop) or any(match and match.end() == start for match in before)
+            if start >= end and not is_part and not (stop == start + 1 and _AS_A_WORD.match(text, start)):
+                yield start, (end := stop)
+
+
+def _strangers(text: str, known: list[tuple[int, int]]) -> Iterator[tuple[int, str]]:
+    """Yield the items of a list that are no class, so that a long list of guesses is wrong too. Prose has none."""
+    bounds = [0, *(at for span in known for at in span), len(text)]
+    pieces = (text[start:stop] for start, stop in pairwise(bounds))
+    masked = "".join(_FOUND * len(piece) if at % 2 else piece for at, piece in enumerate(pieces))
+    lines = list(re.finditer(r"[^\n]+", _ASIDE.sub(lambda aside: " " * len(aside[0]), masked)))
+    for line in lines:
+        # A line with no class is a heading or a remark, if it looks like one.
+        if line[0].rstrip(_DECORATION).endswith(":") or line[0].lstrip().startswith(("#", "```", "|", "<")):
+            continue
+        listed = line[0].partition(": ")[2] if re.match(rf"[^{_FOUND}]*: [^{_FOUND}]*{_FOUND}", line[0]) else line[0]
+        items = [_REMARK.sub("", item).strip(_DECORATION) for item in _BETWEEN_ITEMS.split(listed)]
+        is_sentence = _FOUND not in line[0] and len(lines) > 1 and (line[0].rstrip()[-1:] in ".!" or ": " in listed)
+        others = [item for item in items if item.strip(_FOUND)]
+        if not is_sentence and all(len(item) < _LONGEST_NAME and _NAME.fullmatch(item) for item in others):
+            place = line.start()
+            for item in others:
+                if not re.fullmatch(r"\d?\.\d+", item):
+                    yield (place := max(text.find(item, place, line.end()), place)), item
