@@ -20,6 +20,7 @@ from protassay.core.version import __version__
 from protassay.datasets.audit import Audit, Closest, audit_dataset
 from protassay.datasets.dataset import Dataset, read_sources
 from protassay.datasets.leakage import measure_leakage
+from protassay.datasets.questions.any_layout import shortcuts_after_split
 from protassay.datasets.questions.verification import split_questions
 from protassay.datasets.sources import Entry
 from protassay.datasets.splits.output import SplitSummary, check_format, describe_sides, with_splits, write_with_splits
@@ -105,7 +106,12 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
             compared_with="given" if has_split else "random",
             before=leakage(given if has_split else splitter.at_random(targets)),
             after=leakage(sides),
-            notes=[*source.notes, *split_questions(source, splits, path), *dna_notes([row.protein for row in rows])],
+            notes=[
+                *source.notes,
+                *split_questions(source, splits, path),
+                *shortcuts_after_split(source, splits),
+                *dna_notes([row.protein for row in rows]),
+            ],
         )
     if not path:
         summary.keep(records_frame(source.tables[0].path, *with_splits(source, splits)))

@@ -10,6 +10,7 @@ from protassay.core.text import AnyPath, encodable
 from protassay.core.version import __version__
 from protassay.datasets.layouts import missing_columns
 from protassay.datasets.questions import provenance
+from protassay.datasets.questions.any_layout import verify_choices
 from protassay.datasets.questions.builder import COLUMNS, Builder
 from protassay.datasets.questions.fragments import read_pool
 from protassay.datasets.questions.interpro import InterPro
@@ -20,6 +21,7 @@ from protassay.formats.cache import local_copy
 from protassay.formats.files import file_digest, prepare_output
 from protassay.formats.hub import located, pinned
 from protassay.formats.table_output import require_table_name, write_rows
+from protassay.tasks.mcq.fragments import FragmentTask
 from protassay.tasks.mcq.task import McqTask
 
 
@@ -90,17 +92,28 @@ def mcq_build(
 def mcq_verify(
     data: AnyPath,
     *,
-    entries: AnyPath,
-    tree: AnyPath,
+    entries: AnyPath | None = None,
+    tree: AnyPath | None = None,
     **options: Unpack[McqVerifyOptions],
 ) -> Verification:
-    """Check every question, and build the table again if its manifest is beside it: `protassay mcq verify`."""
+    """Check every question, and build the table again if its manifest is beside it: `protassay mcq verify`.
+
+    Only questions about InterPro entries need `entries` and `tree`.
+    """
     distractors, pool, threads = options["distractors"], options["pool"], options["threads"]
-    path, files = located(data), {"entries": local_copy(entries), "tree": local_copy(tree)}
-    source = read_source(path, [McqTask], {}, needs_labels=True)
+    path = located(data)
+    source = read_source(path, McqTask.forms(), {}, needs_labels=True)
+    if "choices" in source.columns:
+        announce((result := verify_choices(source)).notes)
+        return result
+    if not (entries and tree):
+        raise InputError(
+            f"{path}: questions about InterPro entries are checked against --entries and --tree; give both"
+        )
+    files = {"entries": local_copy(entries), "tree": local_copy(tree)}
     for table in source.tables:
         if missing := [column for column in COLUMNS if column not in (*table.columns, "split")]:
-            raise missing_columns(table, McqTask, missing)
+            raise missing_columns(table, FragmentTask, missing)
     known, manifest, notes = InterPro.read(*files.values()), provenance.read_manifest(path), list(source.notes)
     if manifest:
         builder = Builder(

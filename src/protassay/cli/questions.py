@@ -55,8 +55,10 @@ def build(
 @command(McqVerifyOptions)
 def verify(
     data: Annotated[str, Argument(metavar="FILE", help="A table of questions, or a folder of its splits.")],
-    entries: _Entries,
-    tree: _Tree,
+    entries: Annotated[
+        str | None, Option(metavar="FILE", help="For fragment questions: InterPro's entry.list.")
+    ] = None,
+    tree: Annotated[str | None, Option(metavar="FILE", help="For fragment questions: InterPro's tree.")] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -81,8 +83,8 @@ def verify(
         show_line(f"{result.questions:,} {result.distractors} questions, {len(result.faults):,} faults; {rebuilt}.")
         show_line("Right letters: " + ", ".join(f"{letter} {share:.1%}" for letter, share in result.letters.items()))
         show_line(
-            f"Picking the commonest option, without the fragment, scores {result.options_only_accuracy:.3f}, "
-            f"and the rarest {result.rarest_option_accuracy:.3f}."
+            f"Picking the commonest option, without the sequence, scores {result.options_only_accuracy:.3f}, "
+            f"and the rarest {result.rarest_option_accuracy:.3f}. Chance is {result.chance:.3g}."
         )
     if result.faults:
         fail_check(f"{len(result.faults):,} faults" + "; --json lists them all" * (len(result.faults) > _FAULTS_SHOWN))

@@ -16,8 +16,8 @@ class Question:
     """All that a model or a baseline may know about an example."""
 
     sequence: str
-    fields: Mapping[str, str] = field(default_factory=dict)
-    """The other cells that its prompt shows, by column."""
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    """The other cells that its prompt shows, by column: each a text, or a list of texts."""
 
 
 AnswerT = TypeVar("AnswerT")

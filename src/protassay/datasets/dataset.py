@@ -107,9 +107,9 @@ def read_sources(options: DataOptions, other_columns: Collection[str] = (), *, n
     among = task_named(options.task, needs_labels=needs_labels).forms() if options.task else every_form()
     sources = [read_source(options.data, among, options.columns, needs_labels=needs_labels)]
     if options.train:
-        among = [sources[0].task, *(() if needs_labels else among)]
+        among = [*sources[0].task.training_forms(), *(() if needs_labels else among)]
         sources.append(read_source(options.train, among, options.columns, needs_labels=needs_labels))
-        if sources[0].task is not sources[1].task:
+        if not issubclass(sources[1].task, sources[0].task):
             # Labels can be compared only if both sides have the same kind.
             sources = [source.without_labels() for source in sources]
     check_mapping(options.data, sources, options.columns, other_columns)

@@ -46,9 +46,15 @@ def recognise_task(tables: Sequence[Table], among: Sequence[type[AnyTask]], *, n
         askable = (task for task in fitting if not task.layout.question or columns.intersection(task.layout.question))
         return next(askable, fitting[0]) if needs_labels else fitting[0]
     if len({task.name for task in among}) == 1:
-        # The user named the task, and is told what its closest layout lacks.
-        return min(among, key=lambda task: len(task.layout.lacks(table)))
-    needs = (f"{name} needs {task.layout.sequence} and {task.layout.answers[0]}" for name, task in TASKS.items())
+        # A task that the user named is taken at their word, if the columns allow it.
+        lacking = {task: task.layout.lacks(table) for task in among}
+        if not lacking[closest := min(among, key=lambda task: len(lacking[task]))]:
+            return closest
+        raise missing_columns(table, closest, lacking.pop(closest), *lacking.values())
+    layouts = ((name, task.layout) for name, task in TASKS.items())
+    needs = (
+        f"{name} needs {', '.join([each.sequence, *each.required])} and {each.answers[0]}" for name, each in layouts
+    )
     raise InputError(
         f"{table.path}: the columns ({listing(table.columns, 12)}) fit no task; {', '.join(needs)}; "
         "map yours with --column NAME=THEIRS"
@@ -118,8 +124,9 @@ def drop_other_instructions(table: Table, notes: list[str]) -> str | None:
     return None
 
 
-def missing_columns(table: Table, task: type[AnyTask], missing: list[str]) -> InputError:
+def missing_columns(table: Table, task: type[AnyTask], missing: list[str], *in_other_layouts: list[str]) -> InputError:
+    others = "".join(f" (in another layout: {listing(names)})" for names in in_other_layouts)
     return InputError(
-        f"{table.path}: the {task.name} task needs the column {listing(missing)}, and the table has "
+        f"{table.path}: the {task.name} task needs the column {listing(missing)}{others}, and the table has "
         f"{listing(table.columns, 12)}; map yours with --column NAME=THEIRS"
     )

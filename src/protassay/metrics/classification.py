@@ -44,7 +44,7 @@ def class_columns(answers: Sequence[Sequence[str]], named: Sequence[Sequence[str
     }
 
 
-def _macro(name: str, score: Callable[[Floats, Floats, Floats], Floats]) -> Metric:
+def _macro(name: str, quantity: str, score: Callable[[Floats, Floats, Floats], Floats]) -> Metric:
     """Average over the classes that are true or named."""
 
     def compute(totals: Totals) -> Floats:
@@ -52,7 +52,8 @@ def _macro(name: str, score: Callable[[Floats, Floats, Floats], Floats]) -> Metr
         classes = np.count_nonzero(named + true, axis=1) + np.count_nonzero(totals["shared_strays"], axis=1)
         return ratio(score(right, named, true).sum(axis=1), classes + totals["own_strays"])
 
-    return Metric(name, compute, per_example=False)
+    meaning = f"The {quantity} of each label that is true or named, averaged so that all labels count alike."
+    return Metric(name, compute, per_example=False, meaning=meaning)
 
 
 def _matthews(totals: Totals) -> Floats:
@@ -62,8 +63,13 @@ def _matthews(totals: Totals) -> Floats:
 
 
 CLASS_METRICS = (
-    _macro("macro_precision", lambda right, named, true: ratio(right, named)),
-    _macro("macro_recall", lambda right, named, true: ratio(right, true)),
-    _macro("macro_f1", lambda right, named, true: ratio(2 * right, named + true)),
-    Metric("mcc", _matthews, per_example=False),
+    _macro("macro_precision", "precision", lambda right, named, true: ratio(right, named)),
+    _macro("macro_recall", "recall", lambda right, named, true: ratio(right, true)),
+    _macro("macro_f1", "F1", lambda right, named, true: ratio(2 * right, named + true)),
+    Metric(
+        "mcc",
+        _matthews,
+        per_example=False,
+        meaning="Matthews' correlation of the first label named with the true one: 0 for guessing, 1 at best.",
+    ),
 )

@@ -47,4 +47,9 @@ def _macro_f1(totals: Totals) -> Floats:
     return ratio(scores.sum(axis=1), np.count_nonzero(totals["label_true"], axis=1))
 
 
-MACRO_F1 = Metric("macro_f1", _macro_f1, per_example=False)
+MACRO_F1 = Metric(
+    "macro_f1",
+    _macro_f1,
+    per_example=False,
+    meaning="The F1 of each right answer, averaged so that a rare one counts as much as a common one.",
+)

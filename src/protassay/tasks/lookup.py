@@ -41,14 +41,10 @@ class Lookup:
     def baselines(self) -> list[Predictor]:
         executor, evidence = self.reference.searcher.executor, self.reference.evidence
 
-        def consensus(questions: list[Question]) -> Iterable[Prediction]:
-            found = evidence(questions)
-            return map(self.consensus, questions, found, self.ranker.predict(found))
-
         methods: dict[str, Callable[[list[Question]], Iterable[Prediction]]] = {
             "prior": lambda questions: map(self.prior, questions),
             "nearest": lambda questions: executor.map(self.nearest, questions, evidence(questions)),
-            "consensus": consensus,
+            "consensus": lambda questions: self.consensuses(questions, evidence(questions)),
         }
         if self.reference.embedder:
             methods["nearest-embedding"] = lambda questions: map(self.nearest_embedding, questions, evidence(questions))
@@ -62,6 +58,9 @@ class Lookup:
 
     def nearest_embedding(self, question: Question, evidence: Evidence) -> Prediction:
         return self.copy(evidence.neighbours) if len(evidence.neighbours) else self.prior(question)
+
+    def consensuses(self, questions: Sequence[Question], found: Sequence[Evidence]) -> Iterable[Prediction]:
+        return map(self.consensus, questions, found, self.ranker.predict(found))
 
     def consensus(self, question: Question, evidence: Evidence, likely: ScoredTerms) -> Prediction:
         """`likely` holds the labels with their probabilities, likeliest first."""

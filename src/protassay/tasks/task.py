@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from protassay.tasks.lookup import Lookup
 
 ID_ALIASES = ("protein_id", "entry")
+SEQUENCE_ALIASES = ("seq_fragment", "seq_full", "protein_sequence")
 
 PART_LISTS = ("matched", "false", "missed", "implied", "ungraded")
 
@@ -41,10 +42,14 @@ class Layout:
     """The names that published tables give these columns."""
     telling: tuple[str, ...] = ()
     """Columns that are not read as the answer, but give it away."""
+    required: tuple[str, ...] = ()
+    """Further columns that every table needs."""
 
     @property
     def names(self) -> set[str]:
-        return {self.sequence, *self.answers, *self.question, *self.optional}.union(*self.aliases.values())
+        return {self.sequence, *self.answers, *self.required, *self.question, *self.optional}.union(
+            *self.aliases.values()
+        )
 
     @property
     def never_shown(self) -> set[str]:
@@ -53,7 +58,7 @@ class Layout:
     def lacks(self, table: Table) -> list[str]:
         columns = {*table.columns}
         columns.update(name for name, others in self.aliases.items() if columns.intersection(others))
-        needs = ((self.sequence,), self.answers)
+        needs = ((self.sequence,), *zip(self.required), self.answers)
         return [" or ".join(names) for names in needs if names and columns.isdisjoint(names)]
 
 
@@ -129,6 +134,11 @@ class Task(ABC, Generic[AnswerT]):
     @classmethod
     def forms(cls) -> Sequence[type["AnyTask"]]:
         """Return a class for each of the task's layouts. They share its name and metrics."""
+        return (cls,)
+
+    @classmethod
+    def training_forms(cls) -> Sequence[type["AnyTask"]]:
+        """Return the layouts that `--train` may have: this class, and subclasses whose rows it can read."""
         return (cls,)
 
     @classmethod
@@ -298,7 +308,7 @@ class PlainSequences(Task[str]):
     layout = Layout(
         "sequence",
         (),
-        aliases={"id": (*ID_ALIASES, "uid"), "sequence": ("seq_fragment", "input", "seq_full", "protein_sequence")},
+        aliases={"id": (*ID_ALIASES, "uid"), "sequence": (*SEQUENCE_ALIASES, "input")},
     )
 
     def read_answer(self, row: Row) -> str:

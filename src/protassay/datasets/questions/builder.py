@@ -12,7 +12,7 @@ from protassay.datasets.questions.confusions import confusions
 from protassay.datasets.questions.draws import draw, draws, sample
 from protassay.datasets.questions.fragments import Fragment
 from protassay.datasets.questions.interpro import InterPro
-from protassay.tasks.mcq.task import LETTERS, OPTION_COLUMNS
+from protassay.tasks.mcq.fragments import LETTERS, OPTION_COLUMNS
 
 COLUMNS: dict[str, type] = {
     **dict.fromkeys(("uid", "seq_fragment", "annotation"), str),

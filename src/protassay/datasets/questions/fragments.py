@@ -16,7 +16,7 @@ from protassay.formats.files import read_text
 from protassay.formats.records import INTERPRO_ID
 from protassay.formats.rows import Row, column_name
 from protassay.formats.sequences import read_sequence
-from protassay.tasks.mcq.task import McqTask
+from protassay.tasks.mcq.fragments import FragmentTask
 
 DEFAULT_SPLIT = "test"
 
@@ -33,7 +33,7 @@ class Fragment(NamedTuple):
 
 def read_fragments(path: Path, annotation: str, columns: Mapping[str, str]) -> tuple[list[Fragment], list[Path]]:
     """Return a table's or folder's fragments, and the files that they came from."""
-    source = read_source(path, [McqTask], columns, needs_labels=True)
+    source = read_source(path, [FragmentTask], columns, needs_labels=True)
     check_mapping(path, [source], columns)
     entries, subtasks = source.entries, sorted({entry.subtask for entry in source.entries})
     if len(subtasks) > 1:

@@ -1,11 +1,9 @@
 """Checking a table of questions, ours or anyone's, and what its options alone earn."""
 
-import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from pydantic import BaseModel
 
@@ -24,7 +22,8 @@ from protassay.datasets.questions.provenance import (
 from protassay.datasets.sources import Entry, Source
 from protassay.formats.files import file_digest
 from protassay.formats.rows import Row
-from protassay.tasks.mcq.task import LETTERS, OPTION_COLUMNS, McqTask
+from protassay.tasks.mcq.fragments import LETTERS, OPTION_COLUMNS, FragmentTask
+from protassay.tasks.mcq.shortcuts import Shortcuts, measure_shortcuts
 
 
 class Fault(BaseModel, frozen=True):
@@ -45,6 +44,7 @@ class Verification(BaseModel, frozen=True):
     options_only_accuracy: float
     """Of picking the option that is most often the answer in the training rows, or else in the other rows."""
     rarest_option_accuracy: float
+    chance: float
     faults: list[Fault]
     notes: list[str]
 
@@ -128,7 +128,7 @@ def verify(
             faults.append(Fault(file=str(path), row=None, uid=None, cause=cause))
     elif builder.distractors == "standard" and any("come first" in fault.cause for fault in faults):
         notes.append("With no manifest, the distractors are taken to be standard; --distractors names another kind.")
-    shortcuts = measure_shortcuts([entry.row for entry, _ in read], [fragment.split for fragment in fragments])
+    shortcuts = _shortcuts([entry.row for entry, _ in read], [fragment.split for fragment in fragments])
     letters = Counter(entry.row.text("correct_letter") for entry in rows)
     return Verification(
         questions=len(rows),
@@ -137,8 +137,9 @@ def verify(
         letters={letter: letters[letter] / len(rows) for letter in LETTERS},
         options_only_accuracy=shortcuts.commonest,
         rarest_option_accuracy=shortcuts.rarest,
+        chance=shortcuts.chance,
         faults=sorted(faults, key=lambda fault: (fault.file, fault.row or 0)),
-        notes=[*notes, *shortcuts.notes()],
+        notes=[*notes, *_warnings(shortcuts)],
     )
 
 
@@ -164,39 +165,26 @@ def split_questions(source: Source, splits: Sequence[str], out: Path | None) -> 
     if out and len(source.tables) == 1 and (made := read_manifest(source.tables[0].path)):
         given = [_cells(entry, as_fragment(entry.row, entry.id, entry.split)) for entry in source.entries]
         carry_over(made, given, splits, out)
-    return list(measure_shortcuts([entry.row for entry in source.entries], splits).notes())
+    return list(_warnings(_shortcuts([entry.row for entry in source.entries], splits)))
 
 
-class Shortcuts(NamedTuple):
-    commonest: float
-    rarest: float
-    questions: int
-
-    def notes(self) -> Iterator[str]:
-        chance = 1 / len(LETTERS)
-        if self.rarest > chance + 2 * math.sqrt(chance * (1 - chance) / max(self.questions, 1)):
-            yield (
-                f"Picking the option that is rarest in training scores {self.rarest:.2f} without the fragment, where "
-                f"chance is {chance}. Split the fragments first, then build with --distractors balanced."
-            )
+def _warnings(shortcuts: Shortcuts) -> Iterator[str]:
+    if shortcuts.beats_chance(shortcuts.rarest, errors=2):
+        yield (
+            f"Picking the option that is rarest in training scores {shortcuts.rarest:.2f} without the fragment, where "
+            f"chance is {shortcuts.chance}. Split the fragments first, then build with --distractors balanced."
+        )
 
 
-def measure_shortcuts(rows: Sequence[Row], splits: Sequence[str]) -> Shortcuts:
+def _shortcuts(rows: Sequence[Row], splits: Sequence[str]) -> Shortcuts:
     """Count each entry as the answer in the training rows, or else in all the other rows."""
-    answers = [row.text("correct_ipr") or McqTask().read_answer(row) for row in rows]
+    answers = [row.text("correct_ipr") or FragmentTask().read_answer(row) or "" for row in rows]
     has_both = "train" in splits and "test" in splits
-    used = [
-        (row, answer, split) for row, answer, split in zip(rows, answers, splits, strict=True) if split != "dropped"
+    used = [each for each in zip(rows, answers, splits, strict=True) if each[2] != "dropped"]
+    tests = [
+        ([row.text(column) for column, _ in OPTION_COLUMNS], answer)
+        for row, answer, split in used
+        if split == "test" or not has_both
     ]
-    frequency = Counter(answer for _, answer, split in used if split == "train" or not has_both)
-    tests = [(row, answer) for row, answer, split in used if split == "test" or not has_both]
-
-    def accuracy(choose: Callable[[list[int]], int]) -> float:
-        right = 0
-        for row, answer in tests:
-            options = sorted(row.text(column) for column, _ in OPTION_COLUMNS)
-            counts = [frequency[option] - (option == answer and not has_both) for option in options]
-            right += options[counts.index(choose(counts))] == answer
-        return right / max(len(tests), 1)
-
-    return Shortcuts(accuracy(max), accuracy(min), len(tests))
+    known = (answer for _, answer, split in used if split == "train" or not has_both)
+    return measure_shortcuts(tests, known, knows_tests=not has_both)

@@ -18,7 +18,7 @@ from protassay.metrics.metric import Floats, mean_metric
 from protassay.metrics.overlap import set_overlap
 from protassay.tasks.label.cells import LABEL_COLUMNS, as_labels, is_ec, is_entry, split_at_commas, stated_labels
 from protassay.tasks.label.classes import Classes
-from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task, TaskOptions, TaskRows
+from protassay.tasks.task import ID_ALIASES, SEQUENCE_ALIASES, Grade, Layout, Task, TaskOptions, TaskRows, commonest
 
 if TYPE_CHECKING:
     from protassay.core.summary import Summary
@@ -40,9 +40,18 @@ class LabelTask(Task[Labelled]):
     layout = Layout(
         "sequence",
         LABEL_COLUMNS,
-        aliases={"id": (*ID_ALIASES, "uid"), "sequence": ("seq_fragment", "seq_full", "protein_sequence")},
+        aliases={"id": (*ID_ALIASES, "uid"), "sequence": SEQUENCE_ALIASES},
+        telling=("interpro_label", "ec_all", "ec1", "ec2", "ec3", "label_id", "label_name"),
     )
-    metrics = (*map(mean_metric, ("label_f1", "accuracy")), *CLASS_METRICS, *map(mean_metric, _EC_RECALLS))
+    metrics = (
+        mean_metric("label_f1", "The F1 of the named labels against the true ones, averaged over examples."),
+        mean_metric("accuracy", "The share of examples in which the first label named is true."),
+        *CLASS_METRICS,
+        *(
+            mean_metric(name, f"The share of true EC numbers that some named number matches to level {level}.")
+            for level, name in enumerate(_EC_RECALLS, 1)
+        ),
+    )
     # The reward named accuracy reads a letter.
     rewards: Sequence[str] = ("label_f1", *_EC_RECALLS)
     terminal_metrics = ("accuracy", "macro_f1", "ec_recall4")
@@ -122,6 +131,9 @@ class LabelTask(Task[Labelled]):
         )
         return asked, f"End your reply with {given} in place of X: [ANSWER]X[/ANSWER]"
 
+    def template_fields(self, question: Question) -> Mapping[str, Any]:
+        return {"classes": self.classes.all}
+
     def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
         """Name the labels that are likelier than not, or else the likeliest."""
         ranked = sorted((name for name in scores if scores[name] > 0), key=lambda name: (-scores[name], name))
@@ -155,6 +167,9 @@ class LabelTask(Task[Labelled]):
     def grade_example(self, example: Example[Labelled], replies: Sequence[str]) -> Grade:
         grade = super().grade_example(example, replies)
         return replace(grade, remarks={"unknown_labels": sum(label not in self.classes for label in grade.parts)})
+
+    def majority(self, grades: Sequence[Grade]) -> float | None:
+        return commonest(grades).counts["label_f1"] if self.has_one_label else None
 
     def pooled_columns(self, answers: Sequence[Labelled], grades: Sequence[Grade]) -> dict[str, Floats]:
         spelled = [list(dict.fromkeys(map(self.classes.spelling, answer))) for answer in answers]

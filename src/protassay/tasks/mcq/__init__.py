@@ -1,1 +1,1 @@
-"""Four-choice questions: which InterPro entry does a fragment belong to?"""
+"""Multiple-choice questions about a protein, in any layout, and VenusX's about fragments."""

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from protassay.core.replies import boxed_answers, outside_reasoning, tagged_answers, why_no_answer
 
+ALL_LETTERS = tuple("ABCDEFGHIJ")
+
 _DECORATION = r"""(?:[\s*_`"'$(\[{]|\\(?:text|mathrm|mathbf)(?:bf)?|\\[(\[]){0,12}"""
 _BEST = r"(?:correct|right|best|closest|most\s(?:likely|plausible|probable|appropriate|suitable|fitting))"
 _ANSWER = (
@@ -21,17 +23,21 @@ _IMPLIED = re.compile(
     rf"{_ANSWER}\b(?:would|should|seems\sto|appears\sto)\sbe\b[\s*_]{{0,4}}:?"
     r"|\b(?<!not )(?<!n't )(?:belongs\sto|corresponds\sto|points\sto|best\smatches|matches|most\slikely|it\sis)"
     r"(?=[\s*_]{1,4}(?:option|choice)\s)"
-    r"|\b(?:so|therefore|thus|hence)[,:]?(?=[ *_(]{1,4}(?:option )?(?-i:[A-D])[*_)]{0,3}(?:\.(?!\w)|\s{0,4}\Z))",
+    r"|\b(?:so|therefore|thus|hence)[,:]?(?=[ *_(]{1,4}(?:option )?(?-i:[A-J])[*_)]{0,3}(?:\.(?!\w)|\s{0,4}\Z))",
     re.IGNORECASE,
 )
 _LETTER = re.compile(
-    rf"{_DECORATION}(?:(?:option|choice|letter)\s{_DECORATION})?([A-D])(?![^\W_]|['\u2019-][a-z])", re.IGNORECASE
+    rf"{_DECORATION}(?:(?:option|choice|letter)\s{_DECORATION})?([A-J])(?![^\W_]|['\u2019-][a-z])", re.IGNORECASE
 )
+# Letters after D also begin "E. coli", "G protein", "H(+)", "I think" and "e.g.", and most questions offer none.
+_CONNECTIVE = r"(?:because|since|as|is|which|given|due|based|with|for|and|or|but|IPR\d+)\b"
+_BEGINS_A_PHRASE = rf"(?:\.\w|\. (?:coli|[a-z]{{3,20}}(?:is|us|ns|ae|ri|um))\b|\(?\+| (?!{_CONNECTIVE})[a-z])"
+_LATE_LETTER_AS_WORD = re.compile(rf"[E-Je-j]{_BEGINS_A_PHRASE}")
 # The letter must begin its clause, or "cytochrome C is the best match" and "neither A nor B is right" would choose.
 _PRAISED = re.compile(
-    r"(?:^|(?<=[.:;!] )|(?<=[^A-D], )|(?<=\bso )|(?<=\bthus )|(?<=\bhence )|(?<=\btherefore )|(?<=\bbut )"
+    r"(?:^|(?<=[.:;!] )|(?<=[^A-J], )|(?<=\bso )|(?<=\bthus )|(?<=\bhence )|(?<=\btherefore )|(?<=\bbut )"
     r"|(?<=\bI think )|(?<=\bI believe )|(?<=\bconclude that ))"
-    r"[*_(]{0,3}(?:(?:option|choice|answer) [*_(]{0,3})?((?-i:[A-D]))[*_)]{0,3}(?: \([^()\n]{1,120}\))?[*_]{0,3} "
+    r"[*_(]{0,3}(?:(?:option|choice|answer) [*_(]{0,3})?((?-i:[A-J]))[*_)]{0,3}(?: \([^()\n]{1,120}\))?[*_]{0,3} "
     rf"(?:(?:is|seems|looks|appears)(?: to be)? (?:clearly |therefore )?(?:the )?{_BEST}"
     r"(?= (?:answer|option|choice|match|fit|one|entry|here|because|since|as|given)\b|[*_]{0,3}(?:[.,;!]|\s{0,4}$))"
     r"|is (?:the|my) (?:final )?(?:answer|choice)\b|best (?:fits|matches|describes)\b"
@@ -39,15 +45,14 @@ _PRAISED = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 # After "A", any other word shows it to be the article.
-_AFTER_ARTICLE = re.compile(
-    r" (?!(?:because|since|as|is|which|given|due|based|with|for|and|or|but|IPR\d+)\b)[^\W_]", re.IGNORECASE
-)
+_AFTER_ARTICLE = re.compile(rf" (?!{_CONNECTIVE})[^\W_]", re.IGNORECASE)
 _SECOND_LETTER = re.compile(
     r"""[ *_`"')\]}]{0,6}(?:(?:[,/&]|,? ?(?i:or|and)\b(?: maybe| possibly| perhaps)?)[ *_`"'(\[]{0,6}| )"""
-    r"(?:(?i:option) )?(?:[A-D]|[b-d]|a(?! \w))(?![^\W_]|-\w| is\b| and [A-D] are\b| are\b)"
+    rf"(?:(?i:option) )?(?:[A-D]|[b-d]|a(?! \w)|[E-Je-j](?!{_BEGINS_A_PHRASE}|['\u2019][a-z]| (?![A-J]\b)[A-Z\d]))"
+    r"(?![^\W_]|-\w| is\b| and [A-J] are\b| are\b)"
 )
 _OPTION_LINE = re.compile(
-    r"^[ *_`>#(\[-]{0,6}(?i:option )?([A-Da-d])[*_`]{0,3}"
+    rf"^[ *_`>#(\[-]{{0,6}}(?i:option )?([A-Da-d]|[E-Je-j](?!{_BEGINS_A_PHRASE}))[*_`]{{0,3}}"
     r"(?:[)\]:.]?[ *_`.\r]{0,6}$|[)\]:.][*_`]{0,3} | [-\u2013\u2014] | IPR\d)",
     re.MULTILINE,
 )
@@ -93,7 +98,9 @@ def _after_cues(cues: re.Pattern[str], text: str) -> list[re.Match[str]]:
 
 def _letter_at(text: str, position: int) -> re.Match[str] | None:
     letter = _LETTER.match(text, position)
-    return None if letter and letter[1] in "Aa" and _AFTER_ARTICLE.match(text, letter.end()) else letter
+    if not letter or _LATE_LETTER_AS_WORD.match(text, letter.start(1)):
+        return None
+    return None if letter[1] in "Aa" and _AFTER_ARTICLE.match(text, letter.end()) else letter
 
 
 def _unless_hedged(text: str, letter: re.Match[str]) -> Choice:

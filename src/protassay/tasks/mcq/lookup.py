@@ -1,86 +1,163 @@
-"""Baselines for fragment questions."""
+"""Baselines for any multiple-choice question: the choice that the hits' annotations support."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from itertools import chain
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 
 from protassay.alignment.residues import Indices
-from protassay.alignment.traceback import best_score
 from protassay.core.example import Annotated, AnyExample, Question
-from protassay.core.text import positions_by
-from protassay.metrics.fmax import ScoredTerms
+from protassay.core.ontology import GO_ID, Ontology
+from protassay.formats.enzymes import find_ec_numbers, shared_levels
+from protassay.formats.obo import load_ontology
+from protassay.formats.records import INTERPRO_ID
+from protassay.metrics.metric import Floats
 from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.tasks.lookup import Lookup
-from protassay.tasks.mcq.task import LETTERS, McqTask, choosing, entry_names, fragment_question, offered
+from protassay.tasks.mcq.choosing import choosing
+from protassay.tasks.mcq.task import Known, McqTask, posed
 
-_LEAST_PROBABILITY = 0.2
+_WORD = re.compile(r"[^\W_]+")
+_ID = re.compile(f"{GO_ID.pattern}|{INTERPRO_ID.pattern}")
+_SUPPORT_BY_EC_LEVELS = (0, 0.02, 0.1, 0.4, 1)
+_CLEAR_SUPPORT = 0.4
+_MOST_COUNTED = 20_000
+
+
+class _Statement(NamedTuple):
+    """An annotation or a choice, as it is compared."""
+
+    words: frozenset[str]
+    ids: frozenset[str]
+    numbers: frozenset[str]
+
+    @classmethod
+    def of(cls, text: str) -> "_Statement":
+        numbers = frozenset(number for _, number in find_ec_numbers(text))
+        # An EC number's digits are no words: 1.2.3.4 is not 4.3.2.1.
+        words = frozenset(word for word in _WORD.findall(text.casefold()) if not (numbers and word.isdecimal()))
+        return cls(words, frozenset(_ID.findall(text)), numbers)
+
+    @property
+    def keys(self) -> frozenset[object]:
+        return self.ids | self.numbers or frozenset([self.words])
 
 
 class McqLookup(Lookup):
+    task: McqTask
+
     def __init__(self, task: McqTask, reference: ReferenceSet) -> None:
         super().__init__(task, reference)
-        self._rows_of = positions_by(row.answer for row in self.rows)
+        self._statement, self._statements = cache(_Statement.of), cache(self._read)
 
     def prior(self, question: Question) -> str:
-        """Pick the option most common in training, without reading the fragment."""
-        return self._pick(question, lambda entry: 0)
+        """Pick the choice that most training rows have, without reading the sequence."""
+        return self._pick(question, np.zeros(len(self.task.offered(question))))
 
     def nearest(self, question: Question, evidence: Evidence) -> str:
-        """Pick the option with the closest training fragment.
-
-        With only four options even an insignificant alignment informs, so the search's hits are not enough.
-        """
-
-        def score(entry: str) -> float:
-            rows = self._shown(entry, evidence)
-            return best_score(question.sequence, [self.rows[row].protein.sequence for row in rows])
-
-        return self._pick(question, score)
+        return self._first_clear(question, evidence.hits.rows)
 
     def nearest_embedding(self, question: Question, evidence: Evidence) -> str:
-        cosines = self.reference.cosines
-        return self._pick(question, lambda entry: cosines(evidence, self._shown(entry, evidence)).max(initial=-1))
+        return self._first_clear(question, evidence.neighbours)
 
-    def consensus(self, question: Question, evidence: Evidence, likely: ScoredTerms) -> str:
-        """Pick the likeliest option; where none is likely, the weak alignments know more."""
-        names = self.labels.names
-        probability = {names[label]: score for label, score in zip(*likely, strict=True) if score >= _LEAST_PROBABILITY}
-        if probability.keys().isdisjoint(offered(question)):
-            return self.nearest(question, evidence)
-        return self._pick(question, lambda entry: probability.get(entry, 0))
+    def consensuses(self, questions: Sequence[Question], found: Sequence[Evidence]) -> Iterable[str]:
+        """Every hit votes, the closest by far the most. Choices differ from question to question, so none is fitted."""
+        for question, evidence in zip(questions, found, strict=True):
+            rows, weights = evidence.hits.rows, (evidence.hits.bits / evidence.hits.bits.max(initial=1)) ** 3
+            if not len(rows):
+                rows, weights = evidence.neighbours, 1 / np.arange(1.0, len(evidence.neighbours) + 1)
+            yield self._pick(question, weights @ self._support(question, rows) ** 2)
 
     def tallies(self, examples: Sequence[AnyExample]) -> Mapping[str, int]:
-        """Answer among all labels, as VenusX asks: with the best hit's entry, or else the commonest."""
-        commonest, right = self.labels.names[self.labels.commonest[0]], 0
-        for example, found in zip(examples, self.reference.evidence([each.question for each in examples]), strict=True):
-            right += example.answer == (self.rows[found.hits.rows[0]].answer if len(found.hits) else commonest)
-        return {"full_label_accuracy": right}
+        questions = [example.question for example in examples]
+        pairs = zip(questions, self.reference.evidence(questions), strict=True)
+        best = (self._support(question, found.hits.rows).max(initial=0) for question, found in pairs)
+        return {"supported": sum(bool(support >= _CLEAR_SUPPORT) for support in best)}
 
-    def annotation(self, answer: str) -> str:
-        return f"{answer} - {self._names[answer]}" if self._names.get(answer) else answer
+    def annotation(self, answer: Known) -> str:
+        terms = list(filter(GO_ID.fullmatch, answer.texts))
+        others = [text for text in answer.texts if text not in terms]
+        return "; ".join(others + ([self._ontology.name_specific_terms(terms)] if terms else []))
 
-    def solved(self, row: Annotated[str], like: Question) -> tuple[Question, str]:
-        sequence, entries = row.protein.sequence, [row.answer]
-        # The questions' own options fill in for a reference set with under four entries.
-        for entry in chain((self.rows[other].answer for other in self.reference.shots), self._names):
-            entries += [entry] * (bool(entry) and entry not in entries)
-            if len(entries) == len(LETTERS):
-                break
-        entries.sort(key=lambda entry: hashlib.sha256(f"{sequence} {entry}".encode()).digest())
-        question = fragment_question(sequence, ((each, self._names.get(each) or "unnamed entry") for each in entries))
-        return question, choosing(question, row.answer)
+    def solved(self, row: Annotated[Known], like: Question) -> tuple[Question, str]:
+        """A row that asks nothing gets other rows' annotations as its wrong choices."""
+        known, sequence = row.answer, row.protein.sequence
+        if known.choices:
+            return posed(sequence, known.question, known.choices), choosing(known.position)
+        right = self.annotation(known)
+        others = (self.annotation(self.rows[other].answer) for other in islice(self.reference.shots, 100))
+        choices = list(dict.fromkeys([right, *others]))[: len(self.task.offered(like))]
+        choices.sort(key=lambda choice: _drawn(sequence + choice))
+        return posed(sequence, known.question, choices), choosing(choices.index(right))
+
+    def _first_clear(self, question: Question, rows: Indices) -> str:
+        """Follow the closest row that clearly speaks for a choice, or else the one that comes nearest to that."""
+        support = self._support(question, rows)
+        best = np.minimum(support.max(axis=1), _CLEAR_SUPPORT)
+        return self._pick(question, support[best.argmax()]) if len(rows) else self.prior(question)
+
+    def _pick(self, question: Question, votes: Floats) -> str:
+        # Ties go by the prior and then by lot, so the order of the choices changes nothing.
+        ranks = [
+            (round(vote, 12), max(self._holders[key] for key in self._statement(choice).keys), _drawn(choice))
+            for choice, vote in zip(self.task.offered(question), votes.tolist(), strict=True)
+        ]
+        return choosing(ranks.index(max(ranks)))
+
+    def _support(self, question: Question, rows: Indices) -> Floats:
+        """Return from 0 to 1 how well each row's annotations state each choice."""
+        choices = list(map(self._statement, self.task.offered(question)))
+        everywhere = frozenset.intersection(*(choice.words for choice in choices))
+        size = min(len(self.rows), _MOST_COUNTED)
+        support = np.zeros((len(rows), len(choices)))
+        for column, choice in enumerate(choices):
+            # A rare word says more than a common one, and one that every choice has says nothing.
+            telling = sorted(choice.words - everywhere or choice.words)
+            weights = {word: math.log(1 + size / (1 + self._holders[word])) for word in telling}
+            for at, row in enumerate(rows.tolist()):
+                support[at, column] = max(_agreement(choice, weights, each) for each in self._statements(row))
+        return support
+
+    def _read(self, row: int) -> list[_Statement]:
+        return list(map(self._statement, self._spelled_out(self.rows[row].answer.texts)))
+
+    def _spelled_out(self, texts: Sequence[str]) -> Iterator[str]:
+        """A choice may name a GO term in words, or a more general term than a hit has."""
+        yield from texts
+        if stated := list(filter(GO_ID.fullmatch, texts)):
+            ontology = self._ontology
+            for term in ontology.closure(chain.from_iterable(map(ontology.resolve, stated))):
+                yield from (ontology.ids[term], ontology.names[term]) if ontology.parents[term] else ()
 
     @cached_property
-    def _names(self) -> dict[str, str]:
-        return {**self.reference.entry_names, **entry_names([*self.task.rows.training, *self.task.rows.evaluated])}
+    def _ontology(self) -> Ontology:
+        return load_ontology(self.task.options.ontology)
 
-    def _shown(self, entry: str, evidence: Evidence) -> Indices:
-        return np.setdiff1d(np.array(self._rows_of.get(entry, ()), np.int64), evidence.hidden, assume_unique=True)
+    @cached_property
+    def _holders(self) -> Counter[object]:
+        """How many rows have each word, and each whole statement."""
+        holders: Counter[object] = Counter()
+        for row in self.reference.shuffled(range(len(self.rows)))[:_MOST_COUNTED]:
+            holders.update(frozenset().union(*(each.words | each.keys for each in self._statements(row))))
+        return holders
 
-    def _pick(self, question: Question, score: Callable[[str], float]) -> str:
-        # Ties go by the prior and then by accession, so the order of the options changes nothing.
-        best = max(sorted(offered(question)), key=lambda entry: (score(entry), len(self._rows_of.get(entry, ()))))
-        return choosing(question, best)
+
+def _agreement(choice: _Statement, weights: Mapping[str, float], annotation: _Statement) -> float:
+    if choice.ids and annotation.ids:
+        return float(not choice.ids.isdisjoint(annotation.ids))
+    if choice.numbers and annotation.numbers:
+        return _SUPPORT_BY_EC_LEVELS[max(shared_levels(a, b) for a in choice.numbers for b in annotation.numbers)]
+    if not (shared := sum(weight for word, weight in weights.items() if word in annotation.words)):
+        return 0
+    # A longer text may hold the choice's words by accident.
+    return (shared / sum(weights.values())) ** 2 * (1 if choice.words == annotation.words else 0.8)
+
+
+def _drawn(text: str) -> bytes:
+    return hashlib.sha256(text.encode()).digest()
