@@ -23,9 +23,9 @@ def tiny(tmp_path_factory):
     """Stands in for the open data sets."""
     folder = tmp_path_factory.mktemp("tiny")
     tables = {}
-    for name in ("go", "text", "fragments"):
+    for name in ("go", "text", "fragments", "residues"):
         table = pl.read_parquet(BUNDLED / "demo" / f"{name}.parquet")
-        short = table.filter(pl.col("^(sequence|seq_fragment)$").str.len_chars() < 250)
+        short = table.filter(pl.col("^(sequence|seq_fragment|seq_full)$").str.len_chars() < 250)
         tables[name] = pl.concat(short.filter(split=split).head(rows) for split, rows in (("train", 120), ("test", 10)))
         tables[name].write_parquet(folder / f"{name}.parquet")
     for name, rows in (("queries_1k", 10), ("swissprot_200k", 130)):
@@ -50,6 +50,7 @@ def test_a_benchmark_runs(script, tiny, shared, esm, mmseqs, tmp_path):
         "rewards": [shared / "outside" / "bioreason"],
         "rouge": [shared / "outside" / "prot_inst_ood"],
         "split": [tiny / "go.parquet"],
+        "transfer": [tiny, shared / "outside" / "enzymes"],
     }
     command = [sys.executable, "-m", f"benchmarks.{script}", *arguments.get(script, [tiny])]
     done = subprocess.run(command, cwd=ROOT, env=os.environ | {"BENCHMARK_TRIAL": "1"}, capture_output=True, text=True)

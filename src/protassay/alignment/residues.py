@@ -100,6 +100,10 @@ def encode(sequences: Sequence[str], executor: Executor, *, lightly: bool = Fals
     return Residues(_codes("".join(sequences)), _codes(masked), starts)
 
 
+def plain_codes(sequence: str) -> Codes:
+    return _codes(scorable(sequence))
+
+
 def _codes(text: str) -> Codes:
     return np.frombuffer(bytearray(text, "ascii").translate(_CODE_OF_LETTER), dtype=np.uint8)
 

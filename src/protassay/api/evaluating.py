@@ -119,8 +119,9 @@ def grade(
 ) -> dict[str, float]:
     """Return every metric of a task for two lists, with no file and no sequence.
 
-    A reference is a text for "text", a list of GO ids for "go", and a letter for "mcq". A reply is text, chat
-    messages, or labels with their scores. Weights and entities are the bundled ones, unless the options give others.
+    A reference is a text for "text", a list of GO ids for "go", a letter for "mcq", one label or a list for "label",
+    and a 0 or 1 for each residue for "residue". A reply is text, chat messages, or labels with their scores.
+    Weights and entities are the bundled ones, unless the options give others.
 
     >>> grade("mcq", ["The answer is C.", "B"], ["C", "A"])
     {'accuracy': 0.5}
@@ -157,7 +158,7 @@ def report(
 
 @public
 def demo(*, out: AnyPath = limits.DEFAULT_DEMO_FOLDER, **options: Unpack[DemoOptions]) -> dict[str, Summary]:
-    """Run the baselines on bundled samples of three tasks, offline: `protassay demo`."""
+    """Run the baselines on bundled samples of every task, offline: `protassay demo`."""
     return {
         task: evaluate(table, out=Path(out) / task, **options) for task, table in write_demo_data(Path(out)).items()
     }

@@ -88,7 +88,9 @@ class _Columns(TypedDict, total=False):
 
 
 class _Table(_Columns, total=False):
-    task: Annotated[str | None, Option("mcq|text|go", "The task, if it is not to be told from the columns.")]
+    task: Annotated[
+        str | None, Option("mcq|text|go|label|residue", "The task, if it is not to be told from the columns.")
+    ]
 
 
 class _Searching(TypedDict, total=False):
@@ -157,7 +159,7 @@ class EvaluateOptions(_Asking, ScoreOptions, total=False):
         ),
     ]
     context: _Context
-    rotate: Annotated[bool, Option("", "mcq: ask all four rotations of the options.", False)]
+    rotate: Annotated[bool, Option("", "mcq: ask every rotation of the options.", False)]
 
 
 class AuditOptions(_Table, _Searching, total=False):

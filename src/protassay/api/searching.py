@@ -35,7 +35,7 @@ def search_sequences(queries: Data, targets: Data, *, out: AnyPath, **options: U
     require_text_name(local(out), or_table=True)
     with searcher_for(options) as searcher:
         given, columns = (opened(queries, "queries"), opened(targets, "targets")), options["columns"] or {}
-        sources = [read_source(each, PlainSequences, columns, needs_labels=False) for each in given]
+        sources = [read_source(each, [PlainSequences], columns, needs_labels=False) for each in given]
         check_mapping(given[0], sources, columns)
         asked, searched = map(proteins_of, sources)
         prepare_output(local(out), (table.path for source in sources for table in source.tables))

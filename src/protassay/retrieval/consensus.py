@@ -26,7 +26,7 @@ _LEAST_WITH_HITS, _LEAST_UNCONSTRAINED = 50, 10_000
 _QUERIES_AT_ONCE = 250
 _TREES = 100
 _ROWS_FOR_A_THREAD = 1_000_000
-_BOOSTING = {
+BOOSTING = {
     "objective": "binary",
     "learning_rate": 0.15,
     "num_leaves": 15,
@@ -72,7 +72,7 @@ class Consensus:
         if not self._labels.holders.any():
             yield from [ScoredTerms.certain([])] * len(found)
             return
-        booster = _lightgbm().Booster(model_str=self.ranker.trees) if self.ranker.trees else None
+        booster = import_lightgbm().Booster(model_str=self.ranker.trees) if self.ranker.trees else None
         for start in range(0, len(found), _QUERIES_AT_ONCE):
             yield from self._scored(booster, self._candidates(found[start : start + _QUERIES_AT_ONCE]))
 
@@ -127,8 +127,8 @@ class Consensus:
             return Ranker()
         # Boosting's threads spin while they wait, which on a busy machine costs far more than they save.
         threads = min(reference.searcher.threads, 1 + len(rough) // _ROWS_FOR_A_THREAD)
-        lightgbm = _lightgbm()
-        settings = _BOOSTING | {
+        lightgbm = import_lightgbm()
+        settings = BOOSTING | {
             "num_threads": threads,
             # So that no leaf can be about a single query.
             "min_data_in_leaf": max(50, 3 * len(rough) // len(rows)),
@@ -173,7 +173,7 @@ def _best_cut_off(queries: Sequence[ScoredTerms], answers: Sequence[set[int]]) -
     return max(_CUT_OFFS, key=total_f1)
 
 
-def _lightgbm() -> Any:
+def import_lightgbm() -> Any:
     try:
         import lightgbm
     except OSError as error:

@@ -1,7 +1,7 @@
 """Replies that were made elsewhere, matched to the examples."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from itertools import compress
 from pathlib import Path
@@ -109,6 +109,8 @@ def _reply(row: Row, task: AnyTask, example: AnyExample) -> Reply:
         # A table gives every row every label, with nulls.
         scores = {label: score for label, score in cell.items() if score is not None}
         text = as_reply(task, example.question, scores, f"{row.path}, row {row.number}: the reply")
+    elif isinstance(cell, Collection) and not isinstance(cell, str | bytes):
+        text = as_reply(task, example.question, cell, f"{row.path}, row {row.number}: the reply")
     else:
         text = row.raw_text("reply")
     if text and len(text.encode()) > MAX_REPLY_BYTES:

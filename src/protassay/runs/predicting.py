@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from numbers import Real
+from numbers import Integral, Real
 
 import polars as pl
 
@@ -67,13 +67,19 @@ def as_reply(task: AnyTask, question: Question, prediction: object, where: str) 
     """Return a reply as it is, and scored labels as the reply that stands for them."""
     if isinstance(prediction, str):
         return encodable(str(prediction))
-    if not isinstance(prediction, Mapping):
+    # Arrays, tensors and series all convert themselves.
+    if convert := getattr(prediction, "tolist", getattr(prediction, "to_list", None)):
+        prediction = convert()
+    if not isinstance(prediction, Mapping | list | tuple):
         raise InputError(f"{where} is {type(prediction).__name__}; expected text, or a mapping of labels to scores")
-    for label, score in prediction.items():
-        if not (isinstance(label, str) and isinstance(score, float | Real) and 0 <= float(score) <= 1):
+    pairs = list(prediction.items() if isinstance(prediction, Mapping) else enumerate(prediction, 1))
+    for label, score in pairs:
+        if not (isinstance(label, str | Integral) and isinstance(score, float | Real) and 0 <= float(score) <= 1):
             raise InputError(f"{where} gives {label!r} the score {score!r}; expected text and a number from 0 to 1")
     try:
-        return task.scored_reply(question, {str(label): float(score) for label, score in prediction.items()})
+        if isinstance(prediction, Mapping):
+            return task.scored_reply(question, {str(label): float(score) for label, score in pairs})
+        return task.listed_reply(question, [float(score) for _, score in pairs])
     except ValueError as error:
         raise InputError(f"{where}: {error}") from None
 

@@ -1,6 +1,7 @@
 """Prompts that show rows of the reference set: a few solved examples, or RAPM's retrieved annotations."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -64,7 +65,7 @@ def _rapm(lookup: Lookup, questions: Sequence[Question], prompts: Sequence[str],
     for question, prompt, evidence in zip(questions, prompts, reference.evidence(questions), strict=True):
         # Under whatever id, a row with the example's sequence is the example.
         evidence = reference.without(evidence, np.array(reference.index.copies(question.sequence), np.int64))
-        block = finder.block(evidence, lambda row: lookup.annotation(rows[row].answer))
+        block = finder.block(evidence, partial(lookup.retrieved, evidence=evidence))
         yield "\n\n".join([block, *lookup.after_retrieval(prompt, _shots(reference, question, evidence))])
 
 

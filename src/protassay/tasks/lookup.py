@@ -78,6 +78,10 @@ class Lookup:
         """Return a row's answer as RAPM shows it."""
         return str(answer)
 
+    def retrieved(self, row: int, evidence: Evidence) -> str:
+        """Return what a row that was retrieved says about the query."""
+        return self.annotation(self.rows[row].answer)
+
     def solution(self, answer: Any) -> str:
         """Return a row's answer as the reply that the prompt asks for."""
         return self.annotation(answer)

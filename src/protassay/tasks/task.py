@@ -210,6 +210,10 @@ class Task(ABC, Generic[AnswerT]):
         """Return the reply that stands for a predictor's scored labels. Raise ValueError for one that is no label."""
         return max(scores, key=scores.__getitem__, default="")
 
+    def listed_reply(self, question: Question, scores: Sequence[float]) -> str:
+        """Return the reply that stands for a predictor's plain list of scores, or raise ValueError."""
+        raise ValueError("a list of scores names no labels; expected text, or a mapping of labels to scores")
+
     def lookup(self, reference: "ReferenceSet") -> "Lookup":
         """Imported late, so that a reward does not load the search."""
         from protassay.tasks.lookup import Lookup

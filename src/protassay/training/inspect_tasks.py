@@ -51,6 +51,11 @@ def label(data: str, split: str | None = None, train: str | None = None, reward:
     return _make_task("label", data, split, train, reward)
 
 
+@task
+def residue(data: str, split: str | None = None, reward: str = "residue_f1") -> Task:
+    return _make_task("residue", data, split, None, reward)
+
+
 def _make_task(name: str, data: str, split: str | None, train: str | None, reward: str, **options: Any) -> Task:
     from protassay.datasets.dataset import DataOptions, Dataset
     from protassay.formats.hub import located

@@ -13,7 +13,7 @@ from protassay.tasks.task import TaskRows
 
 
 def verify_choices(source: Source) -> Verification:
-    task, faults = McqTask(), []
+    task, faults = McqTask(), list[Fault]()
     letters: Counter[str] = Counter()
     for entry in source.entries:
         known = task.read_answer(entry.row)

@@ -1,0 +1,1 @@
+"""Which residues of a protein belong to a site, motif or domain?"""

@@ -1,0 +1,156 @@
+"""Reading, asking and grading residues."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import islice, starmap
+from typing import TYPE_CHECKING, Any
+
+from protassay.core.example import Example, Protein, Question
+from protassay.core.replies import outside_reasoning, why_no_answer
+from protassay.formats.records import INTERPRO_ID
+from protassay.formats.rows import Row, Table
+from protassay.metrics.metric import Floats
+from protassay.tasks.residue.cells import LABEL_COLUMNS, Marked, as_marked, label_column, looks_like_flags, read_flags
+from protassay.tasks.residue.replies import read_stretches
+from protassay.tasks.residue.scoring import RESIDUE_METRICS, count_residues, scored_columns
+from protassay.tasks.residue.stretches import LIKELY, Stretch, disjoint, divided, likely, runs, written
+from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task
+
+if TYPE_CHECKING:
+    from protassay.core.summary import Summary
+    from protassay.retrieval.reference import ReferenceSet
+    from protassay.tasks.lookup import Lookup
+
+_ANY_REGION = "a functional site, a motif or a domain"
+# VenusX says what is marked only in the names of its data sets.
+_VENUSX_REGIONS = {
+    "act": "an active site",
+    "bindi": "a binding site",
+    "dom": "a domain",
+    "evo": "a conserved site",
+    "motif": "a motif",
+}
+_VENUSX_NAME = re.compile(r"venusx_res_([a-z]+)_", re.IGNORECASE)
+_NAMED = re.compile(r"\d{1,9}(?:-\d{1,9})?")
+_ROWS_TO_TELL_BY = 100
+
+
+class ResidueTask(Task[Marked]):
+    name, title = "residue", "Residues"
+    layout = Layout(
+        "sequence",
+        LABEL_COLUMNS,
+        optional=("question",),
+        aliases={"id": (*ID_ALIASES, "uid"), "sequence": ("seq_full", "protein_sequence")},
+        telling=("interpro_id", "interpro_label", "seq_fragment", "start", "end"),
+    )
+    metrics = RESIDUE_METRICS
+    rewards = ("residue_f1", "residue_precision", "residue_recall")
+    terminal_metrics = ("residue_precision", "residue_recall", "aupr")
+    _knows_lengths = True
+
+    @classmethod
+    def fits(cls, table: Table) -> bool:
+        labelled = (row for row in table.rows if row.cells.get(label_column(row)))
+        return super().fits(table) and any(map(looks_like_flags, islice(labelled, _ROWS_TO_TELL_BY)))
+
+    def read_answer(self, row: Row) -> Marked | None:
+        return read_flags(row, len(self.read_sequence(row)))
+
+    def read_question(self, row: Row) -> Question:
+        named = _VENUSX_NAME.findall(f"{row.path} {row.text('subtask')}") or [row.text("annotation")]
+        region = _VENUSX_REGIONS.get(named[-1].lower(), _ANY_REGION)
+        asked = row.text("question") or f"Which residues of this protein belong to {region}?"
+        return Question(self.read_sequence(row), {"question": asked})
+
+    def read_entries(self, row: Row) -> dict[str, str]:
+        return dict.fromkeys(INTERPRO_ID.findall(row.text("interpro_id", join=" ")), "")
+
+    def label_parts(self, answer: Marked) -> frozenset[str]:
+        """Relatives share an entry far more often than positions."""
+        return frozenset([answer.entry] if answer.entry else (each.name for each in answer.stretches))
+
+    def answer_cells(self, answer: Marked) -> dict[str, Any]:
+        return {"label": answer.flags}
+
+    def wording(self, question: Question) -> tuple[str, ...]:
+        return question.sequence, question.fields["question"]
+
+    def prompt(self, question: Question) -> str:
+        return (
+            f"{question.fields['question']}\n\nSequence of {len(question.sequence)} residues: {question.sequence}\n\n"
+            "Number the residues from 1. Write each stretch as FIRST-LAST and a lone residue as its number, joined by "
+            "commas, or write none. You may follow each with its probability in brackets. "
+            "End your reply with that list in place of X: [ANSWER]X[/ANSWER]"
+        )
+
+    def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
+        if stranger := next((name for name in scores if not _NAMED.fullmatch(name)), None):
+            raise ValueError(f'"{stranger}" is no position or range, such as 55 or 12-40')
+        stretches = (Stretch.named(name, score) for name, score in scores.items())
+        return written(disjoint(Stretch(min(ends), max(ends), score) for *ends, score in stretches))
+
+    def listed_reply(self, question: Question, scores: Sequence[float]) -> str:
+        if question.sequence and len(scores) != len(question.sequence):
+            raise ValueError(f"there are {len(scores):,} scores for {len(question.sequence):,} residues")
+        return written(runs(scores))
+
+    def lookup(self, reference: "ReferenceSet") -> "Lookup":
+        from protassay.tasks.residue.lookup import ResidueLookup
+
+        return ResidueLookup(self, reference)
+
+    def truth(self, example: Example[Marked]) -> str:
+        return example.answer.text
+
+    def example_of(self, truth: Any) -> Example[Marked]:
+        marked = as_marked(truth)
+        self._knows_lengths &= bool(marked.length)
+        return Example(Protein("", ""), "", marked, Question("X" * marked.length))
+
+    def grade(self, reply: str, truth: Any) -> Grade:
+        marked, scored = as_marked(truth), read_stretches(outside_reasoning(reply))
+        if scored is None:
+            reason = why_no_answer(reply, "the answer names no residue")
+            return Grade(None, count_residues(None, marked), unparsed_reason=reason)
+        named = likely(scored)
+        is_outside = bool(marked.length and scored and (scored[0].first < 1 or scored[-1].last > marked.length))
+        return Grade(
+            written(named),
+            count_residues(named, marked),
+            {each.name for each in named},
+            scores={each.name: each.score for each in scored},
+            remarks={"outside": is_outside},
+        )
+
+    def pooled_columns(self, answers: Sequence[Marked], grades: Sequence[Grade]) -> dict[str, Floats]:
+        return scored_columns([sorted(starmap(Stretch.named, grade.scores.items())) for grade in grades], answers)
+
+    def metric_settings(self) -> dict[str, str]:
+        how = f"ranges:final-answer|pooled|named-from:{LIKELY}"
+        # References that are only ranges do not say how many residues are not in them.
+        return {metric.name: how for metric in self.metrics if metric.per_example or self._knows_lengths}
+
+    def compare_parts(self, answer: Marked, grade: Grade) -> Mapping[str, Set[str]]:
+        named = sorted(map(Stretch.named, grade.parts))
+        pieces = list(divided(named, answer.stretches))
+        return {
+            "matched": {piece.name for piece, is_true in pieces if is_true},
+            "false": {piece.name for piece, is_true in pieces if not is_true},
+            "missed": {piece.name for piece, is_named in divided(answer.stretches, named) if not is_named},
+        }
+
+    def details(self, answers: Sequence[Marked]) -> dict[str, str | int | float]:
+        true = sum(each.size for answer in answers for each in answer.stretches)
+        return {"residues": sum(answer.length for answer in answers), "true_residues": true}
+
+    @classmethod
+    def sentences(cls, summary: "Summary") -> Iterable[str]:
+        residues, true = (int(summary.details[name]) for name in ("residues", "true_residues"))
+        yield (
+            f"Of {residues:,} residues, {true / residues:.1%} are true, which is the aupr of guessing. "
+            f"Naming every residue scores residue_f1 {2 * true / (true + residues):.3f}."
+        )
+        for name, result in summary.models.items():
+            if outside := result.details.get("outside"):
+                yield f"Replies of {name} with positions outside the sequence, which count as false: {outside:,}."

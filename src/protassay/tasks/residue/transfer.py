@@ -1,0 +1,137 @@
+"""Carrying hits' marked residues onto a query, and learning how far to trust them."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from protassay.alignment.columns import paired_positions
+from protassay.alignment.residues import BLOSUM62, Codes, plain_codes
+from protassay.alignment.traceback import Alignment
+from protassay.core.example import Annotated
+from protassay.core.progress import begin_stage
+from protassay.metrics.metric import Floats, ratio
+from protassay.retrieval.consensus import BOOSTING, import_lightgbm
+from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.tasks.residue.cells import Marked
+from protassay.tasks.residue.stretches import LIKELY
+
+_VOTERS = 30
+_SAMPLE, _LEAST_WITH_HITS, _MOST_RESIDUES = 2000, 50, 400_000
+_TREES = 120
+_QUERIES_AT_ONCE = 200
+# How quickly a hit's say fades beyond the ends of its alignment, in residues.
+_REACH = 25
+
+
+class Carried(NamedTuple):
+    """What one hit says of each residue of the query."""
+
+    marked: Floats
+    """Beyond the alignment, as if it went on without gaps."""
+    aligned: Floats
+    reach: Floats
+    """1 within the alignment, falling to 0 beyond it."""
+    similarity: Floats
+    """Of the two residues."""
+
+
+def carry(query: Codes, hit: Annotated[Marked], alignment: Alignment) -> Carried:
+    """A residue that faces a gap is marked if the residues on both sides of the gap are."""
+    target, flags = plain_codes(hit.protein.sequence), np.array(hit.answer.flags, float)
+    start, stop, places = alignment.query_start, alignment.query_stop, np.arange(len(query))
+    paired = np.where(places < start, places - start + alignment.target_start, places - stop + alignment.target_stop)
+    exists = (paired >= 0) & (paired < len(target))
+    within = paired_positions(query, target, alignment)
+    before = np.maximum.accumulate(within).clip(alignment.target_start)
+    paired[start:stop], exists[start:stop] = before, True
+    paired = paired.clip(0, len(target) - 1)
+    marked, similarity = flags[paired] * exists, BLOSUM62[query, target[paired]] * exists.astype(float)
+    marked[start:stop] *= np.where(within < 0, flags[np.minimum(before + 1, len(target) - 1)], 1)
+    similarity[start:stop] *= within >= 0
+    beyond = np.maximum(start - places, places - stop + 1).clip(0)
+    return Carried(marked, (beyond == 0).astype(float), exists * np.exp(-beyond / _REACH), similarity)
+
+
+class ResidueRanker:
+    """A probability for each residue, fitted by leave-one-out on the reference set."""
+
+    def __init__(self, reference: ReferenceSet) -> None:
+        self._reference = reference
+
+    @property
+    def cut_off(self) -> float:
+        return self._fitted[1]
+
+    def predict(self, found: Sequence[Evidence]) -> Iterator[Floats]:
+        booster, searcher = self._fitted[0], self._reference.searcher
+        for start in range(0, len(found), _QUERIES_AT_ONCE):
+            for features in searcher.executor.map(self._features, found[start : start + _QUERIES_AT_ONCE]):
+                yield booster.predict(features, num_threads=1) if booster else features[:, 0].astype(float)
+
+    @cached_property
+    def _fitted(self) -> tuple[Any, float]:
+        """Return the trees, or None where there is too little to learn from, and the cut-off with the best F1."""
+        reference = self._reference
+        rows = reference.shuffled(range(len(reference.rows)))[:_SAMPLE]
+        found = reference.leave_one_out(rows) if len(rows) >= _LEAST_WITH_HITS else []
+        if sum(bool(len(each.hits)) for each in found) < _LEAST_WITH_HITS:
+            return None, LIKELY
+        advance = begin_stage("Fitting the consensus", len(rows) + _TREES)
+        step = 1 + sum(len(each.sequence) for each in found) // _MOST_RESIDUES
+        tables, flags = [], []
+        for turn, (row, table) in enumerate(zip(rows, map(self._features, found), strict=True)):
+            tables.append(table[turn % step :: step].copy())
+            flags += reference.rows[row].answer.flags[turn % step :: step]
+            advance(1)
+        features, truth, lightgbm = np.concatenate(tables), np.array(flags), import_lightgbm()
+        settings = BOOSTING | {
+            "num_threads": 1,
+            "learning_rate": 0.08,
+            # So that no leaf can be about the marked residues of only a few proteins.
+            "min_data_in_leaf": max(20, 10 * int(truth.sum()) // len(rows)),
+        }
+        booster = lightgbm.train(settings, lightgbm.Dataset(features, truth), _TREES, callbacks=[lambda _: advance(1)])
+        scores = booster.predict(features, num_threads=1)
+
+        def f1(cut_off: float) -> float:
+            return float(2 * truth[scores >= cut_off].sum() / max(truth.sum() + (scores >= cut_off).sum(), 1))
+
+        return booster, max((0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1), key=f1)
+
+    def _features(self, evidence: Evidence) -> Any:
+        """Return a row for each residue. The first column is a plain vote, for when nothing can be fitted."""
+        query, hits = plain_codes(evidence.sequence), evidence.hits.where(np.arange(min(len(evidence.hits), _VOTERS)))
+        said = [carry(query, self._reference.rows[row], hits.alignment(at)) for at, row in enumerate(hits.rows)]
+        marked, aligned, reach, similarity = np.array(said).reshape(-1, 4, len(query)).transpose(1, 0, 2)
+        relative, held = hits.bits / hits.bits.max(initial=1), marked * aligned
+        weightings = np.array([relative**5, relative**2, np.ones(len(hits))])
+        votes = ratio(weightings @ held, weightings @ aligned)
+        wider = ratio(weightings @ (marked * reach), weightings @ reach + 0.1 * weightings.sum(axis=1, keepdims=True))
+        # A good alignment may be poor just here.
+        local = ndimage.uniform_filter1d(similarity, 21, axis=1) + 4
+
+        def highest(where: Floats, values: Floats) -> Floats:
+            return np.asarray((where * values.reshape(len(hits), -1 if len(hits) else 1)).max(axis=0, initial=0))
+
+        closeness = [
+            highest(where, values)
+            for values in (hits.bits, hits.identity, relative, local, similarity + 5)
+            for where in (held, aligned - held)
+        ]
+        places = np.arange(len(query))
+        columns = [
+            0.02 + 0.96 * votes[0],
+            *votes[1:],
+            *wider,
+            *closeness,
+            *(each.sum(axis=0) for each in (held, aligned)),
+            *(highest(where * reach, relative) for where in (marked, 1 - marked)),
+            *(ndimage.uniform_filter1d(wider[1], width) for width in (7, 25, 81)),
+            *(ndimage.maximum_filter1d(votes[1], width) for width in (7, 25)),
+            *(np.full(len(query), value) for value in (len(query), votes[1].sum(), hits.bits.max(initial=0))),
+            *(places, places[::-1], query),
+        ]
+        return np.array(columns, np.float32).T
