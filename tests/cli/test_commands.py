@@ -16,11 +16,11 @@ RUN_FILES = {"manifest.json", "replies.jsonl", "examples.parquet", "counts.npz",
 
 
 @pytest.mark.slow
-def test_the_demo_runs_three_tasks_and_its_command_adds_a_model(server, tmp_path, monkeypatch):
+def test_the_demo_runs_every_task_and_its_command_adds_a_model(server, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     done = run("demo")
     assert done.exit_code == 0
-    for task in ("mcq", "text", "go"):
+    for task in ("mcq", "text", "go", "label", "residue"):
         assert set(contents(tmp_path / "protassay-demo" / task)) >= RUN_FILES
     printed = done.stdout[done.stdout.index(" eval ") : done.stdout.index("\nOr,")].replace("\\\n", "")
     added = run(*shlex.split(printed.replace("http://localhost:8000/v1", server.url)), "--json")

@@ -20,7 +20,7 @@ _SCORE = re.compile(
     r"\b(?:confidence|score|probability)\b[\"'*:= ]{0,6}(?:of |is )?\d[\d./]{0,20}%?|\b\d{1,3}(?:\.\d{1,30})? ?%"
 )
 _GOES_ON = re.compile(r"[^\W_]|\.\d")
-_BEGAN_BEFORE = re.compile(r"(?:[^\W_]|\d\.|(?<!\w)-(?=\d))")
+_BEGAN_BEFORE = re.compile(r"\d\.(?=\d)|[^\W_]|(?<!\w)-(?=\d)")
 _AS_A_WORD = re.compile(r"[ai] (?!(?:and|or|because|since|is)\b)[a-z]|i['\u2019]")
 _FOUND = "\0"
 _ASIDE = re.compile(r"\([^()\n]{0,200}\)|\"\w{1,20}\" ?:(?! ?[\d.])|\"(?:confidence|score|probability)\" ?:")
@@ -31,6 +31,9 @@ _NAME = re.compile(
     r"(?!(?:as|at|based|because|but|by|due|given|i|in|it|likely|most|not|probably|since|so|the|this|which|with|yes)\b)"
     r"[^\W_][\w+.'-]{0,40}(?: [\w+.'-]{1,40}){0,3}"
 )
+_NO_ITEM = re.compile(r"\d?\.\d+|ok(?:ay)?|sure|well|hmm+|thus|therefore|hence|(?:\w{1,12} ){0,2}confiden\w{1,2}")
+_EXPLANATION = re.compile(r'"(?:reason(?:ing)?|explanation|rationale|evidence)" ?: ?"(?:[^"\\]|\\.){0,5000}+"')
+_LINE, _PARAGRAPH = re.compile(r"[^\n]+"), re.compile(r"(?: ?[^\n ][^\n]*+\n?)++")
 _LONGEST_NAME = 200
 
 
@@ -77,7 +80,7 @@ class Classes:
         >>> Classes(["Nucleus", "Cell membrane"]).read("Not nuclear. Answer: cell-membrane (0.9), vacuole")
         ['Cell membrane', 'vacuole']
         """
-        for part in marked_answers(encodable(text)):
+        for part in marked_answers(_EXPLANATION.sub("", encodable(text))):
             # The prompt's own example holds an X.
             if (labels := self._labels_in(part)) and (labels != ["x"] or "x" in self):
                 return labels
@@ -117,17 +120,26 @@ def _strangers(text: str, known: list[tuple[int, int]]) -> Iterator[tuple[int, s
     bounds = [0, *(at for span in known for at in span), len(text)]
     pieces = (text[start:stop] for start, stop in pairwise(bounds))
     masked = "".join(_FOUND * len(piece) if at % 2 else piece for at, piece in enumerate(pieces))
-    lines = list(re.finditer(r"[^\n]+", _ASIDE.sub(lambda aside: " " * len(aside[0]), masked)))
-    for line in lines:
-        # A line with no class is a heading or a remark, if it looks like one.
-        if line[0].rstrip(_DECORATION).endswith(":") or line[0].lstrip().startswith(("#", "```", "|", "<")):
-            continue
-        listed = line[0].partition(": ")[2] if re.match(rf"[^{_FOUND}]*: [^{_FOUND}]*{_FOUND}", line[0]) else line[0]
-        items = [_REMARK.sub("", item).strip(_DECORATION) for item in _BETWEEN_ITEMS.split(listed)]
-        is_sentence = _FOUND not in line[0] and len(lines) > 1 and (line[0].rstrip()[-1:] in ".!" or ": " in listed)
-        others = [item for item in items if item.strip(_FOUND)]
-        if not is_sentence and all(len(item) < _LONGEST_NAME and _NAME.fullmatch(item) for item in others):
-            place = line.start()
-            for item in others:
-                if not re.fullmatch(r"\d?\.\d+", item):
-                    yield (place := max(text.find(item, place, line.end()), place)), item
+    paragraphs = list(_PARAGRAPH.finditer(masked := _ASIDE.sub(lambda aside: " " * len(aside[0]), masked)))
+    for paragraph in paragraphs:
+        lines = list(_LINE.finditer(masked, *paragraph.span()))
+        lists = [(line, items) for line in lines if (items := _other_items(line[0], len(lines) > 1)) is not None]
+        # Away from the classes, short lines are headings and greetings.
+        if any(_FOUND in line[0] for line, _ in lists) or (not known and len(paragraphs) == 1):
+            for line, items in lists:
+                place = line.start()
+                for item in items:
+                    yield (place := max(text.find(item, place, min(place + _LONGEST_NAME, line.end())), place)), item
+
+
+def _other_items(line: str, has_neighbours: bool) -> list[str] | None:
+    """Return what a line lists besides classes, or None if it is a heading or a sentence."""
+    if line.rstrip(_DECORATION).endswith(":") or line.lstrip().startswith(("#", "```", "|", "<")):
+        return None
+    heading, colon, rest = line.partition(": ")
+    listed = rest if _FOUND in rest and _FOUND not in heading else line
+    if _FOUND not in line and has_neighbours and (colon or line.rstrip()[-1:] in ".!"):
+        return None
+    items = (_REMARK.sub("", item).strip(_DECORATION) for item in _BETWEEN_ITEMS.split(listed))
+    others = [item for item in items if item.strip(_FOUND) and not _NO_ITEM.fullmatch(item)]
+    return others if all(_NAME.fullmatch(item) for item in others) else None

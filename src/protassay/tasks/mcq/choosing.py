@@ -68,18 +68,15 @@ class Choosing(Task[AnswerT]):
         return ALL_LETTERS[self.right_position(example)]
 
     def grade(self, reply: str, truth: Any) -> Grade:
-        letter, reason = read_choice(reply)
-        return Grade(letter, {"accuracy": float(letter == true_letter(truth))}, unparsed_reason=reason)
+        return _graded(reply, true_letter(truth), len(ALL_LETTERS))
 
     def grade_example(self, example: Example[AnswerT], replies: Sequence[str]) -> Grade:
         """A baseline gives one reply for all rotations, since its choice does not depend on the order."""
         options, position = self.offered(example.question), self.right_position(example)
         letters = ALL_LETTERS[: len(options)]
-        grades = [self.grade(reply, letters[(position - turn) % len(letters)]) for turn, reply in enumerate(replies)]
+        grades = [_graded(reply, letters[position - turn], len(letters)) for turn, reply in enumerate(replies)]
         right, chosen = [grade.counts["accuracy"] for grade in grades], [grade.prediction for grade in grades]
         first = grades[0]
-        if first.prediction and first.prediction not in letters:
-            first = replace(first, prediction=None, unparsed_reason="the reply names a letter that is not offered")
         return replace(
             first,
             counts=dict(zip(_ACCURACIES, (right[0], min(right), sum(right) / len(right)), strict=True)),
@@ -114,6 +111,11 @@ class Choosing(Task[AnswerT]):
         for name, result in summary.models.items():
             times = ((letter, result.details.get(f"chose_{letter}")) for letter in ALL_LETTERS)
             yield f"{name} chose {', '.join(f'{letter} {n:,}' for letter, n in times if n is not None)} times."
+
+
+def _graded(reply: str, right: str, offered: int) -> Grade:
+    letter, reason = read_choice(reply, offered)
+    return Grade(letter, {"accuracy": float(letter == right)}, unparsed_reason=reason)
 
 
 def true_letter(truth: Any) -> str:

@@ -47,7 +47,8 @@ _PRAISED = re.compile(
 # After "A", any other word shows it to be the article.
 _AFTER_ARTICLE = re.compile(rf" (?!{_CONNECTIVE})[^\W_]", re.IGNORECASE)
 _SECOND_LETTER = re.compile(
-    r"""[ *_`"')\]}]{0,6}(?:(?:[,/&]|,? ?(?i:or|and)\b(?: maybe| possibly| perhaps)?)[ *_`"'(\[]{0,6}| )"""
+    r"""[ *_`"')\]}]{0,6}(?:(?:[,/&]|,? ?(?i:or|and)\b(?: maybe| possibly| perhaps)?)[ *_`"'(\[]{0,6}"""
+    r"| (?![A-D] (?!or\b|and\b)[a-z]))"
     rf"(?:(?i:option) )?(?:[A-D]|[b-d]|a(?! \w)|[E-Je-j](?!{_BEGINS_A_PHRASE}|['\u2019][a-z]| (?![A-J]\b)[A-Z\d]))"
     r"(?![^\W_]|-\w| is\b| and [A-J] are\b| are\b)"
 )
@@ -64,9 +65,10 @@ class Choice(NamedTuple):
 
 
 _HEDGED = Choice(None, "the reply names several options")
+_NOT_OFFERED = Choice(None, "the reply names a letter that is not offered")
 
 
-def read_choice(reply: str) -> Choice:
+def read_choice(reply: str, offered: int = 4) -> Choice:
     """Return the letter committed to outside the reasoning. A tagged answer outranks prose; else the last one counts.
 
     >>> read_choice("ANSWER: A. Actually, the answer is (c).").letter
@@ -74,6 +76,12 @@ def read_choice(reply: str) -> Choice:
     >>> read_choice("[ANSWER]A or B[/ANSWER]")
     Choice(letter=None, unparsed_reason='the reply names several options')
     """
+    choice = _committed(reply)
+    return _NOT_OFFERED if choice.letter in ALL_LETTERS[offered:] else choice
+
+
+def _committed(reply: str) -> Choice:
+    """This does not depend on how many letters are offered, which a reward is not told."""
     text = outside_reasoning(reply)
     for marked in (*reversed(tagged_answers(text)), *reversed(boxed_answers(text))):
         letter = _letter_at(marked, 0)

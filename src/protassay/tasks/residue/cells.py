@@ -44,7 +44,8 @@ def label_column(row: Row) -> str:
 
 
 def _items(row: Row) -> list[str]:
-    text = row.text(label_column(row), join=" ").lower()
+    cell = row.cells.get(column := label_column(row))
+    text = (" ".join(map(str, cell)) if isinstance(cell, list) else row.text(column)).lower()
     items = [] if text in _MISSING else _WRAPPING.sub(" ", text).split()
     return list(items[0]) if len(items) == 1 and items[0].isdecimal() else items
 

@@ -22,7 +22,7 @@ _LENGTH = r"[- ]?(?:residues?|amino[- ]acids?|aa)\b"
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
-        (r"\*\*|\\(?:text|mathrm|mathbf)(?:bf)?|[$`]", ""),
+        (r"\*\*|[$`]|\\(?:text|mathrm|mathbf)(?:bf)?\{([^{}]{0,200})\}|\\[,; ]", r"\1"),
         # Thousands, where a list of stretches could not be meant.
         (rf"(?<![\d,])(\d\d?),(\d{{3}}) ?(?:{_DASH}|to) ?(\d\d?),(\d{{3}})\b", r"\1\2-\3\4"),
         (rf"\b(\d{{3}}) ?(?:{_DASH}|to) ?(\d),(\d{{3}})\b", r"\1-\2\3"),
