@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protassay.alignment.comparison import Aligned, Comparison, HitFinder
+from protassay.alignment.engine import Sensitivity
 from protassay.alignment.peptides import PeptideIndex
 from protassay.alignment.relation import Relation, bit_score, evalue
 from protassay.alignment.residues import Codes, Indices, Residues, encode
@@ -96,7 +97,7 @@ class SequenceIndex:
         """Return the positions of the proteins with exactly this sequence."""
         return self._copies[self._number_of[sequence]] if sequence in self._number_of else []
 
-    def search(self, sequences: Sequence[str], *, top: int, depth: int = 0) -> Iterator[Hits]:
+    def search(self, sequences: Sequence[str], *, top: int, depth: int = 0, sensitivity: Sensitivity = "usual") -> Iterator[Hits]:
         """Yield each query's hits, in input order, highest score first; ties go to a copy, then by id.
 
         A hit has E <= 1e-3 or is related to the query. A query with none gets no hits.
@@ -105,7 +106,7 @@ class SequenceIndex:
         searcher = self._searcher
         finder = HitFinder(self._relation, self._residues, top, max(_LEAST_ALIGNED, 2 * top, 2 * depth))
         queries = encode(sequences, searcher.workers)
-        for numbers, proposed in rounds(searcher.engine.candidates(queries, self.targets, "usual", searcher.workers)):
+        for numbers, proposed in rounds(searcher.engine.candidates(queries, self.targets, sensitivity, searcher.workers)):
             asked = sequences[numbers.start : numbers.stop]
             codes = [queries.sequence(number) for number in numbers]
             certain = list(searcher.executor.map(self._certain, asked, (plain for plain, _ in codes)))
