@@ -89,7 +89,9 @@ class _Columns(TypedDict, total=False):
 
 
 class _Table(_Columns, total=False):
-    task: Annotated[str | None, Option("mcq|text|go", "The task, if it is not to be told from the columns.")]
+    task: Annotated[
+        str | None, Option("mcq|text|go|label|residue", "The task, if it is not to be told from the columns.")
+    ]
 
 
 class _Searching(TypedDict, total=False):
@@ -201,7 +203,7 @@ class EvaluateOptions(_Asking, _Prompted, GradedRunOptions, total=False):
     batch_size: Annotated[int, Option("N", "hf: how many prompts go at once.", limits.DEFAULT_BATCH_SIZE, POSITIVE)]
     fresh: Annotated[bool, Option("", "Drop these models' saved replies, and ask again.", False)]
     dry_run: Annotated[bool, Option("", "Send nothing; show the first prompt, the requests and the tokens.", False)]
-    rotate: Annotated[bool, Option("", "mcq: ask all four rotations of the options.", False)]
+    rotate: Annotated[bool, Option("", "mcq: ask every rotation of the options.", False)]
 
 
 class AuditOptions(_Table, _Searching, total=False):

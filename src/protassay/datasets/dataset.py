@@ -11,7 +11,7 @@ from protassay.core.errors import InputError, listing
 from protassay.core.example import Annotated, AnyExample, Example, Protein
 from protassay.core.text import positions_by
 from protassay.datasets.folders import split_name
-from protassay.datasets.layouts import missing_columns, task_named
+from protassay.datasets.layouts import every_form, missing_columns, task_named
 from protassay.datasets.sources import Entry, Source, check_mapping, read_source, unique_ids
 from protassay.formats.rows import Row, Table
 from protassay.formats.sequences import dna_notes
@@ -109,13 +109,13 @@ class Dataset:
 
 def read_sources(options: DataOptions, other_columns: Collection[str] = (), *, needs_labels: bool) -> list[Source]:
     """Read DATA, then any `--train`."""
-    named = task_named(options.task, needs_labels=needs_labels) if options.task else None
+    among = task_named(options.task, needs_labels=needs_labels).forms() if options.task else every_form()
     read = partial(read_source, needs_sequences=options.needs_sequences)
-    sources = [read(options.data, named, options.columns, needs_labels=needs_labels)]
+    sources = [read(options.data, among, options.columns, needs_labels=needs_labels)]
     if options.train:
-        task = sources[0].task if needs_labels else named
-        sources.append(read(options.train, task, options.columns, needs_labels=needs_labels))
-        if sources[0].task is not sources[1].task:
+        among = [*sources[0].task.training_forms(), *(() if needs_labels else among)]
+        sources.append(read(options.train, among, options.columns, needs_labels=needs_labels))
+        if not issubclass(sources[1].task, sources[0].task):
             # Labels can be compared only if both sides have the same kind.
             sources = [source.without_labels() for source in sources]
     check_mapping(options.data, sources, options.columns, other_columns)

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from protassay.core.errors import InputError, excerpt, listing
@@ -20,8 +21,12 @@ def _readable() -> dict[str, type[AnyTask]]:
     return {**TASKS, PlainSequences.name: PlainSequences}
 
 
+def every_form() -> list[type[AnyTask]]:
+    return [form for task in _readable().values() for form in task.forms()]
+
+
 def known_columns() -> set[str]:
-    return {"split"}.union(*(task.layout.names for task in _readable().values()))
+    return {"split"}.union(*(task.layout.names for task in every_form()))
 
 
 def task_named(name: str, *, needs_labels: bool) -> type[AnyTask]:
@@ -32,14 +37,25 @@ def task_named(name: str, *, needs_labels: bool) -> type[AnyTask]:
 
 
 def has_sequences(table: Table) -> bool:
-    return any(task.layout.sequence not in task.layout.lacks(table) for task in _readable().values())
+    return any(task.layout.sequence not in task.layout.lacks(table) for task in every_form())
 
 
-def recognise_task(table: Table, *, needs_labels: bool) -> type[AnyTask]:
-    for task in _readable().values():
-        if not task.layout.lacks(table) and (task.layout.answers or not needs_labels):
-            return task
-    needs = (f"{name} needs {task.layout.sequence} and {task.layout.answers[0]}" for name, task in TASKS.items())
+def recognise_task(tables: Sequence[Table], among: Sequence[type[AnyTask]], *, needs_labels: bool) -> type[AnyTask]:
+    table, columns = tables[0], {column for each in tables for column in each.columns}
+    if fitting := [task for task in among if task.fits(table) and (task.layout.answers or not needs_labels)]:
+        # Labelled fragments can train a task that asks with options, but are themselves asked without.
+        askable = (task for task in fitting if not task.layout.question or columns.intersection(task.layout.question))
+        return next(askable, fitting[0]) if needs_labels else fitting[0]
+    if len({task.name for task in among}) == 1:
+        # A task that the user named is taken at their word, if the columns allow it.
+        lacking = {task: task.layout.lacks(table) for task in among}
+        if not lacking[closest := min(among, key=lambda task: len(lacking[task]))]:
+            return closest
+        raise missing_columns(table, closest, lacking.pop(closest), *lacking.values())
+    layouts = ((name, task.layout) for name, task in TASKS.items())
+    needs = (
+        f"{name} needs {', '.join([each.sequence, *each.required])} and {each.answers[0]}" for name, each in layouts
+    )
     raise InputError(
         f"{table.path}: the columns ({listing(table.columns, 12)}) fit no task; {', '.join(needs)}; "
         "map yours with --column NAME=THEIRS"
@@ -64,8 +80,8 @@ def set_up(task: type[AnyTask], options: TaskOptions, rows: TaskRows, source: ob
 
 def do_without_sequences(table: Table) -> None:
     """Let a table that has answers and no sequences be graded all the same."""
-    lacking = (task.layout.lacks(table) for task in TASKS.values())
-    names = {task.layout.sequence for task in TASKS.values()}
+    lacking = (task.layout.lacks(table) for task in every_form() if task.layout.answers)
+    names = {task.layout.sequence for task in every_form()}
     if not has_sequences(table) and (column := next((each[0] for each in lacking if names.issuperset(each)), None)):
         table.columns.append(column)
         for row in table.rows:
@@ -119,8 +135,9 @@ def drop_other_instructions(table: Table, notes: list[str]) -> str | None:
     return None
 
 
-def missing_columns(table: Table, task: type[AnyTask], missing: list[str]) -> InputError:
+def missing_columns(table: Table, task: type[AnyTask], missing: list[str], *in_other_layouts: list[str]) -> InputError:
+    others = "".join(f" (in another layout: {listing(names)})" for names in in_other_layouts)
     return InputError(
-        f"{table.path}: the {task.name} task needs the column {listing(missing)}, and the table has "
+        f"{table.path}: the {task.name} task needs the column {listing(missing)}{others}, and the table has "
         f"{listing(table.columns, 12)}; map yours with --column NAME=THEIRS"
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
 
 from protassay.core.errors import listing
@@ -107,9 +107,12 @@ def _reply(row: Row, task: AnyTask, example: AnyExample, name: str) -> Reply:
         # A table gives every row every label, with nulls.
         scores = {label: score for label, score in cell.items() if score is not None}
         text = as_reply(task, example.question, scores, f"{row.path}, row {row.number}: the reply")
+    elif isinstance(cell, list) and all(isinstance(item, str) for item in cell):
+        text = row.text("reply", join="\n")
+    elif isinstance(cell, Collection) and not isinstance(cell, str | bytes):
+        text = as_reply(task, example.question, cell, f"{row.path}, row {row.number}: the reply")
     else:
-        is_list = isinstance(cell, list) and all(isinstance(item, str) for item in cell)
-        text = row.text("reply", join="\n") if is_list else row.raw_text("reply")
+        text = row.raw_text("reply")
     if text and len(text.encode()) > MAX_REPLY_BYTES:
         raise row.error(f"the reply is longer than the limit of {MAX_REPLY_BYTES // 10**6} MB")
     return Reply(

@@ -106,7 +106,7 @@ def _rapm(lookup: Lookup, questions: Sequence[Question], prompts: Sequence[str],
     for question, prompt, evidence in zip(questions, prompts, reference.evidence(questions), strict=True):
         # Under whatever id, a row with the example's sequence is the example.
         evidence = reference.without(evidence, np.array(reference.index.copies(question.sequence), np.int64))
-        block = finder.block(evidence, lambda row: lookup.annotation(rows[row].answer))
+        block = finder.block(evidence, partial(lookup.retrieved, evidence=evidence))
         yield "\n\n".join([block, *lookup.after_retrieval(prompt, _shots(reference, question, evidence))])
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from protassay.tasks.lookup import Lookup
 
 ID_ALIASES = ("protein_id", "entry")
+SEQUENCE_ALIASES = ("seq_fragment", "seq_full", "protein_sequence")
 
 PART_LISTS = ("matched", "false", "missed", "implied", "ungraded")
 
@@ -41,10 +42,14 @@ class Layout:
     """The names that published tables give these columns."""
     telling: tuple[str, ...] = ()
     """Columns that are not read as the answer, but give it away."""
+    required: tuple[str, ...] = ()
+    """Further columns that every table needs."""
 
     @property
     def names(self) -> set[str]:
-        return {self.sequence, *self.answers, *self.question, *self.optional}.union(*self.aliases.values())
+        return {self.sequence, *self.answers, *self.required, *self.question, *self.optional}.union(
+            *self.aliases.values()
+        )
 
     @property
     def never_shown(self) -> set[str]:
@@ -53,7 +58,7 @@ class Layout:
     def lacks(self, table: Table) -> list[str]:
         columns = {*table.columns}
         columns.update(name for name, others in self.aliases.items() if columns.intersection(others))
-        needs = ((self.sequence,), self.answers)
+        needs = ((self.sequence,), *zip(self.required), self.answers)
         return [" or ".join(names) for names in needs if names and columns.isdisjoint(names)]
 
 
@@ -110,8 +115,8 @@ class Task(ABC, Generic[AnswerT]):
     layout: ClassVar[Layout]
     metrics: ClassVar[Sequence[Metric]]
     """All that the task can compute. The first that suits a result decides its verdict."""
-    rewards: ClassVar[Sequence[str]]
-    """The counts of `grade` that serve as rewards, the default first."""
+    rewards: Sequence[str]
+    """The counts of `grade` that serve as rewards, the default first. Its data may leave a task fewer."""
     answer_name: ClassVar[str] = "label"
     takes: ClassVar[Collection[str]] = ()
     """Which of aspect, context, protocol and rotate mean something here."""
@@ -125,6 +130,21 @@ class Task(ABC, Generic[AnswerT]):
         self.options, self.rows = options or TaskOptions(), rows or TaskRows()
 
     # Reading tables
+
+    @classmethod
+    def forms(cls) -> Sequence[type["AnyTask"]]:
+        """Return a class for each of the task's layouts. They share its name and metrics."""
+        return (cls,)
+
+    @classmethod
+    def training_forms(cls) -> Sequence[type["AnyTask"]]:
+        """Return the layouts that `--train` may have: this class, and subclasses whose rows it can read."""
+        return (cls,)
+
+    @classmethod
+    def fits(cls, table: Table) -> bool:
+        """Say whether a table is recognised as this task's."""
+        return not cls.layout.lacks(table)
 
     @classmethod
     def prepare(cls, table: Table) -> None:
@@ -156,6 +176,10 @@ class Task(ABC, Generic[AnswerT]):
         """Return the InterPro entries, with their names, that a row's answer adds to a knowledge base."""
         return {}
 
+    def read_enzymes(self, row: Row) -> Iterable[str]:
+        """Return the EC numbers that a row's answer adds to a knowledge base."""
+        return ()
+
     def stored_answers(self, record: Record) -> Iterable[AnswerT]:
         """Return what a knowledge base's protein says about this task."""
         return ()
@@ -185,6 +209,10 @@ class Task(ABC, Generic[AnswerT]):
     def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
         """Return the reply that stands for a predictor's scored labels. Raise ValueError for one that is no label."""
         return max(scores, key=scores.__getitem__, default="")
+
+    def listed_reply(self, question: Question, scores: Sequence[float]) -> str:
+        """Return the reply that stands for a predictor's plain list of scores, or raise ValueError."""
+        raise ValueError("a list of scores names no labels; expected text, or a mapping of labels to scores")
 
     def lookup(self, reference: "ReferenceSet") -> "Lookup":
         """Imported late, so that a reward does not load the search."""
@@ -281,7 +309,11 @@ class PlainSequences(Task[str]):
     """Sequences with no label, which can be searched, audited and split, but not asked about."""
 
     name = "sequences"
-    layout = Layout("sequence", (), aliases={"id": (*ID_ALIASES, "uid"), "sequence": ("seq_fragment", "input")})
+    layout = Layout(
+        "sequence",
+        (),
+        aliases={"id": (*ID_ALIASES, "uid"), "sequence": (*SEQUENCE_ALIASES, "input")},
+    )
 
     def read_answer(self, row: Row) -> str:
         return ""
