@@ -15,6 +15,7 @@ __all__ = [
     "CafaResult",
     "DryRun",
     "Exported",
+    "Fetched",
     "InputError",
     "KbInfo",
     "Model",
@@ -32,6 +33,7 @@ __all__ = [
     "annotate",
     "audit",
     "cafa",
+    "data_fetch",
     "demo",
     "evaluate",
     "export",
@@ -51,6 +53,7 @@ __all__ = [
 if TYPE_CHECKING:
     from protassay.api.cafa_evaluation import cafa
     from protassay.api.evaluating import demo, evaluate, grade, score
+    from protassay.api.fetching import Fetched, data_fetch
     from protassay.api.knowledge import annotate, kb_add, kb_build, kb_info
     from protassay.api.leakage import audit, split
     from protassay.api.questions import mcq_build, mcq_verify
@@ -73,6 +76,7 @@ else:
     _NAMES = {
         "cafa_evaluation": ("CafaResult", "cafa"),
         "evaluating": ("DryRun", "Model", "Predictor", "Summary", "demo", "evaluate", "grade", "score"),
+        "fetching": ("Fetched", "data_fetch"),
         "knowledge": ("AnnotationSummary", "KbInfo", "annotate", "kb_add", "kb_build", "kb_info"),
         "leakage": ("Audit", "SplitSummary", "audit", "split"),
         "questions": ("QuestionSet", "Verification", "mcq_build", "mcq_verify"),

@@ -64,7 +64,7 @@ _Threads = Annotated[int | None, Option("N", "Cores to use; all by default. Chan
 _Train = Annotated[Data | None, Option("DATA", "Training rows, if not DATA's own train split.")]
 _Split = Annotated[str | None, Option("NAME", "The split to evaluate, if not test.")]
 _Aspect = Annotated[str | None, Option("mf|bp|cc", "go: one aspect, not all three.", rule=one_of("mf", "bp", "cc"))]
-_Ontology = Annotated[AnyPath | None, Option("OBO", "A GO release, as a file or URL, if not the bundled one.")]
+_Ontology = Annotated[AnyPath | None, Option("OBO", "A file, URL or go@DATE, if not the bundled GO.")]
 _Embedding = Annotated[str | None, Option("MODEL", "An ESM-2 model or folder, such as facebook/esm2_t6_8M_UR50D.")]
 _HideFrom = Annotated[float | None, Option("SHARE", "Hide hits that are this identical or more.", rule=SHARE)]
 _RelatedFrom = Annotated[

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from protassay.cli import evaluating, knowledge, leakage, questions, training
+from protassay.cli import data, evaluating, knowledge, leakage, questions, training
 from protassay.core.version import __version__
 
 app = typer.Typer(
@@ -27,6 +27,7 @@ for _command in (
     *(knowledge.annotate, training.serve, training.export),
 ):
     app.command()(_command)
+app.add_typer(data.data_app, name="data")
 app.add_typer(knowledge.kb_app, name="kb")
 app.add_typer(questions.mcq_app, name="mcq")
 

@@ -11,7 +11,6 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from protassay.core.errors import InputError
-from protassay.core.version import __version__
 from protassay.formats.files import make_folder, write_bytes
 
 
@@ -35,23 +34,17 @@ def write_cached(name: str, document: object) -> None:
 
 
 def local_copy(source: str | PathLike[str]) -> Path:
-    """Return a path as it is, and a URL as a file that is downloaded once and then kept."""
-    if not (isinstance(source, str) and source.startswith(("http://", "https://"))):
-        return Path(source)
-    path = cache_folder() / "downloads" / hashlib.sha256(source.encode()).hexdigest()[:32]
-    if not path.exists():
-        content = _download(source)
-        make_folder(path.parent)
-        write_bytes(path, content)
-    return path
+    """Return a path as it is, and a URL or a release such as `go@2023-01-01` as a file that is downloaded once."""
+    if isinstance(source, str) and source.startswith(("http://", "https://")):
+        from protassay.formats.downloads import download
 
+        path = cache_folder() / "downloads" / hashlib.sha256(source.encode()).hexdigest()[:32]
+        if not path.exists():
+            download(source, path)
+        return path
+    if isinstance(source, str) and "@" in source:
+        from protassay.formats.releases import Release, names_release
 
-def _download(url: str) -> bytes:
-    from http.client import HTTPException
-    from urllib.request import Request, urlopen
-
-    try:
-        with urlopen(Request(url, headers={"User-Agent": f"protassay/{__version__}"}), timeout=60) as response:
-            return bytes(response.read())
-    except (OSError, HTTPException, ValueError) as error:
-        raise InputError(f"{url}: cannot be downloaded: {error}") from None
+        if names_release(source):
+            return next(iter(Release.parse(source).fetch(cache_folder() / "downloads")))
+    return Path(source)
