@@ -10,7 +10,14 @@ from protassay.core.text import AnyPath
 from protassay.formats.cache import local_copy
 from protassay.formats.files import prepare_output
 from protassay.formats.obo import load_ontology, read_accretion
-from protassay.metrics.cafa_evaluator import CafaEvaluator, CafaResult, best_rows, prediction_files, write_tables
+from protassay.metrics.cafa_evaluator import (
+    CafaEvaluator,
+    CafaResult,
+    best_rows,
+    prediction_files,
+    terms_of_interest,
+    write_tables,
+)
 from protassay.metrics.cafa_table import CafaSettings
 from protassay.metrics.propagation import OntologyGraph
 from protassay.metrics.thresholds import thresholds
@@ -32,8 +39,13 @@ def cafa(
     th_step: float = 0.01,
     max_terms: int | None = None,
     threads: int | None = None,
+    known: AnyPath | None = None,
+    toi: AnyPath | None = None,
 ) -> CafaResult:
-    """Evaluate a folder of CAFA prediction files, and write the tables if `out_dir` is given: `protassay cafa`."""
+    """Evaluate a folder of CAFA prediction files, and write the tables if `out_dir` is given: `protassay cafa`.
+
+    `known` holds the terms that the targets already had, which are left out. `toi` lists the only terms that count.
+    """
     require("norm", norm, one_of("cafa", "pred", "gt"))
     require("prop", prop, one_of("max", "fill"))
     require("max_terms", max_terms, POSITIVE)
@@ -46,9 +58,11 @@ def cafa(
     weightings = {"": np.where(no_orphans, graph.has_parent, 1.0)}
     if ia:
         weightings["_w"] = np.array(read_accretion(local_copy(ia), ontology.ids))
-    evaluator = CafaEvaluator(
-        ontology, graph, local(truth), CafaSettings(thresholds(th_step), weightings, norm, prop == "fill")
-    )
+    if toi:
+        of_interest = terms_of_interest(ontology, local_copy(toi))
+        weightings = {suffix: weights * of_interest for suffix, weights in weightings.items()}
+    settings = CafaSettings(thresholds(th_step), weightings, norm, prop == "fill", is_partial=bool(known or toi))
+    evaluator = CafaEvaluator(ontology, graph, local(truth), local(known) if known else None, settings)
     if out_dir:
         prepare_output(local(out_dir) / "evaluation_all.tsv", [local(truth)])
     with thread_pool(threads) as executor:

@@ -158,6 +158,8 @@ def cafa(
     truth: Annotated[str, typer.Argument(metavar="TRUTH", help="A file of: target, term.")],
     out_dir: Annotated[Path, _flag("out_dir", "The folder for the tables.", "DIR")] = Path("results"),
     ia: Annotated[str | None, _flag("ia", "Information accretion, for the weighted measures.", "FILE")] = None,
+    known: Annotated[str | None, _flag("known", "Terms that the targets had, which are left out.", "FILE")] = None,
+    toi: Annotated[str | None, _flag("toi", "Terms of interest, one a line: only these count.", "FILE")] = None,
     no_orphans: Annotated[bool, _flag("no_orphans", "Leave the roots out of the unweighted measures.")] = False,
     norm: Annotated[
         str, _flag("norm", "Average over predicted targets: precision only, everything, or nothing.", "cafa|pred|gt")
@@ -183,6 +185,8 @@ def cafa(
             truth,
             out_dir=out_dir,
             ia=ia,
+            known=known,
+            toi=toi,
             no_orphans=no_orphans,
             norm=norm,
             prop=prop,

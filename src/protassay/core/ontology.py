@@ -45,6 +45,10 @@ class Ontology:
             return (number,)
         return self.alternatives.get(term_id) or self.replacements.get(term_id, ())
 
+    def lacks_any(self, ids: Iterable[str]) -> bool:
+        """Say whether some id is not in this release at all, not even as an obsolete one."""
+        return any(not self.resolve(name) and name not in self.obsolete_namespaces for name in ids)
+
     def aspect(self, term_id: str) -> str | None:
         terms = self.resolve(term_id)
         namespace = self.namespaces[terms[0]] if terms else self.obsolete_namespaces.get(term_id)

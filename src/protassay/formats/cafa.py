@@ -9,7 +9,7 @@ import polars as pl
 from protassay.core.errors import InputError, excerpt
 from protassay.core.ontology import GO_ID
 from protassay.core.progress import notices
-from protassay.formats.files import read_blocks, read_head
+from protassay.formats.files import read_blocks, read_head, read_text
 from protassay.formats.kinds import refuse_other_kinds
 from protassay.formats.rows import Row, Table, column_name
 
@@ -17,6 +17,7 @@ _FIELDS = ("target", "term", "score")
 _SPREADSHEET_ROW = re.compile(r'^"?[^\s,;]+"?([,;]) *"?\[?\'?\w+:\w', re.MULTILINE)
 _PREDICTION = re.compile(rf'^[ \t]*[^\s,;{{]+[ \t,;]+"?{GO_ID.pattern}"?[ \t,;]+"?[\d.]', re.MULTILINE)
 _MISPLACED = re.compile(rb"^(?!#)[^\t\n]*\t(?!GO:)[^\n]*GO:\d{7}|^(?!#)[^\n]*GO:\d{7}[^\n]*GO:\d{7}", re.MULTILINE)
+_TERM_ID = re.compile(r"\w+:\w+")
 _AS_TABS = bytes.maketrans(b" \v\f", b"\t\t\t")
 
 
@@ -26,6 +27,12 @@ def read_truth(path: Path) -> Iterator[pl.DataFrame]:
         fields = pl.Series("line", text.decode().split("\n")).str.splitn("\t", 2).struct.rename_fields(_FIELDS[:2])
         terms = pl.col("term").str.extract_all(r"[^\s,;|'\[\]{}()]+")
         yield fields.struct.unnest().with_columns(terms).explode("term").drop_nulls()
+
+
+def read_term_ids(path: Path) -> set[str]:
+    """Return the ids in a list of terms."""
+    refuse_other_kinds(text := read_text(path), path, "a list of terms")
+    return set(_TERM_ID.findall(text))
 
 
 def read_predictions(path: Path) -> Iterator[pl.DataFrame]:

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from protassay.core.errors import InputError, listing
-from protassay.core.ontology import Ontology
+from protassay.core.ontology import GO_ID, Ontology
 from protassay.core.progress import notices
 from protassay.core.text import printable
-from protassay.formats.cafa import read_predictions, read_truth, with_scores
+from protassay.formats.cafa import read_predictions, read_term_ids, read_truth, with_scores
 from protassay.formats.fasta import matching_key
 from protassay.formats.files import write_text
 from protassay.formats.grids import as_inert_cell
@@ -38,7 +39,9 @@ class CafaResult:
 
 
 class CafaEvaluator:
-    def __init__(self, ontology: Ontology, graph: OntologyGraph, truth: Path, settings: CafaSettings) -> None:
+    def __init__(
+        self, ontology: Ontology, graph: OntologyGraph, truth: Path, known: Path | None, settings: CafaSettings
+    ) -> None:
         self._ontology, self._graph, self._settings = ontology, graph, settings
         aliases = [(name, term) for name, terms in ontology.alternatives.items() for term in terms]
         self._terms = pl.DataFrame(
@@ -47,10 +50,7 @@ class CafaEvaluator:
                 "number": pl.Series([*range(len(ontology.ids)), *(term for _, term in aliases)], dtype=pl.Int32),
             }
         ).with_columns(namespace=pl.lit(pl.Series(graph.namespaces, dtype=pl.Int32)).gather("number"))
-        known = list(self._known_rows(read_truth(truth), truth))
-        if not sum(map(len, known)):
-            raise InputError(f"{truth}: no line holds a target and then a term of the ontology")
-        rows = pl.concat(known).with_columns(
+        rows = self._stated(truth, tells_share=True).with_columns(
             protein=(pl.col("target").rank("dense").over("namespace") - 1).cast(pl.Int32), score=1.0
         )
         self._targets = rows.select("target", "namespace", "protein").unique()
@@ -58,13 +58,40 @@ class CafaEvaluator:
         uses = Counter(map(matching_key, self._names))
         self._by_key = {key: name for name in self._names if uses[key := matching_key(name)] == 1}
         self._truth = {namespace: self._annotations(rows, namespace) for namespace in sorted(set(rows["namespace"]))}
+        had = self._known_to_targets(known) if known else rows.clear()
+        self._known = {namespace: self._annotations(had, namespace) for namespace in self._truth}
+
+    def _stated(self, path: Path, *, tells_share: bool = False) -> pl.DataFrame:
+        lines = list(read_truth(path))
+        blocks = list(self._current_rows(iter(lines), path))
+        if not sum(map(len, blocks)):
+            raise InputError(f"{path}: no line holds a target and then a term of the ontology")
+        if tells_share:
+            self._tell_of_newer_terms(pl.concat(lines), path)
+        return pl.concat(blocks)
+
+    def _tell_of_newer_terms(self, lines: pl.DataFrame, path: Path) -> None:
+        lines = lines.filter(pl.col("term").str.contains(f"^{GO_ID.pattern}$"))
+        if newer := [name for name in lines["term"].unique() if self._ontology.lacks_any([name])]:
+            share = lines.filter(pl.col("term").is_in(newer))["target"].n_unique() / lines["target"].n_unique()
+            notices.warning(
+                "%s: %s of the targets have a term that is newer than release %s. To mend that, give go@current as the "
+                "ontology, or go@YYYY-MM-DD for the release of the truth's date.",
+                *(path, f"{share:.1%}", self._ontology.release),
+            )
+
+    def _known_to_targets(self, path: Path) -> pl.DataFrame:
+        rows = self._as_in_truth(self._stated(path)).join(self._targets, on=["target", "namespace"])
+        if rows.is_empty():
+            notices.warning("%s holds no term of a target in the ground truth, so nothing is left out.", path)
+        return rows.with_columns(score=1.0)
 
     def evaluate(self, path: Path, name: str, max_terms: int | None, executor: Executor) -> Iterator[CafaRow]:
         blocks = [
             self._as_in_truth(with_scores(rows, path))
             .join(self._targets, on=["target", "namespace"])
             .select("namespace", "protein", "number", "score")
-            for rows in self._known_rows(read_predictions(path), path)
+            for rows in self._current_rows(read_predictions(path), path)
         ]
         if not sum(map(len, blocks)):
             notices.warning("%s is left out: no line holds a target and a term that the ground truth covers.", path)
@@ -73,7 +100,7 @@ class CafaEvaluator:
         del blocks
         for namespace, truth in self._truth.items():
             predicted = self._annotations(rows, namespace, max_terms)
-            table = cafa_table(self._graph, truth, predicted, self._settings, executor)
+            table = cafa_table(self._graph, truth, predicted, self._known[namespace], self._settings, executor)
             place: CafaRow = {"filename": name, "ns": self._ontology.namespace_names[namespace]}
             for values in zip(*(column.tolist() for column in table.values()), strict=True):
                 yield place | dict(zip(table, values, strict=True))
@@ -85,7 +112,7 @@ class CafaEvaluator:
         known = {name: self._by_key[key] for name in strangers if (key := matching_key(name)) in self._by_key}
         return rows.with_columns(pl.col("target").replace(known)) if known else rows
 
-    def _known_rows(self, blocks: Iterator[pl.DataFrame], path: Path) -> Iterator[pl.DataFrame]:
+    def _current_rows(self, blocks: Iterator[pl.DataFrame], path: Path) -> Iterator[pl.DataFrame]:
         unknown: set[str] = set()
         for rows in blocks:
             known = rows.join(self._terms, on="term", maintain_order="left")
@@ -108,6 +135,16 @@ class CafaEvaluator:
         rows = rows.sort("protein")
         proteins, terms = (rows[column].cast(pl.Int64).to_numpy() for column in ("protein", "number"))
         return TermLevels(proteins, terms, levels(rows["score"].to_numpy(), self._settings.taus))
+
+
+def terms_of_interest(ontology: Ontology, path: Path) -> NDArray[np.bool_]:
+    """Flag the terms that a file lists, under any of their ids. Their ancestors are not implied."""
+    listed, flags = read_term_ids(path), np.zeros(len(ontology.ids), bool)
+    flags[[ontology.numbers[name] for name in listed if name in ontology.numbers]] = True
+    flags[[term for name in listed for term in ontology.alternatives.get(name, ())]] = True
+    if not flags.any():
+        raise InputError(f"{path}: names no term of the ontology; expected a term on each line")
+    return flags
 
 
 def prediction_files(folder: Path) -> dict[Path, str]:

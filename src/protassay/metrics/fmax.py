@@ -34,9 +34,11 @@ def curve_columns(
     predictions: Sequence[ScoredTerms],
     *,
     roots: bool = False,
+    known: Sequence[ScoredTerms] = (),
 ) -> dict[str, Floats]:
     """Return each example's counts at every threshold that matters, for each aspect and its namespace."""
     truth, predicted = _annotations(truths), _annotations(predictions)
+    left_out = _annotations(known or [ScoredTerms.certain([])])
     # Thresholds between two scores that occur all give the same counts, and a plain list of ids needs only one.
     distinct = np.unique(predicted.levels)
     predicted = predicted._replace(levels=np.searchsorted(distinct, predicted.levels) + 1)
@@ -47,7 +49,9 @@ def curve_columns(
         true_here = truth.where(graph.namespaces[truth.terms] == namespace)
         has_truth = np.isin(np.arange(len(truths)), true_here.proteins)
         here = predicted.where((graph.namespaces[predicted.terms] == namespace) & has_truth[predicted.proteins])
-        parts = [confusions(graph, batch, width, weightings) for batch in batches(true_here, here, len(truths), width)]
+        known_here = left_out.where(graph.namespaces[left_out.terms] == namespace)
+        cut = batches(true_here, here, known_here, len(truths), width)
+        parts = [confusions(graph, batch, width, weightings) for batch in cut]
         columns[f"{aspect}_targets"] = has_truth[:, None].astype(float)
         for (prefix, names), weighted in zip(_KEPT_COUNTS.items(), zip(*parts, strict=True), strict=True):
             counts = [part.counts() for part in weighted]

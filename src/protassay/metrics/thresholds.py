@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from protassay.metrics.metric import Floats, ratio
 from protassay.metrics.propagation import Integers, OntologyGraph, TermLevels
@@ -35,6 +36,8 @@ class Confusion(NamedTuple):
     right: Floats
     wrong: Floats
     truth: Floats
+    with_known: Floats
+    """The truth before its known terms were left out."""
 
     def counts(self) -> dict[str, Floats]:
         """Return what CAFA sums over proteins, under its names."""
@@ -55,14 +58,19 @@ class Batch(NamedTuple):
     size: int
     truth: TermLevels
     predicted: TermLevels
+    known: TermLevels
+    """These and their ancestors are left out of both sides."""
 
 
-def batches(truth: TermLevels, predicted: TermLevels, proteins: int, columns: int) -> Iterator[Batch]:
+def batches(
+    truth: TermLevels, predicted: TermLevels, known: TermLevels, proteins: int, columns: int
+) -> Iterator[Batch]:
     """Cut annotations that are sorted by protein into batches small enough to propagate, in order."""
     cuts = {*range(0, proteins, max(_CELLS_AT_ONCE // columns, 1)), proteins}
-    cuts.update(*(side.proteins[::_ROWS_AT_ONCE].tolist() for side in (truth, predicted)))
+    sides = truth, predicted, known
+    cuts.update(*(side.proteins[::_ROWS_AT_ONCE].tolist() for side in sides))
     for first, stop in pairwise(sorted(cuts)):
-        parts = (side.where(slice(*np.searchsorted(side.proteins, [first, stop]))) for side in (truth, predicted))
+        parts = (side.where(slice(*np.searchsorted(side.proteins, [first, stop]))) for side in sides)
         yield Batch(stop - first, *(part._replace(proteins=part.proteins - first) for part in parts))
 
 
@@ -71,16 +79,24 @@ def confusions(
 ) -> list[Confusion]:
     """Propagate both sides, and compare them under each weighting of the terms."""
     truth, predicted = graph.propagate(batch.truth), graph.propagate(batch.predicted, fill=fill)
-    pairs, true_pairs = predicted.pairs, truth.pairs
-    found = np.searchsorted(pairs, true_pairs)
-    is_right = np.zeros(len(pairs), bool)
-    is_right[found[np.append(pairs, -1)[found] == true_pairs]] = True
+    with_known = truth
+    if len(batch.known.terms):
+        known = graph.propagate(batch.known).pairs
+        truth, predicted = (side.where(~_among(side.pairs, known)) for side in (truth, predicted))
+    is_right = _among(predicted.pairs, truth.pairs)
     cells = (is_right * batch.size + predicted.proteins) * (columns + 1) + predicted.levels
     results = []
     for weights in weightings:
         at_level = np.bincount(cells, weights[predicted.terms], 2 * batch.size * (columns + 1))
         # A term counts at its own level and at every one below.
         wrong, right = at_level.reshape(2, batch.size, columns + 1)[:, :, :0:-1].cumsum(axis=2, dtype=float)[:, :, ::-1]
-        true = np.bincount(truth.proteins, weights[truth.terms], batch.size).astype(float)
-        results.append(Confusion(right, wrong, true[:, None]))
+        true = (np.bincount(side.proteins, weights[side.terms], batch.size) for side in (truth, with_known))
+        results.append(Confusion(right, wrong, *(sums.astype(float)[:, None] for sums in true)))
     return results
+
+
+def _among(pairs: Integers, few: Integers) -> NDArray[np.bool_]:
+    """Both are sorted and distinct."""
+    found, is_among = np.searchsorted(pairs, few), np.zeros(len(pairs), bool)
+    is_among[found[np.append(pairs, -1)[found] == few]] = True
+    return is_among

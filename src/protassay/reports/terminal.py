@@ -29,6 +29,7 @@ def render_summary(summary: Summary) -> RenderableType:
     return Group(
         Text(wording.title(summary), style="bold"),
         *([_leaderboard(summary)] if summary.results else []),
+        *(_by_group(summary, "setting") if summary.results else []),
         *(Text(printable(sentence)) for sentence in sentences if sentence),
     )
 
@@ -42,6 +43,18 @@ def _leaderboard(summary: Summary) -> Table:
         values = [f"{each.value:.3f}" if (each := column.score(name)) else "-" for column in (ranking, *others)]
         rows.append([name, values[0], interval, *values[1:]])
     return text_table(["result", summary.metric, "95% interval", *(column.metric for column in others)], rows)
+
+
+def _by_group(summary: Summary, grouping: str) -> list[Table]:
+    results = dict(wording.ranked(summary))
+    if not (groups := next(iter(results.values())).groups.get(grouping)):
+        return []
+    rows = []
+    for name, result in results.items():
+        scores = (result.groups[grouping][group].metrics.get(summary.metric) for group in groups)
+        rows.append([name, *(f"{score.value:.3f}" if score else "-" for score in scores)])
+    headings = (f"{name} ({group.examples:,})" for name, group in groups.items())
+    return [text_table([f"{summary.metric} by {grouping}", *headings], rows)]
 
 
 def render_overview(overview: Overview) -> RenderableType:

@@ -25,6 +25,7 @@ _SAMPLE_IN_ID = re.compile(r"(.+)@sample(\d+)")
 class ExampleIds:
     def __init__(self, examples: Sequence[AnyExample]) -> None:
         self.typical, self._named = examples[0].id, _accepted_ids(examples)
+        self.first_of = _same_questions(examples)
 
     def find(self, given: str) -> AnyExample | None:
         return self._named.get(given) or self._named.get(matching_key(given))
@@ -34,7 +35,7 @@ class GivenReplies:
     """Replies to one example are its samples if a `sample` column, or the ids of `eval`, tell them apart."""
 
     def __init__(self, given: ReplySet, task: AnyTask, ids: ExampleIds) -> None:
-        self.name, self.typical_id = given.name, ids.typical
+        self.name, self.typical_id, self._first_of = given.name, ids.typical, ids.first_of
         self.unknown: dict[str, None] = {}
         self.repeated: dict[str, None] = {}
         self._by_id: dict[str, dict[str, Reply]] = defaultdict(dict)
@@ -58,7 +59,8 @@ class GivenReplies:
 
     def to(self, examples: Sequence[AnyExample]) -> Samples:
         def reply(example: AnyExample, sample: int) -> Reply:
-            given, key = self._by_id.get(example.id, {}), sample_id(example.id, sample)
+            given = self._by_id.get(example.id) or self._by_id.get(self._first_of.get(example.id, example.id), {})
+            key = sample_id(example.id, sample)
             if sample >= len(given):
                 cause = "no reply is given for this sample" if given else "no reply has this id"
                 return Reply(model=self.name, id=key, reply=None, error=cause)
@@ -96,6 +98,13 @@ def _accepted_ids(examples: Sequence[AnyExample]) -> dict[str, AnyExample]:
         uses = Counter(names)
         accepted |= {name: example for name, example in zip(names, examples, strict=True) if uses[name] == 1}
     return accepted
+
+
+def _same_questions(examples: Sequence[AnyExample]) -> dict[str, str]:
+    """Return ID for each ID#2 that asks just what ID does, as a protein in two settings does: one reply serves both."""
+    questions = {example.id: example.question for example in examples}
+    firsts = {name: name.rpartition("#")[0] for name in questions if "#" in name}
+    return {name: first for name, first in firsts.items() if questions.get(first) == questions[name]}
 
 
 def _reply(row: Row, task: AnyTask, example: AnyExample, name: str) -> Reply:

@@ -12,9 +12,10 @@ from protassay.metrics.fmax import LEAST_SCORE, ScoredTerms
 from protassay.metrics.metric import Floats
 from protassay.retrieval.labels import Labels, go_labels
 from protassay.retrieval.reference import Evidence
-from protassay.tasks.go.task import GoTask, GoTerms
+from protassay.tasks.go.known import KNOWN_COLUMN, GoTerms, Known
+from protassay.tasks.go.task import GoTask
 from protassay.tasks.lookup import Lookup
-from protassay.tasks.predictor import ListedScores
+from protassay.tasks.predictor import ListedScores, Prediction
 
 _MOST_PRIOR_TERMS = 500
 
@@ -27,23 +28,52 @@ class GoLookup(Lookup):
         return go_labels(self.task.ontology, [row.answer for row in self.rows])
 
     def prior(self, question: Question) -> ListedScores:
-        return self._prior
+        if not (known := self._known(question)).ids:
+            return self._prior
+        scores = (pair for pair in self._prior.items() if not known.holds(pair[0]))
+        return ListedScores(scores, " ".join(sorted(known.others(self._prior.reply.split()))))
+
+    def nearest(self, question: Question, evidence: Evidence) -> Prediction:
+        return self._copy(evidence.hits.rows, self._known(question)) or self.prior(question)
+
+    def nearest_embedding(self, question: Question, evidence: Evidence) -> Prediction:
+        return self._copy(evidence.neighbours, self._known(question)) or self.prior(question)
+
+    def consensuses(self, questions: Sequence[Question], found: Sequence[Evidence]) -> Iterable[Prediction]:
+        return super().consensuses(questions, list(map(self._without_own_past, questions, found)))
+
+    def _without_own_past(self, question: Question, evidence: Evidence) -> Evidence:
+        """A protein's earlier row is a perfect hit that lacks all that it has gained, and would outvote the rest."""
+        if not (known := self._known(question)).ids:
+            return evidence
+        own = [row for row in self.reference.index.copies(question.sequence) if not known.others(self.rows[row].answer)]
+        return self.reference.without(evidence, np.array(own, np.int64))
+
+    def _known(self, question: Question) -> Known:
+        return Known.of(self.task.ontology, question.fields.get(KNOWN_COLUMN, "").split())
 
     def consensus(self, question: Question, evidence: Evidence, likely: ScoredTerms) -> ListedScores:
         """List the likely terms, and for `f1` those of their ancestors that the reference set tends to state."""
-        ontology = self.task.ontology
-        chosen = ontology.closure(self.ranker.commit(likely, self._weights))
+        ontology, known = self.task.ontology, self._known(question)
+        is_new = np.isin(likely.terms, list(known.terms), invert=True)
+        likely = ScoredTerms(likely.terms[is_new], likely.scores[is_new])
+        chosen = ontology.closure(self.ranker.commit(likely, self._weights)) - known.terms
         implied = {parent for term in chosen for parent in ontology.parents[term]} - self._usually_stated
-        stated = set(f"{self.copy(evidence.hits.rows)} {self._prior.reply}".split())
+        stated = set(f"{self._copy(evidence.hits.rows, known)} {self._prior.reply}".split())
         names = (ontology.ids[term] for term in chosen if term not in implied or ontology.ids[term] in stated)
         return self._listed(likely, names)
 
     def copy(self, rows: Indices) -> str:
-        """Copy each aspect's terms from the first row that has any there."""
+        return self._copy(rows, Known.of(self.task.ontology, ()))
+
+    def _copy(self, rows: Indices, known: Known) -> str:
+        """Copy each aspect's terms from the first row that has any there, beyond the known ones."""
         terms: list[str] = []
         filled: set[str | None] = set()
         for row in rows.tolist():
             answer = self.rows[row].answer
+            if known.ids:
+                answer = {name: answer[name] for name in known.others(answer)}
             terms += (term for term, aspect in answer.items() if aspect not in filled)
             # Terms of unknown aspect come from the best hit alone.
             filled.update(answer.values(), [None])

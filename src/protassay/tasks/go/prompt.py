@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from protassay.core.errors import InputError, listing
 from protassay.core.ontology import ASPECTS
 from protassay.formats.rows import column_name
+from protassay.tasks.go.known import KNOWN_COLUMN
 
 ANSWER_COLUMNS = ("go_ids", *(f"go_{aspect}" for aspect in ASPECTS))
 HEADINGS = {
@@ -17,6 +18,7 @@ HEADINGS = {
     "interpro_formatted": "InterPro entries",
     "ppi_formatted": "Interaction partners",
     "go_pred": "GO-GPT speculations (may be wrong)",
+    KNOWN_COLUMN: "GO terms that are already known, and neither earn nor cost",
 }
 INSTRUCTIONS = {
     1: "Reason about what the protein does, then list your terms by id, each written as GO:XXXXXXX "

@@ -10,17 +10,18 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from protassay.core.errors import InputError, excerpt
+from protassay.core.errors import excerpt
 from protassay.core.example import AnyExample, Question
 from protassay.core.ontology import ASPECTS, GO_ID, Ontology
 from protassay.core.replies import marked_answers, outside_reasoning, why_no_answer
-from protassay.formats.obo import load_ontology
+from protassay.formats.obo import NEWER_RELEASE_ADVICE, load_ontology
 from protassay.formats.records import Record, read_terms, stated_terms
 from protassay.formats.rows import Row, column_name
 from protassay.metrics.fmax import CAFA_METRICS, LIST_FMAX, ScoredTerms, curve_columns
 from protassay.metrics.metric import AS_LIST, Floats, mean_metric
 from protassay.metrics.overlap import set_overlap
 from protassay.metrics.propagation import OntologyGraph
+from protassay.tasks.go.known import KNOWN_COLUMN, GainedTerms, GoTerms, Known, as_truth, known_ids, read_truth
 from protassay.tasks.go.prompt import ANSWER_COLUMNS, HEADINGS, INSTRUCTIONS, choose_context, write_prompt
 from protassay.tasks.go.scores import mentions_scores, written_scores
 from protassay.tasks.go.weights import WeightedOntology, weigh_terms
@@ -48,9 +49,6 @@ _ASPECT_HEADING = re.compile(rf"\W*({'|'.join(ASPECTS.values())})", re.IGNORECAS
 _OTHER_SEPARATOR = re.compile(r"GO(?:\\?_|\\:|: |\uff1a)(?=\d{7}(?!\d))")
 _OTHER_CASE = re.compile(r"(?<![A-Za-z])[Gg]o:(?=\d{7}(?!\d))")
 
-GoTerms = Mapping[str, str | None]
-"""Term ids as stored, each with its aspect where that is known."""
-
 
 class GoTask(Task[GoTerms]):
     name, title, answer_name, environment_name = "go", "GO term prediction", "GO term", "bioreasonpro"
@@ -70,7 +68,8 @@ class GoTask(Task[GoTerms]):
     metrics = (*CAFA_METRICS, _ONTOLOGY_F1, LIST_FMAX, *starmap(mean_metric, _AS_STORED.items()))
     rewards = ("f1", "ontology_f1")
     terminal_metrics = ("ontology_f1", "list_fmax", "fmax", "f1")
-    takes, extra_columns = ("aspect", "context", "protocol"), ("go_pred",)
+    takes, extra_columns = ("aspect", "context", "protocol"), ("go_pred", "setting")
+    groupings: ClassVar = {"setting": "setting"}
     baseline_meanings: ClassVar = {"speculation": "a copy of the data's go_pred column"}
     prompt_edition = max(INSTRUCTIONS)
 
@@ -92,6 +91,13 @@ class GoTask(Task[GoTerms]):
         return weigh_terms(self.ontology, training=map(stated_terms, self.rows.training))
 
     def read_answer(self, row: Row) -> GoTerms | None:
+        terms = self._stated_answer(row)
+        if not (terms and (known := read_terms(row, KNOWN_COLUMN))):
+            return terms
+        gained = Known.of(self.ontology, known).others(terms)
+        return GainedTerms({name: aspect for name, aspect in terms.items() if name in gained}, known) or None
+
+    def _stated_answer(self, row: Row) -> GoTerms | None:
         # A table's own aspect columns also know the terms that are newer than the ontology.
         stated = {term: aspect for aspect in ASPECTS for term in read_terms(row, f"go_{aspect}")}
         if self.aspect and f"go_{self.aspect}" in row.cells:
@@ -118,10 +124,16 @@ class GoTask(Task[GoTerms]):
     def read_question(self, row: Row) -> Question:
         sequence = self.read_sequence(row)
         fields = {name: sequence if name == "sequence" else row.text(name, join=", ") for name in self._context}
+        # Whatever the prompt shows, no baseline should spend its answer on these.
+        if KNOWN_COLUMN in self.rows.columns:
+            fields[KNOWN_COLUMN] = " ".join(read_terms(row, KNOWN_COLUMN))
         return Question(sequence, fields)
 
     def prompt(self, question: Question) -> str:
-        return write_prompt(question.fields, self.aspect, self.prompt_edition)
+        shown = dict(question.fields)
+        if (known := shown.pop(KNOWN_COLUMN, "")) and KNOWN_COLUMN in self._context:
+            shown[KNOWN_COLUMN] = self.ontology.name_specific_terms(known.split())
+        return write_prompt(shown, self.aspect, self.prompt_edition)
 
     def template_fields(self, question: Question) -> Mapping[str, Any]:
         return {**question.fields, "aspect": ASPECTS.get(self.aspect or "", "all")}
@@ -141,19 +153,26 @@ class GoTask(Task[GoTerms]):
         return [_Speculation(self, given)] if any(given.values()) else []
 
     def truth(self, example: AnyExample) -> list[str]:
-        return sorted(example.answer)
+        return as_truth(example.answer)
 
     def example_of(self, truth: Any) -> AnyExample:
-        return super().example_of(dict.fromkeys(sorted(_true_ids(truth))))
+        true_ids, known = read_truth(truth)
+        gained = Known.of(self.ontology, known).others(true_ids)
+        return super().example_of(GainedTerms(dict.fromkeys(sorted(gained)), known))
 
     def grade(self, reply: str, truth: Any) -> Grade:
         text = _OTHER_SEPARATOR.sub("GO:", outside_reasoning(reply))
         if "go:" in text or "Go:" in text:
             text = _OTHER_CASE.sub("GO:", text)
         answer = next(filter(GO_ID.search, marked_answers(text)), "")
-        anywhere, final, true_ids = set(GO_ID.findall(reply)), set(GO_ID.findall(answer)), _true_ids(truth)
+        anywhere, final, (true_ids, had) = set(GO_ID.findall(reply)), set(GO_ID.findall(answer)), read_truth(truth)
+        graded, left_out = final, frozenset[int]()
+        if had:
+            known = Known.of(self.ontology, had)
+            anywhere, graded, true_ids = map(known.others, (anywhere, final, true_ids))
+            left_out = known.terms
         counts = set_overlap(anywhere, true_ids)._asdict()
-        counts |= {"ontology_f1": self.weighted.compare(final, true_ids).f1}
+        counts |= {"ontology_f1": self.weighted.compare(graded, true_ids, left_out).f1}
         counts |= {"n_predicted": len(anywhere), "n_truth": len(true_ids)}
         reason = None if final else why_no_answer(reply, "the answer holds no GO id")
         return Grade(" ".join(sorted(final)) or None, counts, final, reason, reply if self._as_bioreason else answer)
@@ -169,7 +188,8 @@ class GoTask(Task[GoTerms]):
 
     def pooled_columns(self, answers: Sequence[GoTerms], grades: Sequence[Grade]) -> dict[str, Floats]:
         truths, weights = list(map(self._as_list, answers)), np.array(self.weighted.weights)
-        curves = partial(curve_columns, self._graph, weights, self._namespaces, truths)
+        known = [self._as_list(known_ids(answer)) for answer in answers] if any(map(known_ids, answers)) else []
+        curves = partial(curve_columns, self._graph, weights, self._namespaces, truths, known=known)
         if self._as_bioreason:
             return curves([self._as_list(set(GO_ID.findall(grade.answer_text))) for grade in grades], roots=True)
         as_given = as_lists = curves([self._as_list(grade.parts) for grade in grades])
@@ -199,13 +219,14 @@ class GoTask(Task[GoTerms]):
 
     def metric_settings(self) -> dict[str, str]:
         asked, release = f"aspect:{self.aspect or 'all'}", f"ontology:{self.ontology.release}"
+        asked += "|known:excluded" * (has_known := KNOWN_COLUMN in self.rows.columns)
         closed, ia = f"ids:final-answer|{asked}|{release}", f"ia:{self.weighted.signature}"
         curves = f"{closed}|roots:excluded|norm:cafa|prop:max|step:0.01"
         if self._as_bioreason:
             curves = f"protocol:bioreason|ids:whole-reply|{asked}|{release}|roots:kept|norm:cafa|prop:max|scores:1"
         families = {"fmax": curves, "weighted_fmax": f"{curves}|{ia}", "smin": f"{curves}|{ia}"}
         endings = ["", *(f"_{aspect}" for aspect in self._namespaces)]
-        as_stored = f"ids:whole-reply|terms:as-stored|{asked}" + (f"|{release}" if self.aspect else "")
+        as_stored = f"ids:whole-reply|terms:as-stored|{asked}" + (f"|{release}" if self.aspect or has_known else "")
         return {
             **{family + ending: settings for family, settings in families.items() for ending in endings},
             "ontology_f1": f"{closed}|{ia}",
@@ -223,7 +244,9 @@ class GoTask(Task[GoTerms]):
             self.weighted = WeightedOntology(self.ontology, state["weights"], "file")
 
     def compare_parts(self, answer: GoTerms, grade: Grade) -> Mapping[str, Set[str]]:
-        return self.weighted.explain(grade.parts, answer.keys())
+        graded = Known.of(self.ontology, known_ids(answer)).others(grade.parts)
+        lists = self.weighted.explain(graded, answer.keys())
+        return lists | {"ungraded": lists["ungraded"] | (grade.parts - graded)}
 
     def label_names(self, labels: Iterable[str]) -> Mapping[str, str]:
         names, resolve = self.ontology.names, self.ontology.resolve
@@ -231,12 +254,16 @@ class GoTask(Task[GoTerms]):
 
     def details(self, answers: Sequence[GoTerms]) -> dict[str, str | int | float]:
         unknown, remapped = self._unknown_and_remapped({term for answer in answers for term in answer})
+        lacking = sum(self.ontology.lacks_any(answer) for answer in answers)
+        with_known = sum(bool(known_ids(answer)) for answer in answers)
         return {
             "aspect": self.aspect or "all",
             "ontology": self.ontology.release,
             "unknown_terms": unknown,
             "remapped_terms": remapped,
             "ia": self.weighted.source,
+            **({"examples_with_unknown_terms": lacking} if lacking else {}),
+            **({"examples_with_known_terms": with_known} if with_known else {}),
             **({"protocol": "bioreason"} if self._as_bioreason else {}),
         }
 
@@ -251,6 +278,16 @@ class GoTask(Task[GoTerms]):
             f"Aspect: {details['aspect']}. GO release {details['ontology']} lacks {details['unknown_terms']:,} "
             f"of the reference terms, and has another id for {details.get('remapped_terms', 0):,}."
         )
+        if lacking := int(details.get("examples_with_unknown_terms", 0)):
+            yield (
+                f"{lacking / summary.examples:.1%} of the examples have a term that is newer than that release, and "
+                f"which only f1 can grade. {NEWER_RELEASE_ADVICE}"
+            )
+        if with_known := int(details.get("examples_with_known_terms", 0)):
+            yield (
+                f"{with_known:,} examples had terms before, which count neither for nor against. Such a protein is "
+                "usually a training row too, and so counts as related."
+            )
         if "protocol" in details:
             yield (
                 "Fmax is computed as BioReason-Pro's scorer does: every id in the whole reply scores 1, and the roots "
@@ -303,9 +340,3 @@ class _Speculation:
                 aspect = self.task.ontology.aspect(term)
                 if asked in (None, aspect) or (aspect is None and under_asked_heading):
                     yield term
-
-
-def _true_ids(truth: Any) -> set[str]:
-    if not isinstance(truth, Iterable):
-        raise InputError(f"a GO reference is {type(truth).__name__}; expected a list of ids, or text that holds them")
-    return set(GO_ID.findall(truth) if isinstance(truth, str) else truth)

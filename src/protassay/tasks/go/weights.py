@@ -48,10 +48,13 @@ class WeightedOntology:
         others = self.weights[len(self._roots) :]
         return math.fsum(others) / max(len(others), 1)
 
-    def compare(self, predicted_ids: Collection[str], true_ids: Collection[str]) -> Overlap:
+    def compare(
+        self, predicted_ids: Collection[str], true_ids: Collection[str], known: Set[int] = frozenset()
+    ) -> Overlap:
         """Return the weighted overlap of both sides' closures without roots, in the aspects that have truth.
 
-        An unknown predicted id is a false term of average weight, unless the truth has it too.
+        An unknown predicted id is a false term of average weight, unless the truth has it too. The `known` terms
+        are left out of both closures.
         """
         ontology, namespaces = self.ontology, self.ontology.namespaces
         true_terms = {term for name in true_ids for term in ontology.resolve(name)} - self._roots
@@ -62,6 +65,8 @@ class WeightedOntology:
             unknown += not resolved and name not in true_ids
             terms += [term for term in resolved if namespaces[term] in asked]
         truth, predicted = self._lineage(true_terms), self._lineage(terms)
+        truth -= known
+        predicted -= known
         if truth_weight := self._weigh(truth):
             predicted_weight = self._weigh(predicted) + unknown * self._average_weight
             return overlap(self._weigh(predicted & truth), predicted_weight, truth_weight)
