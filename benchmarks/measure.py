@@ -23,6 +23,7 @@ class Measured:
     seconds: float
     megabytes: float
     stdout: str
+    cpu_seconds: float
 
 
 def measure(*command: str | Path | int | float) -> Measured:
@@ -34,7 +35,7 @@ def measure(*command: str | Path | int | float) -> Measured:
     if status:
         sys.exit(f"failed: {' '.join(map(str, command))}")
     kilobytes = usage.ru_maxrss / (1000 if sys.platform == "darwin" else 1)
-    return Measured(time.perf_counter() - start, kilobytes / 1000, stdout)
+    return Measured(time.perf_counter() - start, kilobytes / 1000, stdout, usage.ru_utime + usage.ru_stime)
 
 
 class Targets:

@@ -45,6 +45,7 @@ def tiny(tmp_path_factory):
 def test_a_benchmark_runs(script, tiny, shared, esm, mmseqs, tmp_path):
     arguments = {
         "cafa": [tiny, sys.executable],
+        "cafa_known": [tiny, shared / "outside" / "lafa", sys.executable],
         "content": [shared / "outside"],
         "questions": [tiny, BUNDLED / "demo"],
         "retrieval": [tiny, tmp_path],

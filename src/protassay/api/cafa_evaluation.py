@@ -6,6 +6,7 @@ from protassay.api.arguments import local, public
 from protassay.api.options import NOT_NEGATIVE, POSITIVE, one_of, require
 from protassay.core.errors import InputError
 from protassay.core.parallel import thread_pool
+from protassay.core.progress import notices
 from protassay.core.text import AnyPath
 from protassay.formats.cache import local_copy
 from protassay.formats.files import prepare_output
@@ -47,7 +48,7 @@ def cafa(
     `known` holds the terms that the targets already had, which are left out. `toi` lists the only terms that count.
     """
     require("norm", norm, one_of("cafa", "pred", "gt"))
-    require("prop", prop, one_of("max", "fill"))
+    require("prop", prop, one_of("max", "fill", "fill-stop", "fill-through"))
     require("max_terms", max_terms, POSITIVE)
     require("threads", threads, NOT_NEGATIVE)
     if not _FINEST_STEP <= th_step < 1:
@@ -61,7 +62,12 @@ def cafa(
     if toi:
         of_interest = terms_of_interest(ontology, local_copy(toi))
         weightings = {suffix: weights * of_interest for suffix, weights in weightings.items()}
-    settings = CafaSettings(thresholds(th_step), weightings, norm, prop == "fill", is_partial=bool(known or toi))
+    if prop == "fill" and (known or toi):
+        prop = "fill-through"
+        notices.info("With -known or -toi, -prop fill is cafaeval-protea's. For cafaeval 1.3's, give -prop fill-stop.")
+    elif prop == "fill":
+        prop = "fill-stop"
+    settings = CafaSettings(thresholds(th_step), weightings, norm, prop, is_partial=bool(known or toi))
     evaluator = CafaEvaluator(ontology, graph, local(truth), local(known) if known else None, settings)
     if out_dir:
         prepare_output(local(out_dir) / "evaluation_all.tsv", [local(truth)])

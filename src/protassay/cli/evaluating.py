@@ -164,7 +164,9 @@ def cafa(
     norm: Annotated[
         str, _flag("norm", "Average over predicted targets: precision only, everything, or nothing.", "cafa|pred|gt")
     ] = "cafa",
-    prop: Annotated[str, _flag("prop", "fill: an ancestor with a score of its own keeps it.", "max|fill")] = "max",
+    prop: Annotated[
+        str, _flag("prop", "fill: an ancestor with a score of its own keeps it.", "max|fill|fill-stop|fill-through")
+    ] = "max",
     th_step: Annotated[float, _flag("th_step", "The distance between thresholds.", "STEP")] = 0.01,
     max_terms: Annotated[int | None, _flag("max_terms", "Keep a target's N best terms in each namespace.", "N")] = None,
     threads: Annotated[int, _flag("threads", "Cores; 0 for all.", "N")] = 0,

@@ -17,7 +17,8 @@ class CafaSettings:
     weightings: Mapping[str, Floats]
     """Each term's weight, by the suffix of the columns that use it."""
     norm: str
-    fill: bool
+    prop: str
+    """max, fill-stop or fill-through."""
     is_partial: bool = False
     """With known terms or terms of interest. Then a protein is a target only if some of its truth weighs anything."""
 
@@ -37,7 +38,7 @@ def cafa_table(
     targets, width = int(truth.proteins[-1]) + 1, len(settings.taus)
 
     def summed(batch: Batch) -> list[dict[str, Floats]]:
-        compared = confusions(graph, batch, width, list(settings.weightings.values()), fill=settings.fill)
+        compared = confusions(graph, batch, width, list(settings.weightings.values()), prop=settings.prop)
         return [_sums(each, is_partial=settings.is_partial) for each in compared]
 
     parts = list(executor.map(summed, batches(truth, predicted, known, targets, width)))

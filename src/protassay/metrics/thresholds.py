@@ -75,10 +75,10 @@ def batches(
 
 
 def confusions(
-    graph: OntologyGraph, batch: Batch, columns: int, weightings: Sequence[Floats], *, fill: bool = False
+    graph: OntologyGraph, batch: Batch, columns: int, weightings: Sequence[Floats], *, prop: str = "max"
 ) -> list[Confusion]:
     """Propagate both sides, and compare them under each weighting of the terms."""
-    truth, predicted = graph.propagate(batch.truth), graph.propagate(batch.predicted, fill=fill)
+    truth, predicted = graph.propagate(batch.truth), _propagated(graph, batch.predicted, prop)
     with_known = truth
     if len(batch.known.terms):
         known = graph.propagate(batch.known).pairs
@@ -93,6 +93,16 @@ def confusions(
         true = (np.bincount(side.proteins, weights[side.terms], batch.size) for side in (truth, with_known))
         results.append(Confusion(right, wrong, *(sums.astype(float)[:, None] for sums in true)))
     return results
+
+
+def _propagated(graph: OntologyGraph, given: TermLevels, prop: str) -> TermLevels:
+    """Under either fill, a term keeps a level of its own. Under `fill-through`, that hides no level below it."""
+    closed = graph.propagate(given, fill=prop == "fill-stop")
+    if prop == "fill-through":
+        own = np.searchsorted(closed.pairs, given.pairs)
+        closed.levels[own] = 0
+        np.maximum.at(closed.levels, own, given.levels)
+    return closed
 
 
 def _among(pairs: Integers, few: Integers) -> NDArray[np.bool_]:
