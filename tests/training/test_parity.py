@@ -56,6 +56,8 @@ CASES = {
         "x",
         "",
     ],
+    "label_f1": ["<think>Vacuole</think>Nucleus", "cell membrane; nucleus", "Nucleus, Vacuole", "golgi", "<think>", ""],
+    "residue_f1": ["<think>1-4</think>5-9", "5-9 (0.4), 6 (0.9)", "residues 3 to 7", "5-900", "none", ""],
 }
 
 
@@ -63,6 +65,13 @@ def rows_for(reward):
     splits = ["test"] * 6 + ["train"] * 2
     if reward == "accuracy":
         return [mcq_row(f"q{at}", protein(at, 20), split=split) for at, split in enumerate(splits)]
+    if reward in ("label_f1", "residue_f1"):
+        named = [["Nucleus", "Cell membrane"]] * 6 + [["Vacuole"]] * 2
+        labels = named if reward == "label_f1" else [[0] * 4 + [1] * 5 + [0] * 11] * 8
+        return [
+            {"id": f"q{at}", "sequence": protein(at, 20), "label": labels[at], "split": split}
+            for at, split in enumerate(splits)
+        ]
     if reward == "entity_f1":
         return [
             text_row(f"q{at}", protein(at, 20), "It has SH2, SH3.", "SH2, SH3, PDZ", split)
