@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from protassay.alignment.engine import Sensitivity
 from protassay.alignment.index import Hits, SequenceIndex
 from protassay.alignment.relation import Relation
 from protassay.alignment.residues import Indices, Residues
@@ -59,6 +60,7 @@ class ReferenceSet:
     def __post_init__(self) -> None:
         self.proteins = [row.protein for row in self.rows]
         self._retrieved: dict[str, Evidence] = {}
+        self._searched_again: dict[str, Evidence] = {}
         self._sampled: dict[int, Evidence] = {}
 
     @cached_property
@@ -87,11 +89,18 @@ class ReferenceSet:
                 advance(1)
         return [self._retrieved[sequence] for sequence in sequences]
 
-    def retrieve(self, sequences: Sequence[str]) -> Iterator[Evidence]:
+    def thorough_evidence(self, questions: Sequence[Question]) -> list[Evidence]:
+        """Search again, more slowly, for the sequences that found nothing."""
+        found = self.evidence(questions)
+        if missing := sorted({each.sequence for each in found if not len(each.best)} - self._searched_again.keys()):
+            self._searched_again.update(zip(missing, self.retrieve(missing, "thorough"), strict=True))
+        return [self._searched_again.get(each.sequence, each) for each in found]
+
+    def retrieve(self, sequences: Sequence[str], sensitivity: Sensitivity = "usual") -> Iterator[Evidence]:
         vectors = self.embedder.embed(sequences) if self.embedder else None
         # A row can be kept out of the embedding neighbours only if it was aligned, so then all hits are needed.
         top = EVIDENCE_HITS if self.max_identity is None else len(self.rows)
-        for number, hits in enumerate(self.index.search(sequences, top=top)):
+        for number, hits in enumerate(self.index.search(sequences, top=top, sensitivity=sensitivity)):
             found = Evidence(sequences[number], hits, hits.best, vector=None if vectors is None else vectors[number])
             copies = np.array(self.index.copies(found.sequence) if self.hide_copies else [], np.int64)
             too_close = hits.identity >= (np.inf if self.max_identity is None else self.max_identity)

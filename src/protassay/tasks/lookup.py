@@ -39,7 +39,7 @@ class Lookup:
         return Consensus(self.reference, self.labels, embedded=bool(self.reference.embedder))
 
     def baselines(self) -> list[Predictor]:
-        executor, evidence = self.reference.searcher.executor, self.reference.evidence
+        executor, evidence = self.reference.searcher.executor, self.evidence
 
         methods: dict[str, Callable[[list[Question]], Iterable[Prediction]]] = {
             "prior": lambda questions: map(self.prior, questions),
@@ -49,6 +49,9 @@ class Lookup:
         if self.reference.embedder:
             methods["nearest-embedding"] = lambda questions: map(self.nearest_embedding, questions, evidence(questions))
         return [_Baseline(name, method) for name, method in methods.items()]
+
+    def evidence(self, questions: Sequence[Question]) -> list[Evidence]:
+        return self.reference.evidence(questions)
 
     def prior(self, question: Question) -> Prediction:
         return self.labels.names[int(self.labels.commonest[0])]
