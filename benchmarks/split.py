@@ -6,6 +6,7 @@ Usage: python -m benchmarks.split FILE [FIRST_N_ROWS]
 import json
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import PROTASSAY, Targets, measure
@@ -13,21 +14,25 @@ from benchmarks.sequences import read_hits, read_sequences, write_fasta
 from protassay.formats.tables import read_table
 
 
-def leaking_shares(sides: dict[str, list[tuple[str, str]]], folder: Path) -> tuple[float, int]:
-    """Return the share of the test set with a training hit, and the count with a strong one."""
-    test, train = (write_fasta(folder / f"{side}.fasta", sides[side]) for side in ("test", "train"))
+def diamond_hits(test: Path, train: Path, folder: Path) -> Iterator[tuple[str, str, bool]]:
+    """Yield each pair with 30% identity over half the shorter sequence, and whether it is a strong one."""
     measure(
         *("diamond", "blastp", "--ultra-sensitive", "-k", 0, "--quiet", "-q", test, "-d", train),
-        *("-o", folder / "hits.tsv", "--outfmt", 6, "qseqid", "pident", "evalue", "qlen", "slen", "qcovhsp", "scovhsp"),
+        *("-o", folder / "hits.tsv", "--outfmt", 6, "qseqid", "sseqid"),
+        *("pident", "evalue", "qlen", "slen", "qcovhsp", "scovhsp"),
     )
-    leaking, strongly = set(), set()
-    for query, *fields in read_hits(folder / "hits.tsv"):
+    for query, target, *fields in read_hits(folder / "hits.tsv"):
         identity, evalue, query_length, target_length, query_cover, target_cover = map(float, fields)
         cover = query_cover if query_length <= target_length else target_cover
         if identity >= 30 and cover >= 50:
-            leaking.add(query)
-        if identity >= 40 and cover >= 60 and evalue <= 1e-5:
-            strongly.add(query)
+            yield query, target, identity >= 40 and cover >= 60 and evalue <= 1e-5
+
+
+def leaking_shares(sides: dict[str, list[tuple[str, str]]], folder: Path) -> tuple[float, int]:
+    """Return the share of the test set with a training hit, and the count with a strong one."""
+    test, train = (write_fasta(folder / f"{side}.fasta", sides[side]) for side in ("test", "train"))
+    hits = list(diamond_hits(test, train, folder))
+    leaking, strongly = {query for query, _, _ in hits}, {query for query, _, strong in hits if strong}
     return len(leaking) / len(sides["test"]), len(strongly)
 
 

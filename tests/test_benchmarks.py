@@ -47,6 +47,7 @@ def test_a_benchmark_runs(script, tiny, shared, esm, mmseqs, tmp_path):
         "cafa": [tiny, sys.executable],
         "cafa_known": [tiny, shared / "outside" / "lafa", sys.executable],
         "content": [shared / "outside"],
+        "folds": [tiny / "go.parquet"],
         "questions": [tiny, BUNDLED / "demo"],
         "retrieval": [tiny, tmp_path],
         "rewards": [shared / "outside" / "bioreason"],

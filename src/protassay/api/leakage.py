@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -10,27 +10,29 @@ from protassay.alignment.programs import Program
 from protassay.alignment.relation import Relation
 from protassay.alignment.residues import Indices
 from protassay.api.arguments import data_options, local, public, searcher_for, task_options
-from protassay.api.options import POSITIVE, AuditOptions, Data, SplitOptions, require
+from protassay.api.options import POSITIVE, AuditOptions, Data, SplitOptions, options_of, require
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated, Protein
 from protassay.core.progress import announce
 from protassay.core.summary import Leakage
-from protassay.core.text import AnyPath
+from protassay.core.text import AnyPath, counted
 from protassay.core.version import __version__
 from protassay.datasets.audit import Audit, Closest, audit_dataset
 from protassay.datasets.dataset import Dataset, read_sources
 from protassay.datasets.leakage import measure_leakage
 from protassay.datasets.questions.any_layout import shortcuts_after_split
 from protassay.datasets.questions.verification import split_questions
-from protassay.datasets.sources import Entry
-from protassay.datasets.splits.output import SplitSummary, check_format, describe_sides, with_splits, write_with_splits
+from protassay.datasets.sources import Entry, Source
+from protassay.datasets.splits.columns import groups_in, protect_fold_column, strata_notes, strata_of
+from protassay.datasets.splits.output import Describer, SplitSummary, check_format, with_splits, write_with_splits
+from protassay.datasets.splits.plan import Request, loss_notes, without_tested_groups
 from protassay.datasets.splits.sides import DROPPED, SIDE_NAMES, TEST, TRAIN, VALIDATION
 from protassay.datasets.splits.splitter import Splitter
 from protassay.formats.files import prepare_output
 from protassay.formats.sequences import dna_notes
 from protassay.formats.stored import write_stored
 from protassay.formats.table_output import records_frame, write_table
-from protassay.tasks.task import TaskOptions, TaskRows
+from protassay.tasks.task import AnyTask, TaskOptions, TaskRows
 
 
 @public
@@ -61,12 +63,11 @@ def audit(data: Data, *, out: AnyPath | None = None, **options: Unpack[AuditOpti
 def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOptions]) -> SplitSummary:
     """Give the rows a `split` column that leaves no relatives across sides: `protassay split`.
 
-    The rows are written to the file `out`. Without it, the summary's `table()` returns them.
+    With `folds` they also get a `fold` column. The rows are written to the file `out`. Without it, the summary's
+    `table()` returns them.
     """
-    method, shares = options["method"], {TEST: options["test_size"], VALIDATION: options["validation_size"]}
-    require("test_size", shares[TEST], POSITIVE)
-    if sum(shares.values()) >= 1:
-        raise InputError("--test-size and --validation-size leave no training rows")
+    method = options["method"]
+    _check_request(options)
     mmseqs = Program("mmseqs", options["threads"]) if method == "paper" else None
     with searcher_for(options) as searcher:
         [source] = read_sources(given_data := data_options(data, options), needs_labels=False)
@@ -83,15 +84,20 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
         if path := local(out) if out is not None else None:
             check_format(path, source)
             prepare_output(path, (table.path for table in source.tables))
-        targets = {side: max(1, round(share * len(rows))) for side, share in shares.items() if share}
+        request, notes = _request(source, task, rows, options), list(source.notes)
         splitter = Splitter(rows, Relation(options["max_identity"]), searcher, options["seed"])
         if method == "purge":
-            sides = splitter.purged(given)
+            chosen = splitter.purged(without_tested_groups(given, request.groups or ()))
         else:
-            sides = splitter.by_paper(targets, mmseqs) if mmseqs else splitter.by_graph(targets)
-        splits = [SIDE_NAMES[side] for side in sides]
+            chosen = splitter.by_paper(request, mmseqs) if mmseqs else splitter.by_graph(request)
+        if request.strata:
+            notes += strata_notes(request.strata, str(options["stratify"]), len(request.sides))
+        if method == "graph":
+            notes += loss_notes(request, chosen)
+        sides, describer = request.as_split(chosen), Describer(task, rows, request)
+        splits, folds = [SIDE_NAMES[side] for side in sides], request.fold_numbers(chosen) if request.folds else None
         if path:
-            write_with_splits(path, source, splits)
+            write_with_splits(path, source, splits, folds)
 
         def leakage(sides: Indices) -> Leakage:
             return measure_leakage(task, list(compress(rows, sides == TEST)), splitter.closest_rows(sides))
@@ -102,21 +108,48 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
             max_identity=options["max_identity"],
             seed=options["seed"],
             rows=len(rows),
-            splits=describe_sides(task, rows, sides),
+            splits=describer.splits(sides),
+            folds=describer.folds(chosen),
             compared_with="given" if has_split else "random",
-            before=leakage(given if has_split else splitter.at_random(targets)),
+            before=leakage(given if has_split else splitter.at_random(request.wanted(len(rows))[TEST])),
             after=leakage(sides),
             notes=[
-                *source.notes,
+                *notes,
                 *split_questions(source, splits, path),
                 *shortcuts_after_split(source, splits),
                 *dna_notes([row.protein for row in rows]),
             ],
         )
     if not path:
-        summary.keep(records_frame(source.tables[0].path, *with_splits(source, splits)))
+        summary.keep(records_frame(source.tables[0].path, *with_splits(source, splits, folds)))
     announce(summary.notes)
     return summary
+
+
+def _check_request(options: SplitOptions) -> None:
+    require("test_size", options["test_size"], POSITIVE)
+    if options["test_size"] + options["validation_size"] >= 1:
+        raise InputError("--test-size and --validation-size leave no training rows")
+    given = {name for name, (_, option) in options_of(SplitOptions).items() if dict(options)[name] != option.default}
+    if "folds" in given and given & {"test_size", "validation_size"}:
+        raise InputError("--folds makes sides of one size; leave out --test-size and --validation-size")
+    refused = {"purge": {"folds", "stratify"}, "paper": {"folds", "stratify", "group"}}.get(options["method"], set())
+    if names := sorted(given & refused):
+        raise InputError(f"--{names[0]} needs --method graph, not {options['method']}")
+
+
+def _request(source: Source, task: AnyTask, rows: Sequence[Annotated[Any]], options: SplitOptions) -> Request:
+    shares, folds = {TEST: options["test_size"], VALIDATION: options["validation_size"]}, options["folds"] or 0
+    if folds:
+        protect_fold_column(source)
+        if folds > len(rows):
+            raise InputError(f"{source.tables[0].path}: {counted(len(rows), 'row')} cannot fill {folds:,} folds")
+    return Request(
+        {side: max(1, round(share * len(rows))) for side, share in shares.items() if share and not folds},
+        folds,
+        None if options["stratify"] is None else strata_of(source, task, rows, options["stratify"]),
+        None if options["group"] is None else groups_in(source, options["group"]),
+    )
 
 
 def _given_sides(entries: Sequence[Entry], *, strictly: bool) -> Indices:

@@ -17,6 +17,7 @@ class Rule(NamedTuple):
 POSITIVE = Rule(lambda value: value > 0, "more than 0")
 NOT_NEGATIVE = Rule(lambda value: value >= 0, "0 or more")
 SHARE = Rule(lambda value: 0 <= value <= 1, "a share from 0 to 1, such as 0.3")
+_TWO_OR_MORE = Rule(lambda value: value >= 2, "2 or more")
 _TOP_P = Rule(lambda value: 0 < value <= 1, "more than 0, and 1 at most")
 
 
@@ -62,7 +63,7 @@ Data = AnyPath | Frame
 _Seed = Annotated[int, Option("N", "Seeds every random choice.", 0, NOT_NEGATIVE)]
 _Threads = Annotated[int | None, Option("N", "Cores to use; all by default. Changes no result.", rule=POSITIVE)]
 _Train = Annotated[Data | None, Option("DATA", "Training rows, if not DATA's own train split.")]
-_Split = Annotated[str | None, Option("NAME", "The split to evaluate, if not test.")]
+_Split = Annotated[str | None, Option("NAME", "The split to evaluate, if not test; or a fold, such as fold2.")]
 _Aspect = Annotated[str | None, Option("mf|bp|cc", "go: one aspect, not all three.", rule=one_of("mf", "bp", "cc"))]
 _Ontology = Annotated[AnyPath | None, Option("OBO", "A file, URL or go@DATE, if not the bundled GO.")]
 _Embedding = Annotated[str | None, Option("MODEL", "An ESM-2 model or folder, such as facebook/esm2_t6_8M_UR50D.")]
@@ -229,6 +230,9 @@ class SplitOptions(_Table, _Searching, _Seeded, total=False):
     max_identity: _RelatedFrom
     test_size: Annotated[float, Option("SHARE", "The test rows' share of all rows.", 0.1, SHARE)]
     validation_size: Annotated[float, Option("SHARE", "The validation rows' share of all rows.", 0, SHARE)]
+    folds: Annotated[int | None, Option("K", "Write a fold column for cross-validation, 0 to K-1.", rule=_TWO_OR_MORE)]
+    stratify: Annotated[str | None, Option("COLUMN", "Give each side its share of every value in this column.")]
+    group: Annotated[str | None, Option("COLUMN", "Keep rows with the same value, such as a gene, on one side.")]
 
 
 class SearchOptions(_Columns, _Searching, total=False):

@@ -1,5 +1,6 @@
 """From DATA and its options to a task, its labelled test rows, and the training rows to look them up in."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from protassay.formats.sequences import dna_notes
 from protassay.tasks.task import AnyTask, TaskOptions, TaskRows
 
 LabelledRows = Sequence[Annotated[Any]]
+_FOLD = re.compile(r"(?:fold_?)?([0-9]{1,9})")
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,8 @@ def annotated(task: AnyTask, entries: Sequence[Entry]) -> list[Annotated[Any]]:
 
 def _evaluated(data: Source, options: DataOptions, notes: list[str]) -> tuple[str | None, list[Entry]]:
     split = split_name(options.split or "test")
+    if (fold := _FOLD.fullmatch(split)) and "fold" in data.columns and all(e.split != split for e in data.entries):
+        _hold_out(data, split, int(fold[1]))
     if chosen := [entry for entry in data.entries if entry.split == split]:
         if unassigned := sorted({entry.row.path.name for entry in data.entries if entry.split is None}):
             notes.append(f"No split is given for {listing(unassigned)}; those rows are not used.")
@@ -143,6 +147,17 @@ def _evaluated(data: Source, options: DataOptions, notes: list[str]) -> tuple[st
         raise InputError(f'{options.data}: no row is in the split "{split}"; its splits are: {present}')
     notes.append("The data has no test rows, so it is evaluated whole and is not its own reference.")
     return None, [entry for entry in data.entries if entry.split != "dropped"]
+
+
+def _hold_out(data: Source, split: str, number: int) -> None:
+    """Make one fold the split to evaluate, and the others the training rows."""
+    folds = [entry.row.text("fold").removesuffix(".0") for entry in data.entries]
+    if str(number) not in folds:
+        raise InputError(
+            f"{data.tables[0].path}: has no fold {number}; its folds are {listing(sorted({*folds} - {''}))}"
+        )
+    for entry, fold in zip(data.entries, folds, strict=True):
+        entry.split = split if fold == str(number) else "train" if fold else "dropped"
 
 
 def _training(sources: Sequence[Source], evaluated: Sequence[Entry]) -> list[Entry]:

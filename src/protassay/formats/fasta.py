@@ -1,8 +1,8 @@
-"""FASTA as a table of `id`, `sequence` and `header`. A header's `split=NAME` becomes a `split` column."""
+"""FASTA as a table of `id`, `sequence` and `header`. A header's `split=NAME` and `fold=N` become columns."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from protassay.core.errors import InputError
@@ -13,13 +13,13 @@ from protassay.formats.rows import Row, Table
 
 FASTA_SUFFIXES = (".fasta", ".fa", ".faa", ".fas", ".pep")
 _ACCESSION = re.compile(r"(?:sp|tr|ref|gb|emb)\|([^|]+)(?:\|[^|]*)?|UniProt(?:KB)?:(.+)", re.IGNORECASE)
-_SPLIT_TAG = re.compile(r"\ssplit=(\S+)")
+_TAGS = {"split": re.compile(r"\ssplit=(\S+)"), "fold": re.compile(r"\sfold=(\d+)(?!\S)")}
 _RESIDUES_A_LINE = 60
 
 
 def parse_fasta(text: str, path: Path) -> Table:
     rows = list(fasta_rows(enumerate(split_lines(text), 1), path))
-    columns = ["id", "sequence", "header", *["split"] * any("split" in row.cells for row in rows)]
+    columns = ["id", "sequence", "header", *(tag for tag in _TAGS if any(tag in row.cells for row in rows))]
     return Table(path, columns, rows, {name: name for name in columns}, is_fasta=True)
 
 
@@ -33,8 +33,9 @@ def fasta_rows(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[Row]:
             name = f"{first}#{uses[first]}"
         uses[name] = 1
         cells = {"id": name, "sequence": sequence, "header": header}
-        if tag := _SPLIT_TAG.search(header):
-            cells |= {"header": _SPLIT_TAG.sub("", header), "split": tag[1]}
+        for column, pattern in _TAGS.items() if "=" in header else ():
+            if tag := pattern.search(header):
+                cells |= {"header": pattern.sub("", cells["header"]), column: tag[1]}
         yield Row(path, number, cells)
 
 
@@ -75,10 +76,11 @@ def matching_key(name: str) -> str:
     return composed(accession[1] or accession[2] if accession else from_inert_cell(name))
 
 
-def format_fasta(records: Iterable[tuple[str, str, str]]) -> str:
-    """Return FASTA for (header, split, sequence)."""
+def format_fasta(records: Iterable[tuple[str, Mapping[str, object], str]]) -> str:
+    """Return FASTA for (header, tags, sequence)."""
     lines = []
-    for header, split, sequence in records:
-        lines.append(f">{' '.join(header.splitlines())} split={split}")
+    for header, tags, sequence in records:
+        tagged = (f"{name}={value}" for name, value in tags.items() if value is not None)
+        lines.append(">" + " ".join([*header.splitlines(), *tagged]))
         lines += (sequence[start : start + _RESIDUES_A_LINE] for start in range(0, len(sequence), _RESIDUES_A_LINE))
     return "\n".join([*lines, ""])

@@ -50,20 +50,27 @@ def render_audit(audit: "Audit") -> RenderableType:
 
 
 def render_split(summary: "SplitSummary") -> RenderableType:
+    folds = {str(number): fold for number, fold in enumerate(summary.folds)}
+    sides = folds | {"dropped": summary.splits["dropped"]} if folds else summary.splits
     sizes = [
         [
             *(name, f"{side.rows:,}", _percent(side.rows / summary.rows), f"{side.median_length:,.0f}"),
             _percent(side.labels_seen_in_training),
-            "" if side.label_distance is None else f"{side.label_distance:.2f}",
+            *(
+                "" if distance is None else f"{distance:.2f}"
+                for distance in (side.label_distance, side.strata_distance)
+            ),
+            "" if side.groups is None else f"{side.groups:,}",
         ]
-        for name, side in summary.splits.items()
+        for name, side in sides.items()
         if side.rows
     ]
+    headings = ["rows", "share", "median length", "labels in train", "label distance", "strata distance", "groups"]
     leakage = [[f"before ({summary.compared_with} split)", *_rates(summary.before)], ["after", *_rates(summary.after)]]
     return Group(
         Text(f"Split {summary.rows:,} rows by {summary.method} at {summary.max_identity:.0%} identity.", style="bold"),
-        text_table(["split", "rows", "share", "median length", "labels in train", "label distance"], sizes),
-        text_table(["leakage", *_RATES], leakage),
+        text_table(["fold" if folds else "split", *headings], sizes),
+        text_table(["leakage of fold 0" if folds else "leakage", *_RATES], leakage),
     )
 
 

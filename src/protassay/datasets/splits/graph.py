@@ -32,7 +32,16 @@ class RelationGraph:
         return self._others[int(self._starts[vertex]) : int(self._starts[vertex + 1])]
 
     def components(self) -> list[Indices]:
-        return groups_of(csgraph.connected_components(self._links, directed=False)[1])
+        return groups_of(self.component_numbers())
+
+    def component_numbers(self, present: Flags | None = None) -> Indices:
+        """A vertex that is not `present` links nothing, and is a component of its own."""
+        links = self._links
+        if present is not None:
+            first, second = links.nonzero()
+            kept = present[first] & present[second]
+            links = sparse.csr_array((np.ones(kept.sum(), bool), (first[kept], second[kept])), shape=links.shape)
+        return np.asarray(csgraph.connected_components(links, directed=False)[1], np.int64)
 
     def cheapest_pieces(self, starts: Indices, present: Flags, most_rows: int) -> Iterator[tuple[Indices, Indices]]:
         """Yield (piece, rim): a piece has no neighbour but its rim, and those with the lightest rim a row come first.

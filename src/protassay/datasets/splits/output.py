@@ -1,24 +1,29 @@
 """What a split came to: its summary, and the rows with a new `split` column and every other column as it was."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain, compress
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from pydantic import BaseModel
+import numpy as np
+from pydantic import BaseModel, Field
 
 from protassay.alignment.residues import Indices
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated
 from protassay.core.summary import Leakage, WithTable
 from protassay.datasets.sources import Entry, Source
-from protassay.datasets.splits.sides import SIDE_NAMES, TRAIN
+from protassay.datasets.splits.graph import Flags
+from protassay.datasets.splits.plan import Request
+from protassay.datasets.splits.sides import DROPPED, SIDE_NAMES, TRAIN
 from protassay.formats.fasta import FASTA_SUFFIXES, format_fasta
 from protassay.formats.files import uncompressed_name, write_text
 from protassay.formats.table_output import Records, require_table_name, write_table
 from protassay.tasks.task import AnyTask
+
+Folds = Sequence[int | None] | None
 
 
 class Side(BaseModel, frozen=True):
@@ -29,6 +34,10 @@ class Side(BaseModel, frozen=True):
     """The share of this side's label uses whose label some training row has."""
     label_distance: float | None
     """Total variation distance between this side's label frequencies and training's: 0 alike, 1 disjoint."""
+    strata_distance: float | None = None
+    """The same for the values of `stratify`."""
+    groups: int | None = None
+    """How many values of `group` it holds."""
 
 
 class SplitSummary(WithTable, frozen=True):
@@ -40,6 +49,8 @@ class SplitSummary(WithTable, frozen=True):
     seed: int
     rows: int
     splits: dict[str, Side]
+    folds: list[Side] = Field(default_factory=list)
+    """Each against all the others. With folds, `splits`, `before` and `after` have fold 0 as the test side."""
     compared_with: str
     """What `before` describes: the `given` split, or a `random` one of the same size."""
     before: Leakage
@@ -47,24 +58,35 @@ class SplitSummary(WithTable, frozen=True):
     notes: list[str]
 
 
-def describe_sides(task: AnyTask, rows: Sequence[Annotated[Any]], sides: Indices) -> dict[str, Side]:
-    members = [list(compress(rows, sides == side)) for side in range(len(SIDE_NAMES))]
-    labels = [
-        Counter(part for row in group if row.answer is not None for part in task.label_parts(row.answer))
-        for group in members
-    ]
-    several = len({row.subtask for row in rows}) > 1
-    described = {}
-    for name, group, counts in zip(SIDE_NAMES, members, labels, strict=True):
-        seen, distance = _balance(counts, labels[TRAIN]) if counts and labels[TRAIN] else (None, None)
-        described[name] = Side(
-            rows=len(group),
-            median_length=median(len(row.protein.sequence) for row in group) if group else None,
-            subtasks=dict(sorted(Counter(row.subtask for row in group).items())) if several else {},
+class Describer:
+    def __init__(self, task: AnyTask, rows: Sequence[Annotated[Any]], request: Request) -> None:
+        self._rows, self._request = rows, request
+        self._labels = [() if row.answer is None else task.label_parts(row.answer) for row in rows]
+
+    def splits(self, sides: Indices) -> dict[str, Side]:
+        return {name: self._side(sides == side, sides == TRAIN) for side, name in enumerate(SIDE_NAMES)}
+
+    def folds(self, sides: Indices) -> list[Side]:
+        order = self._request.sides if self._request.folds else []
+        return [self._side(sides == side, ~np.isin(sides, [side, DROPPED])) for side in order]
+
+    def _side(self, members: Flags, training: Flags) -> Side:
+        def balance(values: Sequence[Collection[str]]) -> tuple[float, float] | tuple[None, None]:
+            own, theirs = (Counter(chain.from_iterable(compress(values, each))) for each in (members, training))
+            return _balance(own, theirs) if own and theirs else (None, None)
+
+        rows, groups = list(compress(self._rows, members)), self._request.groups
+        seen, distance = balance(self._labels)
+        several = len({row.subtask for row in self._rows}) > 1
+        return Side(
+            rows=len(rows),
+            median_length=median(len(row.protein.sequence) for row in rows) if rows else None,
+            subtasks=dict(sorted(Counter(row.subtask for row in rows).items())) if several else {},
             labels_seen_in_training=seen,
             label_distance=distance,
+            strata_distance=balance(self._request.strata or ())[1],
+            groups=len(set(compress(groups, members)) - {""}) if groups else None,
         )
-    return described
 
 
 def _balance(counts: Mapping[str, int], training: Mapping[str, int]) -> tuple[float, float]:
@@ -83,32 +105,39 @@ def check_format(path: Path, source: Source) -> None:
         require_table_name(path, ".fasta")
 
 
-def write_with_splits(path: Path, source: Source, splits: Sequence[str]) -> None:
+def write_with_splits(path: Path, source: Source, splits: Sequence[str], folds: Folds) -> None:
     if uncompressed_name(path).suffix.lower() in FASTA_SUFFIXES:
-        cells = ((entry.row.as_read, split) for entry, split in _every_row(source, splits))
-        write_text(path, format_fasta((row["header"] or row["id"], split, row["sequence"]) for row, split in cells))
+        cells = ((entry.row.as_read, added) for entry, added in _every_row(source, splits, folds))
+        write_text(path, format_fasta((row["header"] or row["id"], added, row["sequence"]) for row, added in cells))
     else:
-        write_table(path, *with_splits(source, splits))
+        write_table(path, *with_splits(source, splits, folds))
 
 
-def _every_row(source: Source, splits: Sequence[str]) -> Iterator[tuple[Entry, str]]:
-    yield from zip(source.entries, splits, strict=True)
-    yield from ((Entry(row, "", None, ""), "dropped") for table in source.tables for row in table.skipped)
+def _every_row(source: Source, splits: Sequence[str], folds: Folds) -> Iterator[tuple[Entry, dict[str, Any]]]:
+    """Yield each row with the cells that it gains."""
+    skipped = [Entry(row, "", None, "") for table in source.tables for row in table.skipped]
+    columns = {"split": [*splits, *["dropped"] * len(skipped)]} | (
+        {"fold": [*folds, *[None] * len(skipped)]} if folds else {}
+    )
+    for entry, *cells in zip([*source.entries, *skipped], *columns.values(), strict=True):
+        yield entry, dict(zip(columns, cells, strict=True))
 
 
-def with_splits(source: Source, splits: Sequence[str]) -> tuple[Records, dict[str, Any]]:
+def with_splits(source: Source, splits: Sequence[str], folds: Folds) -> tuple[Records, dict[str, Any]]:
     """Return the rows, and their columns' types."""
     headers = {name: header for table in source.tables for name, header in table.headers.items()} | {"split": "split"}
+    if folds:
+        headers["fold"] = "fold"
     # Subtasks that were file names would be lost in one file.
     adds_subtask = len(source.tables) > 1 and len({entry.subtask for entry in source.entries}) > 1
     if adds_subtask:
         headers.setdefault("subtask", "subtask")
     records = []
-    for entry, split in _every_row(source, splits):
-        added = {"split": split} | ({"subtask": entry.subtask} if adds_subtask else {})
+    for entry, added in _every_row(source, splits, folds):
+        added |= {"subtask": entry.subtask} if adds_subtask else {}
         records.append({headers[name]: value for name, value in (entry.row.as_read | added).items()})
     types = {}
     for name, header in headers.items():
         kinds = {table.types.get(name) for table in source.tables if name in table.headers}
         types[header] = kinds.pop() if len(kinds) == 1 and name not in ("split", "subtask") else None
-    return records, types
+    return records, types | ({"fold": None} if folds else {})

@@ -23,7 +23,7 @@ _MOST_DROPPED_A_ROW = 0.25
 _MOST_DROPPED_A_NEEDED_ROW = 2
 
 
-def is_near(rows: int, target: int) -> bool:
+def is_near(rows: int, target: float) -> bool:
     return abs(rows - target) <= _SIZE_TOLERANCE * target
 
 
@@ -51,6 +51,46 @@ def choose_by_graph(graph: RelationGraph, subtasks: Indices, targets: Targets) -
             if _rows(weights, sides, side) == rows:
                 break
     restore(graph, sides, targets)
+    return sides
+
+
+def cut_for_folds(graph: RelationGraph, folds: int) -> Indices:
+    """Drop the links that hold together a component too large for a fold. Only `DROPPED` means anything here."""
+    weights, total = graph.weights, int(graph.weights.sum())
+    sides, family = np.full(len(weights), TRAIN), graph.component_numbers()
+    giant = np.bincount(family, weights)[family] > total / folds
+    share, budget = round(weights[giant].sum() / folds), _MOST_DROPPED_FOR_BALANCE * total / (folds - 1)
+    for _ in range(folds - 1):
+        _carve(graph, sides, TEST, giant, share, budget, _MOST_DROPPED_A_ROW)
+    while True:
+        block, dropped = graph.component_numbers(sides != DROPPED), _rows(weights, sides, DROPPED)
+        sizes, fold = np.bincount(block, weights * (sides == TRAIN)), (total - dropped) / folds
+        if (excess := math.ceil(sizes.max() - fold)) <= _SIZE_TOLERANCE / 2 * fold:
+            return sides
+        # A piece may be larger than the excess, as long as it fits in a fold.
+        for rows in (min(excess, int(fold)), int(min(fold, sizes.max() / 2))):
+            _carve(graph, sides, TEST, block == sizes.argmax(), rows, math.inf, _MOST_DROPPED_A_NEEDED_ROW)
+            if _rows(weights, sides, DROPPED) > dropped:
+                break
+        else:
+            return sides
+
+
+def keep_apart(graph: RelationGraph, dealt: Indices, order: Sequence[int], *, evenly: bool) -> Indices:
+    """Keep each sequence on the side it was dealt, unless a relative is already kept on another.
+
+    The sides choose in `order`, or with `evenly` by turns. Each keeps first what has the fewest relatives elsewhere.
+    """
+    sides = np.full(len(dealt), DROPPED)
+    rivals = [int((dealt[graph.neighbours(vertex)] != side).sum()) for vertex, side in enumerate(dealt.tolist())]
+    queues = {side: sorted(np.flatnonzero(dealt == side).tolist(), key=rivals.__getitem__)[::-1] for side in order}
+    rows = dict.fromkeys(order, 0)
+    while waiting := [side for side in order if queues[side]]:
+        side = min(waiting, key=rows.__getitem__) if evenly else waiting[0]
+        around = sides[graph.neighbours(vertex := queues[side].pop())]
+        if ((around == side) | (around == DROPPED)).all():
+            sides[vertex] = side
+            rows[side] += int(graph.weights[vertex])
     return sides
 
 

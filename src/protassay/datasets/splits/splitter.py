@@ -15,19 +15,16 @@ from protassay.alignment.searcher import Searcher
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated
 from protassay.datasets.leakage import ClosestRow, find_closest
-from protassay.datasets.splits.graph import Flags, RelationGraph, groups_of
+from protassay.datasets.splits.graph import Flags, groups_of
+from protassay.datasets.splits.plan import Plan, Request
 from protassay.datasets.splits.sides import (
     DROPPED,
     SIDE_NAMES,
     TEST,
     TRAIN,
-    VALIDATION,
-    Targets,
-    choose_by_graph,
     choose_smallest,
     drop_cover,
     is_costly,
-    is_near,
 )
 
 
@@ -38,6 +35,7 @@ class Splitter:
         self._rows = rows
         self._relation = relation
         self._searcher = searcher
+        self._seed = seed
         # All later choices follow this order, which depends on neither the rows' order nor the threads.
         self._sequences = sorted(
             {row.protein.sequence for row in rows},
@@ -50,46 +48,46 @@ class Splitter:
         self._residues = encode(self._sequences, searcher.workers, lightly=True)
         self._lookups: dict[tuple[bytes, bytes], list[ClosestRow]] = {}
 
-    def at_random(self, targets: Targets) -> Indices:
+    def at_random(self, test_rows: int) -> Indices:
         """Split by row, as is usual, for comparison."""
         keys = [f"{row.protein.id}:{vertex}" for row, vertex in zip(self._rows, self._vertex_of_row, strict=True)]
         order = sorted(range(len(keys)), key=lambda row: hashlib.sha256(keys[row].encode()).digest())
         sides = np.full(len(keys), TRAIN)
-        sides[order[: targets[TEST]]] = TEST
+        sides[order[:test_rows]] = TEST
         return sides
 
-    def by_graph(self, targets: Targets) -> Indices:
-        subtasks = np.full(len(self._weights), len(self._rows))
-        np.minimum.at(
-            subtasks, self._vertex_of_row, np.unique([row.subtask for row in self._rows], return_inverse=True)[1]
-        )
+    def by_graph(self, request: Request) -> Indices:
+        plan = Plan(request, self._vertex_of_row, [row.subtask for row in self._rows], self._seed)
         pairs, presumed = pairs_within(self._residues, self._relation.with_margin(), self._searcher, presume=True)
         while True:
-            graph = RelationGraph(self._weights, np.concatenate([pairs, presumed]))
-            sides = choose_by_graph(graph, subtasks, targets)
-            if len(presumed) and (is_costly(self._weights, sides) or not self._has_sizes(sides, targets)):
+            sides = plan.choose(np.concatenate([pairs, presumed]))
+            is_met = request.is_met(plan.row_sides(sides))
+            if len(presumed) and (is_costly(self._weights, sides) or not is_met):
                 # Presumed links make cuts look dearer than they are, which matters once cuts are needed.
                 pairs, presumed = pairs_within(
                     self._residues, self._relation.with_margin(), self._searcher, presume=False
                 )
                 continue
-            self._require_sizes(sides, targets, graph.components())
-            missed = [self._near_pairs(sides == first, sides == second) for first, second in _held_out_pairs(targets)]
-            drop_cover(np.concatenate(missed), self._weights, sides)
-            for first, second in _held_out_pairs(targets):
-                missed.append(self._audited_pairs(sides[self._vertex_of_row], first, second))
-                drop_cover(missed[-1], self._weights, sides)
-            if self._has_sizes(sides, targets):
-                return sides[self._vertex_of_row]
+            if request.groups and not is_met:
+                self._repair(sides := plan.choose_by_groups_alone(pairs), request)
+                if not request.counts(sides := plan.row_sides(sides))[request.sides].all():
+                    raise InputError(
+                        f"cannot fill {len(request.sides)} sides with whole groups that have no relatives across them; "
+                        "choose a column with more values for --group, or raise --max-identity"
+                    )
+                return sides
+            self._require_sizes(plan.row_sides(sides), request, plan.families)
+            missed = self._repair(sides, request)
+            if request.is_met(plan.row_sides(sides)):
+                return plan.row_sides(sides)
             # The repair cost too much: choose again, knowing what the quick search missed.
             pairs = np.concatenate([pairs, *missed])
 
-    def by_paper(self, targets: Targets, mmseqs: Program) -> Indices:
-        representatives = cluster_representatives(mmseqs, self._sequences, self._relation.identity)
-        clusters = groups_of(np.array(representatives))
-        sides = choose_smallest(clusters, self._weights, targets)
-        self._require_sizes(sides, targets, clusters)
-        return self.purged(sides[self._vertex_of_row], _held_out_pairs(targets))
+    def by_paper(self, request: Request, mmseqs: Program) -> Indices:
+        representatives = np.array(cluster_representatives(mmseqs, self._sequences, self._relation.identity))
+        sides = choose_smallest(groups_of(representatives), self._weights, request.targets)[self._vertex_of_row]
+        self._require_sizes(sides, request, groups_of(representatives[self._vertex_of_row]))
+        return self.purged(sides, list(combinations(request.sides, 2)))
 
     def purged(self, given: Indices, between: Sequence[tuple[int, int]] = ((TEST, TRAIN),)) -> Indices:
         """For each pair of sides, drop the rows of the second that are related to the first."""
@@ -130,25 +128,51 @@ class Splitter:
         others = np.flatnonzero(self._vertices(sides, second))
         return pairs_between(residues, leaking, others, self._relation, self._searcher, "usual")
 
-    def _has_sizes(self, sides: Indices, targets: Targets) -> bool:
-        rows = np.bincount(sides, self._weights, len(SIDE_NAMES))
-        return bool(rows[TRAIN]) and all(is_near(rows[side], target) for side, target in targets.items())
+    def _repair(self, sides: Indices, request: Request) -> list[Indices]:
+        """Search harder between the sequences' sides, drop what that finds, and return the pairs."""
+        order = request.sides
+        missed = [
+            self._near_pairs(sides == side, np.isin(sides, order[at + 1 :])) for at, side in enumerate(order[:-1])
+        ]
+        drop_cover(np.concatenate(missed), self._weights, sides)
+        if request.folds:
+            missed.append(self._pairs_of_the_masked(sides, order))
+            drop_cover(missed[-1], self._weights, sides)
+            return missed
+        for first, second in combinations(order, 2):
+            missed.append(self._audited_pairs(sides[self._vertex_of_row], first, second))
+            drop_cover(missed[-1], self._weights, sides)
+        return missed
 
-    def _require_sizes(self, sides: Indices, targets: Targets, groups: Sequence[Indices]) -> None:
-        if self._has_sizes(sides, targets):
+    def _pairs_of_the_masked(self, sides: Indices, order: Sequence[int]) -> Indices:
+        """Return what an audit of any two sides could still find: pairs with a sequence that it masks otherwise."""
+        residues = encode(self._sequences, self._searcher.workers)
+        differs = np.logical_or.reduceat(residues.masked != self._residues.masked, residues.starts[:-1])
+        pairs = []
+        for at, side in enumerate(order):
+            others = (np.isin(sides, order[:at]) & ~differs) | np.isin(sides, order[at + 1 :])
+            sets = np.flatnonzero(differs & (sides == side)), np.flatnonzero(others)
+            pairs.append(pairs_between(residues, *sets, self._relation, self._searcher, "usual"))
+        return np.concatenate(pairs)
+
+    def _require_sizes(self, sides: Indices, request: Request, families: Sequence[Indices]) -> None:
+        """`sides` and `families` are of rows."""
+        if request.is_met(sides):
             return
-        rows = np.bincount(sides, self._weights, len(SIDE_NAMES)).astype(int)
-        wanted = " and ".join(f"{target:,} {SIDE_NAMES[side]}" for side, target in targets.items())
+        rows, without = request.counts(sides), f"without relatives at {self._relation.identity:g} identity"
+        if request.folds:
+            sizes = ", ".join(f"{size:,}" for size in rows[request.sides])
+            raise InputError(
+                f"cannot make {request.folds} folds of one size {without}; the nearest achievable is {sizes} rows, and "
+                f"the largest group of relatives has {max(map(len, families)):,}; lower --folds or raise --max-identity"
+            )
+        wanted = " and ".join(f"{target:,} {SIDE_NAMES[side]}" for side, target in request.targets.items())
         reached = ", ".join(
-            f"{count:,} {name} ({count / rows.sum():.1%})" for name, count in zip(SIDE_NAMES, rows, strict=True)
+            f"{rows[side]:,} {name} ({rows[side] / len(sides):.1%})" for side, name in enumerate(SIDE_NAMES)
         )
-        if left := [self._weights[group].sum() for group in groups if (sides[group] == TRAIN).all()]:
+        if left := [len(family) for family in families if (sides[family] == TRAIN).all()]:
             reached += f", and the next group of relatives has {min(left):,} rows"
         raise InputError(
-            f"cannot hold out {wanted} rows without relatives at {self._relation.identity:g} identity; "
+            f"cannot hold out {wanted} rows {without}; "
             f"the nearest achievable is {reached}; change the sizes or raise --max-identity"
         )
-
-
-def _held_out_pairs(targets: Targets) -> list[tuple[int, int]]:
-    return list(combinations([side for side in (TEST, VALIDATION, TRAIN) if side in targets or side == TRAIN], 2))
