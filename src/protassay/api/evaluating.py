@@ -33,6 +33,8 @@ from protassay.datasets.demo import write_demo_data
 from protassay.datasets.layouts import set_up, task_named
 from protassay.formats.rows import Table
 from protassay.formats.stored import write_stored
+from protassay.metrics.judged import JUDGE
+from protassay.models.address import has_address
 from protassay.models.model import CallOptions, Model
 from protassay.models.request import read_request
 from protassay.models.specs import make_client
@@ -44,6 +46,7 @@ from protassay.runs.folder import RunFolder, describe_run
 from protassay.runs.given import ExampleIds, GivenReplies, with_id_notes
 from protassay.runs.grading import Graded
 from protassay.runs.journal import write_replies
+from protassay.runs.judging import Judge
 from protassay.runs.predicting import predict_own
 from protassay.runs.prompts import Prompting
 from protassay.runs.reply_tables import (
@@ -82,31 +85,41 @@ def evaluate(
     calling = pick(CallOptions, options, request=read_request(options["request"]))
     clients = [make_client(model, calling) for model in several(models)]
     names = _given_names(options, [client.name for client in clients], "model")
-    styles = list(dict.fromkeys(several(options["prompts"])))
+    dataset = Dataset(data_options(data, options), task_options(options))
+    method, judge = dataset.task.retrieval, _judge(dataset, options, calling)
+    styles = list(dict.fromkeys(several(options["prompts"]))) or [method.prompt if clients else "zero-shot"]
     _require_distinct(
         [*(result_name(name, style) for style in styles for name in names), *(each.name for each in predictors)]
     )
-    dataset = Dataset(data_options(data, options), task_options(options))
+    if method.embeds_first_token and not options["embedding"]:
+        dataset.notes.append(
+            "The paper also retrieves by embeddings, which need --embedding; these are alignments alone."
+        )
     template = PromptTemplate(local(options["template"]), dataset) if options["template"] else None
     if out is not None:
         keep_wording(dataset.task, RunFolder(local(out)))
     with searcher_for(options) as searcher:
         retrieves = styles != ["zero-shot"] or bool(template and template.shows_hits)
         run = _start(dataset, options, searcher, retrieves=retrieves)
-        ways = [Prompting(run, style, pick(Fusion, options), template) for style in styles]
+        fusion = pick(Fusion, options, confidence=method.confidence or options["confidence"])
+        ways = [Prompting(run, style, fusion, template) for style in styles]
         jobs = plan_jobs(dict(zip(names, clients, strict=True)), ways, options["samples"], calling)
         manifest = describe_run(run, {job.name: job.settings for job in jobs})
         if options["dry_run"]:
             saved = None if out is None else RunFolder(local(out))
             journal, _ = resumed(run, jobs, manifest, saved, fresh=options["fresh"])
             announce(dataset.notes)
-            return rehearse(run, jobs, journal, manifest, calling, ways[0].prompts[run.variant_ids[0]])
+            return rehearse(
+                run, jobs, journal, manifest, calling, ways[0].prompts[run.variant_ids[0]], is_judged=bool(judge)
+            )
+        if judge:
+            judge.check()
         with claimed(out) as folder:
             # Models go before the baselines, so that a bad key shows within seconds.
             answers, manifest = ask_models(run, jobs, manifest, folder, fresh=options["fresh"])
             _require_distinct([*answers, *(predictor.name for predictor in predictors)])
             answers |= {predictor.name: [predict_own(run, predictor)] for predictor in predictors}
-            return _show(assess(run, answers, manifest, folder), folder)
+            return _show(assess(run, answers, manifest, folder, judge), folder)
 
 
 @public
@@ -137,7 +150,7 @@ def score(
     if not tables:
         raise InputError("name at least one table of replies")
     dataset = Dataset(source, task_options(options), other_columns={name for each in tables for name in each.columns})
-    ids = ExampleIds(dataset.examples)
+    ids, judge = ExampleIds(dataset.examples), _judge(dataset, options)
     finder = ReplyFinder(dataset.task.layout, lambda key: bool(ids.find(key)), columns)
     by_file = zip(tables, [None] if is_lone else file_names(tables), strict=True)
     sets = [each for table, name in by_file for each in finder.sets(table, name)]
@@ -153,7 +166,7 @@ def score(
                 folder.earlier_run("score")
                 write_stored(folder.manifest, manifest)
                 write_replies(folder.replies, chain(*chain(*chain(*answers.values()))))
-            return _show(with_id_notes(assess(run, answers, manifest, folder), given, finder.notes), folder)
+            return _show(with_id_notes(assess(run, answers, manifest, folder, judge), given, finder.notes), folder)
 
 
 @public
@@ -195,9 +208,23 @@ def demo(*, out: AnyPath = limits.DEFAULT_DEMO_FOLDER, **options: Unpack[DemoOpt
 
 def _start(dataset: Dataset, options: GradedRunOptions, searcher: Searcher, *, retrieves: bool = False) -> Run:
     if options["metric"]:
-        require_metric(options["metric"], dataset.task.metric_settings())
+        require_metric(options["metric"], [*dataset.task.metric_settings(), *[JUDGE] * bool(options["judge"])])
     chosen = pick(RunOptions, options, kb=local(options["kb"]) if options["kb"] else None)
     return Run(dataset, chosen, searcher, retrieves=retrieves)
+
+
+def _judge(dataset: Dataset, options: Mapping[str, Any], models: CallOptions | None = None) -> Judge | None:
+    """The judge shares the models' endpoint and patience, and none of their prompt or sampling."""
+    if not options["judge"]:
+        if options["judge_base_url"]:
+            raise InputError("--judge-base-url needs --judge, to name the model")
+        return None
+    url = options["judge_base_url"] or (models.base_url if models else None)
+    patience = (options[name] for name in ("judge_max_tokens", "concurrency", "timeout", "retries"))
+    calling = replace(CallOptions(url, *patience), dry_run=bool(options.get("dry_run")))
+    if str(options["judge"]).startswith("openai:") and not (calling.dry_run or has_address(calling)):
+        raise InputError("an openai: judge needs --judge-base-url for your own server, or OPENAI_API_KEY for OpenAI's")
+    return Judge(make_client(options["judge"], calling, "--judge"), dataset.task, fresh=bool(options.get("fresh")))
 
 
 def _given_names(options: GradedRunOptions, defaults: Sequence[str], noun: str) -> list[str]:

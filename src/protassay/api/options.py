@@ -7,6 +7,7 @@ from typing import Annotated, Any, NamedTuple, Protocol, TypedDict, runtime_chec
 from protassay.core import limits
 from protassay.core.errors import InputError, excerpt
 from protassay.core.text import AnyPath
+from protassay.models.model import Model
 
 
 class Rule(NamedTuple):
@@ -112,18 +113,31 @@ class _Grading(TypedDict, total=False):
 
 class GradeOptions(_Grading, total=False):
     tokenizer: Annotated[str | None, Option("NAME", "text: a Hugging Face tokenizer for BLEU, if not words.")]
-    protocol: Annotated[str, Option.choice("default|bioreason", "go: bioreason computes Fmax as BioReason-Pro does.")]
+    protocol: Annotated[
+        str, Option.choice("default|bioreason|rapm", "A paper's own method: BioReason-Pro's for go, RAPM's for text.")
+    ]
 
 
-class _Asking(TypedDict, total=False):
-    base_url: Annotated[str | None, Option("URL", "The OpenAI-compatible endpoint, if not OPENAI_BASE_URL.")]
+class _Calling(TypedDict, total=False):
     concurrency: Annotated[int, Option("N", "How many requests to send at once.", 8, POSITIVE)]
-    max_tokens: Annotated[int, Option("N", "The longest reply.", limits.DEFAULT_MAX_TOKENS, POSITIVE)]
     timeout: Annotated[float, Option("SECONDS", "How long one request may take.", 300.0, POSITIVE)]
     retries: Annotated[
         int,
         Option("N", "How often to retry a timeout or a server error; a rate limit gets 45 s each.", 4, NOT_NEGATIVE),
     ]
+
+
+class _Judging(_Calling, total=False):
+    judge: Annotated[
+        str | Model | None, Option("SPEC", "text: a model that grades each reply, openai:NAME or hf:NAME.")
+    ]
+    judge_base_url: Annotated[str | None, Option("URL", "The judge's endpoint, if not the models'.")]
+    judge_max_tokens: Annotated[int, Option("N", "The judge's longest reply.", limits.DEFAULT_MAX_TOKENS, POSITIVE)]
+
+
+class _Asking(_Calling, total=False):
+    base_url: Annotated[str | None, Option("URL", "The OpenAI-compatible endpoint, if not OPENAI_BASE_URL.")]
+    max_tokens: Annotated[int, Option("N", "The longest reply.", limits.DEFAULT_MAX_TOKENS, POSITIVE)]
     top_k: Annotated[int, Option("K", "How many annotations RAPM shows, or hits a template is given.", 10, POSITIVE)]
     alpha: Annotated[float, Option("SHARE", "RAPM: the weight of identity against embedding cosine.", 0.5, SHARE)]
     confidence: Annotated[str, Option.choice("calibrated|paper", "RAPM: paper has High from 0.9, Medium from 0.6.")]
@@ -163,7 +177,7 @@ class DemoOptions(_Seeded, total=False):
     threads: _Threads
 
 
-class GradedRunOptions(_Table, GradeOptions, _Searching, _Ranked, total=False):
+class GradedRunOptions(_Table, GradeOptions, _Searching, _Ranked, _Judging, total=False):
     names: Annotated[
         str | Sequence[str], Option("NAME", "Names a result; give one for each, in order.", (), None, "--name", True)
     ]
@@ -188,8 +202,8 @@ class EvaluateOptions(_Asking, _Prompted, GradedRunOptions, total=False):
         str | Sequence[str],
         Option(
             "zero-shot|few-shot|rapm",
-            "How to ask.",
-            "zero-shot",
+            "How to ask; zero-shot by default.",
+            (),
             one_of("zero-shot", "few-shot", "rapm"),
             "--prompt",
             True,

@@ -13,9 +13,9 @@ from protassay.core.text import AnyPath
 from protassay.core.version import __version__
 from protassay.formats.files import make_folder
 from protassay.formats.stored import write_stored
-from protassay.reports.example_list import write_spreadsheet
 from protassay.reports.html import write_overview, write_report
 from protassay.reports.paper_tables import write_tables
+from protassay.reports.spreadsheet import write_spreadsheet
 from protassay.runs.comparison import Comparer, Comparison
 from protassay.runs.finished import by_data_set, read_runs
 from protassay.runs.folder import RUN_FORMAT, RunFolder

@@ -142,7 +142,7 @@ def _show_summary(summary: "Summary | Overview", out: Path, *, as_json: bool) ->
 
 def _finish_run(summary: "Summary", out: Path, *, as_json: bool) -> None:
     _show_summary(summary, out, as_json=as_json)
-    if any(result.failed for result in summary.results.values()):
+    if any(result.failed or result.details.get("judge_failed") for result in summary.results.values()):
         raise typer.Exit(1)
 
 

@@ -123,6 +123,8 @@ class Summary(WithTable, frozen=True):
     pairs: list[Pair] = []
     against: str | None = None
     """The result that `versus` compares with, if not the best baseline."""
+    agreement: dict[str, float] = {}
+    """For each result, Spearman's correlation of a judge's grades with the task's first metric."""
     unknown_ids: list[str] = []
     repeated_ids: list[str] = []
     runs: list[str] = []
@@ -146,6 +148,7 @@ class DryRun(Summary, frozen=True):
     prompt_tokens: int
     """An estimate; tokenizers differ by a fifth or so."""
     most_reply_tokens: int
+    most_judge_requests: int = 0
 
 
 class Overview(BaseModel, frozen=True):

@@ -106,6 +106,8 @@ class Dataset:
     def training_by_subtask(self) -> Mapping[str, LabelledRows]:
         """The training rows for each of the tests' subtasks; empty when there are none at all."""
         subtasks = list(dict.fromkeys(test.subtask for test in self.tests))
+        if self.task.retrieval.pools_subtasks and self.training:
+            return dict.fromkeys(subtasks, self.training)
         return _by_subtask(self.training, subtasks, self.notes, may_pool=len(self.sources) > 1)
 
 

@@ -66,7 +66,7 @@ def set_up(task: type[AnyTask], options: TaskOptions, rows: TaskRows, source: ob
     """Refuse an option that would change nothing, though the user expects it to."""
     given = {
         "rotate": options.rotate,
-        "protocol": options.protocol != "default",
+        options.protocol: options.protocol != "default",
         "aspect": options.aspect,
         "context": list(options.fields or ["sequence"]) != ["sequence"],
     }
@@ -74,7 +74,8 @@ def set_up(task: type[AnyTask], options: TaskOptions, rows: TaskRows, source: ob
         name for name, is_given in given.items() if is_given and name not in task.takes and task.layout.answers
     ):
         takers = " and ".join(other.name for other in TASKS.values() if name in other.takes)
-        raise InputError(f"--{name} is for the {takers} task, and {source} holds the {task.name} task")
+        flag = f"--protocol {name}" if name == options.protocol else f"--{name}"
+        raise InputError(f"{flag} is for the {takers} task, and {source} holds the {task.name} task")
     return task(options, rows)
 
 

@@ -43,11 +43,12 @@ def windows(sequence: str) -> list[str]:
 
 
 class Embedder:
-    def __init__(self, name: str, searcher: Searcher) -> None:
+    def __init__(self, name: str, searcher: Searcher, *, first_token: bool = False) -> None:
+        """`first_token` takes the CLS token of a sequence's beginning instead, as RAPM's code does."""
         if not can_embed():
             raise ModelError(f'{name} needs torch, transformers and faiss; in a clone, run: pip install ".[embed]"')
         self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
-        self._model = EsmModel(self.name)
+        self._model = EsmModel(self.name, first_token)
         self.fingerprint = self._model.fingerprint
         has_one_device = self._model.device != "cpu" and searcher.workers is searcher.executor
         self._map: Callable[..., Iterator[Vectors]] = map if has_one_device else searcher.workers.map
@@ -73,7 +74,8 @@ class Embedder:
         tokens = _BATCH_TOKENS[self._model.device]
         step = _SAVED_AT_ONCE * tokens // _BATCH_TOKENS["cpu"]
         parts = [sequences[start : start + step] for start in range(0, len(sequences), step)]
-        batches = [_batches(part, tokens) for part in parts]
+        longest = CONTEXT if self._model.first_token else None
+        batches = [_batches([sequence[:longest] for sequence in part], tokens) for part in parts]
         summed = self._map(self._model, ([window for window, _ in batch] for batch in chain.from_iterable(batches)))
         for part, its_batches in zip(parts, batches, strict=True):
             sums = np.zeros((len(part), self._model.width), np.float32)

@@ -11,12 +11,12 @@ from protassay.core.errors import ModelError, excerpt
 
 
 class EsmModel:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, first_token: bool = False) -> None:
         import torch
 
-        self.name = name
+        self.name, self.first_token = name, first_token
         self._tokenizer, model = _load(name)
-        self.fingerprint = _fingerprint(model)
+        self.fingerprint = _fingerprint(model) + "-cls" * first_token
         """The same for the same weights, by whatever name or folder."""
         self.width: int = model.config.hidden_size
         for layer in model.encoder.layer:
@@ -28,10 +28,10 @@ class EsmModel:
         self(["M" * 64])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _load_on_worker, (self.name, self.fingerprint)
+        return _load_on_worker, (self.name, self.fingerprint, self.first_token)
 
     def __call__(self, windows: Sequence[str]) -> NDArray[np.float32]:
-        """Return each window's sum of the last layer over its residues."""
+        """Return each window's sum of the last layer over its residues, or its first token's."""
         import torch
 
         tokenizer, lengths = self._tokenizer, [len(window) for window in windows]
@@ -43,18 +43,19 @@ class EsmModel:
         tokens = tokens.to(self.device)
         with torch.inference_mode():
             states = self._model(input_ids=tokens, attention_mask=tokens != tokenizer.pad_token_id).last_hidden_state
-            sums = torch.stack([states[row, 1 : length + 1].float().sum(dim=0) for row, length in enumerate(lengths)])
+            spans = (slice(0, 1) if self.first_token else slice(1, length + 1) for length in lengths)
+            sums = torch.stack([states[row, span].float().sum(dim=0) for row, span in enumerate(spans)])
         if not sums.isfinite().all():
             raise ModelError(f"{self.name} gave values that are not numbers on {self.device}")
         return np.asarray(sums.cpu().numpy())
 
 
-def _load_on_worker(name: str, fingerprint: str) -> EsmModel:
+def _load_on_worker(name: str, fingerprint: str, first_token: bool) -> EsmModel:
     import torch
 
     # As on one machine, so that the sums have the same bits.
     torch.set_num_threads(1)
-    if (model := EsmModel(name)).fingerprint != fingerprint:
+    if (model := EsmModel(name, first_token)).fingerprint != fingerprint:
         raise ModelError(f"--embedding {name} loads other weights on a worker than here")
     return model
 

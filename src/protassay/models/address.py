@@ -43,12 +43,16 @@ def _hidden(text: str, secrets: Iterable[str], shortest: int) -> str:
     return text
 
 
+def has_address(options: CallOptions) -> bool:
+    return bool(options.base_url or os.environ.get("OPENAI_BASE_URL") or os.environ.get("OPENAI_API_KEY", "").strip())
+
+
 def find_address(options: CallOptions) -> Address:
     key = os.environ.get("OPENAI_API_KEY", "").strip()
     if not (key.isascii() and key.isprintable()):
         raise InputError("OPENAI_API_KEY holds characters that no key has; set it again")
     given = options.base_url or os.environ.get("OPENAI_BASE_URL")
-    if not (given or key or options.dry_run):
+    if not (has_address(options) or options.dry_run):
         raise InputError("an openai: model needs --base-url for your own server, or OPENAI_API_KEY for OpenAI's")
     try:
         parts = urlsplit((given or _OPENAI_URL).strip())

@@ -1,67 +1,101 @@
-"""Every example: as the JSON that the report's script lists, and as `examples.csv` for a spreadsheet."""
+"""Every example, as the JSON that the report's script lists."""
 
 import json
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import polars as pl
 
 from protassay.core.summary import Summary
-from protassay.formats.table_output import write_batches
-from protassay.reports.wording import ranked
+from protassay.metrics.judged import JUDGE
+from protassay.reports import wording
+from protassay.runs.example_table import JUDGE_REASON
 from protassay.tasks import TASKS
+from protassay.tasks.task import PART_LISTS
 
-# Past about this many characters of prompts and replies, a page is slow to open and too large to send.
-_TEXT_BUDGET = 30_000_000
+# Past about this many characters of prompts and replies, or labels in lists, a page is slow to open and to send.
+_TEXT_BUDGET, _LABEL_BUDGET = 30_000_000, 2_000_000
 _SHORTEST_CUT, _LONGEST_TEXT = 300, 50_000
-_LISTS = ("matched", "false", "missed")
-_TEXTS = ("question", "reference", "closest_label", "prompt", "reply", "error", *_LISTS)
+_SHORTEST_LIST = 20
+_LISTS = ("closest_label", *PART_LISTS)
+_TEXTS = ("question", "reference", "prompt", "reply", "error", JUDGE_REASON)
+_MOST_DISPUTED = 10
 
-# Excel holds 32,767 characters in a cell, and spills the rest into the next row as cells of their own.
-_LONGEST_CELL = 30_000
-_ROWS_AT_ONCE = 5000
+
+class Listed(NamedTuple):
+    """An entry of the page's menu."""
+
+    title: str
+    result: str
+    sample: int
+
+
+def menu(summary: Summary) -> Iterator[Listed]:
+    for name, result in sorted(wording.ranked(summary), key=lambda item: item[1].kind != "model"):
+        for sample in range(1, result.samples + 1):
+            yield Listed(f"{name}, sample {sample}" if result.samples > 1 else name, name, sample)
 
 
 def example_json(summary: Summary) -> str:
-    """Each distinct text stands once, under `texts`, and columns hold its number."""
+    """Each distinct text, label and list of labels stands once, and columns hold its number."""
     table, task = summary.table(), TASKS[summary.task]
     metric = next(name for name in (summary.metric, *(each.name for each in task.metrics)) if name in table.columns)
-    is_model = pl.col("result").is_in(list(summary.models))
-    # A baseline's reply is already such a list, and a letter needs none.
+    is_judged = JUDGE in summary.settings
     table = table.with_columns(
         pl.coalesce("error", "unparsed_reason"),
-        pl.col("closest_label").list.join(" | "),
-        *(pl.when(is_model & task.lists_parts).then(pl.col(name).list.join(" | ")) for name in _LISTS),
+        (pl.col(JUDGE_REASON) if is_judged else pl.lit(None, pl.String)).alias(JUDGE_REASON),
+        *(pl.when(task.lists_parts).then(pl.col(name)) for name in PART_LISTS),
     )
-    texts = (
-        pl.concat([table[name].unique(maintain_order=True) for name in _TEXTS]).drop_nulls().unique(maintain_order=True)
-    )
-    numbers = {text: number for number, text in enumerate(texts)}
-    longest = _longest_allowed(texts.str.len_chars().cast(pl.Int64))
+    texts, lists = _distinct(table, _TEXTS), _distinct(table, _LISTS)
+    labels = lists.explode().drop_nulls().unique(maintain_order=True)
+    numbers: dict[Any, int] = {text: number for number, text in enumerate(texts)}
+    numbers |= {tuple(parts): number for number, parts in enumerate(lists.to_list())}
 
     def columns(rows: pl.DataFrame, *names: str) -> dict[str, list[Any]]:
-        return {name: list(map(numbers.get, rows[name])) if name in _TEXTS else rows[name].to_list() for name in names}
+        cells = {name: rows[name].to_list() for name in names}
+        cells |= {name: [(parts and tuple(parts)) or None for parts in cells[name]] for name in names if name in _LISTS}
+        return {name: list(map(numbers.get, cells[name])) if name in _TEXTS + _LISTS else cells[name] for name in names}
+
+    def scores(rows: pl.DataFrame, name: str) -> list[float | None]:
+        return rows[name].fill_nan(None).round(3).to_list()
 
     examples = table.head(summary.examples).with_columns(pl.col("closest_identity").round(3))
     about = ("id", "question", "reference", "closest_id", "closest_identity", "closest_label", "related")
+    longest = _longest_allowed(texts.str.len_chars(), _LONGEST_TEXT, _SHORTEST_CUT, _TEXT_BUDGET)
     document = {
         "metric": metric,
-        "texts": [_cut(text, longest) for text in numbers],
-        "examples": columns(examples, *about),
+        "lowerIsBetter": wording.lower_is_better(summary, metric),
+        "texts": [_cut(text, longest) for text in texts],
+        "labels": labels.to_list(),
+        "names": dict(summary.label_names()),
+        "lists": _numbered(lists, labels),
+        "examples": columns(examples, *about) | {"positions": list(map(task.positions, examples["reference"]))},
         "results": [
-            {"name": name, "kind": result.kind, "score": rows[metric].fill_nan(0).round(3).to_list()}
-            | columns(rows, "status", "prompt", "reply", "error", *_LISTS)
-            for name, result in sorted(ranked(summary), key=lambda item: item[1].kind != "model")
-            for rows in [table.filter(pl.col("result") == name)]
+            {"name": entry.title, "kind": summary.results[entry.result].kind, "score": scores(rows, metric)}
+            | ({JUDGE: scores(rows, JUDGE)} if is_judged and metric != JUDGE else {})
+            | columns(rows, "status", "prompt", "reply", "error", JUDGE_REASON, *PART_LISTS)
+            for entry in menu(summary)
+            for rows in [table.filter(result=entry.result, sample=entry.sample)]
         ],
     }
     # With no "<", nothing in it can end the script element or open a comment.
     return json.dumps(document, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
 
 
-def _longest_allowed(lengths: pl.Series) -> int:
-    longest = _LONGEST_TEXT
-    while longest > _SHORTEST_CUT and lengths.clip(upper_bound=longest).sum() > _TEXT_BUDGET:
+def _distinct(table: pl.DataFrame, names: tuple[str, ...]) -> pl.Series:
+    columns = [table[name].unique(maintain_order=True) for name in names]
+    return pl.concat(columns).drop_nulls().unique(maintain_order=True)
+
+
+def _numbered(lists: pl.Series, labels: pl.Series) -> list[list[int]]:
+    """A list that is cut ends in the count of the labels left out, as a negative number."""
+    number = {label: at for at, label in enumerate(labels)}.__getitem__
+    most = _longest_allowed(lists.list.len(), len(labels), _SHORTEST_LIST, _LABEL_BUDGET)
+    return [[*map(number, parts[:most]), *[most - len(parts)] * (len(parts) > most)] for parts in lists.to_list()]
+
+
+def _longest_allowed(lengths: pl.Series, longest: int, shortest: int, budget: int) -> int:
+    while longest > shortest and lengths.cast(pl.Int64).clip(upper_bound=longest).sum() > budget:
         longest = longest * 4 // 5
     return longest
 
@@ -74,8 +108,18 @@ def _cut(text: str, longest: int) -> str:
     return f"{text[:half]}\n[{len(text) - 2 * half:,} more characters are in examples.parquet]\n{text[-half:]}"
 
 
-def write_spreadsheet(path: Path, table: pl.DataFrame) -> None:
-    flat = table.drop("question", "scored_reply").with_columns(pl.col(pl.List(pl.String)).list.join(" | "))
-    flat = flat.with_columns(pl.col(pl.String).str.head(_LONGEST_CELL))
-    parts = (part.to_dicts() for part in flat.iter_slices(_ROWS_AT_ONCE))
-    write_batches(path, parts, dict.fromkeys(flat.columns))
+def most_disputed(summary: Summary) -> list[dict[str, Any]]:
+    """Return the replies on which the judge and the task's first metric are furthest apart: the models', if any."""
+    if JUDGE not in summary.settings:
+        return []
+    metric = next(iter(summary.settings))
+    gap = (pl.col(JUDGE) - pl.col(metric)).abs()
+    rows = summary.table().filter(pl.col("result").is_in(list(summary.models or summary.results)), gap > 0)
+    rows = rows.unique(["id", "reply"], keep="first", maintain_order=True).sort(
+        gap, descending=True, maintain_order=True
+    )
+    found = rows.head(_MOST_DISPUTED).select("result", "id", "reference", "reply", JUDGE, JUDGE_REASON, score=metric)
+    return [
+        {key: _cut(cell, 1500) if isinstance(cell, str) else cell for key, cell in row.items()}
+        for row in found.to_dicts()
+    ]

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import jinja2
@@ -10,7 +10,7 @@ import jinja2
 from protassay.core.summary import Overview, Summary
 from protassay.formats.files import write_text
 from protassay.reports import wording
-from protassay.reports.example_list import example_json
+from protassay.reports.example_list import example_json, menu, most_disputed
 from protassay.reports.looks import Look, looks_of
 from protassay.reports.score_table import ScoreTable
 from protassay.tasks import TASKS
@@ -46,12 +46,21 @@ def write_report(path: Path, summary: Summary) -> None:
             looks=looks,
             charts=_charts(summary, looks) if summary.leakage and scored else None,
             examples=example_json(summary) if results else None,
+            menu=list(menu(summary)),
+            disputed=most_disputed(summary),
+            across=_along(summary),
             script=script,
             # The page's policy lets this one script run, and no other.
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
     )
     write_text(path, page)
+
+
+def _along(summary: Summary) -> Callable[[float], str]:
+    """Return where a score lies on the leaderboard's bars."""
+    low, high = wording.scale(summary)
+    return lambda score: f"{(score - low) / (high - low):.1%}"
 
 
 def _charts(summary: Summary, looks: Mapping[str, Look]) -> dict[str, str]:

@@ -19,6 +19,7 @@ def render_summary(summary: Summary) -> RenderableType:
     if len(summary.pairs) <= _MOST_PAIRS and not summary.against:
         sentences += wording.pair_sentences(summary)
     sentences += [wording.leakage_sentence(summary), *wording.detail_sentences(summary)]
+    sentences.append(wording.agreement_sentence(summary))
     for name, result in summary.models.items():
         tokens = result.tokens
         sentences.append(
@@ -78,4 +79,9 @@ def dry_run_lines(plan: DryRun) -> list[str]:
         "",
         f"{counted(plan.requests, 'request')}, with about {plan.prompt_tokens:,} prompt tokens "
         f"and at most {plan.most_reply_tokens:,} reply tokens. Nothing was sent.",
+        *(
+            [f"The judge would get at most {counted(judged, 'request')}."]
+            if (judged := plan.most_judge_requests)
+            else []
+        ),
     ]

@@ -97,6 +97,13 @@ def leakage_sentence(summary: Summary) -> str | None:
     )
 
 
+def agreement_sentence(summary: Summary) -> str | None:
+    if not summary.agreement:
+        return None
+    each = ", ".join(f"{value:.2f} for {name}" for name, value in summary.agreement.items())
+    return f"Agreement of the judge with {next(iter(summary.settings))}, as Spearman's correlation: {each}."
+
+
 def detail_sentences(summary: Summary) -> list[str]:
     return list(TASKS[summary.task].sentences(summary))
 

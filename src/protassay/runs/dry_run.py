@@ -29,7 +29,14 @@ def estimated_tokens(text: str) -> int:
 
 
 def rehearse(
-    run: Run, jobs: Sequence[Job], journal: Journal, manifest: Manifest, options: CallOptions, first_prompt: str
+    run: Run,
+    jobs: Sequence[Job],
+    journal: Journal,
+    manifest: Manifest,
+    options: CallOptions,
+    first_prompt: str,
+    *,
+    is_judged: bool,
 ) -> DryRun:
     asked = [job.prompts()[draw.example_id] for job in jobs for draw in pending(job, run.variant_ids, journal)]
     sizes = {prompt: estimated_tokens(options.as_one_text(prompt)) for prompt in set(asked)}
@@ -46,4 +53,11 @@ def rehearse(
         requests=len(asked),
         prompt_tokens=sum(sizes[prompt] + _TOKENS_AROUND_A_MESSAGE for prompt in asked),
         most_reply_tokens=len(asked) * options.max_tokens,
+        most_judge_requests=_judged(run, jobs) if is_judged else 0,
     )
+
+
+def _judged(run: Run, jobs: Sequence[Job]) -> int:
+    lookups = run.lookups if run.options.baselines else ()
+    by_baselines = sum(len(lookup.baselines()) * len(positions) for lookup, positions in lookups)
+    return by_baselines + len(run.examples) * sum(job.samples for job in jobs)

@@ -8,6 +8,7 @@ from protassay.core.progress import notices
 from protassay.core.summary import Summary
 from protassay.formats.stored import write_stored
 from protassay.formats.table_output import write_frame
+from protassay.metrics.judged import JUDGE
 from protassay.models.model import CallOptions, Client
 from protassay.runs.asking import Job, ask_jobs
 from protassay.runs.counts import write_counts
@@ -15,6 +16,7 @@ from protassay.runs.example_table import describe_examples, describe_replies, la
 from protassay.runs.folder import Manifest, RunFolder, continued, refusal
 from protassay.runs.grading import Sampled
 from protassay.runs.journal import NOT_ASKED, Journal, Reply, Samples, commonest_failure, sample_id
+from protassay.runs.judging import Judge
 from protassay.runs.predicting import predict_baselines
 from protassay.runs.prompts import Prompting
 from protassay.runs.results import summarise
@@ -101,18 +103,24 @@ def _owners(key: str) -> list[str]:
     return [key.rsplit("@", cuts)[0] for cuts in range(3)]
 
 
-def assess(run: Run, models: Mapping[str, Samples], manifest: Manifest, folder: RunFolder | None) -> Summary:
+def assess(
+    run: Run, models: Mapping[str, Samples], manifest: Manifest, folder: RunFolder | None, judge: Judge | None
+) -> Summary:
     """Grade the models' replies beside the baselines', and save what `report` will need."""
     task, examples = run.task, run.examples
     baselines = {name: [answers] for name, answers in predict_baselines(run).items()} if run.options.baselines else {}
     graded = {name: Sampled(task, examples, samples) for name, samples in {**models, **baselines}.items()}
+    if judge:
+        judge.grade(examples, graded, folder.judgements if folder else None)
     counted = {name: graded[name].counted("model", manifest.context_of(name)) for name in models}
     counted |= {name: graded[name].counted("baseline", None) for name in baselines}
-    about, settings = describe_examples(run), task.metric_settings()
+    about, settings = describe_examples(run), task.metric_settings() | ({JUDGE: judge.setting} if judge else {})
+    details = task.details([example.answer for example in examples]) | run.search_details()
+    remarks = chain(*(graded[name].notes(name) for name in models), judge.notes(graded) if judge else ())
     summary = summarise(counted, about, manifest, settings).model_copy(
         update={
-            "details": task.details([example.answer for example in examples]) | run.search_details(),
-            "notes": [*run.dataset.notes, *chain(*(graded[name].notes(name) for name in models)), *run.search_notes()],
+            "details": details | task.leakage_details(about),
+            "notes": [*run.dataset.notes, *remarks, *run.search_notes()],
         }
     )
     table = describe_replies(run, about, graded, settings)

@@ -10,6 +10,7 @@ import polars as pl
 from protassay.core.summary import Summary
 from protassay.datasets.leakage import same_label
 from protassay.formats.files import write_text
+from protassay.metrics.judged import JUDGE
 from protassay.runs.counts import damaged
 from protassay.runs.grading import Sampled
 from protassay.runs.journal import Reply
@@ -17,6 +18,7 @@ from protassay.runs.run import Run
 from protassay.tasks import TASKS
 from protassay.tasks.task import PART_LISTS, shown_truth
 
+JUDGE_REASON = "judge_reason"
 _TEXTS = pl.List(pl.String)
 _ADDED_LATER = {
     **dict.fromkeys(("unparsed_reason", "scored_reply"), pl.String()),
@@ -69,6 +71,7 @@ def describe_replies(
     answers = [example.answer for example in run.examples]
     metrics = [metric for metric in run.task.metrics if metric.per_example and metric.name in settings]
     schema = _ABOUT_REPLY | {metric.name: pl.Float64() for metric in metrics}
+    schema |= {JUDGE_REASON: pl.String()} if JUDGE in settings else {}
     parts = [about.clear().hstack(pl.DataFrame(schema=schema))]
     numbered = [(name, *each) for name, sampled in graded.items() for each in enumerate(sampled.samples, 1)]
     for name, sample, result in numbered:
@@ -84,6 +87,11 @@ def describe_replies(
             **{field: [getattr(reply, field) for reply in result.replies] for field in _FROM_REPLY},
             **{metric.name: metric.compute(result.columns) for metric in metrics},
         }
+        if result.judged:
+            columns |= {
+                JUDGE: [each.score for each in result.judged],
+                JUDGE_REASON: [each.reason for each in result.judged],
+            }
         parts.append(about.hstack(pl.DataFrame(columns, schema)))
     return pl.concat(parts).select("result", pl.exclude("result"))
 
@@ -110,8 +118,8 @@ def read_examples(path: Path, summary: Summary) -> pl.DataFrame:
 
 
 def labels_in(table: pl.DataFrame) -> list[str]:
-    columns = (table[name].explode().unique() for name in (*PART_LISTS, "closest_label"))
-    return sorted(pl.concat(columns).drop_nulls().unique())
+    lists = [*(table[name] for name in (*PART_LISTS, "closest_label")), table["reference"].unique().str.split(" ")]
+    return sorted(pl.concat(column.explode().unique() for column in lists).drop_nulls().unique())
 
 
 def write_label_names(path: Path, names: Mapping[str, str]) -> None:

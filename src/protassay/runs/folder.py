@@ -145,6 +145,7 @@ class RunFolder:
         self.path = path
         self.manifest = path / "manifest.json"
         self.replies = path / "replies.jsonl"
+        self.judgements = path / "judgements.jsonl"
         self.examples = path / "examples.parquet"
         self.counts = path / "counts.npz"
         self.label_names = path / "labels.json"
@@ -155,7 +156,7 @@ class RunFolder:
     def earlier_run(self, command: str) -> Manifest | None:
         """Return the manifest of the run that is here, refusing a folder whose files are not this command's."""
         if not self.manifest.exists():
-            _require_absent("run", self.replies, self.examples, self.counts, self.summary, self.report)
+            _require_absent("run", self.replies, self.judgements, self.examples, self.counts, self.summary, self.report)
             return None
         manifest = read_stored(self.manifest, Manifest, RUN_FORMAT, "a protassay run; choose another --out")
         if manifest.command != command:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,12 +11,19 @@ from numpy.typing import ArrayLike
 from protassay.core.example import AnyExample
 from protassay.core.replies import cut_in_reasoning
 from protassay.core.text import counted
+from protassay.metrics.judged import JUDGE, judged_columns
 from protassay.metrics.metric import Floats, as_columns
 from protassay.runs.counts import MAJORITY, UNPARSED, Counted
 from protassay.runs.journal import Answers, Reply, Samples, commonest_failure
 from protassay.tasks.task import AnyTask, Grade
 
 Status = Literal["answered", "unparsed", "truncated", "failed"]
+
+
+class Judged(NamedTuple):
+    state: Literal["read", "unreadable", "failed", "not asked"]
+    score: float | None
+    reason: str | None
 
 
 class Graded:
@@ -40,6 +47,11 @@ class Graded:
         pairs = list(zip(self.replies, self.grades, strict=True))
         self.statuses = [_status(reply, grade) for reply, grade in pairs]
         self.unparsed_reasons = [None if reply.reply is None else grade.unparsed_reason for reply, grade in pairs]
+        self.judged: Sequence[Judged] = ()
+
+    def judge(self, judged: Sequence[Judged]) -> None:
+        self.judged = judged
+        self.columns |= judged_columns([each.score for each in judged], [each.state != "not asked" for each in judged])
 
     def tallies(self) -> dict[str, ArrayLike]:
         statuses = np.array(self.statuses)
@@ -51,6 +63,8 @@ class Graded:
             tallies[remark] = [grade.remarks.get(remark, 0) for grade in self.grades]
         for reason in sorted(set(filter(None, self.unparsed_reasons))):
             tallies[UNPARSED + reason] = [each == reason for each in self.unparsed_reasons]
+        for state in ("unreadable", "failed") if self.judged else ():
+            tallies[f"{JUDGE}_{state}"] = [each.state == state for each in self.judged]
         if self._reads_scores:
             tallies["replies_with_scores"] = [grade.has_scores for grade in self.grades]
         return tallies

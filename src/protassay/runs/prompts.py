@@ -16,6 +16,7 @@ from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.runs.run import Run
 from protassay.runs.templates import PromptTemplate, shown_hits
 from protassay.tasks.lookup import Lookup
+from protassay.tasks.task import RetrievalMethod
 
 _SHOTS = 3
 
@@ -79,6 +80,8 @@ class Prompting:
             "seed": options.seed,
             "max_identity": "none" if options.max_identity is None else options.max_identity,
         }
+        if run.task.retrieval != RetrievalMethod():
+            settings["protocol"] = run.task.options.protocol
         if self.style == "rapm" or self.shows_hits:
             settings |= {"top_k": fusion.top_k, "engine": run.searcher.engine_name}
         if self.style == "rapm":
@@ -105,7 +108,8 @@ def _rapm(lookup: Lookup, questions: Sequence[Question], prompts: Sequence[str],
     finder = AnnotationFinder(reference, lookup.labels, (lookup.task.label(row.answer) for row in rows), fusion)
     for question, prompt, evidence in zip(questions, prompts, reference.evidence(questions), strict=True):
         # Under whatever id, a row with the example's sequence is the example.
-        evidence = reference.without(evidence, np.array(reference.index.copies(question.sequence), np.int64))
+        copies = [] if lookup.task.retrieval.shows_copies else reference.index.copies(question.sequence)
+        evidence = reference.without(evidence, np.array(copies, np.int64))
         block = finder.block(evidence, partial(lookup.retrieved, evidence=evidence))
         yield "\n\n".join([block, *lookup.after_retrieval(prompt, _shots(reference, question, evidence))])
 

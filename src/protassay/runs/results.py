@@ -10,6 +10,7 @@ from protassay.core.summary import Leakage, Result, Summary, Tokens
 from protassay.core.text import positions_by
 from protassay.core.version import __version__
 from protassay.datasets.leakage import IDENTITY_BINS, identity_bin, leakage_from_flags
+from protassay.metrics.judged import JUDGE, agreement
 from protassay.metrics.metric import RESAMPLES
 from protassay.runs.counts import UNPARSED, Counted
 from protassay.runs.folder import RUN_FORMAT, Manifest
@@ -65,9 +66,15 @@ def summarise(
         results=results,
         pairs=list(starmap(overall.pair, combinations(models, 2))),
         against=against,
+        agreement=_agreement(counted, metrics[0].name) if JUDGE in settings else {},
         notes=[],
         settings=dict(settings),
     )
+
+
+def _agreement(counted: Mapping[str, Counted], metric: str) -> dict[str, float]:
+    found = {name: agreement(result.samples, metric) for name, result in counted.items()}
+    return {name: value for name, value in found.items() if value is not None}
 
 
 def _results(counted: Mapping[str, Counted], groupings: Groupings, overall: Resampled) -> dict[str, Result]:

@@ -38,10 +38,17 @@ class Run:
         self.dataset, self.task, self.options, self.searcher = dataset, dataset.task, options, searcher
         self.examples = dataset.first(options.limit)
         base = KnowledgeBase(options.kb) if options.kb else None
+        first_token = self.task.retrieval.embeds_first_token
         if base and base.info.embedding:
+            if first_token:
+                raise InputError(
+                    f"{base.folder} holds mean embeddings, which this --protocol does not use; use --train"
+                )
             self.embedder = base.embedder(options.embedding, searcher)
         else:
-            self.embedder = Embedder(options.embedding, searcher) if options.embedding else None
+            self.embedder = (
+                Embedder(options.embedding, searcher, first_token=first_token) if options.embedding else None
+            )
         if base:
             self._rows = self._stored_rows(base)
         else:
@@ -66,7 +73,8 @@ class Run:
         if not rows:
             raise InputError(f"{base.folder}: no protein has the kind of label that the {self.task.name} task asks for")
         subtasks = dict.fromkeys(test.subtask for test in self.dataset.tests)
-        own = {subtask: [row for row in rows if row.subtask == subtask] for subtask in subtasks if len(subtasks) > 1}
+        are_apart = len(subtasks) > 1 and not self.task.retrieval.pools_subtasks
+        own = {subtask: [row for row in rows if row.subtask == subtask] for subtask in subtasks if are_apart}
         return {subtask: own.get(subtask) or rows for subtask in subtasks}
 
     def examples_at(self, positions: Sequence[int]) -> list[AnyExample]:

@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self
 
 from protassay.core.example import AnswerT, Example, Protein, Question
 from protassay.core.text import AnyPath
@@ -15,6 +15,8 @@ from protassay.metrics.metric import Counts, Floats, Metric
 from protassay.tasks.predictor import Predictor
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
     from protassay.tasks.lookup import Lookup
@@ -109,6 +111,33 @@ class Grade:
         return min(self.scores.values(), default=1) < 1
 
 
+class Judgement(NamedTuple):
+    score: float | None
+    """From 0 to 1; None if the judge's answer cannot be read."""
+    reason: str
+
+
+class Rubric(NamedTuple):
+    """How a model judges a task's replies."""
+
+    edition: int
+    prompt: Callable[[str, str, str], str]
+    """From the question without its sequence, the reference and the answer."""
+    read: Callable[[str, str], Judgement]
+    """From the judge's reply and the answer that it judged."""
+
+
+@dataclass(frozen=True)
+class RetrievalMethod:
+    """Where a paper's protocol departs from protassay's own retrieval."""
+
+    prompt: str = "zero-shot"
+    confidence: str | None = None
+    pools_subtasks: bool = False
+    shows_copies: bool = False
+    embeds_first_token: bool = False
+
+
 class Task(ABC, Generic[AnswerT]):
     name: ClassVar[str]
     title: ClassVar[str]
@@ -119,7 +148,9 @@ class Task(ABC, Generic[AnswerT]):
     """The counts of `grade` that serve as rewards, the default first. Its data may leave a task fewer."""
     answer_name: ClassVar[str] = "label"
     takes: ClassVar[Collection[str]] = ()
-    """Which of aspect, context, protocol and rotate mean something here."""
+    """Which of aspect, context and rotate mean something here, and the names of the task's protocols."""
+    rubric: ClassVar[Rubric | None] = None
+    retrieval = RetrievalMethod()
     extra_columns: ClassVar[Sequence[str]] = ()
     """Cells that an example keeps beside its question and answer."""
     prompt_edition = 1
@@ -277,12 +308,21 @@ class Task(ABC, Generic[AnswerT]):
         predicted, truth = set(grade.parts), self.label_parts(answer)
         return {"matched": predicted & truth, "false": predicted - truth, "missed": truth - predicted}
 
+    @classmethod
+    def positions(cls, reference: str) -> int:
+        """Return how many positions the report draws an example's parts along, if they are ranges such as 12-40."""
+        return 0
+
     def label_names(self, labels: Iterable[str]) -> Mapping[str, str]:
         """Return the names of those labels that are ids, for the report. It may be asked with no rows at hand."""
         return {}
 
     def details(self, answers: Sequence[AnswerT]) -> dict[str, str | int | float]:
         """Return the facts that a reader needs to interpret scores against these answers."""
+        return {}
+
+    def leakage_details(self, examples: "pl.DataFrame") -> dict[str, float]:
+        """Return leakage as a paper measures it, from the columns of `examples.parquet` that are about examples."""
         return {}
 
     @classmethod

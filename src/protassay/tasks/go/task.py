@@ -68,7 +68,7 @@ class GoTask(Task[GoTerms]):
     metrics = (*CAFA_METRICS, _ONTOLOGY_F1, LIST_FMAX, *starmap(mean_metric, _AS_STORED.items()))
     rewards = ("f1", "ontology_f1")
     terminal_metrics = ("ontology_f1", "list_fmax", "fmax", "f1")
-    takes, extra_columns = ("aspect", "context", "protocol"), ("go_pred", "setting")
+    takes, extra_columns = ("aspect", "context", "bioreason"), ("go_pred", "setting")
     groupings: ClassVar = {"setting": "setting"}
     baseline_meanings: ClassVar = {"speculation": "a copy of the data's go_pred column"}
     prompt_edition = max(INSTRUCTIONS)

@@ -140,6 +140,10 @@ class ResidueTask(Task[Marked]):
             "missed": {piece.name for piece, is_named in divided(answer.stretches, named) if not is_named},
         }
 
+    @classmethod
+    def positions(cls, reference: str) -> int:
+        return as_marked(reference).length
+
     def details(self, answers: Sequence[Marked]) -> dict[str, str | int | float]:
         true = sum(each.size for answer in answers for each in answer.stretches)
         return {"residues": sum(answer.length for answer in answers), "true_residues": true}

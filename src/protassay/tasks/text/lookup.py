@@ -50,6 +50,10 @@ class TextLookup(Lookup):
     def annotation(self, answer: Description) -> str:
         return answer.text
 
+    def retrieved(self, row: int, evidence: Evidence) -> str:
+        answer: Description = self.rows[row].answer
+        return (answer.metadata if self.task.is_as_rapm else "") or answer.text
+
     def after_retrieval(self, prompt: str, unrelated: Sequence[Annotated[Description]]) -> list[str]:
         styles = "".join(f"\n- {row.answer.text}" for row in unrelated)
         return [f"Answers about unrelated proteins, to show the style only:{styles}", prompt, JSON_ANSWER]

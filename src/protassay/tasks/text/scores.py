@@ -1,5 +1,6 @@
 """The metrics of the text task, with what each one means. The first ranks."""
 
+from protassay.metrics.judged import JUDGE_METRIC
 from protassay.metrics.metric import mean_metric
 from protassay.tasks.text.phrasing import bleu_metric
 
@@ -29,6 +30,7 @@ TEXT_METRICS = (
         "content_score",
         "How much of what the reference claims the reply says, with rare words weighing most, less what it adds.",
     ),
+    JUDGE_METRIC,
     *(mean_metric(*named) for named in ENTITY_SCORES.items()),
     *(
         bleu_metric(family, order, f"BLEU over runs of up to {order} {units}.")

@@ -21,10 +21,14 @@ from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task, TaskOptions, T
 from protassay.tasks.text.content import CONTENT_FORMULA, ContentMatch
 from protassay.tasks.text.meteor import meteor
 from protassay.tasks.text.phrasing import bleu_counts, metadata_words, rouge, words
+from protassay.tasks.text.rapm_protocol import RAPM_RETRIEVAL, paper_leakage, protocol_sentences
 from protassay.tasks.text.resources import load_tokenizer, read_entities
+from protassay.tasks.text.rubric import RUBRIC
 from protassay.tasks.text.scores import ENTITY_SCORES, ROUGES, TEXT_METRICS
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
     from protassay.tasks.lookup import Lookup
@@ -54,7 +58,8 @@ class TextTask(Task[Description]):
     )
     metrics = TEXT_METRICS
     rewards = ("entity_f1", "content_score")
-    terminal_metrics = ("entity_f1", "rouge_l")
+    takes, rubric = ("rapm",), RUBRIC
+    terminal_metrics = ("judge", "entity_f1", "rouge_l")
 
     def __init__(self, options: TaskOptions | None = None, rows: TaskRows | None = None) -> None:
         super().__init__(options, rows)
@@ -62,6 +67,9 @@ class TextTask(Task[Description]):
         tokenizer = self.options.tokenizer
         self._tokenize, self._tokenizer = load_tokenizer(tokenizer) if tokenizer else (words, "words")
         self._ontology = load_ontology(self.options.ontology)
+        self.is_as_rapm = self.options.protocol == "rapm"
+        if self.is_as_rapm:
+            self.retrieval = RAPM_RETRIEVAL
         self._should_warn_of_vocabulary = not self.rows.all
 
     @cached_property
@@ -94,6 +102,8 @@ class TextTask(Task[Description]):
         return [Description(record.description, record.metadata)] if record.description else []
 
     def label(self, answer: Description) -> Hashable:
+        if self.is_as_rapm:
+            return answer.metadata or answer.text
         return self.label_parts(answer) or entity_key(answer.metadata or answer.text)
 
     def label_parts(self, answer: Description) -> frozenset[str]:
@@ -200,8 +210,12 @@ class TextTask(Task[Description]):
         without = sum(not self.vocabulary.extract(answer.text) for answer in answers)
         return {"ontology": self._ontology.release, "references_without_entities": without}
 
+    def leakage_details(self, examples: "pl.DataFrame") -> dict[str, float]:
+        return paper_leakage(examples) if self.is_as_rapm else {}
+
     @classmethod
     def sentences(cls, summary: "Summary") -> Iterable[str]:
+        yield from protocol_sentences(summary.details)
         if without := summary.details.get("references_without_entities"):
             yield f"{without:,} references name no known entity, so only their exact words earn an entity F1."
 
