@@ -145,8 +145,9 @@ def _curves(data_set: str, compared: Comparison, is_one_of_several: bool) -> Ite
         counts = compared.counted[name].counts.items()
         totals = {key: np.ones((1, summary.examples)) @ column for key, column in counts}
         for title, points in curve(totals).items() if curve else ():
-            panels.setdefault(f"{data_set}: {title}" if is_one_of_several else title, {})[name] = points
-    yield from panels.items()
+            panels.setdefault(title, {})[name] = points
+    for title, curves in panels.items():
+        yield data_set if len(panels) == 1 else f"{data_set}: {title}" if is_one_of_several else title, curves
 
 
 def _precision_recall(curves: Mapping[str, _Curves], looks: Mapping[str, Look]) -> Figure:
