@@ -13,6 +13,7 @@ import protassay
 from protassay.datasets.demo import write_demo_data
 from tests.support.chat_server import free_port
 from tests.support.commands import wait_until
+from tests.support.constant import Constant
 from tests.support.tables import go_row, protein, read_rows, write_rows
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -87,3 +88,23 @@ def test_generation_past_the_deadline_is_a_failure(questions, out):
 def test_a_folder_with_no_model_stops_the_run(questions, tmp_path, out):
     with pytest.raises(protassay.ModelError, match="cannot be loaded"):
         protassay.evaluate(questions, out=out, models=[f"hf:{tmp_path}"])
+
+
+@pytest.mark.parametrize("model", [MODEL, "google/flan-t5-small", "distilbert/distilgpt2"])
+def test_a_batch_gives_the_greedy_replies_of_single_prompts(tmp_path, model):
+    rows = [go_row(f"p{number}", protein(number, 5 + 4 * number), ["GO:0005524"]) for number in range(8)]
+    data, template = write_rows(tmp_path / "go.jsonl", rows), tmp_path / "short.j2"
+    template.write_text("Question: what does the protein {{ sequence }} do? Answer:")
+    options = {"models": f"hf:{model}", "template": template, "max_tokens": 8, "baselines": False}
+    single, batched = (protassay.evaluate(data, batch_size=size, **options).table()["reply"] for size in (1, 8))
+    assert single.to_list() == batched.to_list()
+    assert all(single)
+
+
+def test_a_real_judge_s_answers_are_saved_and_each_is_a_score_or_counted(tables, served, out):
+    options = {"judge": f"openai:{MODEL}", "judge_base_url": served, "judge_max_tokens": 24, "concurrency": 1}
+    summary = protassay.evaluate(
+        tables["text"], out=out, models=[Constant("A kinase.")], limit=2, baselines=False, **options
+    )
+    assert [bool(row["reply"]) for row in read_rows(out / "judgements.jsonl")] == [True, True]
+    assert summary.table()["judge"].null_count() == summary.results["m"].details["judge_unreadable"]

@@ -43,6 +43,7 @@ class TransformersClient:
             raise ModelError(f'{self.name} needs torch and transformers; in a clone, run: pip install ".[embed]"')
         import transformers
 
+        self._closed.clear()
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         if unknown := self._decoding.keys() - transformers.GenerationConfig().to_dict().keys():
