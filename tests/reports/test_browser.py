@@ -1,6 +1,7 @@
 """The report in real Chromium."""
 
 import base64
+import re
 import subprocess
 
 import pytest
@@ -168,9 +169,9 @@ def test_three_models_print_whole_on_a4(browser, data, out, theme):
     text = subprocess.run(["pdftotext", "-layout", pdf, "-"], check=True, capture_output=True, text=True).stdout
     assert text.count("Finis.") == 3
     # Each metric's row has every result's interval, on the page that has the row.
-    for metric in summary.settings:
+    for metric in summary.results["prior"].metrics:
         ends = [f"{each.metrics[metric].high:.3f}" for each in summary.results.values() if metric in each.metrics]
-        rows = [page.partition(f"\n{metric} ")[2].split("\n\n\n")[0] for page in text.split("\f")]
+        rows = [block for block in re.split(r"\n\n|\f", text) if re.search(rf"^ *{metric}\s", block, re.MULTILINE)]
         assert any(all(row.count(f"to {end}") >= ends.count(end) for end in ends) for row in rows), metric
     subprocess.run(["pdftoppm", "-r", "50", "-l", "1", "-singlefile", "-png", pdf, out / "first"], check=True)
     colours = {colour: count for count, colour in Image.open(out / "first.png").convert("RGB").getcolors(10**6)}

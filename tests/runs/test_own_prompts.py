@@ -8,6 +8,8 @@ import pytest
 
 import protassay
 from protassay.datasets.demo import write_demo_data
+from protassay.datasets.layouts import every_form
+from protassay.formats.tables import read_table
 from protassay.tasks import TASKS
 from tests.support.chat_server import completion, error, prompt_of
 from tests.support.commands import run
@@ -106,8 +108,12 @@ def test_every_task_takes_a_template_and_hides_its_answer(tmp_path, task):
     assert (
         protassay.evaluate(data, limit=1, template=template("<{{ prompt }}>"), **options).first_prompt == f"<{plain}>"
     )
-    with pytest.raises(protassay.InputError, match="holds the answer"):
-        protassay.evaluate(data, template=template(f"{{{{ {TASKS[task].layout.answers[0]} }}}}"), **options)
+    answers = {name for form in every_form() if form.name == task for name in form.layout.answers}
+    held = answers.intersection(read_table(data).columns)
+    assert held
+    for answer in held:
+        with pytest.raises(protassay.InputError, match="holds the answer"):
+            protassay.evaluate(data, template=template(f"{{{{ {answer} }}}}"), **options)
 
 
 def test_exports_hold_the_template_and_the_system_message(data, out):

@@ -30,7 +30,8 @@ def scores(summary):
     ("text", "said"),
     [
         (f"Entry,Response\nP1,{KINASE}\nP2,{NUCLEUS}\n", 'took "Entry" as the id, and "Response" as the reply'),
-        (f"id,label,score\nP1,{KINASE},0.9\nP2,{NUCLEUS},0.8\nP2,{KINASE},0\n", '"label" as a label with "score"'),
+        (f"id,label,score\nP1,{KINASE},0.9\nP2,{NUCLEUS},0.8\nP2,{KINASE},0\n", "an id, a label and its score"),
+        (f"id,term,identity,score\nP1,{KINASE},0,0.9\nP2,{NUCLEUS},0,0.8\n", '"term" as a label with "score"'),
         (f"id,score,term\nP1,0.9,{KINASE}\nP2,0.8,{NUCLEUS}\n", '"term" as a label with "score"'),
         (f",{KINASE},{NUCLEUS}\nP1,0.9,0\nP2,0.0,0.8\n", "took the first column as the id, and 2 columns"),
     ],
@@ -56,7 +57,7 @@ def test_files_folders_and_columns_each_give_a_result(data, out):
     ("text", "said"),
     [
         (f"id,old,new\nP1,no,{KINASE}\n", "name yours with --reply-column"),
-        (f"id,label,score\nP1,{KINASE},0.9\nP2,{NUCLEUS},-3.2\n", "expected a score from 0 to 1"),
+        (f"id,label,score\nP1,{KINASE},0.9\nP2,{NUCLEUS},-3.2\n", "line 3.*a number from 0 to 1"),
         (f"id,{KINASE},{NUCLEUS}\nP1,12.5,0\n", "expected a score from 0 to 1"),
     ],
 )

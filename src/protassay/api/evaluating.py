@@ -141,12 +141,13 @@ def score(
         several(options["reply_columns"]),
     )
     tables: list[Table] = []
+    notes: list[str] = []
     is_lone = len(listed := [replies] if isinstance(replies, Mapping) else several(replies)) == 1
     for each in listed:
         found = mapped_replies(each) if isinstance(each, Mapping) else opened(each, "replies")
         is_lone &= not (isinstance(found, Path) and found.is_dir())
         files: Sequence[Path | Table] = reply_files(found) if isinstance(found, Path) else [found]
-        tables += (read_replies(file, source.columns, columns) for file in files)
+        tables += (read_replies(file, source.columns, columns, notes) for file in files)
     if not tables:
         raise InputError("name at least one table of replies")
     dataset = Dataset(source, task_options(options), other_columns={name for each in tables for name in each.columns})
@@ -166,7 +167,9 @@ def score(
                 folder.earlier_run("score")
                 write_stored(folder.manifest, manifest)
                 write_replies(folder.replies, chain(*chain(*chain(*answers.values()))))
-            return _show(with_id_notes(assess(run, answers, manifest, folder, judge), given, finder.notes), folder)
+            return _show(
+                with_id_notes(assess(run, answers, manifest, folder, judge), given, [*notes, *finder.notes]), folder
+            )
 
 
 @public

@@ -58,8 +58,19 @@ def recognise_task(tables: Sequence[Table], among: Sequence[type[AnyTask]], *, n
     )
     raise InputError(
         f"{table.path}: the columns ({listing(table.columns, 12)}) fit no task; {', '.join(needs)}; "
-        "map yours with --column NAME=THEIRS"
+        f"map yours with --column NAME=THEIRS{_without_sequences(table)}"
     )
+
+
+def _without_sequences(table: Table) -> str:
+    return "; `score --no-baselines` needs no sequence" if _sequence_alone_lacking(table) else ""
+
+
+def _sequence_alone_lacking(table: Table) -> str | None:
+    """Return the sequence column of a task whose other columns are all there."""
+    lacking = (task.layout.lacks(table) for task in every_form() if task.layout.answers)
+    names = {task.layout.sequence for task in every_form()}
+    return None if has_sequences(table) else next((each[0] for each in lacking if names.issuperset(each)), None)
 
 
 def set_up(task: type[AnyTask], options: TaskOptions, rows: TaskRows, source: object) -> AnyTask:
@@ -81,9 +92,7 @@ def set_up(task: type[AnyTask], options: TaskOptions, rows: TaskRows, source: ob
 
 def do_without_sequences(table: Table) -> None:
     """Let a table that has answers and no sequences be graded all the same."""
-    lacking = (task.layout.lacks(table) for task in every_form() if task.layout.answers)
-    names = {task.layout.sequence for task in every_form()}
-    if not has_sequences(table) and (column := next((each[0] for each in lacking if names.issuperset(each)), None)):
+    if column := _sequence_alone_lacking(table):
         table.columns.append(column)
         for row in table.rows:
             row.put(column, NOT_GIVEN)

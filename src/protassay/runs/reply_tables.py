@@ -1,5 +1,6 @@
 """Finding replies in the files that other tools write: a column of them, scored labels, or a matrix of scores."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -45,9 +46,10 @@ def reply_files(path: Path) -> list[Path]:
     return files
 
 
-def read_replies(source: Path | Table, mapping: Mapping[str, str], columns: Sequence[str]) -> Table:
+def read_replies(source: Path | Table, mapping: Mapping[str, str], columns: Sequence[str], notes: list[str]) -> Table:
     named = [column_name(name) for name in (*columns, mapping.get("reply", "reply"))]
-    if isinstance(source, Path) and is_prediction_file(source, named[0]) and not _names_models(source):
+    if isinstance(source, Path) and is_prediction_file(source, named[0]) and not _has_further_columns(source):
+        notes.append(f"{source.name}: took the first three columns as an id, a label and its score.")
         return read_as_replies(source)
     expected = {*_IDS, *named, *map(column_name, mapping.values())}
     table = read_table(source, expected) if isinstance(source, Path) else source
@@ -55,9 +57,10 @@ def read_replies(source: Path | Table, mapping: Mapping[str, str], columns: Sequ
     return table
 
 
-def _names_models(path: Path) -> bool:
-    words = column_name(read_head(path).lstrip().partition("\n")[0]).split("_")
-    return "model" in words and not set(words).isdisjoint(_SCORES)
+def _has_further_columns(path: Path) -> bool:
+    """Beside a model's name or a rank, only the header tells which column is the score."""
+    header = list(map(column_name, re.split("[,;\t]", read_head(path).lstrip().partition("\n")[0])))
+    return len(header) > 3 and not set(header).isdisjoint(_SCORES)
 
 
 def mapped_replies(replies: Mapping[Any, Any]) -> Table:
