@@ -11,6 +11,8 @@ nav:
   - Overview: index.md
   - tutorial.md
   - evaluating.md
+  - prompts.md
+  - comparing.md
   - python.md
   - tasks.md
   - metrics.md

@@ -22,17 +22,19 @@ PAGES = {
     page.stem: page.read_text().replace("\\\n", "") for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))
 }
 RUNNABLE = sorted(name for name, text in PAGES.items() if re.search("```(sh|python)", text))
-QUICK = ("evaluating", "python", "run-folders")
+QUICK = ("evaluating", "prompts", "python", "run-folders")
 
 
 def write_inputs():
     """The files that pages tell the reader to save, and stand-ins for the reader's own."""
     for block in (block for text in PAGES.values() for block in BLOCK.finditer(text)):
-        if block["kind"] in ("csv", "fasta") and (name := re.search(r"`([\w.]+)`:$", block["lead"])):
+        if block["kind"] in ("csv", "fasta", "jinja") and (name := re.search(r"`([\w.]+)`:$", block["lead"])):
             Path(name[1]).write_text(block["text"])
     table = pl.read_parquet(BUNDLED / "demo" / "go.parquet")
     train, test = table.head(100), table.tail(3)
     pl.concat([train, test]).write_parquet("go.parquet")
+    texts = pl.read_parquet(BUNDLED / "demo" / "text.parquet")
+    pl.concat([texts.head(50), texts.tail(3)]).write_parquet("text.parquet")
     write_rows(Path("replies.jsonl"), [{"id": name, "reply": "GO:0005515"} for name in test["id"]])
     Path("go-basic.obo").symlink_to(BUNDLED / "go.obo.xz")
     Path("IA.txt").symlink_to(BUNDLED / "ia.tsv.xz")

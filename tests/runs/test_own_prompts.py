@@ -9,7 +9,6 @@ import pytest
 import protassay
 from protassay.datasets.demo import write_demo_data
 from protassay.datasets.layouts import every_form
-from protassay.formats.tables import read_table
 from protassay.tasks import TASKS
 from tests.support.chat_server import completion, error, prompt_of
 from tests.support.commands import run
@@ -109,7 +108,7 @@ def test_every_task_takes_a_template_and_hides_its_answer(tmp_path, task):
         protassay.evaluate(data, limit=1, template=template("<{{ prompt }}>"), **options).first_prompt == f"<{plain}>"
     )
     answers = {name for form in every_form() if form.name == task for name in form.layout.answers}
-    held = answers.intersection(read_table(data).columns)
+    held = answers.intersection(pl.read_parquet_schema(data))
     assert held
     for answer in held:
         with pytest.raises(protassay.InputError, match="holds the answer"):
