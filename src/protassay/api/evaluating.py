@@ -20,7 +20,15 @@ from protassay.api.arguments import (
     several,
     task_options,
 )
-from protassay.api.options import Data, DemoOptions, EvaluateOptions, GradedRunOptions, GradeOptions, ScoreOptions
+from protassay.api.options import (
+    USUAL_PROMPT,
+    Data,
+    DemoOptions,
+    EvaluateOptions,
+    GradedRunOptions,
+    GradeOptions,
+    ScoreOptions,
+)
 from protassay.core import limits
 from protassay.core.errors import InputError, listing
 from protassay.core.example import Protein
@@ -87,7 +95,9 @@ def evaluate(
     names = _given_names(options, [client.name for client in clients], "model")
     dataset = Dataset(data_options(data, options), task_options(options))
     method, judge = dataset.task.retrieval, _judge(dataset, options, calling)
-    styles = list(dict.fromkeys(several(options["prompts"]))) or [method.prompt if clients else "zero-shot"]
+    styles = list(dict.fromkeys(several(options["prompts"])))
+    if options["prompts"] is USUAL_PROMPT or not styles:
+        styles = [method.prompt if clients else "zero-shot"]
     _require_distinct(
         [*(result_name(name, style) for style in styles for name in names), *(each.name for each in predictors)]
     )

@@ -10,6 +10,14 @@ from protassay.core.text import AnyPath
 from protassay.models.model import Model
 
 
+class _Default(str):
+    """Reads as its text, and can be told from the same text given on purpose."""
+
+
+USUAL_PROMPT = _Default("zero-shot")
+"""A paper's protocol may put its own prompt in place of this."""
+
+
 class Rule(NamedTuple):
     holds: Callable[[Any], bool]
     expected: str
@@ -203,7 +211,7 @@ class EvaluateOptions(_Asking, _Prompted, GradedRunOptions, total=False):
         Option(
             "zero-shot|few-shot|rapm",
             "How to ask; zero-shot by default.",
-            (),
+            USUAL_PROMPT,
             one_of("zero-shot", "few-shot", "rapm"),
             "--prompt",
             True,
