@@ -44,6 +44,7 @@ def tiny(tmp_path_factory):
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_a_benchmark_runs(script, tiny, shared, esm, mmseqs, tmp_path):
     arguments = {
+        "by_date": [tiny / "go-basic_2021-12-15.obo.gz", *sorted((shared / "outside" / "yeast").iterdir())],
         "cafa": [tiny, sys.executable],
         "cafa_known": [tiny, shared / "outside" / "lafa", sys.executable],
         "content": [shared / "outside"],

@@ -12,6 +12,7 @@ from protassay.core.version import __version__
 __all__ = [
     "AnnotationSummary",
     "Audit",
+    "BuiltTable",
     "CafaResult",
     "DryRun",
     "Exported",
@@ -33,6 +34,7 @@ __all__ = [
     "annotate",
     "audit",
     "cafa",
+    "data_build",
     "data_fetch",
     "demo",
     "evaluate",
@@ -51,6 +53,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from protassay.api.building import data_build
     from protassay.api.cafa_evaluation import cafa
     from protassay.api.evaluating import demo, evaluate, grade, score
     from protassay.api.fetching import Fetched, data_fetch
@@ -62,6 +65,7 @@ if TYPE_CHECKING:
     from protassay.api.training import export, serve
     from protassay.core.summary import DryRun, Overview, Summary
     from protassay.datasets.audit import Audit
+    from protassay.datasets.building.manifest import BuiltTable
     from protassay.datasets.questions.provenance import QuestionSet
     from protassay.datasets.questions.verification import Verification
     from protassay.datasets.splits.output import SplitSummary
@@ -74,6 +78,7 @@ if TYPE_CHECKING:
     from protassay.training.serving import Served
 else:
     _NAMES = {
+        "building": ("BuiltTable", "data_build"),
         "cafa_evaluation": ("CafaResult", "cafa"),
         "evaluating": ("DryRun", "Model", "Predictor", "Summary", "demo", "evaluate", "grade", "score"),
         "fetching": ("Fetched", "data_fetch"),

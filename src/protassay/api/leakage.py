@@ -18,6 +18,7 @@ from protassay.core.summary import Leakage
 from protassay.core.text import AnyPath, counted
 from protassay.core.version import __version__
 from protassay.datasets.audit import Audit, Closest, audit_dataset
+from protassay.datasets.building.manifest import carry_through_split
 from protassay.datasets.dataset import Dataset, read_sources
 from protassay.datasets.leakage import measure_leakage
 from protassay.datasets.questions.any_layout import shortcuts_after_split
@@ -33,6 +34,8 @@ from protassay.formats.sequences import dna_notes
 from protassay.formats.stored import write_stored
 from protassay.formats.table_output import records_frame, write_table
 from protassay.tasks.task import AnyTask, TaskOptions, TaskRows
+
+_RECIPE = ("method", "max_identity", "seed", "folds", "stratify", "group")
 
 
 @public
@@ -98,6 +101,9 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
         splits, folds = [SIDE_NAMES[side] for side in sides], request.fold_numbers(chosen) if request.folds else None
         if path:
             write_with_splits(path, source, splits, folds)
+            if len(source.tables) == 1:
+                recipe: dict[str, Any] = {name: value for name, value in options.items() if name in _RECIPE and value}
+                notes += carry_through_split(source.tables[0].path, path, splits, recipe)
 
         def leakage(sides: Indices) -> Leakage:
             return measure_leakage(task, list(compress(rows, sides == TEST)), splitter.closest_rows(sides))

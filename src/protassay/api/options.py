@@ -261,6 +261,22 @@ class SearchOptions(_Columns, _Searching, total=False):
     top: Annotated[int, Option("N", "Hits for each query.", 25, POSITIVE)]
 
 
+class DataBuildOptions(_Columns, total=False):
+    since: Annotated[
+        Data | Sequence[Data],
+        Option("OLD_SOURCE", "Train on what this earlier file knew, and test on what was added.", (), repeatable=True),
+    ]
+    evidence: Annotated[
+        str | None,
+        Option("all|experimental|CODES", "The evidence to keep: all by default, and experimental with --since."),
+    ]
+    labels: Annotated[
+        str | None,
+        Option("ec|interpro", "label: EC numbers, if there are any, by default.", rule=one_of("ec", "interpro")),
+    ]
+    ontology: _Ontology
+
+
 class KbAddOptions(_Columns, _Searching, total=False):
     embedding: _Embedding
     evidence: Annotated[str, Option("all|experimental|CODES", "The GO evidence to keep, such as IDA,TAS.", "all")]

@@ -15,6 +15,7 @@ from protassay.formats.enzymes import stated_ec_numbers
 from protassay.formats.fasta import accessions, matching_key
 from protassay.formats.files import read_head
 from protassay.formats.kinds import FASTA, FLAT_FILE, GAF, INTERPROSCAN
+from protassay.formats.origins import origin_of_row
 from protassay.formats.records import INTERPRO_ID, EvidenceFilter, Record, describe_function, stated_terms
 from protassay.formats.rows import Row, Table
 from protassay.formats.sequences import dna_notes
@@ -24,8 +25,13 @@ from protassay.tasks.task import TaskOptions, TaskRows
 _NAMED_ENTRY = re.compile(rf"({INTERPRO_ID.pattern})(?:: (.+?)(?: \(\w+\))?(?: \[[\d-]+\])?$)?", re.MULTILINE)
 
 
-def gather(known: Iterable[Record], sources: Sequence[DataOptions], evidence: EvidenceFilter) -> list[Record]:
-    """Return the known proteins with what the sources add. Rows with one id, sequence and subtask become one."""
+def gather(
+    known: Iterable[Record], sources: Sequence[DataOptions], evidence: EvidenceFilter, unplaced: set[str] | None = None
+) -> list[Record]:
+    """Return the known proteins with what the sources add. Rows with one id, sequence and subtask become one.
+
+    `unplaced` gains the ids that have annotations and no sequence.
+    """
     proteins = {(record.id, record.sequence, record.subtask): record for record in known}
     annotations: dict[str, list[Record]] = defaultdict(list)
     for source in sources:
@@ -48,6 +54,8 @@ def gather(known: Iterable[Record], sources: Sequence[DataOptions], evidence: Ev
             raise InputError(
                 f"{path}: none of its proteins ({listing(sorted(named), 3)}) has a sequence; add their FASTA"
             )
+        if unplaced is not None:
+            unplaced |= strangers
         if strangers:
             notices.warning(
                 "%s: %s of its proteins have no sequence and are left out: %s.",
@@ -60,7 +68,7 @@ def gather(known: Iterable[Record], sources: Sequence[DataOptions], evidence: Ev
 
 def _read(source: DataOptions, evidence: EvidenceFilter) -> Iterable[Record]:
     if isinstance(source.data, Table):
-        return _read_table(source)
+        return _read_table(source, evidence)
     path, head = source.data, read_head(source.data)
     if FLAT_FILE.fits(head):
         return read_swissprot(path, evidence)
@@ -80,10 +88,10 @@ def _read(source: DataOptions, evidence: EvidenceFilter) -> Iterable[Record]:
         )
     if not FASTA.fits(head) and is_term_list(head, source.columns):
         return read_term_list(path, source.columns, evidence)
-    return _read_table(source)
+    return _read_table(source, evidence)
 
 
-def _read_table(options: DataOptions) -> Iterator[Record]:
+def _read_table(options: DataOptions, evidence: EvidenceFilter) -> Iterator[Record]:
     [source] = read_sources(options, needs_labels=False)
     splits = Counter(entry.split for entry in source.entries)
     # Test rows in a knowledge base would answer their own questions.
@@ -110,19 +118,22 @@ def _read_table(options: DataOptions) -> Iterator[Record]:
     names = dict(zip(distinct, numbered_repeats([name for name, _ in distinct]), strict=True))
     for entry, key in zip(entries, keys, strict=True):
         row, name, sequence = entry.row, names[key], key[1]
-        description, metadata = describe_function(
-            row.text("function_cc") or row.text("protein_function"), row.text("catalytic_activity")
-        )
+        comments = row.text("function_cc") or row.text("protein_function"), row.text("catalytic_activity")
+        description, metadata = describe_function(*map(evidence.supported, comments))
+        # The text task makes a description of every comment, whatever its evidence.
+        if not (evidence.covers_comments and any(comments)) or not {"description", "output"}.isdisjoint(row.as_read):
+            description, metadata = row.text("description") or description, row.text("metadata", join=" | ") or metadata
         yield Record(
             name.removeprefix(f"{entry.subtask}\n"),
             sequence,
             row.text("protein_names") or row.text("header").partition(" ")[2].partition(" OS=")[0],
             entry.subtask if several else "",
-            row.text("description") or description,
-            row.text("metadata", join=" | ") or metadata,
+            description,
+            metadata,
             frozenset(stated_terms(row)),
             reader.read_entries(row) or _listed_entries(row),
             stated_ec_numbers(row).union(reader.read_enzymes(row)),
+            origin=origin_of_row(row),
         )
 
 

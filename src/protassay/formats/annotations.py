@@ -12,10 +12,11 @@ from protassay.formats.enzymes import stated_ec_numbers
 from protassay.formats.files import numbered_lines, read_text
 from protassay.formats.grids import parse_delimited
 from protassay.formats.kinds import EGGNOG
+from protassay.formats.origins import Origin, numbered_taxon
 from protassay.formats.records import INTERPRO_ID, EvidenceFilter, Record, read_terms
 from protassay.formats.rows import Row, column_name
 
-_COLUMNS_READ = 7
+_COLUMNS_READ, _TAXON_COLUMN = 7, 12
 
 _LEAST_CELLS, _MOST_CELLS = 11, 15
 _IDS = ("id", "entryid", "entry", "protein_id", "accession", "protein", "target", "query", "query_name")
@@ -26,7 +27,7 @@ _COMMENT = re.compile(r"^#(?!query).*", re.MULTILINE)
 
 def read_gaf(path: Path, evidence: EvidenceFilter) -> list[Record]:
     """Return each protein's terms. A NOT row is no annotation."""
-    terms = defaultdict(set)
+    terms, origins = defaultdict(set), {}
     for number, line in numbered_lines(path):
         if not line.strip() or line.lstrip('\ufeff"').startswith("!"):
             continue
@@ -36,10 +37,13 @@ def read_gaf(path: Path, evidence: EvidenceFilter) -> list[Record]:
                 f'{path}, line {number}: "{excerpt(line)}" is not a GAF row; expected cells between tabs, '
                 "with a protein in the second and a GO id in the fifth"
             )
-        _, protein, _, qualifiers, term, _, code = cells
-        if "NOT" not in qualifiers.upper().split("|") and evidence.accepts(code.upper()):
+        _, protein, symbol, qualifiers, term, _, code = cells
+        if evidence.keeps(code.upper(), is_negated="NOT" in qualifiers.upper().split("|")):
+            if protein not in origins:
+                taxon = "".join(line.split("\t")[_TAXON_COLUMN : _TAXON_COLUMN + 1])
+                origins[protein] = Origin(numbered_taxon(taxon), symbol)
             terms[protein].add(term)
-    return [Record(protein, go=frozenset(found)) for protein, found in terms.items()]
+    return [Record(protein, go=frozenset(found), origin=origins[protein]) for protein, found in terms.items()]
 
 
 class Match(NamedTuple):
@@ -99,7 +103,7 @@ def read_term_list(path: Path, mapping: Mapping[str, str], evidence: EvidenceFil
         if not (protein and go):
             raise InputError(f"{path}: expected a column of ids and one of GO terms; it has {listing(row.cells, 12)}")
         code = "IEA" if is_eggnog else row.text("evidence").upper()
-        found = frozenset(read_terms(row, go) if not code or evidence.accepts(code) else ())
+        found = frozenset(read_terms(row, go) if not code or evidence.keeps(code) else ())
         name, description = (row.text(column) if is_eggnog else "" for column in ("preferred_name", "description"))
         numbers = stated_ec_numbers(row)
         yield Record(

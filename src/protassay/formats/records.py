@@ -1,10 +1,13 @@
 """An annotated protein as the databases describe it."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from protassay.core.errors import InputError, excerpt
 from protassay.core.ontology import ASPECTS, GO_ID
+from protassay.formats.comments import with_evidence
+from protassay.formats.origins import Origin
 from protassay.formats.rows import Row
 
 INTERPRO_ID = re.compile(r"IPR\d{6}")
@@ -47,6 +50,8 @@ class Record:
     interpro: dict[str, str] = field(default_factory=dict)
     """Each entry's name, or "" where the source gives none."""
     ec: frozenset[str] = frozenset()
+    origin: Origin = field(default_factory=Origin)
+    """For `data build`. A knowledge base does not store it."""
 
     @property
     def is_annotated(self) -> bool:
@@ -62,6 +67,7 @@ class Record:
             metadata=described.metadata,
             go=self.go | newer.go,
             ec=self.ec | newer.ec,
+            origin=self.origin.updated(newer.origin),
             interpro=newer.interpro
             | {entry: name for entry, name in self.interpro.items() if not newer.interpro.get(entry)},
         )
@@ -70,6 +76,10 @@ class Record:
 @dataclass(frozen=True)
 class EvidenceFilter:
     codes: frozenset[str] | None
+    covers_comments: bool = False
+    """Whether UniProt's comments are chosen by their evidence too, as GO terms always are."""
+    tally: Counter[tuple[str, str]] = field(default_factory=Counter, compare=False)
+    """What became of the annotations and the comments."""
 
     @classmethod
     def parse(cls, text: str) -> "EvidenceFilter":
@@ -83,6 +93,22 @@ class EvidenceFilter:
     def accepts(self, code: str) -> bool:
         # ND says that nothing is known.
         return code != "ND" and (self.codes is None or code in self.codes)
+
+    def keeps(self, code: str, *, is_negated: bool = False) -> bool:
+        """Judge and count one annotation."""
+        fate = "NOT" if is_negated else "kept" if self.accepts(code) else "other evidence"
+        self.tally["annotations", fate] += 1
+        return fate == "kept"
+
+    def supported(self, comments: str) -> str:
+        if not self.covers_comments:
+            return comments
+        kept = []
+        for comment, codes in with_evidence(comments):
+            is_kept = any(map(self.accepts, codes))
+            self.tally["comments", "kept" if is_kept else "other evidence"] += 1
+            kept += [comment] * is_kept
+        return "".join(kept)
 
 
 def describe_function(function: str, catalysis: str) -> tuple[str, str]:

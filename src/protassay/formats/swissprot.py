@@ -9,11 +9,12 @@ from protassay.core.errors import InputError
 from protassay.core.ontology import GO_ID
 from protassay.formats.enzymes import cited_ec_numbers
 from protassay.formats.files import numbered_lines
+from protassay.formats.origins import origin_of_entry
 from protassay.formats.records import EvidenceFilter, Record, describe_function
 from protassay.formats.rows import Row
 from protassay.formats.sequences import read_sequence
 
-_READ_TAGS = ("ID", "AC", "DE", "CC", "DR", "  ")
+_READ_TAGS = ("ID", "AC", "DE", "GN", "OS", "CC", "DR", "  ")
 _FULL_NAME = re.compile(r"(?:Full=|^(?!\w+Name:))([^;{]+)")
 
 
@@ -41,7 +42,7 @@ def _record(row: Row, entry: Mapping[str, Sequence[str]], evidence: EvidenceFilt
     for line in entry["DR"]:
         database, *fields = line.removesuffix(".").split("; ")
         if database == "GO" and len(fields) > 2 and GO_ID.fullmatch(fields[0]):
-            if evidence.accepts(fields[-1].partition(":")[0]):
+            if evidence.keeps(fields[-1].partition(":")[0]):
                 go.add(fields[0])
         elif database == "InterPro" and len(fields) > 1:
             interpro[fields[0]] = fields[1]
@@ -59,8 +60,9 @@ def _record(row: Row, entry: Mapping[str, Sequence[str]], evidence: EvidenceFilt
         read_sequence(row, "sequence"),
         name[1].strip() if name else "",
         "",
-        *describe_function(function, catalysis),
+        *describe_function(evidence.supported(function), evidence.supported(catalysis)),
         frozenset(go),
         interpro,
         cited_ec_numbers(" ".join([*entry["DE"], catalysis])),
+        origin=origin_of_entry(entry),
     )

@@ -1,4 +1,4 @@
-"""Terminal tables, whose cells are never read as markup or escape codes: of audits, splits and CAFA's scores."""
+"""Terminal tables, whose cells are never read as markup or escape codes: of data sets and CAFA's scores."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from protassay.core.text import printable
 if TYPE_CHECKING:
     from protassay.core.summary import Leakage
     from protassay.datasets.audit import Audit, LeakageFigures
+    from protassay.datasets.building.manifest import BuiltTable
     from protassay.datasets.splits.output import SplitSummary
     from protassay.metrics.cafa_evaluator import CafaResult
 
@@ -71,6 +72,23 @@ def render_split(summary: "SplitSummary") -> RenderableType:
         Text(f"Split {summary.rows:,} rows by {summary.method} at {summary.max_identity:.0%} identity.", style="bold"),
         text_table(["fold" if folds else "split", *headings], sizes),
         text_table(["leakage of fold 0" if folds else "leakage", *_RATES], leakage),
+    )
+
+
+def render_build(built: "BuiltTable") -> RenderableType:
+    sides = " and ".join(f"{rows:,} {name}" for name, rows in built.splits.items()) or f"{built.rows:,}"
+    steps = [
+        [f"{step.role if built.splits else ''} {step.unit}".strip(), "", f"{step.left:,}"]
+        if step.step == "read"
+        else [f"  {step.step}", f"{step.lost:,}", f"{step.left:,}"]
+        for step in built.steps
+    ]
+    gains = built.gains or {}
+    counts = [[setting, *(f"{count:,}" for count in found.values())] for setting, found in gains.items()]
+    return Group(
+        Text(f"Built {sides} rows for the {built.task} task, from {built.evidence} evidence.", style="bold"),
+        text_table(["step", "lost", "left"], steps),
+        *([text_table(["proteins that gain", *next(iter(gains.values()))], counts)] if gains else []),
     )
 
 

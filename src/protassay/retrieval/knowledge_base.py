@@ -169,9 +169,8 @@ def _describe(records: Sequence[Record], plan: BuildPlan, obo: bytes, engine: st
         )
     digest = hashlib.sha256(obo + repr((__version__, embedder and embedder.fingerprint, plan.seed, engine)).encode())
     for record in records:
-        digest.update(
-            json.dumps([getattr(record, name) for name in Record.__slots__], default=sorted, sort_keys=True).encode()
-        )
+        stored = [getattr(record, name) for name in Record.__slots__ if name != "origin"]
+        digest.update(json.dumps(stored, default=sorted, sort_keys=True).encode())
     return KbInfo(
         format=KB_FORMAT,
         version=__version__,

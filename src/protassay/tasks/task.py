@@ -12,6 +12,7 @@ from protassay.formats.records import Record
 from protassay.formats.rows import Row, Table
 from protassay.formats.sequences import read_sequence
 from protassay.metrics.metric import Counts, Floats, Metric
+from protassay.tasks.building import RowMaker
 from protassay.tasks.predictor import Predictor
 
 if TYPE_CHECKING:
@@ -153,6 +154,8 @@ class Task(ABC, Generic[AnswerT]):
     retrieval = RetrievalMethod()
     extra_columns: ClassVar[Sequence[str]] = ()
     """Cells that an example keeps beside its question and answer."""
+    row_maker: ClassVar[type[RowMaker] | None] = None
+    """How `data build` makes its table."""
     prompt_edition = 1
     """Raised when the prompt is reworded. A run that was begun in an earlier edition sets it back, to resume."""
 

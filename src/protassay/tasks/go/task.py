@@ -21,6 +21,7 @@ from protassay.metrics.fmax import CAFA_METRICS, LIST_FMAX, ScoredTerms, curve_c
 from protassay.metrics.metric import AS_LIST, Floats, mean_metric
 from protassay.metrics.overlap import set_overlap
 from protassay.metrics.propagation import OntologyGraph
+from protassay.tasks.go.building import GoRows
 from protassay.tasks.go.known import KNOWN_COLUMN, GainedTerms, GoTerms, Known, as_truth, known_ids, read_truth
 from protassay.tasks.go.prompt import ANSWER_COLUMNS, HEADINGS, INSTRUCTIONS, choose_context, write_prompt
 from protassay.tasks.go.scores import mentions_scores, written_scores
@@ -71,6 +72,7 @@ class GoTask(Task[GoTerms]):
     takes, extra_columns = ("aspect", "context", "bioreason"), ("go_pred", "setting")
     groupings: ClassVar = {"setting": "setting"}
     baseline_meanings: ClassVar = {"speculation": "a copy of the data's go_pred column"}
+    row_maker = GoRows
     prompt_edition = max(INSTRUCTIONS)
 
     def __init__(self, options: TaskOptions | None = None, rows: TaskRows | None = None) -> None:

@@ -16,6 +16,7 @@ from protassay.formats.rows import Row
 from protassay.metrics.classification import CLASS_METRICS, class_columns
 from protassay.metrics.metric import Floats, mean_metric
 from protassay.metrics.overlap import set_overlap
+from protassay.tasks.label.building import LabelRows
 from protassay.tasks.label.cells import LABEL_COLUMNS, as_labels, is_ec, is_entry, split_at_commas, stated_labels
 from protassay.tasks.label.classes import Classes
 from protassay.tasks.task import ID_ALIASES, SEQUENCE_ALIASES, Grade, Layout, Task, TaskOptions, TaskRows, commonest
@@ -37,6 +38,7 @@ _LIKELY = 0.5
 
 class LabelTask(Task[Labelled]):
     name, title = "label", "Labels"
+    row_maker = LabelRows
     layout = Layout(
         "sequence",
         LABEL_COLUMNS,

@@ -18,6 +18,7 @@ from protassay.formats.rows import Row, Table
 from protassay.metrics.overlap import Overlap, set_overlap
 from protassay.metrics.vocabulary import Vocabulary, build_vocabulary, entity_key
 from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task, TaskOptions, TaskRows
+from protassay.tasks.text.building import TextRows
 from protassay.tasks.text.content import CONTENT_FORMULA, ContentMatch
 from protassay.tasks.text.meteor import meteor
 from protassay.tasks.text.phrasing import bleu_counts, metadata_words, rouge, words
@@ -56,6 +57,7 @@ class TextTask(Task[Description]):
         aliases={"id": ID_ALIASES, "sequence": ("input",), "description": ("output", *_UNIPROT_COMMENTS)},
         telling=("metadata",),
     )
+    row_maker = TextRows
     metrics = TEXT_METRICS
     rewards = ("entity_f1", "content_score")
     takes, rubric = ("rapm",), RUBRIC

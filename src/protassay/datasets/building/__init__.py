@@ -1,0 +1,1 @@
+"""`data build`: from the files of databases to a task's table."""

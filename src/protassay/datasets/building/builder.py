@@ -1,0 +1,74 @@
+"""Making a task's rows from annotated proteins, either all of them or split by date."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from protassay.core.errors import InputError
+from protassay.datasets.building.proteins import Funnel, earlier_selves
+from protassay.formats.records import Record
+from protassay.tasks.building import Gain, RowMaker
+
+Cells = dict[str, Any]
+_ALWAYS = ("id", "sequence", "organism")
+
+
+def whole_table(maker: RowMaker, proteins: Sequence[Record], funnel: Funnel) -> list[Cells]:
+    return [_cells(protein, maker) | maker.cells(protein) for protein in _labelled(maker, proteins, funnel)]
+
+
+def table_by_date(
+    maker: RowMaker, new: Sequence[Record], old: Sequence[Record], new_funnel: Funnel, old_funnel: Funnel
+) -> tuple[list[Cells], list[Gain]]:
+    """Train on what the old proteins had, and test on what the new ones gained."""
+    for proteins in (new, old):
+        if all(each.id.isdecimal() for each in proteins) and any(each.id == "0" for each in proteins):
+            raise InputError("--since matches proteins by id, and a table has only row numbers; add --column id=THEIRS")
+    training, earlier = whole_table(maker, old, old_funnel), earlier_selves(old)
+    # A protein is often renamed for what was found out about it, and prompts show the name.
+    pasts = ((protein, earlier(protein)) for protein in _labelled(maker, new, new_funnel))
+    changes = [(replace(protein, name=past.name), maker.gains(protein, past)) for protein, past in pasts]
+    changes = new_funnel.keep("no gain", changes, lambda change: change[1])
+    if maker.trivial_gain:
+        changes = [(protein, [gain for gain in gains if gain.counts]) for protein, gains in changes]
+        changes = new_funnel.keep(maker.trivial_gain, changes, lambda change: change[1])
+    if not changes:
+        raise InputError(f"no protein has gained a {maker.answer_name}; --since takes the earlier files")
+    tests = [
+        _cells(protein, maker) | gain.cells | {"split": "test", "setting": gain.setting}
+        for protein, gains in changes
+        for gain in gains
+    ]
+    return [row | {"split": "train"} for row in training] + tests, [gain for _, gains in changes for gain in gains]
+
+
+def column_types(rows: Sequence[Cells], maker: RowMaker) -> dict[str, Any]:
+    names = dict.fromkeys((*_ALWAYS, "gene", "protein_names", *maker.columns, "subtask", "split", "setting"), str)
+    return {name: kind for name, kind in (names | maker.columns).items() if name in _ALWAYS or any(_filled(rows, name))}
+
+
+def _filled(rows: Sequence[Cells], name: str) -> Iterator[Any]:
+    # An empty list still says that the column applies, as for a protein with no known terms.
+    return (row.get(name) not in (None, "") for row in rows)
+
+
+def _labelled(maker: RowMaker, proteins: Sequence[Record], funnel: Funnel) -> list[Record]:
+    kept = list(proteins)
+    for step, is_kept in maker.requirements().items():
+        kept = funnel.keep(step, kept, is_kept)
+    if not kept:
+        where = "--since" if funnel.role == "old" else "the sources"
+        raise InputError(f"no protein in {where} has a {maker.answer_name}; check --task and --evidence")
+    return kept
+
+
+def _cells(protein: Record, maker: RowMaker) -> Cells:
+    cells = {
+        "id": protein.id,
+        "sequence": protein.sequence,
+        "organism": protein.origin.organism,
+        "gene": protein.origin.gene,
+        "protein_names": protein.name * maker.shows_names,
+        "subtask": protein.subtask,
+    }
+    return {name: text or None for name, text in cells.items()}
