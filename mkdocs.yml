@@ -17,6 +17,7 @@ nav:
   - tasks.md
   - metrics.md
   - leakage.md
+  - building.md
   - retrieval.md
   - questions.md
   - training.md

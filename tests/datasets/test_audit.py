@@ -41,7 +41,7 @@ def test_every_field_of_format_1_keeps_its_meaning(data):
     stored = protassay.Audit.model_validate_json(
         (Path(__file__).parents[1] / "fixtures/audit-format-1.json").read_text()
     )
-    varying = {"version": True, "closest": {"__all__": {"evalue", "coverage"}}}
+    varying = {"version": True, "related_at": True, "closest": {"__all__": {"evalue", "coverage", "related_up_to"}}}
     assert protassay.audit(data).model_dump(exclude=varying) == stored.model_dump(exclude=varying)
 
 

@@ -84,7 +84,10 @@ def test_each_gain_is_a_test_row_in_its_setting(build, files):
 def test_training_rows_hold_only_what_the_old_file_knew(build, files):
     _, table = build(*files[:2], since=[files[2]])
     assert dict(table.filter(split="train").select("id", "go_ids").rows()) == {
-        "binds": [NUCLEUS], "gone": [CYTOSOL], "lk": [NUCLEUS], "pk": [TRANSFERASE],
+        "binds": [NUCLEUS],
+        "gone": [CYTOSOL],
+        "lk": [NUCLEUS],
+        "pk": [TRANSFERASE],
         "same": [TRANSLATION, KINASE],
     }
     assert "protein_names" not in table.columns
@@ -138,9 +141,7 @@ def test_one_protein_in_two_files_is_one_row(build, tmp_path):
     (flat := tmp_path / "a.dat").write_text(entry("P1", protein(0), go=[KINASE]))
     fasta = write_fasta(tmp_path / "a.fasta", {"sp|P1|X_HUMAN Kinase OS=Homo sapiens OX=9606 GN=ABC1": protein(0)})
     _, table = build(flat, fasta, write_gaf(tmp_path / "a.gaf", [("P1", NUCLEUS)]))
-    assert table.select("id", "organism", "gene", "go_ids").rows() == [
-        ("P1", "Homo sapiens", "gP1", [NUCLEUS, KINASE])
-    ]
+    assert table.select("id", "organism", "gene", "go_ids").rows() == [("P1", "Homo sapiens", "gP1", [NUCLEUS, KINASE])]
 
 
 COMMENTS = [
@@ -242,3 +243,11 @@ def test_a_bad_request_is_refused(files, tmp_path, monkeypatch, arguments, cause
     Path("numbered.csv").write_text(f"sequence,go_ids\n{protein(0)},{KINASE}\n")
     done = run("data", "build", "--task", "go", "--out", "x.parquet", *arguments)
     assert (done.exit_code, cause in done.stderr, Path("x.parquet").exists()) == (2, True, False), done.stderr
+
+
+@pytest.mark.slow
+def test_the_yeast_benchmark_is_as_the_docs_show_it(shared, tmp_path):
+    fasta, old, new = sorted((shared / "outside" / "yeast").iterdir())
+    done = run("data", "build", fasta, new, "--since", old, "--task", "go", "--out", tmp_path / "yeast.parquet")
+    shown = (Path(__file__).parents[2] / "docs" / "building.md").read_text().split("$ protassay")[1].splitlines()[1:]
+    assert [line for line in shown if " ".join(line.split()) not in " ".join(done.stdout.split())] == []

@@ -15,6 +15,11 @@ _PARTNER_LENGTH = 60
 _IDENTITY = 0.8
 
 
+def is_peptide_match(alignment: Alignment, query_length: int, target_length: int) -> bool:
+    shorter, longer = sorted((query_length, target_length))
+    return shorter < _PEPTIDE_LENGTH and longer < _PARTNER_LENGTH and alignment.identical / shorter >= _IDENTITY
+
+
 class PeptideIndex:
     def __init__(self, targets: Residues) -> None:
         self._targets = Residues(targets.plain, targets.plain, targets.starts)

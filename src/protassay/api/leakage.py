@@ -1,7 +1,10 @@
 """`audit` and `split`."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from itertools import compress
+from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
@@ -17,9 +20,10 @@ from protassay.core.progress import announce
 from protassay.core.summary import Leakage
 from protassay.core.text import AnyPath, counted
 from protassay.core.version import __version__
-from protassay.datasets.audit import Audit, Closest, audit_dataset
+from protassay.datasets.audit import Audit, Closest, audit_dataset, summarise
 from protassay.datasets.building.manifest import carry_through_split
-from protassay.datasets.dataset import Dataset, read_sources
+from protassay.datasets.corpus import Corpus, search_corpus
+from protassay.datasets.dataset import DataOptions, Dataset, read_sources
 from protassay.datasets.leakage import measure_leakage
 from protassay.datasets.questions.any_layout import shortcuts_after_split
 from protassay.datasets.questions.verification import split_questions
@@ -31,7 +35,7 @@ from protassay.datasets.splits.sides import DROPPED, SIDE_NAMES, TEST, TRAIN, VA
 from protassay.datasets.splits.splitter import Splitter
 from protassay.formats.files import prepare_output
 from protassay.formats.sequences import dna_notes
-from protassay.formats.stored import write_stored
+from protassay.formats.stored import held_folder, write_stored
 from protassay.formats.table_output import records_frame, write_table
 from protassay.tasks.task import AnyTask, TaskOptions, TaskRows
 
@@ -42,24 +46,44 @@ _RECIPE = ("method", "max_identity", "seed", "folds", "stratify", "group")
 def audit(data: Data, *, out: AnyPath | None = None, **options: Unpack[AuditOptions]) -> Audit:
     """Measure how much of the test set is in the training set: `protassay audit`.
 
-    With `out`, `audit.json` and `closest.tsv` are saved in that folder.
+    With `out`, `audit.json`, `closest.tsv` and `audit.html` are saved in that folder. FASTA given as `train` may be
+    of any size, and its audit then resumes where it stopped.
     """
     paper = Program("mmseqs", options["threads"]) if options["protocol"] == "paper" else None
-    with searcher_for(options) as searcher:
-        dataset = Dataset(data_options(data, options), task_options(options, protocol="default"), needs_labels=False)
+    given, relation = data_options(data, options), Relation(options["max_identity"])
+    corpus, folder = None if paper else Corpus.of(given.train, given.data), local(out) if out else None
+    with searcher_for(options) as searcher, ExitStack() as stack:
+        read = replace(given, train=corpus.stand_in()) if corpus else given
+        dataset = Dataset(read, task_options(options, protocol="default"), needs_labels=False)
         if not dataset.training:
             raise InputError(
-                f"{dataset.options.data}: an audit needs test rows and other, training rows; give those with --train"
+                f"{given.data}: an audit needs test rows and other, training rows; give those with --train"
             )
-        files = [local(out) / name for name in ("audit.json", "closest.tsv")] if out else []
-        for file in files:
-            prepare_output(file, (table.path for source in dataset.sources for table in source.tables))
-        result = audit_dataset(dataset, searcher, Relation(options["max_identity"]), paper)
-    if files:
-        write_table(files[1], [row.model_dump() for row in result.closest], dict.fromkeys(Closest.model_fields))
-        write_stored(files[0], result)
+        for name in ("audit.json", "closest.tsv", "audit.html"):
+            if folder:
+                prepare_output(folder / name, (table.path for source in dataset.sources for table in source.tables))
+        if progress := folder / "progress.json" if folder and corpus else None:
+            stack.enter_context(held_folder(progress.parent))
+        if corpus:
+            examined, survey = search_corpus(corpus, dataset.tests, searcher, relation, progress)
+            result = summarise(examined, dataset.task.name, survey.proteins, relation, dataset.notes + survey.notes)
+        else:
+            result = audit_dataset(dataset, searcher, relation, paper)
+        if folder:
+            _save_audit(folder, result, given)
+        if progress:
+            progress.unlink(missing_ok=True)
     announce(result.notes)
     return result
+
+
+def _save_audit(folder: Path, result: Audit, given: DataOptions) -> None:
+    from protassay.reports.html import write_audit
+
+    rows = [row.model_dump() for row in result.closest]
+    write_table(folder / "closest.tsv", rows, dict.fromkeys(Closest.model_fields))
+    write_audit(folder / "audit.html", result, *(Path(str(each or "")).name for each in (given.data, given.train)))
+    write_stored(folder / "audit.json", result)
 
 
 @public

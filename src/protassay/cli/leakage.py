@@ -15,7 +15,7 @@ from protassay.cli.console import fail_check, running, show, show_json, show_lin
 @command(AuditOptions)
 def audit(
     data: DataArgument,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A folder for audit.json and closest.tsv.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A folder for the results and a page.")] = None,
     fail_above: Annotated[
         float | None, typer.Option(metavar="RATE", help="Exit with status 1 if a larger share is related.")
     ] = None,
@@ -37,7 +37,8 @@ def audit(
         from protassay.reports.tables import render_audit
 
         show(render_audit(result))
-        show_line(f"Every example: {out / 'closest.tsv'}" if out else "For every example, add --out DIR.")
+        saved = f"Every example: {out / 'closest.tsv'}. As a page: {out / 'audit.html'}" if out else None
+        show_line(saved or "For every example, and a page with more thresholds, add --out DIR.")
     if fail_above is not None and result.related > fail_above:
         fail_check(f"related is {result.related:.4g}, above {fail_above:g}")
 

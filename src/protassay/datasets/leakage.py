@@ -5,7 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from protassay.alignment.index import Hits, SequenceIndex
+from protassay.alignment.peptides import is_peptide_match
 from protassay.alignment.relation import Relation
 from protassay.alignment.searcher import Searcher
 from protassay.core.example import Annotated
@@ -31,13 +34,15 @@ class ClosestRow:
     labelled_row: Annotated[Any] | None = None
     """The best hit that has a label, so that an unlabelled copy hides no label that leaks."""
     labelled_score: int = -1
+    all_hits: tuple[Hits, ...] = ()
 
     @classmethod
     def among(cls, rows: LabelledRows, hits: Hits) -> "ClosestRow":
         if not len(hits):
             return cls()
         row, score = rows[hits.rows[0]], hits.alignment(0).score
-        return cls(row, hits, score, hits.related, *(() if row.answer is None else (row, score)))
+        found = cls(row, hits, score, hits.related, all_hits=(hits,))
+        return found if row.answer is None else replace(found, labelled_row=row, labelled_score=score)
 
     def merged(self, other: "ClosestRow") -> "ClosestRow":
         labelled = max(self, other, key=lambda each: each.labelled_score)
@@ -46,6 +51,7 @@ class ClosestRow:
             related=self.related or other.related,
             labelled_row=labelled.labelled_row,
             labelled_score=labelled.labelled_score,
+            all_hits=self.all_hits + other.all_hits,
         )
 
     def cells(self) -> dict[str, Any]:
@@ -74,6 +80,7 @@ def find_closest(
     depth: int = EVIDENCE_HITS,
     *,
     only_unlabelled: bool = False,
+    top: int = 1,
 ) -> list[ClosestRow]:
     """The default depth is that of the baselines' search, so that `audit` and `eval` find the same best hits."""
     found = [ClosestRow()] * len(tests)
@@ -86,10 +93,23 @@ def find_closest(
                 continue
             advance = begin_stage("Searching the training set", len(positions))
             index = SequenceIndex([row.protein for row in rows], searcher, relation, other_residues=others)
-            for position, hits in zip(positions, index.search(sequences, top=1, depth=depth), strict=True):
+            for position, hits in zip(positions, index.search(sequences, top=top, depth=depth), strict=True):
                 found[position] = found[position].merged(ClosestRow.among(rows, hits))
                 advance(1)
     return found
+
+
+def related_up_to(hits: Hits, relation: Relation) -> float | None:
+    """Return the highest identity threshold at which one of these hits would be related, if any would."""
+    length, lengths = hits.query_length, hits.target_lengths.astype(np.int64)
+    identities = [relation.identity] * hits.related
+    for place, least in enumerate(relation.least_scores(np.minimum(lengths, length)).tolist()):
+        alignment, other = hits.alignment(place), int(lengths[place])
+        if is_peptide_match(alignment, length, other):
+            return 1.0
+        if alignment.score >= least and alignment.coverage(length, other) >= relation.coverage:
+            identities.append(alignment.identity)
+    return max(identities, default=None)
 
 
 def labelled_rows(shared_rows: LabelledRows) -> LabelledRows:

@@ -23,15 +23,16 @@ def parse_fasta(text: str, path: Path) -> Table:
     return Table(path, columns, rows, {name: name for name in columns}, is_fasta=True)
 
 
-def fasta_rows(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[Row]:
-    """Yield each record as soon as it is whole. A repeated id gets `#2`, `#3` and so on."""
+def fasta_rows(lines: Iterable[tuple[int, str]], path: Path, *, numbers_repeats: bool = True) -> Iterator[Row]:
+    """Yield each record as soon as it is whole. A repeated id gets `#2`, `#3` and so on, which takes memory."""
     uses: Counter[str] = Counter()
     for position, (number, header, sequence) in enumerate(_records(lines, path)):
         name = first = header.split(maxsplit=1)[0] if header else str(position)
         while name in uses:
             uses[first] += 1
             name = f"{first}#{uses[first]}"
-        uses[name] = 1
+        if numbers_repeats:
+            uses[name] = 1
         cells = {"id": name, "sequence": sequence, "header": header}
         for column, pattern in _TAGS.items() if "=" in header else ():
             if tag := pattern.search(header):

@@ -8,14 +8,17 @@ from pathlib import Path
 import jinja2
 
 from protassay.core.summary import Overview, Summary
+from protassay.datasets.audit import Audit, percent_name
 from protassay.formats.files import write_text
 from protassay.reports import wording
 from protassay.reports.example_list import example_json, menu, most_disputed
 from protassay.reports.looks import Look, looks_of
 from protassay.reports.score_table import ScoreTable
+from protassay.reports.tables import audit_finding
 from protassay.tasks import TASKS
 
 _TEMPLATES = Path(__file__).with_name("templates")
+_PAIRS_SHOWN = 50
 
 
 def _environment() -> jinja2.Environment:
@@ -70,6 +73,12 @@ def _charts(summary: Summary, looks: Mapping[str, Look]) -> dict[str, str]:
         "score": charts.score_by_identity(summary, looks),
         "histogram": charts.identity_histogram(wording.scored(summary)[0][1].groups["identity"]),
     }
+
+
+def write_audit(path: Path, audit: Audit, data: str, train: str) -> None:
+    page = _environment().get_template("audit.html.j2")
+    shown = {"finding": audit_finding(audit), "closest": audit.closest_relatives()[:_PAIRS_SHOWN]}
+    write_text(path, page.render(audit=audit, data=data, train=train, chosen=percent_name(audit.max_identity), **shown))
 
 
 def write_overview(path: Path, overview: Overview, links: Mapping[str, str]) -> None:

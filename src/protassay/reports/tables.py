@@ -24,6 +24,13 @@ _BAR_WIDTH = 30
 _HEADINGS = {"f": "Fmax", "f_w": "weighted Fmax", "s": "unweighted Smin"}
 
 
+def audit_finding(audit: "Audit") -> str:
+    return (
+        f"{audit.related:.1%} of {audit.examples:,} test examples have a relative at {audit.max_identity:.0%} "
+        f"identity among {audit.training:,} training rows."
+    )
+
+
 def render_audit(audit: "Audit") -> RenderableType:
     scopes: list[tuple[str, LeakageFigures]] = [("all", audit), *audit.subtasks.items()]
     if audit.pooled:
@@ -33,17 +40,12 @@ def render_audit(audit: "Audit") -> RenderableType:
         [name, f"{count:,}", ("#" * round(_BAR_WIDTH * count / audit.examples)).ljust(_BAR_WIDTH, ".")]
         for name, count in audit.identity.items()
     ]
-    closest = sorted((row for row in audit.closest if row.related), key=lambda row: -(row.closest_identity or 0))
     pairs = [
         [row.id, str(row.closest_id), _percent(row.closest_identity), _percent(row.coverage)]
-        for row in closest[:_CLOSEST_SHOWN]
+        for row in audit.closest_relatives()[:_CLOSEST_SHOWN]
     ]
     return Group(
-        Text(
-            f"{audit.related:.1%} of {audit.examples:,} test examples have a relative at {audit.max_identity:.0%} "
-            f"identity among {audit.training:,} training rows.",
-            style="bold",
-        ),
+        Text(audit_finding(audit), style="bold"),
         text_table(["test set", "examples", *_RATES, "duplicates"], rates),
         text_table(["best identity, %", "examples", ""], histogram),
         *([text_table(["test example", "closest training example", "identity", "coverage"], pairs)] if pairs else []),
