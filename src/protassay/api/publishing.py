@@ -1,0 +1,36 @@
+"""`export --to hub`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from protassay.api.arguments import data_options, local
+from protassay.api.evaluating import evaluate
+from protassay.api.options import Data, ExportOptions, Frame, options_of
+from protassay.core.errors import InputError
+from protassay.core.progress import announce
+from protassay.core.text import AnyPath
+from protassay.datasets.building.manifest import describe_source, manifest_of
+from protassay.datasets.dataset import read_sources
+from protassay.datasets.hub_folder import CARD, HubFolder, split_tables
+from protassay.reports.hub_card import licence_of, write_card
+from protassay.training.exporting import Exported
+
+_FOR_THE_BASELINES = ("task", "columns", "ontology", "ia", "entities", "engine", "scheduler", "threads", "baselines")
+
+
+def export_to_hub(data: Data, out: AnyPath, options: Mapping[str, Any]) -> Exported:
+    for name, (_, option) in options_of(ExportOptions).items():
+        if name not in _FOR_THE_BASELINES and (isinstance(options[name], Frame) or options[name] != option.default):
+            raise InputError(f"--{name.replace('_', '-')} is for trainers; --to hub writes the table's own rows")
+    given, path = data_options(data, options), local(out)
+    [source] = read_sources(given, needs_labels=True)
+    tables, folder = split_tables(source, given.columns), HubFolder(path, source)
+    built = manifest_of(given.data) if isinstance(given.data, Path) else None
+    sources = built.sources if built else [describe_source("new", given.data)]
+    summary = evaluate(data, **{name: options[name] for name in _FOR_THE_BASELINES if name in options})
+    sizes = {split: len(table) for split, table in tables.items()}
+    files = folder.write(tables, write_card(path.resolve().name, sizes, sources, built, summary))
+    if licence_of(sources) == "unknown":
+        announce([f"A source's licence is not known. Fill it in in {path / CARD} before you publish."])
+    return Exported("", sizes, files)

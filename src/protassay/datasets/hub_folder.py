@@ -1,0 +1,71 @@
+"""A table as a data set for Hugging Face's Hub: a Parquet file for each split, and a card."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+
+from protassay.core.errors import InputError
+from protassay.datasets.sources import Source
+from protassay.datasets.splits.output import with_splits
+from protassay.formats.files import prepare_output, read_text, write_text
+from protassay.formats.rows import column_name
+from protassay.formats.table_output import records_frame, write_frame
+
+CARD = "README.md"
+_SEAL = re.compile(r"<!-- protassay card 1 (\w{16}) -->\n\Z")
+_LISTED_FILE = re.compile(r'^ +path: "(data/\w+\.parquet)"$', re.MULTILINE)
+_ORDER = {"train": 0, "validation": 1, "test": 2}
+
+
+def split_tables(source: Source, mapping: Mapping[str, str]) -> dict[str, pl.DataFrame]:
+    """Return the rows that are used, by split. `mapping` renames columns, so that no reader needs `--column`."""
+    has_splits = any(entry.split for entry in source.entries)
+    splits = [entry.split or ("dropped" if has_splits else "test") for entry in source.entries]
+    # One frame, so that every split has the same types, as `load_dataset` requires.
+    table = records_frame(source.tables[0].path, *with_splits(source, splits, None))
+    header = {column_name(name): name for name in table.columns}
+    renamed = {column_name(ours): header[column_name(theirs)] for ours, theirs in mapping.items()}
+    renamed.pop("split", None)
+    replaced = {*renamed.values(), *(header[name] for name in renamed if name in header)} - {"split"}
+    kept = (pl.col(name) for name in table.columns if name not in replaced)
+    table = table.select(*(pl.col(theirs).alias(ours) for ours, theirs in renamed.items()), *kept)
+    names = sorted(set(splits) - {"dropped"}, key=lambda name: (_ORDER.get(name, len(_ORDER)), name))
+    return {name: table.filter(pl.col("split") == name) for name in names}
+
+
+def data_file(split: str) -> str:
+    return f"data/{split}.parquet"
+
+
+class HubFolder:
+    """The card ends in its own checksum, so that nothing is overwritten but an earlier export as it was left."""
+
+    def __init__(self, folder: Path, source: Source) -> None:
+        self._folder, self._earlier = folder, set[str]()
+        if (card := folder / CARD).is_file():
+            seal = _SEAL.search(text := read_text(card))
+            if not seal or seal[1] != _checksum(text[: seal.start()]):
+                raise InputError(f"{card} was edited, or is not from protassay; move it, or choose another --out")
+            self._earlier = set(_LISTED_FILE.findall(text.partition("\n---\n")[0]))
+        others = (path for path in sorted(folder.glob("data/*")) if f"data/{path.name}" not in self._earlier)
+        if other := next((path for path in others if not path.name.startswith(".")), None):
+            raise InputError(f"{other} belongs to no protassay export; choose another --out")
+        for name in (CARD, data_file("test"), *self._earlier):
+            prepare_output(folder / name, (table.path for table in source.tables))
+
+    def write(self, tables: Mapping[str, pl.DataFrame], card: str) -> list[str]:
+        files = {data_file(split): table for split, table in tables.items()}
+        for name in self._earlier - files.keys():
+            (self._folder / name).unlink(missing_ok=True)
+        # The card goes first: it is what lets an export that broke off be made again.
+        write_text(self._folder / CARD, f"{card}<!-- protassay card 1 {_checksum(card)} -->\n")
+        for name, table in files.items():
+            write_frame(self._folder / name, table)
+        return [CARD, *files]
+
+
+def _checksum(card: str) -> str:
+    return hashlib.sha256(card.encode()).hexdigest()[:16]
