@@ -32,5 +32,5 @@ def export_to_hub(data: Data, out: AnyPath, options: Mapping[str, Any]) -> Expor
     sizes = {split: len(table) for split, table in tables.items()}
     files = folder.write(tables, write_card(path.resolve().name, sizes, sources, built, summary))
     if licence_of(sources) == "unknown":
-        announce([f"A source's licence is not known. Fill it in in {path / CARD} before you publish."])
+        announce([f"A source's licence is not known. Add it to {path / CARD} before you publish."])
     return Exported("", sizes, files)

@@ -31,8 +31,12 @@ def serve(
 
 @public
 def export(data: Data, *, to: str, out: AnyPath, **options: Unpack[ExportOptions]) -> Exported:
-    """Write the data for "trl", "verl" or "lm-eval", with its grader: `protassay export`."""
-    require("to", to, one_of(*EXPORT_ROWS))
+    """Write the data for "trl", "verl" or "lm-eval", with its grader, or for the "hub": `protassay export`."""
+    require("to", to, one_of(*EXPORT_ROWS, "hub"))
+    if to == "hub":
+        from protassay.api.publishing import export_to_hub
+
+        return export_to_hub(data, out, options)
     return write_export(_catalogue(data, options), to, local(out))
 
 

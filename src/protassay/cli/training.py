@@ -37,12 +37,12 @@ def serve(data: DataArgument, as_json: Json = False, **options: Any) -> None:
 @command(ExportOptions)
 def export(
     data: DataArgument,
-    to: Annotated[str, typer.Option(metavar="trl|verl|lm-eval", help="The tool to write for.")],
+    to: Annotated[str, typer.Option(metavar="trl|verl|lm-eval|hub", help="The tool to write for.")],
     out: Out,
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Write prompts, references and a grader for a trainer or harness.
+    """Write prompts, references and a grader for a trainer or harness, or a data set for the Hub.
 
     \b
     Example:
@@ -54,4 +54,5 @@ def export(
         show_json(asdict(done))
     else:
         splits = ", ".join(f"{size:,} {name}" for name, size in done.splits.items())
-        show_line(f"{splits} rows for the reward {done.reward}, in {out}: {', '.join(done.files)}")
+        purpose = f"the reward {done.reward}" if done.reward else "the Hub"
+        show_line(f"{splits} rows for {purpose}, in {out}: {', '.join(done.files)}")
