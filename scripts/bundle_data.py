@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 from huggingface_hub import hf_hub_download
 
-from protassay.formats.files import BUNDLED, read_lines
+from protassay.formats.files import BUNDLED, read_lines, read_text
 from protassay.formats.interpro import read_entries
 from protassay.formats.obo import load_ontology
 from protassay.tasks.go.weights import UNSEEN_BITS, weigh_terms
@@ -40,6 +40,11 @@ def compact_obo(source: Path) -> bytes:
         elif line.startswith("synonym:") and '" EXACT' in line:
             kept.append(line.partition('" EXACT')[0] + '" EXACT []')
     return lzma.compress("\n".join([*kept, ""]).encode(), preset=9 | lzma.PRESET_EXTREME)
+
+
+def generic_slim(source: Path) -> str:
+    stanzas = read_text(source).split("[Term]\nid: ")
+    return "".join(f"{stanza[:10]}\n" for stanza in stanzas if "\nsubset: goslim_generic\n" in stanza)
 
 
 def default_accretion(source: Path) -> bytes:
@@ -88,6 +93,7 @@ def interpro_for(labels: set[str], folder: Path) -> tuple[list[str], list[str]]:
 def main(source: Path) -> None:
     demo = BUNDLED / "demo"
     (BUNDLED / "go.obo.xz").write_bytes(compact_obo(source / "go-basic_2021-12-15.obo.gz"))
+    (BUNDLED / "goslim.txt").write_text(generic_slim(source / "go-basic_2021-12-15.obo.gz"))
     (BUNDLED / "ia.tsv.xz").write_bytes(default_accretion(source / "go.parquet"))
     NAME_COUNTS.write_bytes(name_counts(source / "interpro" / "entry.list.gz"))
     samples = {name: sample(source / f"{name}.parquet", sizes) for name, sizes in SAMPLE_SIZES.items()}

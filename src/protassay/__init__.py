@@ -57,7 +57,8 @@ if TYPE_CHECKING:
     from protassay.api.cafa_evaluation import cafa
     from protassay.api.evaluating import demo, evaluate, grade, score
     from protassay.api.fetching import Fetched, data_fetch
-    from protassay.api.knowledge import annotate, kb_add, kb_build, kb_info
+    from protassay.api.annotating import AnnotationSummary, annotate
+    from protassay.api.knowledge import kb_add, kb_build, kb_info
     from protassay.api.leakage import audit, split
     from protassay.api.questions import mcq_build, mcq_verify
     from protassay.api.reporting import report
@@ -71,7 +72,6 @@ if TYPE_CHECKING:
     from protassay.datasets.splits.output import SplitSummary
     from protassay.metrics.cafa_evaluator import CafaResult
     from protassay.models.model import Model
-    from protassay.retrieval.annotation_writer import AnnotationSummary
     from protassay.retrieval.store import KbInfo
     from protassay.tasks.predictor import Predictor
     from protassay.training.exporting import Exported
@@ -82,7 +82,8 @@ else:
         "cafa_evaluation": ("CafaResult", "cafa"),
         "evaluating": ("DryRun", "Model", "Predictor", "Summary", "demo", "evaluate", "grade", "score"),
         "fetching": ("Fetched", "data_fetch"),
-        "knowledge": ("AnnotationSummary", "KbInfo", "annotate", "kb_add", "kb_build", "kb_info"),
+        "knowledge": ("KbInfo", "kb_add", "kb_build", "kb_info"),
+        "annotating": ("AnnotationSummary", "annotate"),
         "leakage": ("Audit", "SplitSummary", "audit", "split"),
         "questions": ("QuestionSet", "Verification", "mcq_build", "mcq_verify"),
         "reporting": ("Overview", "report"),

@@ -1,4 +1,4 @@
-"""`kb` and `annotate`."""
+"""`kb`."""
 
 import hashlib
 import json
@@ -36,8 +36,6 @@ from protassay.runs.grading import whole_texts
 from protassay.runs.journal import Journal, Reply
 from protassay.tasks.text.task import final_text
 
-_DEFAULT_CONFIDENCE = 0.3
-
 
 @public
 def kb_build(sources: Data | Sequence[Data], *, out: AnyPath, **options: Unpack[KbBuildOptions]) -> KbInfo:
@@ -68,55 +66,3 @@ def kb_add(sources: Data | Sequence[Data], *, kb: AnyPath, **options: Unpack[KbA
 def kb_info(kb: AnyPath) -> KbInfo:
     """Describe a base: `protassay kb info`."""
     return read_info(local(kb))
-
-
-@public
-def annotate(
-    queries: Data, *, kb: AnyPath, out: AnyPath, model: str | Model | None = None, **options: Unpack[AnnotateOptions]
-) -> AnnotationSummary:
-    """Write the likely GO terms, entries, EC numbers and descriptions, with evidence: `protassay annotate`."""
-    is_cafa, path, least = options["format"] == "cafa", local(out), options["min_confidence"]
-    if model and is_cafa:
-        raise InputError("--format cafa has no place for a model's answer; use --format table")
-    require_text_name(path, or_table=not is_cafa)
-    proteins = stream_proteins(source := opened(queries, "queries"), options["columns"] or {})
-    # A query file that cannot be read at all should fail before the base is opened.
-    proteins = chain(list(islice(proteins, 1)), proteins)
-    base = KnowledgeBase(local(kb))
-    if is_cafa and not base.info.with_go:
-        raise InputError(f"{kb}: holds no GO terms, which --format cafa needs")
-    prepare_output(path, [Path(str(source)), local(kb) / "kb.json"])
-    client = make_client(model, pick(CallOptions, options)) if model else None
-    with searcher_for(options) as searcher, ExitStack() as stack:
-        if client:
-            stack.enter_context(closing(client)).open()
-            client.check()
-        reference = base.reference_set(searcher, base.embedder(options["embedding"], searcher), options["max_identity"])
-        least = least if least is not None else LEAST_SCORE if is_cafa else _DEFAULT_CONFIDENCE
-        writer = AnnotationWriter(Annotator(base, reference, least, pick(Fusion, options)))
-        # Replies cost money, so they are kept beside the output until it is whole.
-        saved = path.with_name(f".{path.name}.replies")
-        if is_cafa:
-            writer.write_cafa(path, proteins)
-        else:
-            writer.write_table(path, proteins, partial(_answers, client, saved) if client else None)
-    if client and not writer.summary.failed:
-        shutil.rmtree(saved, ignore_errors=True)
-    return writer.summary
-
-
-def _answers(client: Client, saved: Path, batch: int, texts: Sequence[str]) -> Iterator[Finding]:
-    keys = [hashlib.sha256(json.dumps([dict(client.settings), text]).encode()).hexdigest() for text in texts]
-    prompts = dict(zip(keys, texts, strict=True))
-    make_folder(saved)
-    with Journal(saved / f"{batch}.jsonl") as journal:
-        ask_job(Job(client.name, client, client.settings, lambda: prompts), list(prompts), journal)
-    not_asked = Reply(model=client.name, id="", reply=None, error="not asked, after repeated failures")
-    replies = [journal.get(client.name, key) or not_asked for key in keys]
-    for reply, text in zip(replies, whole_texts(replies), strict=True):
-        if reply.reply is None:
-            yield Finding("failed", client.name, evidence=reply.error)
-        else:
-            yield Finding(
-                "answer", client.name, final_text(text), evidence="cut at --max-tokens" if reply.truncated else None
-            )

@@ -287,10 +287,27 @@ class KbBuildOptions(KbAddOptions, _Seeded, total=False):
     ontology: _Ontology
 
 
+_ANNOTATION_FORMATS = ("table", "cafa", "proteins", "gaf", "gene2go", "html")
+
+
 class AnnotateOptions(_Columns, _Asking, _Searching, total=False):
-    format: Annotated[str, Option.choice("table|cafa", "cafa: GO terms and scores alone.")]
+    format: Annotated[
+        str | Sequence[str],
+        Option(
+            "|".join(_ANNOTATION_FORMATS),
+            "table has a row for each finding, and proteins one for each protein.",
+            "table",
+            one_of(*_ANNOTATION_FORMATS),
+            repeatable=True,
+        ),
+    ]
+    taxon: Annotated[
+        str | int | None,
+        Option("NCBI_ID|NAME|none", "Leave out GO terms that cannot occur in it. By default, each header's OX=."),
+    ]
+    constraints: Annotated[AnyPath | None, Option("DIR", "GO's taxon files; downloaded once if not given.")]
     min_confidence: Annotated[
-        float | None, Option("P", "The least to list: 0.3 in a table, 0.01 for cafa.", rule=SHARE)
+        float | None, Option("P", "The least to list: 0.3, or 0.01 for cafa.", rule=SHARE)
     ]
     max_identity: _HideFrom
     embedding: _Embedding

@@ -23,8 +23,11 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and 
 _Command = Callable[..., None]
 
 
-def command(group: Any = None) -> Callable[[_Command], _Command]:
-    """Give a command the group's options as flags, and pass them on as the library takes them."""
+def command(group: Any = None, *, kept: str = "") -> Callable[[_Command], _Command]:
+    """Give a command the group's options as flags, and pass them on as the library takes them.
+
+    `kept` says what survives an interruption.
+    """
     declared = options_of(group) if group else {}
 
     def decorate(function: _Command) -> _Command:
@@ -36,7 +39,7 @@ def command(group: Any = None) -> Callable[[_Command], _Command]:
 
         @functools.wraps(function)
         def run(**given: Any) -> None:
-            with errors_shown():
+            with errors_shown(kept):
                 for name in unused:
                     del given[name]
                 for name, (kind, option) in declared.items():
@@ -62,7 +65,7 @@ def _flag(name: str, kind: Any, option: Option) -> inspect.Parameter:
     shown = typer.Option(flag, metavar=option.metavar, help=option.help + " Repeatable." * option.repeatable)
     if option.repeatable:
         return _parameter(name, list[str] | None, shown, None)
-    typed = next((number for number in (int, float) if number in (kind, *get_args(kind))), str)
+    typed = next((each for each in (str, int, float) if each in (kind, *get_args(kind))), str)
     return _parameter(name, typed | None, shown, option.default)
 
 

@@ -37,8 +37,8 @@ def running(level: int = logging.WARNING) -> Iterator[None]:
 
 
 @contextmanager
-def errors_shown() -> Iterator[None]:
-    """Turn a fixable error into one line and an exit status."""
+def errors_shown(kept: str = "") -> Iterator[None]:
+    """Turn a fixable error into one line and an exit status. `kept` says what survives an interruption."""
     try:
         yield
     except BrokenPipeError:
@@ -53,7 +53,7 @@ def errors_shown() -> Iterator[None]:
         _say("error: out of memory; use a larger machine or a smaller input")
         raise typer.Exit(2) from None
     except KeyboardInterrupt:
-        _say("interrupted; any replies so far are saved")
+        _say(f"interrupted; {kept}" if kept else "interrupted")
         raise typer.Exit(130) from None
 
 
@@ -97,6 +97,8 @@ def _progress_shown() -> Iterator[None]:
         progress.TimeRemainingColumn(),
         progress.TextColumn("{task.fields[status]}", markup=False),
         console=Console(stderr=True),
+        # A step of a search can take minutes, and the time left is judged from the steps within this period.
+        speed_estimate_period=3600,
         transient=True,
         redirect_stdout=False,
         disable=not sys.stderr.isatty(),

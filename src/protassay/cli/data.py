@@ -61,7 +61,8 @@ def fetch(
         str,
         typer.Argument(
             metavar="NAME[@RELEASE]",
-            help="go, swissprot, interpro, enzyme, goa-SPECIES such as goa-human, or a model organism's such as sgd.",
+            help="go, go-taxon, swissprot, interpro, enzyme, goa-SPECIES such as goa-human, or a model organism's "
+            "such as sgd.",
         ),
     ],
     out: Out,

@@ -50,7 +50,7 @@ def demo(out: Out = Path(DEFAULT_DEMO_FOLDER), as_json: Json = False, **options:
     )
 
 
-@command(EvaluateOptions)
+@command(EvaluateOptions, kept="any replies so far are saved")
 def evaluate(
     data: DataArgument,
     out: Annotated[

@@ -8,14 +8,16 @@ import typer
 
 import protassay
 from protassay.api.options import AnnotateOptions, KbAddOptions, KbBuildOptions
-from protassay.cli.commands import Json, Out, OutFile, command
+from protassay.cli.commands import Json, Out, command
 from protassay.cli.console import fail_check, running, show_json, show_line
+from protassay.core.errors import listing
 
 if TYPE_CHECKING:
     from protassay.retrieval.store import KbInfo
 
 kb_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
+_BUILD_KEPT = "any earlier base is whole, and the same command goes on from the last finished step"
 _Sources = Annotated[
     list[str],
     typer.Argument(
@@ -36,7 +38,7 @@ def _group() -> None:
 
 
 @kb_app.command()
-@command(KbBuildOptions)
+@command(KbBuildOptions, kept=_BUILD_KEPT)
 def build(sources: _Sources, out: Out, as_json: Json = False, **options: Any) -> None:
     """Make a knowledge base. Run it again to resume.
 
@@ -50,7 +52,7 @@ def build(sources: _Sources, out: Out, as_json: Json = False, **options: Any) ->
 
 
 @kb_app.command()
-@command(KbAddOptions)
+@command(KbAddOptions, kept=_BUILD_KEPT)
 def add(
     sources: _Sources,
     kb: Annotated[
@@ -98,11 +100,11 @@ def _show(info: "KbInfo", *, as_json: bool) -> None:
     show_line(f"From: {', '.join(info.sources)}")
 
 
-@command(AnnotateOptions)
+@command(AnnotateOptions, kept="the same command goes on from the last finished batch")
 def annotate(
     queries: Annotated[str, typer.Argument(metavar="QUERIES", help="FASTA, or a table with a sequence column.")],
     kb: Annotated[Path, typer.Option(metavar="DIR", help="A knowledge base.")],
-    out: OutFile,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write; a folder for several formats.")],
     model: Annotated[
         str | None, typer.Option(metavar="SPEC", help="openai:NAME or hf:NAME, to write an answer too.")
     ] = None,
@@ -113,7 +115,7 @@ def annotate(
 
     \b
     Example:
-      protassay annotate proteome.fasta --kb kb --out annotations.tsv
+      protassay annotate proteome.fasta --kb kb --taxon bacteria --format proteins --out proteins.tsv
     """
     with running():
         summary = protassay.annotate(queries, kb=kb, out=out, model=model, **options)
@@ -123,5 +125,7 @@ def annotate(
         show_line(
             f"{summary.rows:,} rows for {summary.queries:,} proteins, {summary.no_evidence:,} with no evidence: {out}"
         )
+        if summary.taxa:
+            show_line(f"GO terms removed as impossible in {listing(summary.taxa, 3)}: {summary.removed_terms:,}.")
     if summary.failed:
         fail_check(f"{summary.failed:,} model calls; run the command again to ask only for those")

@@ -14,8 +14,9 @@ from protassay.formats.annotations import is_term_list, read_gaf, read_matches, 
 from protassay.formats.enzymes import stated_ec_numbers
 from protassay.formats.fasta import accessions, matching_key
 from protassay.formats.files import read_head
+from protassay.formats.headers import read_header
 from protassay.formats.kinds import FASTA, FLAT_FILE, GAF, INTERPROSCAN
-from protassay.formats.origins import origin_of_row
+from protassay.formats.origins import gene_of_row, origin_of_row
 from protassay.formats.records import INTERPRO_ID, EvidenceFilter, Record, describe_function, stated_terms
 from protassay.formats.rows import Row, Table
 from protassay.formats.sequences import dna_notes
@@ -23,6 +24,7 @@ from protassay.formats.swissprot import read_swissprot
 from protassay.tasks.task import TaskOptions, TaskRows
 
 _NAMED_ENTRY = re.compile(rf"({INTERPRO_ID.pattern})(?:: (.+?)(?: \(\w+\))?(?: \[[\d-]+\])?$)?", re.MULTILINE)
+_NAME_COLUMNS = ("protein_names", "protein_name", "product")
 
 
 def gather(
@@ -123,17 +125,19 @@ def _read_table(options: DataOptions, evidence: EvidenceFilter) -> Iterator[Reco
         # The text task makes a description of every comment, whatever its evidence.
         if not (evidence.covers_comments and any(comments)) or not {"description", "output"}.isdisjoint(row.as_read):
             description, metadata = row.text("description") or description, row.text("metadata", join=" | ") or metadata
+        header = read_header(row.text("header"))
         yield Record(
             name.removeprefix(f"{entry.subtask}\n"),
             sequence,
-            row.text("protein_names") or row.text("header").partition(" ")[2].partition(" OS=")[0],
+            next(filter(None, (row.text(column, join="; ") for column in _NAME_COLUMNS)), header.name),
             entry.subtask if several else "",
             description,
             metadata,
             frozenset(stated_terms(row)),
             reader.read_entries(row) or _listed_entries(row),
             stated_ec_numbers(row).union(reader.read_enzymes(row)),
-            origin=origin_of_row(row),
+            gene_of_row(row) or header.gene,
+            origin_of_row(row),
         )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from protassay.formats.origins import Origin, numbered_taxon
 from protassay.formats.records import INTERPRO_ID, EvidenceFilter, Record, read_terms
 from protassay.formats.rows import Row, column_name
 
-_COLUMNS_READ, _TAXON_COLUMN = 7, 12
+_COLUMNS_READ, _NAME_COLUMN, _TAXON_COLUMN = 7, 9, 12
 
 _LEAST_CELLS, _MOST_CELLS = 11, 15
 _IDS = ("id", "entryid", "entry", "protein_id", "accession", "protein", "target", "query", "query_name")
@@ -26,8 +27,8 @@ _COMMENT = re.compile(r"^#(?!query).*", re.MULTILINE)
 
 
 def read_gaf(path: Path, evidence: EvidenceFilter) -> list[Record]:
-    """Return each protein's terms. A NOT row is no annotation."""
-    terms, origins = defaultdict(set), {}
+    """Return each protein's terms, name and gene. A NOT row is no annotation."""
+    terms, records = defaultdict(set), {}
     for number, line in numbered_lines(path):
         if not line.strip() or line.lstrip('\ufeff"').startswith("!"):
             continue
@@ -39,11 +40,13 @@ def read_gaf(path: Path, evidence: EvidenceFilter) -> list[Record]:
             )
         _, protein, symbol, qualifiers, term, _, code = cells
         if evidence.keeps(code.upper(), is_negated="NOT" in qualifiers.upper().split("|")):
-            if protein not in origins:
-                taxon = "".join(line.split("\t")[_TAXON_COLUMN : _TAXON_COLUMN + 1])
-                origins[protein] = Origin(numbered_taxon(taxon), symbol)
+            if protein not in records:
+                whole = line.split("\t") + [""] * _TAXON_COLUMN
+                name, origin = whole[_NAME_COLUMN].strip(' "'), Origin(numbered_taxon(whole[_TAXON_COLUMN]))
+                # The symbol may not be empty, so a protein with none has its id there.
+                records[protein] = Record(protein, name=name, gene=symbol * (symbol != protein), origin=origin)
             terms[protein].add(term)
-    return [Record(protein, go=frozenset(found), origin=origins[protein]) for protein, found in terms.items()]
+    return [replace(record, go=frozenset(terms[protein])) for protein, record in records.items()]
 
 
 class Match(NamedTuple):
@@ -104,11 +107,8 @@ def read_term_list(path: Path, mapping: Mapping[str, str], evidence: EvidenceFil
             raise InputError(f"{path}: expected a column of ids and one of GO terms; it has {listing(row.cells, 12)}")
         code = "IEA" if is_eggnog else row.text("evidence").upper()
         found = frozenset(read_terms(row, go) if not code or evidence.keeps(code) else ())
-        name, description = (row.text(column) if is_eggnog else "" for column in ("preferred_name", "description"))
-        numbers = stated_ec_numbers(row)
-        yield Record(
-            row.required(protein), "", name.strip("-"), description=description.strip("-"), go=found, ec=numbers
-        )
+        gene, description = (row.text(column).strip("-") * is_eggnog for column in ("preferred_name", "description"))
+        yield Record(row.required(protein), description=description, go=found, ec=stated_ec_numbers(row), gene=gene)
 
 
 def _rows(text: str, path: Path, expected: set[str]) -> Iterator[Row]:

@@ -64,7 +64,16 @@ def accessions(name: str) -> set[str]:
     >>> sorted(accessions("sp|P12345|AATM_RABIT"))
     ['AATM_RABIT', 'P12345', 'sp|P12345|AATM_RABIT']
     """
-    return {name, matching_key(name), *name.split("|")[1:], name.partition(":")[2]} - {""}
+    return {name, matching_key(name), plain_id(name), *name.split("|")[1:], name.partition(":")[2]} - {""}
+
+
+def plain_id(name: str) -> str:
+    """Return an id in the few characters that GO's tools accept.
+
+    >>> plain_id("sp|P12345|AATM_RABIT"), plain_id("gnl|Prokka|g1.t1")
+    ('P12345', 'gnl_Prokka_g1.t1')
+    """
+    return re.sub(r"[^A-Za-z0-9_.-]|^-", "_", matching_key(name))
 
 
 def matching_key(name: str) -> str:

@@ -9,8 +9,8 @@ from protassay.formats.rows import Row
 _TAXON = "NCBI taxon "
 _ORGANISM_COLUMNS = ("organism", "organism_name", "species")
 _TAXON_COLUMNS = ("organism_id", "taxon_id", "taxon", "taxid")
-_GENE_COLUMNS = ("gene", "gene_names_primary", "gene_names_prim", "gene_names", "gene_name")
-_IN_HEADER = re.compile(r" (OS|GN)=(.+?)(?= [A-Z]{2}=|$)")
+_GENE_COLUMNS = ("gene", "gene_names_primary", "gene_names_prim", "gene_symbol", "gene_names", "gene_name")
+_IN_HEADER = re.compile(r" OS=(.+?)(?= [A-Z]{2}=|$)")
 _SPECIES_CODE = re.compile(r"\w+_([A-Z0-9]{3,5})")
 _GENE_NAME = re.compile(r"(?:Name|OrderedLocusNames|ORFNames)=([^;,{]+)")
 _NUMBER = re.compile(r"\d+")
@@ -18,14 +18,13 @@ _NUMBER = re.compile(r"\d+")
 
 class Origin(NamedTuple):
     organism: str = ""
-    gene: str = ""
     former_ids: tuple[str, ...] = ()
     """The accessions of entries that were merged into this one."""
 
     def updated(self, newer: "Origin") -> "Origin":
         """An organism's name is kept over its number."""
         organism = max(newer.organism, self.organism, key=lambda name: (bool(name), not name.startswith(_TAXON)))
-        return Origin(organism, newer.gene or self.gene, newer.former_ids or self.former_ids)
+        return Origin(organism, newer.former_ids or self.former_ids)
 
 
 def numbered_taxon(text: str) -> str:
@@ -39,16 +38,24 @@ def numbered_taxon(text: str) -> str:
 
 def origin_of_entry(entry: Mapping[str, Sequence[str]]) -> Origin:
     """`entry` has a flat file's lines by their tags."""
-    gene = _GENE_NAME.search(" ".join(entry["GN"]))
     accessions = " ".join(entry["AC"]).replace(";", " ").split()
-    return Origin(" ".join(entry["OS"]).removesuffix("."), gene[1].strip() if gene else "", tuple(accessions[1:]))
+    return Origin(" ".join(entry["OS"]).removesuffix("."), tuple(accessions[1:]))
+
+
+def gene_of_entry(entry: Mapping[str, Sequence[str]]) -> str:
+    return gene[1].strip() if (gene := _GENE_NAME.search(" ".join(entry["GN"]))) else ""
 
 
 def origin_of_row(row: Row) -> Origin:
-    def first(columns: Sequence[str]) -> str:
-        return next(filter(None, (row.text(column, join=" ") for column in columns)), "")
+    tag, code = _IN_HEADER.search(row.text("header")), _SPECIES_CODE.fullmatch(row.text("entry_name"))
+    organism = _first(row, _ORGANISM_COLUMNS) or (tag and tag[1]) or numbered_taxon(_first(row, _TAXON_COLUMNS))
+    return Origin(organism or (code[1] if code else ""))
 
-    tags, code = dict(_IN_HEADER.findall(row.text("header"))), _SPECIES_CODE.fullmatch(row.text("entry_name"))
-    organism = first(_ORGANISM_COLUMNS) or tags.get("OS") or numbered_taxon(first(_TAXON_COLUMNS))
-    gene = (first(_GENE_COLUMNS) or tags.get("GN", "")).partition(" ")[0].rstrip(";,")
-    return Origin(organism or (code[1] if code else ""), gene)
+
+def gene_of_row(row: Row) -> str:
+    """UniProt lists the gene's own name first, and then synonyms and locus tags."""
+    return _first(row, _GENE_COLUMNS).partition(" ")[0].rstrip(";,").strip("-")
+
+
+def _first(row: Row, columns: Sequence[str]) -> str:
+    return next(filter(None, (row.text(column, join=" ") for column in columns)), "")

@@ -50,6 +50,7 @@ class Record:
     interpro: dict[str, str] = field(default_factory=dict)
     """Each entry's name, or "" where the source gives none."""
     ec: frozenset[str] = frozenset()
+    gene: str = ""
     origin: Origin = field(default_factory=Origin)
     """For `data build`. A knowledge base does not store it."""
 
@@ -63,6 +64,7 @@ class Record:
         return replace(
             self,
             name=newer.name or self.name,
+            gene=newer.gene or self.gene,
             description=described.description,
             metadata=described.metadata,
             go=self.go | newer.go,

@@ -17,6 +17,7 @@ _DATE, _NUMBER = r"\d{4}-\d\d-\d\d", r"\d+"
 _GO, _GO_ARCHIVE = "current.geneontology.org", "release.geneontology.org/{release}"
 _GOA, _INTERPRO = "ftp.ebi.ac.uk/pub/databases/GO/goa", "ftp.ebi.ac.uk/pub/databases/interpro"
 _UNIPROT = "ftp.uniprot.org/pub/databases/uniprot"
+_GO_SOURCE = "raw.githubusercontent.com/geneontology/go-ontology/master/src"
 _GOA_SPECIES = "human mouse rat zebrafish fly worm yeast arabidopsis dicty chicken cow dog pig"
 _MODEL_ORGANISMS = "sgd pombase mgi rgd zfin fb wb tair dictybase ecocyc xenbase cgd"
 
@@ -39,6 +40,18 @@ DATABASES = {
         {"go-basic.obo": (f"{_GO}/ontology/go-basic.obo", f"{_GO_ARCHIVE}/ontology/go-basic.obo")},
         _DATE,
         "2023-01-01",
+    ),
+    "go-taxon": Database(
+        "The Gene Ontology's list of taxon constraints",
+        "CC BY 4.0",
+        {
+            name: (f"{_GO_SOURCE}/{folder}/{name}", "")
+            for folder, names in (
+                ("taxon_constraints", ("only_in_taxon.tsv", "never_in_taxon.tsv")),
+                ("ontology/imports", ("ncbitaxon_import.obo", "go-taxon-groupings.obo")),
+            )
+            for name in names
+        },
     ),
     "swissprot": Database(
         "UniProtKB/Swiss-Prot",

@@ -9,7 +9,7 @@ from protassay.core.errors import InputError
 from protassay.core.ontology import GO_ID
 from protassay.formats.enzymes import cited_ec_numbers
 from protassay.formats.files import numbered_lines
-from protassay.formats.origins import origin_of_entry
+from protassay.formats.origins import gene_of_entry, origin_of_entry
 from protassay.formats.records import EvidenceFilter, Record, describe_function
 from protassay.formats.rows import Row
 from protassay.formats.sequences import read_sequence
@@ -64,5 +64,6 @@ def _record(row: Row, entry: Mapping[str, Sequence[str]], evidence: EvidenceFilt
         frozenset(go),
         interpro,
         cited_ec_numbers(" ".join([*entry["DE"], catalysis])),
-        origin=origin_of_entry(entry),
+        gene_of_entry(entry),
+        origin_of_entry(entry),
     )

@@ -1,104 +1,160 @@
 """Annotating new proteins from a knowledge base, with the evidence."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from protassay.alignment.residues import Indices
 from protassay.core.progress import notices
 from protassay.formats.obo import load_ontology
 from protassay.metrics.fmax import ScoredTerms
+from protassay.retrieval.annotation import NO_EVIDENCE, Annotation, Finding, Hit, Query, Term
 from protassay.retrieval.knowledge_base import KnowledgeBase
+from protassay.retrieval.naming import name_protein
+from protassay.retrieval.possible_terms import Taxa, impossible_terms
 from protassay.retrieval.rapm import JSON_ANSWER, AnnotationFinder, Fusion
 from protassay.retrieval.reference import Evidence, ReferenceSet
 
-_SUPPORTERS_SHOWN = 3
+_SUPPORTERS_SHOWN, _HITS_SHOWN = 3, 5
 # How much surer than its listed descendants a GO term must be, to be listed too.
 _WORTH_A_ROW = 0.1
+# Binding, and protein binding. Nearly every protein does that, however few of a base's are said to.
+_FILLER = ("GO:0005488", "GO:0005515")
 _INSTRUCTION = "Describe the likely function of this protein, and say how sure that is."
 
 
-class Finding(NamedTuple):
-    kind: str
-    label: str | None = None
-    name: str | None = None
-    confidence: float | None = None
-    supporters: int | None = None
-    evidence: str | None = None
+@dataclass(frozen=True)
+class Wanted:
+    findings_from: float | None
+    scores_from: float | None
+    """The least confidence to list; None where no output needs that part."""
+    prompts: Fusion | None
+    taxa: Taxa
 
 
-NO_EVIDENCE = Finding("no evidence")
+class _Supported(NamedTuple):
+    label: int
+    score: float
+    holders: Indices
+    """The hits and neighbours that have it, closest first."""
 
 
 class Annotator:
-    def __init__(self, base: KnowledgeBase, reference: ReferenceSet, least_confidence: float, fusion: Fusion) -> None:
-        self._fusion = fusion
-        self._base, self.reference, self._least = base, reference, least_confidence
+    def __init__(self, base: KnowledgeBase, reference: ReferenceSet, wanted: Wanted) -> None:
+        self._base, self._reference, self._wanted = base, reference, wanted
         self._consensuses = dict(base.consensuses(reference, embedded=bool(reference.embedder)))
         self._ontology = load_ontology(base.ontology_file)
         self._entry_names = base.entry_names
+        self._impossible: dict[tuple[str, ...], NDArray[np.bool_]] = {}
         if rough := [kind for kind, consensus in self._consensuses.items() if not consensus.ranker.trees]:
             notices.warning(
                 "The base has too few related proteins to calibrate on; %s confidences are rough.", ", ".join(rough)
             )
 
-    def findings(self, found: Sequence[Evidence]) -> Iterator[list[Finding]]:
-        """Yield for each query what its hits and neighbours support."""
-        predictions = zip(*(consensus.predict(found) for consensus in self._consensuses.values()), strict=True)
-        for evidence, by_kind in zip(found, predictions, strict=True):
-            findings: list[Finding] = []
-            for kind, likely in zip(self._consensuses, by_kind, strict=True):
-                findings += (
-                    self._description(evidence, likely)
-                    if kind == "description"
-                    else self._labels(kind, evidence, likely)
-                )
-            if not findings and len(evidence.hits.rows):
-                findings = [Finding("weak evidence", evidence=self._cite(evidence, evidence.hits.rows))]
-            yield findings or [NO_EVIDENCE]
+    @property
+    def identity(self) -> str:
+        """All that the annotations depend on, besides the queries."""
+        reference = self._reference
+        searched = reference.searcher.engine_name, reference.max_identity, bool(reference.embedder)
+        return repr((self._base.info.data, searched, self._wanted))
 
-    def go_scores(self, found: Sequence[Evidence]) -> Iterator[list[tuple[str, float]]]:
-        """Yield each query's terms, also those that only the prior or its make-up suggests; none without evidence."""
-        for evidence, likely in zip(found, self._consensuses["go"].predict(found), strict=True):
-            kept = (likely.scores >= self._least) & bool(len(_voters(evidence)))
-            terms = (self._ontology.ids[term] for term in likely.terms[kept].tolist())
-            yield list(zip(terms, likely.scores[kept].tolist(), strict=True))
+    def annotate(self, queries: Sequence[Query]) -> Iterator[Annotation]:
+        found = list(self._reference.retrieve([query.sequence for query in queries if not query.fault]))
+        kinds = ["go"] if self._wanted.findings_from is None else list(self._consensuses)
+        predicted = zip(found, *(self._consensuses[kind].predict(found) for kind in kinds), strict=True)
+        for query in queries:
+            if query.fault:
+                yield Annotation(query.id, note=f"Skipped: {query.fault}.")
+            else:
+                evidence, *by_kind = next(predicted)
+                yield self._annotation(query, evidence, dict(zip(kinds, by_kind, strict=True)))
 
-    def rapm_prompts(self, found: Sequence[Evidence]) -> Iterator[str]:
-        for evidence in found:
-            block = self._finder.block(evidence, self._summary)
+    def _annotation(self, query: Query, evidence: Evidence, likely: dict[str, ScoredTerms]) -> Annotation:
+        wanted, records, hits = self._wanted, self._base.records, evidence.hits
+        made = Annotation(query.id, len(query.sequence), wanted.taxa.given or query.taxon)
+        impossible = self._impossible_in(made.taxon)
+        if wanted.scores_from is not None and len(_voters(evidence)):
+            terms, scores = likely["go"]
+            kept = (confident := scores >= wanted.scores_from) & ~impossible[terms]
+            made.scores = list(zip((self._ontology.ids[term] for term in terms[kept]), scores[kept].tolist(), strict=True))
+            made.removed_scores = int(confident.sum() - kept.sum())
+        if (least := wanted.findings_from) is None:
+            return made
+        for kind, (terms, scores) in likely.items():
+            if kind == "description":
+                made.findings += self._description(evidence, likely[kind], least)
+                continue
+            supported = self._supported(kind, evidence, terms[scores >= least], scores[scores >= least].tolist())
+            if kind == "go":
+                made.removed = sum(bool(impossible[each.label]) for each in self._specific(supported))
+                supported = self._specific([each for each in supported if not impossible[each.label]])
+                supported.sort(key=lambda each: self._ontology.ids[each.label] in _FILLER)
+                made.terms = list(map(self._term, sorted(supported, key=self._information, reverse=True)))
+            made.findings += (self._finding(kind, evidence, each) for each in supported)
+        made.product, made.gene, made.ec, made.note = name_protein(hits, records, made.findings)
+        for at, row in enumerate(hits.rows[:_HITS_SHOWN]):
+            aligned, closeness = hits.alignment(at), (round(float(hits.identity[at]), 3), round(hits.bits[at]))
+            made.hits.append(
+                Hit(records[row].id, records[row].name, *closeness, aligned.query_start + 1, aligned.query_stop)
+            )
+        if not made.findings:
+            weak = Finding("weak evidence", evidence=self._cite(evidence, hits.rows))
+            made.findings = [weak if len(hits) else NO_EVIDENCE]
+        if wanted.prompts:
             task = f"{_INSTRUCTION}\n\nSequence: {evidence.sequence}"
-            yield "\n\n".join([block, task, JSON_ANSWER])
+            made.prompt = "\n\n".join([self._finder.block(evidence, self._summary), task, JSON_ANSWER])
+        return made
+
+    def _impossible_in(self, taxon: str) -> NDArray[np.bool_]:
+        # Related taxa mostly share their rules.
+        if (rules := tuple(self._wanted.taxa.forbidden.get(taxon, ()))) not in self._impossible:
+            self._impossible[rules] = impossible_terms(self._ontology, rules)
+        return self._impossible[rules]
 
     @cached_property
     def _finder(self) -> AnnotationFinder:
         commonest_kind = max(self._base.labels.values(), key=lambda labels: labels.covered.any(axis=1).sum())
         keys = ((record.description, record.go, frozenset(record.interpro), record.ec) for record in self._base.records)
-        return AnnotationFinder(self.reference, commonest_kind, keys, self._fusion)
+        assert self._wanted.prompts
+        return AnnotationFinder(self._reference, commonest_kind, keys, self._wanted.prompts)
 
-    def _labels(self, kind: str, evidence: Evidence, likely: ScoredTerms) -> Iterator[Finding]:
-        labels, voters = self._base.labels[kind], _voters(evidence)
-        confident = likely.scores >= self._least
-        terms, scores = likely.terms[confident], likely.scores[confident].tolist()
-        holders = labels.dense(voters, terms).T > 0
-        supported = [each for each in zip(terms.tolist(), scores, holders, strict=True) if each[2].any()]
-        # The best score listed below each GO term. Children have higher numbers than their parents.
+    def _supported(self, kind: str, evidence: Evidence, labels: Indices, scores: list[float]) -> list[_Supported]:
+        voters = _voters(evidence)
+        holders = self._base.labels[kind].dense(voters, labels).T > 0
+        found = zip(labels.tolist(), scores, holders, strict=True)
+        return [_Supported(label, score, voters[holds]) for label, score, holds in found if holds.any()]
+
+    def _specific(self, terms: Sequence[_Supported]) -> list[_Supported]:
+        # The best score listed below each term. Children have higher numbers than their parents.
         below: defaultdict[int, float] = defaultdict(lambda: -1)
-        for term, score, _ in sorted(supported, key=lambda each: -each[0]) if kind == "go" else ():
+        for term, score, _ in sorted(terms, key=lambda each: -each.label):
             if score > below[term] + _WORTH_A_ROW:
                 for ancestor in self._ontology.closure(self._ontology.parents[term]):
                     below[ancestor] = max(below[ancestor], score)
-        for term, score, holds in supported:
-            if score > below[term] + _WORTH_A_ROW:
-                name = self._ontology.names[term] if kind == "go" else self._entry_names.get(labels.names[term])
-                yield Finding(
-                    kind, labels.names[term], name, score, int(holds.sum()), self._cite(evidence, voters[holds])
-                )
+        return [each for each in terms if each.score > below[each.label] + _WORTH_A_ROW]
 
-    def _description(self, evidence: Evidence, likely: ScoredTerms) -> Iterator[Finding]:
+    def _information(self, term: _Supported) -> float:
+        """Return the bits that a term is expected to tell: more if it is rare in the base, and if it is likely."""
+        labels = self._base.labels["go"]
+        bits = math.log2((labels.group_sizes[labels.groups[term.label]] + 1) / labels.holders[term.label])
+        return 0 if self._ontology.ids[term.label] in _FILLER else term.score * bits
+
+    def _term(self, term: _Supported) -> Term:
+        name = self._ontology.ids[term.label]
+        return Term(name, self._ontology.aspect(name), self._base.records[term.holders[0]].id)
+
+    def _finding(self, kind: str, evidence: Evidence, found: _Supported) -> Finding:
+        label = self._base.labels[kind].names[found.label]
+        name = self._ontology.names[found.label] if kind == "go" else self._entry_names.get(label)
+        return Finding(kind, label, name, found.score, len(found.holders), self._cite(evidence, found.holders))
+
+    def _description(self, evidence: Evidence, likely: ScoredTerms, least: float) -> Iterator[Finding]:
         """Choose the description with the best expected F1; its confidence is the share expected to hold."""
         labels, records = self._base.labels["description"], self._base.records
         voters = _voters(evidence)
@@ -107,7 +163,7 @@ class Annotator:
         right = labels.dense(voters, likely.terms) @ likely.scores
         sizes = np.array([len(labels.of(row)) for row in voters.tolist()])
         best = int(np.argmax(right / (sizes + likely.scores.sum())))
-        if (confidence := round(float(right[best] / sizes[best]), 4)) >= self._least:
+        if (confidence := round(float(right[best] / sizes[best]), 4)) >= least:
             same = voters[[np.array_equal(labels.of(row), labels.of(voters[best])) for row in voters.tolist()]]
             yield Finding(
                 "description",
@@ -124,7 +180,7 @@ class Annotator:
             if len(at := np.flatnonzero(evidence.hits.rows == row)):
                 closeness = f"identity {evidence.hits.identity[at[0]]:.0%}, {evidence.hits.bits[at[0]]:.0f} bits"
             else:
-                closeness = f"cosine {self.reference.cosines(evidence, np.array([row]))[0]:.3f}"
+                closeness = f"cosine {self._reference.cosines(evidence, np.array([row]))[0]:.3f}"
             cited.append(f"{self._base.records[row].id} ({closeness})")
         return "; ".join(cited)
 

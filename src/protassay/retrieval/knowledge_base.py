@@ -4,7 +4,7 @@ import gzip
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -25,6 +25,7 @@ from protassay.retrieval.labels import Labels, description_labels, flat_labels, 
 from protassay.retrieval.reference import ReferenceSet
 from protassay.retrieval.store import (
     KB_FORMAT,
+    SAMPLE_FOLDER,
     EmbeddingModel,
     KbInfo,
     commit,
@@ -144,7 +145,7 @@ def write_base(folder: Path, records: Sequence[Record], plan: BuildPlan, searche
     if embedder and not (path := data / "vectors.npy").exists():
         write_array(path, embedder.embed(sequences))
     base = KnowledgeBase(folder, info)
-    reference = base.reference_set(searcher, embedder)
+    reference = replace(base.reference_set(searcher, embedder), sample_folder=data / SAMPLE_FOLDER)
     # Also without embeddings, so that the base serves where torch is not installed.
     for embedded in {False, bool(embedder)}:
         for kind, consensus in base.consensuses(reference, embedded=embedded):

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,13 @@ from protassay.core.progress import begin_stage
 from protassay.embeddings.embedder import Embedder, Vectors
 from protassay.embeddings.vectors import VectorIndex
 from protassay.metrics.metric import Floats
+from protassay.retrieval.saved_hits import save_hits, saved_hits
 
 _NEIGHBOURS = 32
 # The identity from which each of a sample's proteins, in turn, is denied its hits; 2 denies none.
 _REHEARSED_LIMITS = (2, 2, DEFAULT_IDENTITY, 2, 2, 0.5, 2, DEFAULT_IDENTITY)
 _LONGEST_SHOT = 400
+_SAVED_AT_ONCE = 500
 
 
 def _no_rows() -> Indices:
@@ -56,12 +59,14 @@ class ReferenceSet:
     entry_names: Mapping[str, str] = field(default_factory=dict)
     stored_residues: Residues | None = None
     stored_vectors: VectorIndex | None = None
+    sample_folder: Path | None = None
+    """Where the search for `leave_one_out` is kept, so that it can resume."""
 
     def __post_init__(self) -> None:
         self.proteins = [row.protein for row in self.rows]
         self._retrieved: dict[str, Evidence] = {}
         self._searched_again: dict[str, Evidence] = {}
-        self._sampled: dict[int, Evidence] = {}
+        self._sampled = saved_hits(self.sample_folder) if self.sample_folder else {}
 
     @cached_property
     def index(self) -> SequenceIndex:
@@ -133,15 +138,22 @@ class ReferenceSet:
 
         Some lose their close hits too, so that what is fitted on them also holds for queries with only remote ones.
         """
-        missing = [row for row in rows if row not in self._sampled]
-        sequences = [self.proteins[row].sequence for row in missing]
-        advance = begin_stage("Searching a sample of the reference set", len(missing))
-        for row, hits in zip(missing, self.index.search(sequences, top=EVIDENCE_HITS + 1), strict=True):
-            vector = self.vectors.vectors[row] if self.vectors else None
-            self._sampled[row] = Evidence(self.proteins[row].sequence, hits, hits.best, vector=vector)
-            advance(1)
+        self._search_sample([row for row in rows if row not in self._sampled])
         found = []
         for turn, row in enumerate(rows):
-            evidence, limit = self._sampled[row], _REHEARSED_LIMITS[turn % len(_REHEARSED_LIMITS)]
-            found.append(self.without(evidence, np.append(evidence.hits.rows[evidence.hits.identity >= limit], row)))
+            hits, limit = self._sampled[row], _REHEARSED_LIMITS[turn % len(_REHEARSED_LIMITS)]
+            vector = self.vectors.vectors[row] if self.vectors else None
+            evidence = Evidence(self.proteins[row].sequence, hits, hits.best, vector=vector)
+            found.append(self.without(evidence, np.append(hits.rows[hits.identity >= limit], row)))
         return found
+
+    def _search_sample(self, rows: Sequence[int]) -> None:
+        advance = begin_stage("Searching a sample of the reference set", len(rows))
+        size = _SAVED_AT_ONCE if self.sample_folder else max(len(rows), 1)
+        for part in (rows[start : start + size] for start in range(0, len(rows), size)):
+            sequences = [self.proteins[row].sequence for row in part]
+            for row, hits in zip(part, self.index.search(sequences, top=EVIDENCE_HITS + 1), strict=True):
+                self._sampled[row] = hits
+                advance(1)
+            if self.sample_folder:
+                save_hits(self.sample_folder, {row: self._sampled[row] for row in part})

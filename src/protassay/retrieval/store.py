@@ -5,6 +5,7 @@ old base stays whole until the new one is. An old data folder that is still bein
 """
 
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
@@ -23,6 +24,8 @@ from protassay.formats.stored import held_folder, keep_for, read_stored, remove_
 from protassay.formats.table_output import write_table
 
 KB_FORMAT = 2
+SAMPLE_FOLDER = "sample"
+"""In a data folder, until the build is whole."""
 _DATA_FOLDER = r"data-[0-9a-f]{16}"
 _OWN_NAME = re.compile(rf"{_DATA_FOLDER}|\..*")
 _TEXT_COLUMNS = [field.name for field in fields(Record) if field.type is str]
@@ -85,6 +88,7 @@ def commit(folder: Path, info: KbInfo) -> None:
             remove_unless_read(path)
     for left_by_a_kill in (folder / info.data).glob(".partial-*"):
         left_by_a_kill.unlink()
+    shutil.rmtree(folder / info.data / SAMPLE_FOLDER, ignore_errors=True)
 
 
 def write_records(path: Path, records: Sequence[Record], entities: Sequence[Sequence[str]]) -> None:
@@ -107,6 +111,8 @@ def read_records(path: Path) -> tuple[list[Record], list[list[str]]]:
         table = pl.read_parquet(path, glob=False)
         if "ec" not in table:  # Format 1.
             table = table.with_columns(ec=pl.lit([], pl.List(pl.String)))
+        if "gene" not in table:
+            table = table.with_columns(gene=pl.lit(""))
         table = table.select(*_TEXT_COLUMNS, *_LIST_COLUMNS)
     records = [
         Record(

@@ -67,7 +67,7 @@ def _cells(protein: Record, maker: RowMaker) -> Cells:
         "id": protein.id,
         "sequence": protein.sequence,
         "organism": protein.origin.organism,
-        "gene": protein.origin.gene,
+        "gene": protein.gene,
         "protein_names": protein.name * maker.shows_names,
         "subtask": protein.subtask,
     }

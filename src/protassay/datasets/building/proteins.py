@@ -35,7 +35,7 @@ def read_proteins(
     sources: Sequence[DataOptions], evidence: EvidenceFilter, funnel: Funnel, unit: str, later: Sequence[Record] = ()
 ) -> list[Record]:
     """Join the sources by accession. `later` proteins lend their sequences, and no more, to those that have none."""
-    lent = [Record(each.id, each.sequence, subtask=each.subtask, origin=each.origin) for each in later]
+    lent = [Record(each.id, each.sequence, subtask=each.subtask, gene=each.gene, origin=each.origin) for each in later]
     lent += [replace(each, id=name) for each in lent for name in each.origin.former_ids]
     tally, unplaced = Counter[tuple[str, str]](), set[str]()
     records = gather(lent, sources, replace(evidence, tally=tally), unplaced)

@@ -1,0 +1,187 @@
+"""`annotate`."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count, islice
+from pathlib import Path
+from typing import Unpack
+
+from protassay.api.arguments import local, opened, pick, public, searcher_for, several
+from protassay.api.options import AnnotateOptions, Data
+from protassay.core.errors import InputError, listing
+from protassay.core.text import AnyPath
+from protassay.datasets.queries import Queries
+from protassay.formats.files import make_folder, prepare_output, uncompressed_name
+from protassay.formats.obo import load_ontology
+from protassay.formats.stored import held_folder
+from protassay.formats.table_output import require_text_name
+from protassay.metrics.fmax import LEAST_SCORE
+from protassay.models.model import CallOptions, Client, Model
+from protassay.models.specs import make_client
+from protassay.reports import annotation_files
+from protassay.reports.annotation_page import write_annotation_page
+from protassay.retrieval.annotation import NO_EVIDENCE, Annotation, Finding
+from protassay.retrieval.annotation_job import AnnotationJob
+from protassay.retrieval.annotator import Annotator, Wanted
+from protassay.retrieval.knowledge_base import KnowledgeBase
+from protassay.retrieval.possible_terms import Taxa, choose_taxa
+from protassay.retrieval.rapm import Fusion
+from protassay.runs.asking import Job, ask_job
+from protassay.runs.grading import whole_texts
+from protassay.runs.journal import Journal, Reply
+from protassay.tasks.text.task import final_text
+
+_DEFAULT_CONFIDENCE = 0.3
+# Stored replies are found by the number of their batch, so this cannot change.
+_ASKED_AT_ONCE = 1000
+_FILE_NAMES = {
+    "table": "findings.tsv",
+    "cafa": "cafa.tsv",
+    "proteins": "proteins.tsv",
+    "gaf": "annotations.gaf",
+    "gene2go": "gene2go.tsv",
+    "html": "annotations.html",
+}
+_OWN_SUFFIXES = {"gaf": (".gaf",), "gene2go": (".gene2go", ".map"), "html": (".html", ".htm")}
+
+
+@dataclass
+class AnnotationSummary:
+    """How many queries were read, how many had no evidence, and how many rows were written."""
+
+    queries: int = 0
+    no_evidence: int = 0
+    rows: int = 0
+    """Of the first format."""
+    failed: int = 0
+    """Model calls."""
+    skipped: int = 0
+    """Records that hold no protein, which are not among the queries."""
+    resumed: int = 0
+    """Records that an earlier run had finished."""
+    taxa: list[str] = field(default_factory=list)
+    """Whose constraints applied."""
+    removed_terms: int = 0
+    """GO terms that would be listed but for those, summed over the queries."""
+
+
+@public
+def annotate(
+    queries: Data, *, kb: AnyPath, out: AnyPath, model: str | Model | None = None, **options: Unpack[AnnotateOptions]
+) -> AnnotationSummary:
+    """Write the likely names, GO terms, entries and EC numbers of proteins, with evidence: `protassay annotate`."""
+    paths, least = _output_paths(several(options["format"]), local(out)), options["min_confidence"]
+    if model and "table" not in paths:
+        raise InputError(f"--format {next(iter(paths))} has no place for a model's answer; use --format table")
+    proteins = Queries(source := opened(queries, "queries"), options["columns"] or {})
+    base = KnowledgeBase(local(kb))
+    if not base.info.with_go and (needy := paths.keys() & {"cafa", "gaf", "gene2go"}):
+        raise InputError(f"{kb}: holds no GO terms, which --format {min(needy)} needs")
+    taxon, folder = options["taxon"], options["constraints"]
+    taxa = choose_taxa(None if taxon is None else str(taxon), proteins.taxa, None if folder is None else local(folder))
+    for path in paths.values():
+        prepare_output(path, [Path(str(source)), local(kb) / "kb.json"])
+    wanted = Wanted(
+        (_DEFAULT_CONFIDENCE if least is None else least) if paths.keys() - {"cafa"} else None,
+        (LEAST_SCORE if least is None else least) if "cafa" in paths else None,
+        pick(Fusion, options) if model else None,
+        taxa,
+    )
+    # Finished work is kept beside the output until that is whole.
+    beside = local(out) if len(paths) > 1 else local(out).parent
+    batches, replies = (beside / f".{local(out).name}.{kind}" for kind in ("batches", "replies"))
+    client = make_client(model, pick(CallOptions, options)) if model else None
+    with searcher_for(options) as searcher, ExitStack() as stack:
+        if client:
+            stack.enter_context(closing(client)).open()
+            client.check()
+        reference = base.reference_set(searcher, base.embedder(options["embedding"], searcher), options["max_identity"])
+        annotator = Annotator(base, reference, wanted)
+        stack.enter_context(held_folder(batches))
+        job = AnnotationJob(batches)
+        job.run(annotator, proteins, proteins.count)
+        summary = _summarise(job, taxa, is_cafa=next(iter(paths)) == "cafa")
+        writers, rows = _writers(base, Path(str(source)).name, taxa), []
+        for name, path in paths.items():
+            rows.append(writers[name](path, _with_answers(job, client, replies, summary) if client and name == "table" else job))
+        summary.rows = rows[0]
+        for done in () if summary.failed else (batches, replies):
+            shutil.rmtree(done, ignore_errors=True)
+    return summary
+
+
+def _output_paths(formats: Sequence[str], out: Path) -> dict[str, Path]:
+    suffix = uncompressed_name(out).suffix.lower()
+    if len(set(formats)) != 1:
+        if not formats or suffix in (".tsv", ".csv", ".gaf", ".html"):
+            raise InputError(f"--out {out} looks like a file; give one --format, or a folder for several")
+        return {name: out / _FILE_NAMES[name] for name in formats}
+    named = next((name for name, suffixes in _OWN_SUFFIXES.items() if suffix in suffixes), None)
+    if (chosen := formats[0]) != named:
+        if named:
+            raise InputError(f"{out}: that name is for --format {named}, not {chosen}")
+        if chosen == "html":
+            raise InputError(f"{out}: expected a name that ends in .html")
+        require_text_name(out, or_table=chosen in ("table", "proteins"))
+    return {chosen: out}
+
+
+def _writers(base: KnowledgeBase, title: str, taxa: Taxa) -> Mapping[str, Callable[[Path, Iterable[Annotation]], int]]:
+    ontology, sources = load_ontology(base.ontology_file), listing(Path(each).name for each in base.info.sources)
+    about = [
+        f"Compared with {base.info.annotated:,} proteins from {sources}. GO release {ontology.release}.",
+        f"Taxon: {listing(taxa.titles, 3)}." if taxa.titles else "No taxon applied, so some terms may be impossible.",
+    ]
+    return {
+        "table": annotation_files.write_findings,
+        "cafa": annotation_files.write_cafa,
+        "proteins": annotation_files.write_proteins,
+        "gaf": partial(annotation_files.write_gaf, ontology=ontology),
+        "gene2go": annotation_files.write_gene2go,
+        "html": partial(write_annotation_page, ontology=ontology, title=title, about=about),
+    }
+
+
+def _summarise(job: AnnotationJob, taxa: Taxa, *, is_cafa: bool) -> AnnotationSummary:
+    summary = AnnotationSummary(resumed=job.resumed, taxa=taxa.titles)
+    for each in job:
+        summary.skipped += not each.length
+        if each.length:
+            summary.queries += 1
+            summary.no_evidence += not each.scores if is_cafa else each.findings == [NO_EVIDENCE]
+            summary.removed_terms += each.removed_scores if is_cafa else each.removed
+    return summary
+
+
+def _with_answers(
+    annotations: Iterable[Annotation], client: Client, saved: Path, summary: AnnotationSummary
+) -> Iterator[Annotation]:
+    waiting, numbers = (each for each in annotations if each.length), count()
+    while batch := list(islice(waiting, _ASKED_AT_ONCE)):
+        answers = _answers(client, saved, next(numbers), [each.prompt for each in batch])
+        for each, answer in zip(batch, answers, strict=True):
+            each.findings.append(answer)
+            summary.failed += answer.kind == "failed"
+            yield each
+
+
+def _answers(client: Client, saved: Path, batch: int, texts: Sequence[str]) -> Iterator[Finding]:
+    keys = [hashlib.sha256(json.dumps([dict(client.settings), text]).encode()).hexdigest() for text in texts]
+    prompts = dict(zip(keys, texts, strict=True))
+    make_folder(saved)
+    with Journal(saved / f"{batch}.jsonl") as journal:
+        ask_job(Job(client.name, client, client.settings, lambda: prompts), list(prompts), journal)
+    not_asked = Reply(model=client.name, id="", reply=None, error="not asked, after repeated failures")
+    replies = [journal.get(client.name, key) or not_asked for key in keys]
+    for reply, text in zip(replies, whole_texts(replies), strict=True):
+        if reply.reply is None:
+            yield Finding("failed", client.name, evidence=reply.error)
+        else:
+            yield Finding(
+                "answer", client.name, final_text(text), evidence="cut at --max-tokens" if reply.truncated else None
+            )

@@ -1,0 +1,60 @@
+"""The proteins to annotate."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from protassay.core.errors import InputError
+from protassay.core.example import Protein
+from protassay.core.progress import announce
+from protassay.datasets.sources import check_mapping, proteins_of, read_source
+from protassay.formats.fasta import fasta_rows
+from protassay.formats.files import numbered_lines, read_head
+from protassay.formats.headers import read_header
+from protassay.formats.kinds import FASTA
+from protassay.formats.rows import Row, Table
+from protassay.formats.sequences import SequenceFaults, dna_notes, read_sequence
+from protassay.retrieval.annotation import Query
+from protassay.tasks.task import PlainSequences
+
+
+class Queries:
+    """Read through at once, so that no fault can end a job late. A FASTA file is then read again rather than held."""
+
+    def __init__(self, source: Path | Table, columns: Mapping[str, str]) -> None:
+        self._fasta = source if isinstance(source, Path) and FASTA.fits(read_head(source)) else None
+        self._held = [] if self._fasta else _read_whole(source, columns)
+        self.count, self.taxa = 0, set[str]()
+        dna = []
+        for query in self:
+            self.count += 1
+            self.taxa.update(filter(None, [query.taxon]))
+            if dna_notes([protein := Protein(query.id, query.sequence)]):
+                dna.append(Protein(protein.id, protein.sequence[:100]))
+        if self._fasta:
+            faults = SequenceFaults()
+            for _ in faults.usable(fasta_rows(numbered_lines(self._fasta), self._fasta), may_skip=True):
+                pass
+            announce(faults.notes())
+        announce(dna_notes(dna))
+
+    def __iter__(self) -> Iterator[Query]:
+        if self._fasta:
+            return map(_record, fasta_rows(numbered_lines(self._fasta), self._fasta))
+        return iter(self._held)
+
+
+def _record(row: Row) -> Query:
+    try:
+        return Query(row.required("id"), read_sequence(row, "sequence"), read_header(row.text("header")).taxon)
+    except InputError as error:
+        return Query(row.required("id"), "", fault=str(error).removeprefix(str(row.error(""))))
+
+
+def _read_whole(source: Path | Table, columns: Mapping[str, str]) -> list[Query]:
+    read = read_source(source, [PlainSequences], columns, needs_labels=False)
+    check_mapping(source, [read], columns)
+    announce(read.notes)
+    return [
+        Query(protein.id, protein.sequence, read_header(entry.row.text("header")).taxon)
+        for protein, entry in zip(proteins_of(read), read.entries, strict=True)
+    ]

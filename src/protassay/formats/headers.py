@@ -1,0 +1,35 @@
+"""What a FASTA header says about its protein, in UniProt's form or NCBI's."""
+
+import re
+from typing import NamedTuple
+
+_UNIPROT_TAG = re.compile(r"(?:^|\s)(OS|OX|GN|PE|SV)=")
+_NCBI_TAG = re.compile(r"\[(\w+)=((?:[^\[\]]|\[[^\[\]]*\])*+)\]")
+_ENTRY_NAME = re.compile(r"^[A-Z0-9]{1,10}_[A-Z0-9]{3,5}\s+|^MULTISPECIES:\s*")
+_ORGANISM = re.compile(r"\s\[(?:[A-Z][a-z]+|uncultured )[^\[\]]*\]$")
+
+
+class Header(NamedTuple):
+    name: str
+    gene: str
+    taxon: str
+    """An NCBI id. Each is empty where the header does not say."""
+
+
+def read_header(header: str) -> Header:
+    """Read a header that begins with the id.
+
+    >>> read_header("sp|P13738|NHAA_ECOLI Antiporter NhaA OS=Escherichia coli OX=83333 GN=nhaA PE=1")
+    Header(name='Antiporter NhaA', gene='nhaA', taxon='83333')
+    >>> read_header("WP_1.1 MULTISPECIES: DNA gyrase subunit A [Bacillus]").name
+    'DNA gyrase subunit A'
+    >>> read_header("lcl|NC_1 [gene=thrL] [protein=thr operon leader peptide] [location=190..255]")
+    Header(name='thr operon leader peptide', gene='thrL', taxon='')
+    """
+    text = "".join(header.split(maxsplit=1)[1:])
+    if bracketed := dict(_NCBI_TAG.findall(text)):
+        return Header(bracketed.get("protein", _NCBI_TAG.sub("", text).strip()), bracketed.get("gene", ""), "")
+    name, *rest = _UNIPROT_TAG.split(text)
+    tags = {tag: value.split()[0] for tag, value in zip(rest[::2], rest[1::2], strict=True) if value.strip()}
+    taxon = tags.get("OX", "")
+    return Header(_ORGANISM.sub("", _ENTRY_NAME.sub("", name)), tags.get("GN", ""), taxon * taxon.isdecimal())

@@ -1,0 +1,85 @@
+"""Which GO terms cannot occur in an organism."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from protassay.core.errors import InputError, listing
+from protassay.core.ontology import Ontology
+from protassay.core.progress import notices
+from protassay.formats.taxa import NAME_AN_ANCESTOR, TaxonConstraints
+
+_REGULATION = re.compile(r"(?:positive |negative )?regulation of (.+)")
+_BETWEEN_SPECIES = "GO:0044419"
+
+
+@dataclass(frozen=True)
+class Taxa:
+    """The taxa that the queries belong to, as far as their constraints apply."""
+
+    given: str = ""
+    """For every query, whatever its header says."""
+    titles: list[str] = field(default_factory=list)
+    forbidden: dict[str, list[str]] = field(default_factory=dict)
+    """By taxon, the GO ids that a rule names."""
+
+
+def choose_taxa(given: str | None, in_headers: Collection[str], folder: Path | None) -> Taxa:
+    """A taxon that the user names must work. One from a header only gives a notice if it does not."""
+    if given and given.strip().lower() == "none":
+        return Taxa()
+    if not (given or in_headers):
+        if folder:
+            raise InputError("--constraints needs --taxon, since no header of the queries has OX=")
+        return Taxa()
+    try:
+        rules = TaxonConstraints(folder) if folder else TaxonConstraints.downloaded()
+    except InputError as error:
+        if folder:
+            raise
+        advice = f"{error}. Give GO's taxon files as --constraints DIR"
+        if given:
+            raise InputError(advice) from None
+        notices.warning("Terms that cannot occur in the headers' taxon (OX=) are kept, because %s.", advice)
+        return Taxa()
+    if given:
+        taxon = rules.taxon(given)
+        return Taxa(taxon, [rules.title(taxon)], {taxon: sorted(rules.forbidden(taxon))})
+    known = {taxon: today for taxon in sorted(in_headers) if (today := rules.known(taxon))}
+    if lacking := sorted(set(in_headers) - known.keys()):
+        notices.warning(
+            "GO's small taxonomy lacks OX=%s, so those proteins keep impossible terms; %s.",
+            *(listing(lacking), NAME_AN_ANCESTOR),
+        )
+    forbidden = {taxon: sorted(rules.forbidden(today)) for taxon, today in known.items()}
+    return Taxa("", list(map(rules.title, known.values())), forbidden)
+
+
+def impossible_terms(ontology: Ontology, forbidden: Collection[str]) -> NDArray[np.bool_]:
+    """Mark the forbidden terms, their kinds and parts, and their regulation.
+
+    A pathogen may regulate a process that only its host has, so interactions between species are spared that last rule.
+    """
+    by_rule = _with_descendants(ontology, {term for name in forbidden for term in ontology.resolve(name)})
+    # GO names every such term by one pattern, and the bundled release keeps no edges for it.
+    names = {ontology.names[term] for term in by_rule}
+    regulating = {
+        term for term, name in enumerate(ontology.names) if (found := _REGULATION.match(name)) and found[1] in names
+    }
+    spared = _with_descendants(ontology, set(ontology.resolve(_BETWEEN_SPECIES)))
+    marked = np.zeros(len(ontology.ids), bool)
+    marked[list(by_rule | (_with_descendants(ontology, regulating) - spared))] = True
+    return marked
+
+
+def _with_descendants(ontology: Ontology, terms: set[int]) -> set[int]:
+    found = set(terms)
+    # Parents come before their children.
+    for term, parents in enumerate(ontology.parents):
+        if not found.isdisjoint(parents):
+            found.add(term)
+    return found
