@@ -38,6 +38,8 @@ def _no_real_endpoint(monkeypatch):
 def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PROTASSAY_CACHE", str(tmp_path_factory.mktemp("cache")))
+        # An empty folder, so that no test can download from a real address.
+        patch.setenv("PROTASSAY_MIRROR", tmp_path_factory.mktemp("mirror").as_uri())
         yield
 
 

@@ -49,6 +49,7 @@ def test_a_benchmark_runs(script, tiny, shared, esm, mmseqs, tmp_path):
         "cafa_known": [tiny, shared / "outside" / "lafa", sys.executable],
         "content": [shared / "outside"],
         "folds": [tiny / "go.parquet"],
+        "genome": [tiny, shared / "outside"],
         "questions": [tiny, BUNDLED / "demo"],
         "retrieval": [tiny, tmp_path],
         "rewards": [shared / "outside" / "bioreason"],

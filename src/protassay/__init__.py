@@ -54,10 +54,10 @@ __all__ = [
 
 if TYPE_CHECKING:
     from protassay.api.building import data_build
+    from protassay.api.annotating import AnnotationSummary, annotate
     from protassay.api.cafa_evaluation import cafa
     from protassay.api.evaluating import demo, evaluate, grade, score
     from protassay.api.fetching import Fetched, data_fetch
-    from protassay.api.annotating import AnnotationSummary, annotate
     from protassay.api.knowledge import kb_add, kb_build, kb_info
     from protassay.api.leakage import audit, split
     from protassay.api.questions import mcq_build, mcq_verify

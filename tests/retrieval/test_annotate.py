@@ -1,9 +1,13 @@
 import json
+import re
+import subprocess
+import sys
 
 import polars as pl
 import pytest
 
 import protassay
+from protassay.retrieval.annotator import Annotator
 from protassay.retrieval.reference import ReferenceSet
 from tests.support.chat_server import completion, error
 from tests.support.commands import run
@@ -58,7 +62,7 @@ def test_cafa_output_is_read_by_the_evaluator(kb, queries, tmp_path):
 
 
 def test_queries_are_read_a_batch_at_a_time_and_a_late_bad_record_is_skipped(kb, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("protassay.retrieval.annotation_writer._BATCH", 2)
+    monkeypatch.setattr("protassay.retrieval.annotation_job._BATCH", 2)
     sizes, retrieve = [], ReferenceSet.retrieve
     monkeypatch.setattr(
         ReferenceSet, "retrieve", lambda *given, **named: sizes.append(len(given[1])) or retrieve(*given, **named)
@@ -84,3 +88,52 @@ def test_a_model_writes_an_answer_from_the_hits_and_only_failures_are_asked_agai
         "Unknown.",
     ]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.jsonl", "q.fasta"]
+
+
+@pytest.fixture
+def many(tmp_path):
+    return write_fasta(tmp_path / "many.fasta", ((row["id"], row["sequence"]) for row in family_rows(30, 2, "test")))
+
+
+def test_a_killed_job_goes_on_after_its_last_batch_and_writes_the_same(kb, many, tmp_path, monkeypatch):
+    monkeypatch.setattr("protassay.retrieval.annotation_job._BATCH", 20)
+    program = (
+        "import itertools, os, sys, protassay; from protassay.retrieval import annotation_job, annotator\n"
+        "annotation_job._BATCH, calls, real = 20, itertools.count(), annotator.Annotator.annotate\n"
+        "annotator.Annotator.annotate = lambda *given: os.kill(os.getpid(), 9) if next(calls) == 2 else real(*given)\n"
+        "protassay.annotate(sys.argv[1], kb=sys.argv[2], out=sys.argv[3])"
+    )
+    out = tmp_path / "out" / "a.tsv"
+    assert (subprocess.run([sys.executable, "-c", program, many, kb, out]).returncode, out.exists()) == (-9, False)
+    assert protassay.annotate(many, kb=kb, out=out).resumed == 40
+    assert protassay.annotate(many, kb=kb, out=tmp_path / "whole.tsv").resumed == 0
+    assert (out.read_text(), list(out.parent.iterdir())) == ((tmp_path / "whole.tsv").read_text(), [out])
+
+
+@pytest.mark.parametrize(("change", "resumed"), [("nothing", 20), ("option", 0), ("sequence", 0), ("damage", 0)])
+def test_only_whole_batches_of_the_same_job_are_taken_up(kb, many, tmp_path, monkeypatch, change, resumed):
+    monkeypatch.setattr("protassay.retrieval.annotation_job._BATCH", 20)
+    real, out = Annotator.annotate, tmp_path / "a.tsv"
+
+    def stop_at_the_second(annotator, batch):
+        if batch[0].id != "test0_0":
+            raise KeyboardInterrupt
+        return real(annotator, batch)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Annotator, "annotate", stop_at_the_second)
+        assert "interrupted; the same command goes on" in run("annotate", many, "--kb", kb, "--out", out).stderr
+    if change == "sequence":
+        many.write_text(many.read_text().replace("\n", "\nW", 1))
+    if change == "damage":
+        next(tmp_path.glob(".a.tsv.batches/*.json")).write_text("[{")
+    assert (
+        protassay.annotate(many, kb=kb, out=out, min_confidence=0.5 if change == "option" else None).resumed == resumed
+    )
+
+
+def test_a_log_shows_the_time_left(kb, many, tmp_path, monkeypatch):
+    monkeypatch.setattr("protassay.retrieval.annotation_job._BATCH", 20)
+    monkeypatch.setattr("protassay.cli.console._SECONDS_BETWEEN_LOG_LINES", 0)
+    done = run("annotate", many, "--kb", kb, "--out", tmp_path / "a.tsv")
+    assert re.search(r"Annotating: 20 of 60, 0:00:\d\d left", done.stderr)

@@ -21,6 +21,7 @@ from tests.support.tables import (
 ENTRY = """ID   KIN_HUMAN               Reviewed;         12 AA.
 AC   P12345; Q00001;
 DE   RecName: Full=Kinase one {ECO:0000305};
+GN   Name=KIN1 {ECO:0000305}; OrderedLocusNames=b0001;
 CC   -!- FUNCTION: Moves a phosphate onto UDP-
 CC       glucose (PubMed:1, PubMed:2). {ECO:0000269|PubMed:1}.
 CC   -!- CATALYTIC ACTIVITY:{}
@@ -59,13 +60,13 @@ def test_a_flat_file_in_the_old_or_the_new_syntax(tmp_path, reaction):
     record = read(tmp_path / "sprot.dat.gz", evidence="experimental")["P12345"]
     assert (record.sequence, record.name, record.go) == ("MKVLAAGIWHCC", "Kinase one", {KINASE})
     assert record.description == "Moves a phosphate onto UDP-glucose. Catalytic activity: ATP + X = ADP + Y."
-    assert record.interpro == {"IPR000719": "Prot_kinase_dom"}
+    assert (record.interpro, record.gene) == ({"IPR000719": "Prot_kinase_dom"}, "KIN1")
 
 
 @pytest.mark.parametrize("text", [ENTRY + ENTRY[:-3], ENTRY + ENTRY[:-3] + ENTRY])
 def test_a_cut_entry_is_an_error(tmp_path, text):
     (tmp_path / "sprot.dat").write_text(text)
-    with pytest.raises(InputError, match=r"sprot.dat, line 14: .*cut short"):
+    with pytest.raises(InputError, match=r"sprot.dat, line 15: .*cut short"):
         read(tmp_path / "sprot.dat")
 
 

@@ -7,9 +7,11 @@ import pytest
 
 import protassay
 from protassay import InputError
+from protassay.alignment.index import SequenceIndex
 from protassay.retrieval.consensus import Consensus
 from protassay.retrieval.knowledge_base import KnowledgeBase
 from tests.support.commands import run
+from tests.support.families import family_rows
 from tests.support.ontologies import P, Q, write_obo
 from tests.support.tables import go_row, protein, read_rows, write_fasta, write_rows
 
@@ -64,6 +66,29 @@ def test_an_interrupted_add_leaves_the_old_base_whole_and_resumes(kb, table, bui
     monkeypatch.setattr("protassay.retrieval.knowledge_base.write_records", interrupt)
     assert json.loads(run("kb", "add", table("second", Q), "--kb", kb, "--json").stdout)["proteins"] == 2
     assert terms_of(kb, "second") == [Q]
+
+
+@pytest.mark.slow
+def test_an_interrupted_build_keeps_the_part_of_its_search_that_is_done(tmp_path, kb, monkeypatch):
+    monkeypatch.setattr("protassay.retrieval.reference._SAVED_AT_ONCE", 40)
+    rows, real, searched = write_rows(tmp_path / "rows.jsonl", family_rows(20, 5)), SequenceIndex.search, []
+
+    def search(index, sequences, **options):
+        searched.append(len(sequences))
+        if len(searched) == 2:
+            raise KeyboardInterrupt
+        return real(index, sequences, **options)
+
+    monkeypatch.setattr(SequenceIndex, "search", search)
+    assert "goes on from the last finished step" in run("kb", "build", rows, "--out", kb).stderr
+    data = protassay.kb_build(rows, out=kb).data
+    assert searched == [40, 40, 40, 20]
+    monkeypatch.setenv("PROTASSAY_CACHE", str(tmp_path / "cache"))
+    protassay.kb_build(rows, out=tmp_path / "whole")
+    resumed, whole = (
+        {path.name: path.read_bytes() for path in (each / data).iterdir()} for each in (kb, tmp_path / "whole")
+    )
+    assert resumed == whole
 
 
 def test_indexes_are_opened_by_memory_map(kb, build, searcher):

@@ -108,7 +108,9 @@ def annotate(
         summary = _summarise(job, taxa, is_cafa=next(iter(paths)) == "cafa")
         writers, rows = _writers(base, Path(str(source)).name, taxa), []
         for name, path in paths.items():
-            rows.append(writers[name](path, _with_answers(job, client, replies, summary) if client and name == "table" else job))
+            rows.append(
+                writers[name](path, _with_answers(job, client, replies, summary) if client and name == "table" else job)
+            )
         summary.rows = rows[0]
         for done in () if summary.failed else (batches, replies):
             shutil.rmtree(done, ignore_errors=True)

@@ -1,40 +1,19 @@
 """`kb`."""
 
-import hashlib
-import json
-import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
-from functools import partial
-from itertools import chain, islice
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Unpack
 
-from protassay.api.arguments import data_options, local, opened, pick, public, searcher_for, several
-from protassay.api.options import AnnotateOptions, Data, KbAddOptions, KbBuildOptions
-from protassay.core.errors import InputError
+from protassay.api.arguments import data_options, local, public, searcher_for, several
+from protassay.api.options import Data, KbAddOptions, KbBuildOptions
 from protassay.core.text import AnyPath
 from protassay.datasets.kb_sources import gather
-from protassay.datasets.sources import stream_proteins
 from protassay.embeddings.embedder import Embedder
 from protassay.formats.cache import local_copy
-from protassay.formats.files import make_folder, prepare_output
 from protassay.formats.hub import pinned
 from protassay.formats.obo import BUNDLED_ONTOLOGY
 from protassay.formats.records import EvidenceFilter
-from protassay.formats.table_output import require_text_name
-from protassay.metrics.fmax import LEAST_SCORE
-from protassay.models.model import CallOptions, Client, Model
-from protassay.models.specs import make_client
-from protassay.retrieval.annotation_writer import AnnotationSummary, AnnotationWriter
-from protassay.retrieval.annotator import Annotator, Finding
 from protassay.retrieval.knowledge_base import BuildPlan, KnowledgeBase, write_base
-from protassay.retrieval.rapm import Fusion
 from protassay.retrieval.store import KbInfo, claim_store, read_info
-from protassay.runs.asking import Job, ask_job
-from protassay.runs.grading import whole_texts
-from protassay.runs.journal import Journal, Reply
-from protassay.tasks.text.task import final_text
 
 
 @public

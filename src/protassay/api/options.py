@@ -306,9 +306,7 @@ class AnnotateOptions(_Columns, _Asking, _Searching, total=False):
         Option("NCBI_ID|NAME|none", "Leave out GO terms that cannot occur in it. By default, each header's OX=."),
     ]
     constraints: Annotated[AnyPath | None, Option("DIR", "GO's taxon files; downloaded once if not given.")]
-    min_confidence: Annotated[
-        float | None, Option("P", "The least to list: 0.3, or 0.01 for cafa.", rule=SHARE)
-    ]
+    min_confidence: Annotated[float | None, Option("P", "The least to list: 0.3, or 0.01 for cafa.", rule=SHARE)]
     max_identity: _HideFrom
     embedding: _Embedding
 

@@ -12,7 +12,7 @@ from protassay.datasets.dataset import DataOptions, read_sources
 from protassay.datasets.folders import split_name
 from protassay.formats.annotations import is_term_list, read_gaf, read_matches, read_term_list
 from protassay.formats.enzymes import stated_ec_numbers
-from protassay.formats.fasta import accessions, matching_key
+from protassay.formats.fasta import accessions, matching_key, plain_id
 from protassay.formats.files import read_head
 from protassay.formats.headers import read_header
 from protassay.formats.kinds import FASTA, FLAT_FILE, GAF, INTERPROSCAN
@@ -47,6 +47,9 @@ def gather(
     for key in proteins if annotations else ():
         for name in accessions(key[0]):
             keys_of[name].append(key)
+    # As our own GAF spells them, unless that is another protein's id.
+    respelled = {plain_id(name): keys for name, keys in keys_of.items()}
+    keys_of.update({name: keys for name, keys in respelled.items() if name not in keys_of})
     for path, records in annotations.items():
         for record in records:
             for key in keys_of.get(record.id) or keys_of.get(matching_key(record.id), []):

@@ -64,7 +64,7 @@ def accessions(name: str) -> set[str]:
     >>> sorted(accessions("sp|P12345|AATM_RABIT"))
     ['AATM_RABIT', 'P12345', 'sp|P12345|AATM_RABIT']
     """
-    return {name, matching_key(name), plain_id(name), *name.split("|")[1:], name.partition(":")[2]} - {""}
+    return {name, matching_key(name), *name.split("|")[1:], name.partition(":")[2]} - {""}
 
 
 def plain_id(name: str) -> str:

@@ -1,4 +1,4 @@
-"""What a FASTA header says about its protein, in UniProt's form or NCBI's."""
+"""What a FASTA header says about its protein, in the form of UniProt, NCBI or Ensembl."""
 
 import re
 from typing import NamedTuple
@@ -6,7 +6,10 @@ from typing import NamedTuple
 _UNIPROT_TAG = re.compile(r"(?:^|\s)(OS|OX|GN|PE|SV)=")
 _NCBI_TAG = re.compile(r"\[(\w+)=((?:[^\[\]]|\[[^\[\]]*\])*+)\]")
 _ENTRY_NAME = re.compile(r"^[A-Z0-9]{1,10}_[A-Z0-9]{3,5}\s+|^MULTISPECIES:\s*")
-_ORGANISM = re.compile(r"\s\[(?:[A-Z][a-z]+|uncultured )[^\[\]]*\]$")
+_ORGANISM = re.compile(r"\s\[(?:[A-Z][a-z]{3}|[A-Z][a-z]+ |uncultured )[^\[\]]*\]$")
+_ENSEMBL = re.compile(r"pep(?::\w+)? \w+:")
+# Positions and scores, which are no name.
+_GENE_FINDER = re.compile(r"^#|\w=\S")
 
 
 class Header(NamedTuple):
@@ -29,7 +32,11 @@ def read_header(header: str) -> Header:
     text = "".join(header.split(maxsplit=1)[1:])
     if bracketed := dict(_NCBI_TAG.findall(text)):
         return Header(bracketed.get("protein", _NCBI_TAG.sub("", text).strip()), bracketed.get("gene", ""), "")
+    if _ENSEMBL.match(text):
+        symbol, name = re.search(r" gene_symbol:(\S+)", text), text.partition(" description:")[2]
+        return Header(name.partition(" [Source:")[0], symbol[1] if symbol else "", "")
     name, *rest = _UNIPROT_TAG.split(text)
     tags = {tag: value.split()[0] for tag, value in zip(rest[::2], rest[1::2], strict=True) if value.strip()}
     taxon = tags.get("OX", "")
-    return Header(_ORGANISM.sub("", _ENTRY_NAME.sub("", name)), tags.get("GN", ""), taxon * taxon.isdecimal())
+    name = "" if _GENE_FINDER.search(name) else _ORGANISM.sub("", _ENTRY_NAME.sub("", name))
+    return Header(name, tags.get("GN", ""), taxon * taxon.isdecimal())

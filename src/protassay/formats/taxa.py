@@ -52,7 +52,9 @@ class TaxonConstraints:
         if not (meant := self._exact.get(_spelled(text)) or self._loose.get(_spelled(text))):
             raise InputError(f'{_LACKS} the name "{excerpt(text)}"; {NAME_AN_ANCESTOR}')
         if len(meant) > 1:
-            raise InputError(f'--taxon "{excerpt(text)}" may mean {listing(sorted(map(self.title, meant)))}; give an id')
+            raise InputError(
+                f'--taxon "{excerpt(text)}" may mean {listing(sorted(map(self.title, meant)))}; give an id'
+            )
         return min(meant)
 
     def known(self, taxon: str) -> str | None:
@@ -109,8 +111,10 @@ class TaxonConstraints:
                 if not (taxon.isdecimal() or taxon in unions):
                     raise InputError(f"{path}, line {number}: names a union of taxa that the OBO files beside it lack")
                 yield term[0], self._merged.get(taxon, taxon)
-            elif term or (has_header and not taxon and line.strip('\t,;" ') and not line.startswith("#")):
-                raise InputError(f'{path}, line {number}: holds "{excerpt(line)}"; expected a GO id and an NCBITaxon id')
+            elif term or taxon:
+                raise InputError(
+                    f'{path}, line {number}: holds "{excerpt(line)}"; expected a GO id and an NCBITaxon id'
+                )
             has_header = has_header or bool(term) or "defined_class" in line.lower()
         if not has_header:
             raise InputError(f"{path}: holds no constraints; expected a GO id and an NCBITaxon id on each line")

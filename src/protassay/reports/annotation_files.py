@@ -20,7 +20,9 @@ _ROWS_AT_ONCE = 5000
 _FINDINGS = {"query": str, **dict.fromkeys(Finding._fields, str), "confidence": float, "supporters": int}
 _PROTEINS = {
     **dict.fromkeys(("query", "product", "gene", "ec", "go_mf", "go_bp", "go_cc", "interpro", "best_hit"), str),
-    **{"identity": float, "coverage": float, "note": str},
+    "identity": float,
+    "coverage": float,
+    "note": str,
 }
 _UNIPROT = re.compile(r"(?:[OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d(?:[A-Z][A-Z\d]{2}\d){1,2})(?:-\d+)?")
 _IN_GAF = {"mf": ("enables", "F"), "bp": ("involved_in", "P"), "cc": ("located_in", "C")}
@@ -49,18 +51,25 @@ def write_gene2go(path: Path, annotations: Iterable[Annotation]) -> int:
 
 
 def write_gaf(path: Path, annotations: Iterable[Annotation], ontology: Ontology) -> int:
-    today, taken, lacks_taxon = date.today(), set(), False
+    """This goes through the annotations twice."""
+    today, taken, lacks_taxon = date.today(), {each.id for each in annotations}, False
     complexes = set(ontology.resolve(_COMPLEX))
 
     def lines() -> Iterator[str]:
         nonlocal lacks_taxon
         for each in (each for each in annotations if each.terms):
             name = plain_id(each.id)
-            while name in taken:
+            while name in taken and name != each.id:
                 name += "_"
             taken.add(name)
             lacks_taxon |= not each.taxon
-            about = as_inert_cell(each.product), "", "protein", f"taxon:{each.taxon or _UNIDENTIFIED}", f"{today:%Y%m%d}"
+            about = (
+                as_inert_cell(each.product),
+                "",
+                "protein",
+                f"taxon:{each.taxon or _UNIDENTIFIED}",
+                f"{today:%Y%m%d}",
+            )
             for term in (term for term in each.terms if term.aspect):
                 relation, letter = _IN_GAF[term.aspect or ""]
                 relation = "part_of" if complexes & ontology.closure(ontology.resolve(term.id)) else relation

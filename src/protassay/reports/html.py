@@ -34,13 +34,17 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
+def write_page(path: Path, template: str, script_name: str, **values: object) -> None:
+    script = (_TEMPLATES / script_name).read_text(encoding="utf-8")
+    # The page's policy lets this one script run, and no other.
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    write_text(path, _environment().get_template(template).render(script=script, script_hash=digest, **values))
+
+
 def write_report(path: Path, summary: Summary) -> None:
-    results, script = wording.ranked(summary), (_TEMPLATES / "examples.js").read_text(encoding="utf-8")
-    scored, looks = wording.scored(summary), looks_of(results)
-    page = (
-        _environment()
-        .get_template("report.html.j2")
-        .render(
+    results, scored = wording.ranked(summary), wording.scored(summary)
+    looks = looks_of(results)
+    write_page(path, "report.html.j2", "examples.js",
             summary=summary,
             results=scored,
             attempted=results,
@@ -52,12 +56,7 @@ def write_report(path: Path, summary: Summary) -> None:
             menu=list(menu(summary)),
             disputed=most_disputed(summary),
             across=_along(summary),
-            script=script,
-            # The page's policy lets this one script run, and no other.
-            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        )
     )
-    write_text(path, page)
 
 
 def _along(summary: Summary) -> Callable[[float], str]:

@@ -17,15 +17,16 @@ from protassay.metrics.fmax import ScoredTerms
 from protassay.retrieval.annotation import NO_EVIDENCE, Annotation, Finding, Hit, Query, Term
 from protassay.retrieval.knowledge_base import KnowledgeBase
 from protassay.retrieval.naming import name_protein
-from protassay.retrieval.possible_terms import Taxa, impossible_terms
+from protassay.retrieval.possible_terms import Taxa, impossible_terms, misleading_terms
 from protassay.retrieval.rapm import JSON_ANSWER, AnnotationFinder, Fusion
 from protassay.retrieval.reference import Evidence, ReferenceSet
 
 _SUPPORTERS_SHOWN, _HITS_SHOWN = 3, 5
 # How much surer than its listed descendants a GO term must be, to be listed too.
 _WORTH_A_ROW = 0.1
-# Binding, and protein binding. Nearly every protein does that, however few of a base's are said to.
-_FILLER = ("GO:0005488", "GO:0005515")
+# True of nearly every protein, however few of a base's are said to have them: binding, protein binding, cellular
+# process, and cellular or intracellular anatomical structure.
+_FILLER = ("GO:0005488", "GO:0005515", "GO:0009987", "GO:0110165", "GO:0005622")
 _INSTRUCTION = "Describe the likely function of this protein, and say how sure that is."
 
 
@@ -51,7 +52,7 @@ class Annotator:
         self._consensuses = dict(base.consensuses(reference, embedded=bool(reference.embedder)))
         self._ontology = load_ontology(base.ontology_file)
         self._entry_names = base.entry_names
-        self._impossible: dict[tuple[str, ...], NDArray[np.bool_]] = {}
+        self._marks: dict[tuple[str, ...], tuple[NDArray[np.bool_], NDArray[np.bool_]]] = {}
         if rough := [kind for kind, consensus in self._consensuses.items() if not consensus.ranker.trees]:
             notices.warning(
                 "The base has too few related proteins to calibrate on; %s confidences are rough.", ", ".join(rough)
@@ -78,11 +79,13 @@ class Annotator:
     def _annotation(self, query: Query, evidence: Evidence, likely: dict[str, ScoredTerms]) -> Annotation:
         wanted, records, hits = self._wanted, self._base.records, evidence.hits
         made = Annotation(query.id, len(query.sequence), wanted.taxa.given or query.taxon)
-        impossible = self._impossible_in(made.taxon)
+        impossible, unlisted = self._left_out(made.taxon)
         if wanted.scores_from is not None and len(_voters(evidence)):
             terms, scores = likely["go"]
             kept = (confident := scores >= wanted.scores_from) & ~impossible[terms]
-            made.scores = list(zip((self._ontology.ids[term] for term in terms[kept]), scores[kept].tolist(), strict=True))
+            made.scores = list(
+                zip((self._ontology.ids[term] for term in terms[kept]), scores[kept].tolist(), strict=True)
+            )
             made.removed_scores = int(confident.sum() - kept.sum())
         if (least := wanted.findings_from) is None:
             return made
@@ -92,8 +95,8 @@ class Annotator:
                 continue
             supported = self._supported(kind, evidence, terms[scores >= least], scores[scores >= least].tolist())
             if kind == "go":
-                made.removed = sum(bool(impossible[each.label]) for each in self._specific(supported))
-                supported = self._specific([each for each in supported if not impossible[each.label]])
+                made.removed = sum(bool(unlisted[each.label]) for each in self._specific(supported))
+                supported = self._specific([each for each in supported if not unlisted[each.label]])
                 supported.sort(key=lambda each: self._ontology.ids[each.label] in _FILLER)
                 made.terms = list(map(self._term, sorted(supported, key=self._information, reverse=True)))
             made.findings += (self._finding(kind, evidence, each) for each in supported)
@@ -111,11 +114,13 @@ class Annotator:
             made.prompt = "\n\n".join([self._finder.block(evidence, self._summary), task, JSON_ANSWER])
         return made
 
-    def _impossible_in(self, taxon: str) -> NDArray[np.bool_]:
+    def _left_out(self, taxon: str) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Mark the terms that are impossible in a taxon, and those that are not worth listing for it."""
         # Related taxa mostly share their rules.
-        if (rules := tuple(self._wanted.taxa.forbidden.get(taxon, ()))) not in self._impossible:
-            self._impossible[rules] = impossible_terms(self._ontology, rules)
-        return self._impossible[rules]
+        if (rules := tuple(self._wanted.taxa.forbidden.get(taxon, ()))) not in self._marks:
+            impossible = impossible_terms(self._ontology, rules)
+            self._marks[rules] = impossible, misleading_terms(self._ontology, impossible)
+        return self._marks[rules]
 
     @cached_property
     def _finder(self) -> AnnotationFinder:

@@ -11,16 +11,18 @@ from protassay.retrieval.annotation import Finding
 
 UNNAMED = "hypothetical protein"
 _SURE_IDENTITY, _SURE_COVERAGE, _GENE_IDENTITY = 0.6, 0.8, 0.45
-_LEAST_COVERAGE, _MOST_EVALUE, _FRAGMENT = 0.6, 1e-9, 0.9
+_LEAST_COVERAGE, _MOST_EVALUE, _FRAGMENT = 0.6, 1e-5, 0.9
 # A hit with this share of the best one's score is as good a witness.
 _NEARLY_BEST = 0.8
 _LEAST_FOR_A_DOMAIN = 0.5
 
-_LOCUS = r"\b(?:[A-Za-z]+\d*_\w*\d{3}\w*|(?:Rv|MT|Mb|b|CG|KIAA)\d{4,5}[A-Za-z]?|At\dg\d{5}|Y[A-P][LR]\d{3}[WC](?:-[A-Z])?)\b"
+_LOCUS = (
+    r"\b(?:[A-Za-z]+\d*_\w*\d{3}\w*|(?:Rv|MT|Mb|b|CG|KIAA)\d{4,5}[A-Za-z]?|At\dg\d{5}|Y[A-P][LR]\d{3}[WC](?:-[A-Z])?)\b"
+)
 _SAYS_NOTHING = re.compile(
     r"(?i)^(?:(?:putative|probable|possible|conserved|predicted|unknown|unnamed|orf|protein|product)\b\W*)*$"
     r"|^(?:\w+ )?(?:uncharacteri[sz]ed|hypothetical)(?: conserved| [\d.]+ kDa)? protein\b|unknown function"
-    r"|^(?:\w+:)?[A-Z]+\d[A-Z\d]{3,8}(?:\.\d+)?$|^\W|\w=\S"
+    r"|^(?:\w+:)?[A-Z]+\d[A-Z\d]{3,8}(?:\.\d+)?$"
 )
 # UniProt's exports put other names in brackets after the first.
 _OTHER_NAMES = re.compile(r"(?: \((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))++$")
@@ -67,11 +69,11 @@ def name_protein(hits: Hits, records: Sequence[Record], findings: Sequence[Findi
 def product_name(name: str) -> str:
     """Return a protein's first name, or nothing if it says nothing.
 
-    >>> product_name("Na(+)/H(+) antiporter (EC 7.2.2.3) (Sodium/proton (H(+)) pump)"), product_name("Conserved protein")
-    ('Na(+)/H(+) antiporter', '')
+    >>> product_name("Na(+)/H(+) antiporter (EC 7.2.2.3) (Sodium/proton (H(+)) pump)")
+    'Na(+)/H(+) antiporter'
     """
     name = _OTHER_NAMES.sub("", _PARTS.sub("", " ".join(name[:1000].split())))
-    return "" if _SAYS_NOTHING.search(name.lstrip("([=<")) or _SAYS_NOTHING.search(_general(name).lstrip("([=<")) else name
+    return "" if any(_SAYS_NOTHING.search(form) for form in (name, _general(name))) else name
 
 
 def _general(name: str) -> str:

@@ -14,7 +14,8 @@ from protassay.core.progress import notices
 from protassay.formats.taxa import NAME_AN_ANCESTOR, TaxonConstraints
 
 _REGULATION = re.compile(r"(?:positive |negative )?regulation of (.+)")
-_BETWEEN_SPECIES = "GO:0044419"
+_ORGANELLE = re.compile(r"organell|^endomembrane system|^membrane-enclosed lumen")
+_BETWEEN_SPECIES, _NUCLEUS = "GO:0044419", "GO:0005634"
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,16 @@ def impossible_terms(ontology: Ontology, forbidden: Collection[str]) -> NDArray[
     marked = np.zeros(len(ontology.ids), bool)
     marked[list(by_rule | (_with_descendants(ontology, regulating) - spared))] = True
     return marked
+
+
+def misleading_terms(ontology: Ontology, impossible: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Mark the general words for organelles too, in a taxon with no nucleus.
+
+    GO allows them for the sake of a few bacteria. But they would take the rows of the nucleus and the mitochondrion.
+    """
+    if not any(impossible[term] for term in ontology.resolve(_NUCLEUS)):
+        return impossible
+    return impossible | np.array([bool(_ORGANELLE.search(name)) for name in ontology.names])
 
 
 def _with_descendants(ontology: Ontology, terms: set[int]) -> set[int]:

@@ -1,0 +1,125 @@
+import polars as pl
+import pytest
+
+import protassay
+from protassay import InputError
+from protassay.retrieval.knowledge_base import KnowledgeBase
+from tests.support.browser import can_browse, chromium, resize
+from tests.support.genomes import ATP_BINDING, BINDING, KINASE, MARKUP, PROTEASOME, RIBOSOME, TRANSLATION, known_protein
+from tests.support.tables import protein, write_fasta
+
+FORMATS = ("proteins", "table", "gaf", "gene2go", "html", "cafa")
+
+
+@pytest.fixture(scope="module")
+def written(named, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("written")
+    queries = {
+        "sp|Q99999|K_ECOLI A kinase": known_protein("P00001"),
+        "bad": "MK7",
+        "gnl|Prokka|g2": protein("start", 50) + known_protein("P00002"),
+        "orphan": protein("orphan", 100),
+        "=g3": known_protein("P00004"),
+        "_g3": known_protein("P00003"),
+    }
+    summary = protassay.annotate(write_fasta(folder / "q.fasta", queries), kb=named, out=folder, format=FORMATS)
+    assert (summary.queries, summary.skipped, summary.no_evidence, summary.rows) == (5, 1, 1, 6)
+    return folder
+
+
+def test_each_record_has_a_row_in_order_with_the_most_informative_terms_first(written):
+    table = pl.read_csv(written / "proteins.tsv", separator="\t")
+    assert " ".join(table.columns) == "query product gene ec go_mf go_bp go_cc interpro best_hit identity coverage note"
+    kinase, bad, ribosomal, orphan, formula, _ = table.to_dicts()
+    assert (kinase["go_mf"], kinase["interpro"]) == (f"{KINASE};{ATP_BINDING};{BINDING}", "IPR000001")
+    assert (bad["product"], bad["note"]) == (
+        None,
+        'Skipped: sequence holds "7" at position 3; expected amino-acid letters.',
+    )
+    assert [ribosomal[name] for name in ("go_bp", "go_cc", "best_hit", "identity", "coverage")] == [
+        TRANSLATION,
+        RIBOSOME,
+        "P00002",
+        1,
+        0.8,
+    ]
+    assert (orphan["best_hit"], orphan["note"]) == (None, "No similar protein is in the base.")
+    assert (formula["query"], formula["product"]) == ("'=g3", f"'=Thing {MARKUP}")
+
+
+def test_filler_comes_last_in_the_long_table_too(written):
+    table = pl.read_csv(written / "findings.tsv", separator="\t").filter(kind="go")
+    assert set(table.group_by("query").last()["label"]) == {BINDING}
+
+
+def test_gene2go_has_one_line_for_each_protein_with_terms(written):
+    lines = dict(line.split("\t") for line in (written / "gene2go.tsv").read_text().splitlines())
+    assert (len(lines), set(lines["gnl|Prokka|g2"].split(", "))) == (4, {RIBOSOME, TRANSLATION, ATP_BINDING, BINDING})
+
+
+@pytest.mark.slow
+def test_goatools_takes_every_line_of_the_gaf(written):
+    from goatools.anno.gaf_reader import GafReader
+
+    gaf = GafReader(str(written / "annotations.gaf"))
+    assert len(gaf.associations) == len(pl.read_csv(written / "findings.tsv", separator="\t").filter(kind="go"))
+    assert gaf.chk_associations(str(written / "faults.txt"))
+    assert {each.DB_ID for each in gaf.associations} == {"Q99999", "gnl_Prokka_g2", "_g3", "_g3_"}
+    [line] = (each for each in gaf.associations if each.GO_ID == KINASE)
+    assert (line.DB, line.DB_Symbol, line.Qualifier, line.NS) == ("UniProtKB", "snsA", {"enables"}, "MF")
+    assert (line.Evidence_Code, line.With_From, line.Taxon) == ("IEA", {"UniProtKB:P00001"}, [32644])
+    assert {"part_of"} in [each.Qualifier for each in gaf.associations if each.DB_ID == "_g3"]
+
+
+@pytest.mark.parametrize("name", ["annotations.gaf", "gene2go.tsv"])
+def test_a_base_reads_the_terms_back(written, tmp_path, name):
+    protassay.kb_build([written / "q.fasta", written / name], out=tmp_path / "kb")
+    records = {record.id: record for record in KnowledgeBase(tmp_path / "kb").records}
+    assert records["gnl|Prokka|g2"].go == {RIBOSOME, TRANSLATION, ATP_BINDING, BINDING}
+    assert records["_g3"].go == {PROTEASOME, ATP_BINDING, BINDING}
+    assert records["gnl|Prokka|g2"].gene == "rplA" * name.endswith("gaf")
+
+
+@pytest.mark.parametrize(
+    ("name", "format", "cause"),
+    [
+        ("a.gaf", "table", "is for --format gaf"),
+        ("a.tsv", "html", "ends in .html"),
+        ("a.parquet", "gene2go", "ends in .tsv"),
+        ("a.tsv", ["gaf", "html"], "a folder for several"),
+    ],
+)
+def test_a_name_that_promises_another_format_is_refused(named, written, tmp_path, name, format, cause):
+    with pytest.raises(InputError, match=cause):
+        protassay.annotate(written / "q.fasta", kb=named, out=tmp_path / name, format=format)
+
+
+@pytest.mark.slow
+def test_the_page_is_searched_and_shows_evidence_as_text(written):
+    if not can_browse():
+        pytest.skip("needs chromium and chromedriver on PATH (Debian: apt install chromium chromium-driver)")
+    with chromium() as browser:
+
+        def find(selector):
+            return browser.find_elements("css selector", selector)
+
+        browser.get((written / "annotations.html").as_uri())
+        assert find(".verdict")[0].text.startswith("4 of 6 proteins are annotated (66.7%)")
+        assert find("summary span")[4].text == f"=Thing {MARKUP}"
+        find("summary")[4].click()
+        assert MARKUP in find("details table")[0].text
+        [ribosome] = (button for button in find(".category") if button.text.split() == ["ribosome", "1"])
+        ribosome.click()
+        assert [name.text for name in find("summary b")] == ["gnl|Prokka|g2"]
+        find("summary")[0].click()
+        hits, findings = (table.text for table in find("details table"))
+        assert ("51 to 250" in hits, "P00002 (identity 100%" in findings) == (True, True)
+        span, track = find(".span")[0].rect, find(".track")[0].rect
+        assert (span["x"] - track["x"]) / track["width"] == pytest.approx(0.2, abs=0.01)
+        resize(browser, 360, 800)
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
+        ribosome.click()
+        find("#protein-search")[0].send_keys("Kinase Activity")
+        assert find("#protein-count")[0].text == "1 of 6 proteins"
+        assert (browser.title, browser.get_log("browser")) == ("protassay: q.fasta", [])
+        assert browser.execute_script("return document.images.length") == 0
