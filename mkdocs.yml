@@ -18,6 +18,7 @@ nav:
   - metrics.md
   - leakage.md
   - building.md
+  - genome.md
   - retrieval.md
   - questions.md
   - training.md

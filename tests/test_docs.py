@@ -11,8 +11,11 @@ import polars as pl
 import pytest
 
 from protassay.formats.files import BUNDLED
+from protassay.formats.releases import DATABASES
 from tests.support.chat_server import completion
 from tests.support.commands import run
+from tests.support.genomes import TAXON_FILES
+from tests.support.mirror import mirror
 from tests.support.ontologies import write_lines
 from tests.support.tables import write_fasta, write_rows
 
@@ -46,6 +49,22 @@ def write_inputs():
         shutil.copy(write_fasta(Path(f"{names[0]}.fasta"), part.select("id", "sequence").rows()), f"{names[1]}.fasta")
 
 
+def public_files():
+    """Stand-ins for the databases that pages download."""
+    rows = pl.read_parquet(BUNDLED / "demo" / "go.parquet").head(20).select("id", "go_ids", "sequence").rows()
+    entries = (f"ID   X\nAC   {name};\nDR   GO; {terms[0]}; F; IDA:X.\n     {text}\n//\n" for name, terms, text in rows)
+    files = {name: text.encode() for name, text in TAXON_FILES.items()}
+    files |= {"uniprot_sprot.dat.gz": "".join(entries).encode(), "go-basic.obo": (BUNDLED / "go.obo.xz").read_bytes()}
+    return {url: files[name] for each in DATABASES.values() for name, (url, _) in each.files.items() if name in files}
+
+
+@pytest.fixture
+def databases(monkeypatch):
+    with mirror(monkeypatch) as served:
+        served.files = public_files()
+        yield
+
+
 def run_block(block, url, names):
     if block["kind"] == "python":
         with redirect_stdout(io.StringIO()) as printed:
@@ -60,7 +79,7 @@ def run_block(block, url, names):
 @pytest.mark.parametrize(
     "page", [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in RUNNABLE]
 )
-def test_a_page_runs_and_prints_what_it_shows(server, tmp_path, monkeypatch, page):
+def test_a_page_runs_and_prints_what_it_shows(server, databases, tmp_path, monkeypatch, page):
     monkeypatch.chdir(tmp_path)
     write_inputs()
     server.respond = lambda body, request: completion("GO:0005515 GO:0005834")

@@ -145,3 +145,10 @@ def test_a_stored_base_of_format_1_opens_whole(tmp_path, kb, table):
     ):
         assert again == stored | {"confidence": pytest.approx(stored["confidence"], abs=0.02)}
     assert protassay.kb_add(table("new"), kb=kb).proteins == protassay.kb_info(FIXTURE / "kb").proteins + 1
+
+
+def test_a_stored_base_of_format_2_keeps_names_genes_and_ec_numbers(tmp_path):
+    queries = write_fasta(tmp_path / "q.fasta", {"q": protein("first", 60)})
+    protassay.annotate(queries, kb=FIXTURE.with_name("kb-format-2"), out=tmp_path / "a.jsonl", format="proteins")
+    [row] = read_rows(tmp_path / "a.jsonl")
+    assert [row[name] for name in ("product", "gene", "ec", "go_mf")] == ["Hexokinase", "hxk", "2.7.1.1", P]

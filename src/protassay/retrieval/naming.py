@@ -52,7 +52,7 @@ def name_protein(hits: Hits, records: Sequence[Record], findings: Sequence[Findi
     gene = next((held[at].gene for at in close if identity[at] >= _GENE_IDENTITY and _is_symbol(held[at].gene)), "")
     names = {at: name for at in whole if (name := product_name(held[at].name))}
     if not names:
-        note = "No similar protein has a name." if whole else "The hits are too weak or too short to name it."
+        note = "No similar protein has a name." if whole else "No hit matches well enough, from end to end, to name it."
         return Naming(_by_entry(findings), gene, numbers, note)
     votes: Counter[str] = Counter()
     for at, name in names.items():

@@ -84,7 +84,7 @@ def misleading_terms(ontology: Ontology, impossible: NDArray[np.bool_]) -> NDArr
     """
     if not any(impossible[term] for term in ontology.resolve(_NUCLEUS)):
         return impossible
-    return impossible | np.array([bool(_ORGANELLE.search(name)) for name in ontology.names])
+    return np.asarray(impossible | [bool(_ORGANELLE.search(name)) for name in ontology.names])
 
 
 def _with_descendants(ontology: Ontology, terms: set[int]) -> set[int]:
