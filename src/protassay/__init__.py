@@ -53,8 +53,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from protassay.api.building import data_build
     from protassay.api.annotating import AnnotationSummary, annotate
+    from protassay.api.building import data_build
     from protassay.api.cafa_evaluation import cafa
     from protassay.api.evaluating import demo, evaluate, grade, score
     from protassay.api.fetching import Fetched, data_fetch

@@ -24,23 +24,21 @@ class Queries:
         self._fasta = source if isinstance(source, Path) and FASTA.fits(read_head(source)) else None
         self._held = [] if self._fasta else _read_whole(source, columns)
         self.count, self.taxa = 0, set[str]()
-        dna = []
-        for query in self:
+        faults, dna = SequenceFaults(), []
+        for query in map(_record, faults.usable(_rows(self._fasta), may_skip=True)) if self._fasta else self._held:
             self.count += 1
             self.taxa.update(filter(None, [query.taxon]))
-            if dna_notes([protein := Protein(query.id, query.sequence)]):
-                dna.append(Protein(protein.id, protein.sequence[:100]))
-        if self._fasta:
-            faults = SequenceFaults()
-            for _ in faults.usable(fasta_rows(numbered_lines(self._fasta), self._fasta), may_skip=True):
-                pass
-            announce(faults.notes())
-        announce(dna_notes(dna))
+            if dna_notes([Protein(query.id, query.sequence)]):
+                dna.append(Protein(query.id, query.sequence[:100]))
+        self.count += len(faults.skipped)
+        announce([*faults.notes(), *dna_notes(dna)])
 
     def __iter__(self) -> Iterator[Query]:
-        if self._fasta:
-            return map(_record, fasta_rows(numbered_lines(self._fasta), self._fasta))
-        return iter(self._held)
+        return map(_record, _rows(self._fasta)) if self._fasta else iter(self._held)
+
+
+def _rows(fasta: Path) -> Iterator[Row]:
+    return fasta_rows(numbered_lines(fasta), fasta)
 
 
 def _record(row: Row) -> Query:

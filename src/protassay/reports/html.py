@@ -44,18 +44,21 @@ def write_page(path: Path, template: str, script_name: str, **values: object) ->
 def write_report(path: Path, summary: Summary) -> None:
     results, scored = wording.ranked(summary), wording.scored(summary)
     looks = looks_of(results)
-    write_page(path, "report.html.j2", "examples.js",
-            summary=summary,
-            results=scored,
-            attempted=results,
-            wording=wording,
-            groupings=TASKS[summary.task].groupings,
-            looks=looks,
-            charts=_charts(summary, looks) if summary.leakage and scored else None,
-            examples=example_json(summary) if results else None,
-            menu=list(menu(summary)),
-            disputed=most_disputed(summary),
-            across=_along(summary),
+    write_page(
+        path,
+        "report.html.j2",
+        "examples.js",
+        summary=summary,
+        results=scored,
+        attempted=results,
+        wording=wording,
+        groupings=TASKS[summary.task].groupings,
+        looks=looks,
+        charts=_charts(summary, looks) if summary.leakage and scored else None,
+        examples=example_json(summary) if results else None,
+        menu=list(menu(summary)),
+        disputed=most_disputed(summary),
+        across=_along(summary),
     )
 
 

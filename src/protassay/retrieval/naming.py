@@ -94,7 +94,8 @@ def _is_whole(hits: Hits, place: int, coverage: float) -> bool:
 
 
 def _is_symbol(gene: str) -> bool:
-    return bool(gene) and not re.fullmatch(_LOCUS, gene)
+    """A locus tag, such as sll1234, names a place in one genome."""
+    return bool(gene) and not re.fullmatch(rf"{_LOCUS}|[A-Za-z]{{2,5}}\d{{4,}}[A-Za-z]?", gene)
 
 
 def _ec_numbers(findings: Sequence[Finding], witnesses: Sequence[Record]) -> list[str]:
