@@ -13,8 +13,8 @@ _LONGEST_CACHED = 200
 # Swiss-Prot wraps its lines after hyphens.
 _WRAPPED = re.compile(r"-(?<=\S-) +(?!and |or )")
 _FILLER = re.compile(
-    r" (?:amino[ -]acid sequence|(?:of|within|in) the cell\b(?=[.,]|$)|biological systems?\b|not (?:only|just)\b"
-    r"|(?:may|might|could) (?:not )?be (?:wrong|incorrect|correct|true)"
+    r" (?:amino[ -]acid sequence|gene products?\b|(?:of|within|in) the cell\b(?=[.,]|$)|biological systems?\b"
+    r"|not (?:only|just)\b|(?:may|might|could) (?:not )?be (?:wrong|incorrect|correct|true)"
     r"|<?(?:low|medium|moderate|high)[ -]confidence|confidence(?: level)?(?::| is) (?:low|medium|moderate|high))",
     re.IGNORECASE,
 )

@@ -87,10 +87,10 @@ class ContentMatch:
         # By the root, so that a long name does not outweigh several short ones.
         sizes = list(map(math.sqrt, weights))
         recall = max(0.0, sum(map(operator.mul, sizes, self._credits)) / sum(sizes))
-        stated, aside = self._added_weight()
+        stated, aside, phrasing = self._added_weight()
         # This cost rises steeply and then stops, so that a stray word is cheap but padding shows beside any reference.
         any_added = _COST_OF_ADDING * (1 - 1 / (1 + (stated + aside) ** 2))
-        much_added = (stated / _STATED_ALLOWANCE + aside / _ASIDE_ALLOWANCE) / math.sqrt(1 + sum(weights))
+        much_added = (stated / _STATED_ALLOWANCE + (aside + phrasing) / _ASIDE_ALLOWANCE) / math.sqrt(1 + sum(weights))
         return math.pow(recall, _POWER) * (1 - any_added) / (1 + much_added)
 
     @property
@@ -101,18 +101,18 @@ class ContentMatch:
         false = {claim.text for claim, support in zip(self._given, self._supports, strict=True) if support <= _HALF}
         return {"matched": matched, "false": false, "missed": {claim.text for claim in self._expected} - matched}
 
-    def _added_weight(self) -> tuple[float, float]:
-        """Weigh the words that the reference lacks, each once: those in the first statement, and those after it."""
-        totals = [0.0, 0.0]
+    def _added_weight(self) -> tuple[float, float, float]:
+        """Weigh the words that the reference lacks, each once: in the first statement, after it, and mere phrasing."""
+        totals = [0.0, 0.0, 0.0]
         seen: set[str] = set()
         for claim, support in zip(self._given, self._supports, strict=True):
             if support < 1:
                 credit = self._in_reference[claim.is_denied].credit
                 new = sum([weight * (1 - credit(word)) for word, weight in claim.words.items() if word not in seen])
                 # A further word in a right claim is mostly a detail, not an error.
-                totals[claim.is_aside] += new * (1 - support)
+                totals[2 if _is_phrasing(claim) else claim.is_aside] += new * (1 - support)
                 seen.update(claim.words)
-        return totals[0], totals[1]
+        return totals[0], totals[1], totals[2]
 
 
 def _claims(text: str) -> list[Claim]:
@@ -122,6 +122,10 @@ def _claims(text: str) -> list[Claim]:
         if len(claim.words) == 1 and claim.pieces[0].islower() and is_everyday(*claim.words) and not _go_term(claim):
             claim.words = dict.fromkeys(claim.words, EVERYDAY_WEIGHT)
     return claims
+
+
+def _is_phrasing(claim: Claim) -> bool:
+    return max(claim.words.values()) <= EVERYDAY_WEIGHT and _go_term(claim) is None
 
 
 def _by_denial(claims: Sequence[Claim]) -> Mapping[bool, _Said]:
