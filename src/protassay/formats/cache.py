@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from protassay.core.errors import InputError
-from protassay.formats.files import make_folder, write_bytes
+from protassay.formats.files import file_digest, make_folder, write_bytes
 
 
 def cache_folder() -> Path:
@@ -31,6 +32,15 @@ def write_cached(name: str, document: object) -> None:
     with suppress(InputError, OSError):
         make_folder(path.parent)
         write_bytes(path, json.dumps(document, separators=(",", ":")).encode())
+
+
+def cached_table(name: str, sources: Iterable[str | Path], build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    """Return what `build` gave before. `sources` are the files, of data and of code, that decide it."""
+    digests = "".join(file_digest(Path(source)) for source in sources)
+    path = f"tables/{name}-{hashlib.sha256(digests.encode()).hexdigest()[:32]}.json"
+    if not isinstance(table := read_cached(path), dict):
+        write_cached(path, table := build())
+    return table
 
 
 def local_copy(source: str | PathLike[str]) -> Path:

@@ -3,10 +3,9 @@
 import functools
 import hashlib
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
-
-from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from protassay.core.ontology import Ontology
 from protassay.core.text import composed
@@ -30,14 +29,33 @@ def entity_key(name: str) -> str:
     >>> entity_key("UDP-   glucose") == entity_key("udp glucose")
     True
     """
-    # Each token carries a space on both sides, so a match can only begin and end at a word boundary.
-    return f" {'  '.join(_TOKEN.findall(composed(name).lower()))} "
+    # Each token carries a space on both sides, so one key begins another only at a word boundary.
+    return f" {'  '.join(_tokens(name))} "
 
 
-@functools.lru_cache(maxsize=1)
-def _matcher(keys: tuple[str, ...]) -> AhoCorasick:
-    """Building takes seconds, and a program may grade batch after batch with one vocabulary."""
-    return AhoCorasick(keys, MatchKind.LeftmostLongest, False, Implementation.ContiguousNFA)
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(composed(text).lower())
+
+
+class _Continuations(dict[str, dict[str, str]]):
+    """For the beginning of a key, each token that may follow and the longer beginning that it makes.
+
+    A trie that grows as texts need it: an automaton of GO's names takes seconds to build, and cannot be stored.
+    """
+
+    def __init__(self, keys: Iterable[str]) -> None:
+        self._keys = sorted(keys)
+
+    def __missing__(self, beginning: str) -> dict[str, str]:
+        keys, opening, longer = self._keys, f"{beginning} ", {}
+        at = bisect_left(keys, opening)
+        while at < len(keys) and keys[at].startswith(opening):
+            token = keys[at][len(opening) :].partition(" ")[0]
+            longer[token] = f"{opening}{token} "
+            # "!" sorts just after the space, so this skips the other keys with that token.
+            at = bisect_left(keys, f"{opening}{token}!", at + 1)
+        self[beginning] = longer
+        return longer
 
 
 class Vocabulary:
@@ -45,10 +63,12 @@ class Vocabulary:
 
     def __init__(self, entities: Mapping[str, str]) -> None:
         self.entities = entities
-        self._entities = list(entities.values())
-        self._matcher = _matcher(tuple(entities))
-        listed = "\n".join(sorted(f"{key}={entity}" for key, entity in entities.items()))
-        self.digest = hashlib.sha256(listed.encode()).hexdigest()[:12]
+        self._after = _Continuations(entities)
+
+    @functools.cached_property
+    def digest(self) -> str:
+        listed = "\n".join(sorted(f"{key}={entity}" for key, entity in self.entities.items()))
+        return hashlib.sha256(listed.encode()).hexdigest()[:12]
 
     def extract(self, text: str) -> frozenset[str]:
         """Return the entities that a text names; where names overlap, the leftmost and longest wins.
@@ -57,8 +77,19 @@ class Vocabulary:
         >>> sorted(vocabulary.extract("PDZ7 and SH3-binding motifs"))
         ['SH3 binding']
         """
-        matches = self._matcher.find_matches_as_indexes(entity_key(text))
-        return frozenset(self._entities[index] for index, _, _ in matches)
+        tokens, after, entities = [*_tokens(text), " "], self._after, self.entities
+        first, found, matched_to = after[""], set(), 0
+        for start, token in enumerate(tokens):
+            if token in first and start >= matched_to:
+                key: str | None = first[token]
+                longest, stop = "", start + 1
+                while key:
+                    if key in entities:
+                        longest, matched_to = key, stop
+                    key, stop = after[key].get(tokens[stop]), stop + 1
+                if longest:
+                    found.add(entities[longest])
+        return frozenset(found)
 
 
 _GENERIC = frozenset(

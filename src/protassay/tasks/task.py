@@ -287,6 +287,9 @@ class Task(ABC, Generic[AnswerT]):
         """Return the metrics that this data and these options allow, each with all that its value depends on."""
         return {metric.name: "default" for metric in self.metrics}
 
+    def load_tables(self, reward: str) -> None:
+        """Build now whatever this reward would build on its first use."""
+
     def grader_state(self) -> dict[str, Any]:
         """Return, as JSON, what `grade` has learnt from the data."""
         return {}

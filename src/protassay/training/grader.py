@@ -1,6 +1,7 @@
 """`grader.json`: what a task has learnt from a data set, so that it grades alike with no data at hand."""
 
 import functools
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from protassay.tasks.task import AnyTask
 
 GRADER_FORMAT = 1
 GRADER_FILE = "grader.json"
+_LOADING = threading.Lock()
 
 
 class _StoredGrader(BaseModel, extra="allow"):
@@ -34,12 +36,20 @@ def save_grader(task: AnyTask, path: Path) -> None:
 
 def load_grader(reward: str, source: AnyPath | None) -> AnyTask:
     """Return the task that has this reward, as `export` stored it, or with no source as it is bundled."""
-    require_reward(reward)
-    task = next(task for task in TASKS.values() if reward in task.rewards)
     if source is None:
-        return _loaded(task, None, 0)
+        return _ready(reward, None, 0)
     path = Path(source) / GRADER_FILE if Path(source).is_dir() else Path(source)
-    return _loaded(task, path.absolute(), path.stat().st_mtime_ns if path.exists() else 0)
+    return _ready(reward, path.absolute(), path.stat().st_mtime_ns if path.exists() else 0)
+
+
+@functools.lru_cache(maxsize=16)
+def _ready(reward: str, path: Path | None, modified: int) -> AnyTask:
+    require_reward(reward)
+    # A trainer's threads all miss the caches at once, and each would build tables of its own.
+    with _LOADING:
+        grader = _loaded(next(task for task in TASKS.values() if reward in task.rewards), path, modified)
+        grader.load_tables(reward)
+    return grader
 
 
 @functools.lru_cache(maxsize=8)

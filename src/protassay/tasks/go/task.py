@@ -236,6 +236,9 @@ class GoTask(Task[GoTerms]):
             **dict.fromkeys(_AS_STORED, as_stored),
         }
 
+    def load_tables(self, reward: str) -> None:
+        self.grade("", self.ontology.ids[-1:])
+
     def grader_state(self) -> dict[str, Any]:
         ontology = {each.name: getattr(self.ontology, each.name) for each in fields(Ontology)}
         return {"ontology": ontology | {"names": [], "synonyms": []}, "weights": list(self.weighted.weights)}

@@ -4,16 +4,19 @@ It depends on the two texts and on bundled tables alone, never on the data set o
 """
 
 import functools
+import inspect
 import math
 import operator
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from protassay.core.ontology import GO_ID
-from protassay.formats.obo import load_ontology
+from protassay.formats.cache import cached_table
+from protassay.formats.obo import BUNDLED_ONTOLOGY, load_ontology
+from protassay.metrics.stemming import porter_stem
 from protassay.metrics.vocabulary import entity_key
 from protassay.tasks.text.claims import Claim, claim_key, read_claims
-from protassay.tasks.text.lexicon import EVERYDAY_WEIGHT, is_everyday
+from protassay.tasks.text.lexicon import EVERYDAY_WEIGHT, FRAMING, is_everyday
 
 CONTENT_FORMULA = 1
 """Raise it with any change that moves a score, in the word lists too, so that runs are not wrongly compared."""
@@ -154,19 +157,24 @@ def _go_name(found: re.Match[str]) -> str:
 
 
 def _go_term(claim: Claim) -> int | None:
-    return _go_terms().get(tuple(claim.words))
+    return _go_terms().get(",".join(claim.words))
 
 
 @functools.cache
-def _go_terms() -> Mapping[tuple[str, ...], int]:
+def _go_terms() -> Mapping[str, int]:
+    code = [*map(inspect.getfile, (load_ontology, porter_stem, is_everyday, claim_key)), __file__]
+    return cached_table("claims", [BUNDLED_ONTOLOGY, FRAMING, *code], _read_go_names)
+
+
+def _read_go_names() -> dict[str, int]:
     """Short names only: a longer one shares most of its words with its synonyms and parents anyway."""
     ontology = load_ontology(None)
     synonyms = [(name, term) for term, names in enumerate(ontology.synonyms) for name in names]
     named = [*zip(ontology.names, range(len(ontology.names)), strict=True), *synonyms]
-    terms: dict[tuple[str, ...], int] = {}
+    terms: dict[str, int] = {}
     for name, term in sorted(named, key=lambda pair: pair[0].count(" ")):
         if name.count(" ") < _MOST_WORDS_IN_A_GO_NAME:
-            terms.setdefault(claim_key(name), term)
+            terms.setdefault(",".join(claim_key(name)), term)
     return terms
 
 

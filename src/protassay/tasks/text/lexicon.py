@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from protassay.formats.files import BUNDLED, read_lines
 from protassay.metrics.stemming import porter_stem
 
+FRAMING = BUNDLED / "framing.txt"
 NAME_COUNTS = BUNDLED / "words.tsv.xz"
 """For each stem, how many names in GO and InterPro hold it, and whether it is an everyday word."""
 
@@ -81,7 +82,7 @@ def _stem(word: str) -> str:
 
 @functools.cache
 def _framing() -> frozenset[str]:
-    lines = (line for line in read_lines(BUNDLED / "framing.txt") if not line.startswith("#"))
+    lines = (line for line in read_lines(FRAMING) if not line.startswith("#"))
     return frozenset(_stem(word) for line in lines for word in line.split())
 
 

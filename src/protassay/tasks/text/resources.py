@@ -1,12 +1,24 @@
-"""What users may bring to grade text with: lists of entities, and a tokenizer for BLEU."""
+"""What text is graded with: the bundled entities, users' lists of more, and a tokenizer for BLEU."""
 
+import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from protassay.core.errors import InputError, excerpt
+from protassay.formats.cache import cached_table
 from protassay.formats.files import file_digest, read_lines
 from protassay.formats.interpro import read_entries
 from protassay.formats.rows import column_name
+from protassay.formats.obo import BUNDLED_ONTOLOGY, load_ontology
+from protassay.metrics import vocabulary
+
+
+@functools.cache
+def bundled_vocabulary() -> vocabulary.Vocabulary:
+    def build() -> dict[str, str]:
+        return dict(sorted(vocabulary.build_vocabulary([], load_ontology(None)).entities.items()))
+
+    return vocabulary.Vocabulary(cached_table("entities", [BUNDLED_ONTOLOGY, vocabulary.__file__], build))
 
 
 def read_entities(path: Path) -> list[list[str]]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from protassay.core.errors import InputError
 from protassay.core.example import AnyExample, Example, Question
+from protassay.core.ontology import Ontology
 from protassay.core.progress import notices
 from protassay.core.replies import marked_answers, outside_reasoning, why_no_answer
 from protassay.core.text import composed, encodable
@@ -23,8 +24,8 @@ from protassay.tasks.text.content import CONTENT_FORMULA, ContentMatch
 from protassay.tasks.text.meteor import meteor
 from protassay.tasks.text.phrasing import bleu_counts, metadata_words, rouge, words
 from protassay.tasks.text.rapm_protocol import RAPM_RETRIEVAL, paper_leakage, protocol_sentences
-from protassay.tasks.text.resources import load_tokenizer, read_entities
 from protassay.tasks.text.rubric import RUBRIC
+from protassay.tasks.text.resources import bundled_vocabulary, load_tokenizer, read_entities
 from protassay.tasks.text.scores import ENTITY_SCORES, ROUGES, TEXT_METRICS
 
 if TYPE_CHECKING:
@@ -68,11 +69,17 @@ class TextTask(Task[Description]):
         self._listed = [names for source in self.options.entities for names in read_entities(local_copy(source))]
         tokenizer = self.options.tokenizer
         self._tokenize, self._tokenizer = load_tokenizer(tokenizer) if tokenizer else (words, "words")
-        self._ontology = load_ontology(self.options.ontology)
         self.is_as_rapm = self.options.protocol == "rapm"
         if self.is_as_rapm:
             self.retrieval = RAPM_RETRIEVAL
         self._should_warn_of_vocabulary = not self.rows.all
+        if self.options.ontology:
+            # Now, so that a mistake in the file shows before any model is asked.
+            self._ontology = load_ontology(self.options.ontology)
+
+    @cached_property
+    def _ontology(self) -> Ontology:
+        return load_ontology(None)
 
     @cached_property
     def _described(self) -> list[tuple[str, str]]:
@@ -81,7 +88,9 @@ class TextTask(Task[Description]):
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return self.vocabulary_of(self._described)
+        if self._described or self._listed or self.options.ontology:
+            return self.vocabulary_of(self._described)
+        return bundled_vocabulary()
 
     def vocabulary_of(self, described: Sequence[tuple[str, str]]) -> Vocabulary:
         """Return the vocabulary for pairs of a description and its metadata."""
@@ -148,6 +157,12 @@ class TextTask(Task[Description]):
             return Grade(None, counts, unparsed_reason=why_no_answer(reply, "the reply is empty"))
         return Grade(" | ".join(sorted(predicted, key=entity_key)), counts, predicted, answer_text=text)
 
+    def load_tables(self, reward: str) -> None:
+        if reward == "content_score":
+            ContentMatch("A kinase.", "A kinase.")
+        else:
+            self.vocabulary.extract("")
+
     def reward(self, name: str, reply: str, truth: Any) -> float:
         """Return one count of `grade`, without the work that only the other needs."""
         text, truth = encodable(final_text(reply)), _true_text(truth)
@@ -198,7 +213,7 @@ class TextTask(Task[Description]):
         }
 
     def grader_state(self) -> dict[str, Any]:
-        return {"vocabulary": dict(self.vocabulary.entities)}
+        return {"vocabulary": dict(sorted(self.vocabulary.entities.items()))}
 
     def restore_grader(self, state: Mapping[str, Any]) -> None:
         if state.get("vocabulary") is not None:
