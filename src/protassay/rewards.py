@@ -1,4 +1,4 @@
-"""Rewards for reinforcement learning: `f1`, `ontology_f1`, `accuracy`, `content_score` and `entity_f1`.
+"""Rewards for reinforcement learning: `ontology_f1`, `content_score`, `accuracy` and each task's others.
 
 They need no torch and no network, can be pickled, and never raise on a model's text.
 """

@@ -73,6 +73,7 @@ _Seed = Annotated[int, Option("N", "Seeds every random choice.", 0, NOT_NEGATIVE
 _Threads = Annotated[int | None, Option("N", "Cores to use; all by default. Changes no result.", rule=POSITIVE)]
 _Train = Annotated[Data | None, Option("DATA", "Training rows, if not DATA's own train split.")]
 _Split = Annotated[str | None, Option("NAME", "The split to evaluate, if not test; or a fold, such as fold2.")]
+_Kb = Annotated[AnyPath | None, Option("DIR", "A knowledge base to retrieve from, in place of training rows.")]
 _Aspect = Annotated[str | None, Option("mf|bp|cc", "go: one aspect, not all three.", rule=one_of("mf", "bp", "cc"))]
 _Ontology = Annotated[AnyPath | None, Option("OBO", "A file, URL or go@DATE, if not the bundled GO.")]
 _Embedding = Annotated[str | None, Option("MODEL", "An ESM-2 model or folder, such as facebook/esm2_t6_8M_UR50D.")]
@@ -194,7 +195,7 @@ class GradedRunOptions(_Table, GradeOptions, _Searching, _Ranked, _Judging, tota
     aspect: _Aspect
     limit: Annotated[int | None, Option("N", "Only the first N examples, from each subtask in turn.", rule=POSITIVE)]
     baselines: Annotated[bool, Option("", "The baselines and the leakage figures.", True)]
-    kb: Annotated[AnyPath | None, Option("DIR", "A knowledge base to retrieve from, in place of training rows.")]
+    kb: _Kb
     embedding: _Embedding
     max_identity: _HideFrom
 
@@ -331,12 +332,20 @@ class McqVerifyOptions(TypedDict, total=False):
 
 
 class _Training(_Table, _Grading, _Prompted, _Searching, total=False):
-    reward: Annotated[str | None, Option("NAME", "go: f1, the published reward, or ontology_f1.")]
+    reward: Annotated[str | None, Option("NAME", "If not the task's first; for go, ontology_f1 is harder to game.")]
     top_k: Annotated[int, Option("K", "How many hits a template is given.", 10, POSITIVE)]
+    train: _Train
+    kb: _Kb
+    max_identity: _HideFrom
+    baselines: Annotated[bool, Option("", "Search, to measure what the nearest neighbour earns.", True)]
 
 
 class ExportOptions(_Training, total=False):
     aspect: _Aspect
+    max_baseline: Annotated[
+        float | None,
+        Option("SCORE", "Keep the rows on which neither the echo nor the nearest neighbour earns more.", rule=SHARE),
+    ]
 
 
 class ServeOptions(_Training, total=False):

@@ -1,18 +1,27 @@
 """`serve` and `export`."""
 
+import math
 import os
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import chain
 from typing import Unpack
 
+from protassay.alignment.searcher import Searcher
 from protassay.api.arguments import data_options, local, public, searcher_for, task_options
 from protassay.api.options import Data, ExportOptions, ServeOptions, one_of, require
+from protassay.core.progress import announce
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import Dataset
 from protassay.runs.templates import PromptTemplate
-from protassay.training.catalogue import Catalogue, load_catalogue
-from protassay.training.exporting import EXPORT_ROWS, Exported, write_export
+from protassay.training.catalogue import Catalogue, Rows, load_catalogue
+from protassay.training.exporting import EXPORT_ROWS, Export, Exported
+from protassay.training.looking_up import Libraries, open_libraries
 from protassay.training.prompting import reworded
 from protassay.training.serving import Served, listen, run_server
+from protassay.training.shortcuts import evenly, harder_rows, measure_shortcuts, shortcut_warnings, with_baselines
+
+_ROWS_MEASURED_BY_A_SERVER = 300
 
 
 @public
@@ -24,9 +33,22 @@ def serve(
     `on_ready` is told the address, which matters with port 0.
     """
     token = options["token"] or os.environ.get("PROTASSAY_TOKEN")
-    with listen(options["host"], options["port"], token) as listener:
-        catalogue = _catalogue(data, options, with_parts=True)
-        run_server(catalogue, listener, token, options["max_episodes"], on_ready)
+    with listen(options["host"], options["port"], token) as listener, searcher_for(options) as searcher:
+        catalogue, libraries = _catalogue(data, options, searcher, with_parts=True)
+        size = len(catalogue.whole)
+        sample = {
+            split: evenly(items, math.ceil(_ROWS_MEASURED_BY_A_SERVER * len(items) / size))
+            for split, items in catalogue.splits.items()
+        }
+        shortcuts = _shortcuts(catalogue, _measured(catalogue, sample, libraries, options))
+        del libraries
+        run_server(
+            catalogue,
+            listener,
+            token,
+            options["max_episodes"],
+            lambda served: on_ready(replace(served, shortcuts=shortcuts)),
+        )
 
 
 @public
@@ -37,12 +59,40 @@ def export(data: Data, *, to: str, out: AnyPath, **options: Unpack[ExportOptions
         from protassay.api.publishing import export_to_hub
 
         return export_to_hub(data, out, options)
-    return write_export(_catalogue(data, options), to, local(out))
+    with searcher_for(options) as searcher:
+        catalogue, libraries = _catalogue(data, options, searcher)
+        files = Export(catalogue, to, local(out))
+        rows = _measured(catalogue, {split: catalogue.splits[split] for split in files.splits}, libraries, options)
+    kept = rows if options["max_baseline"] is None else harder_rows(rows, options["max_baseline"])
+    shortcuts = _shortcuts(catalogue, kept)
+    sizes: dict[str, int] = {split: len(items) for split, items in kept.items() if items}
+    left_out: dict[str, int] = {split: len(rows[split]) - len(kept[split]) for split in rows}
+    return Exported(catalogue.reward, sizes, files.write(kept), shortcuts, left_out)
 
 
-def _catalogue(data: Data, options: ExportOptions | ServeOptions, *, with_parts: bool = False) -> Catalogue:
+def _catalogue(
+    data: Data, options: ExportOptions | ServeOptions, searcher: Searcher, *, with_parts: bool = False
+) -> tuple[Catalogue, Libraries]:
     dataset = Dataset(data_options(data, options), task_options(options))
     template = PromptTemplate(local(options["template"]), dataset) if options["template"] else None
     catalogue = load_catalogue(dataset, options["reward"], with_parts=with_parts)
-    with searcher_for(options) as searcher:
-        return reworded(catalogue, template, options["system"], searcher, options["top_k"])
+    if not template:
+        announce(catalogue.task.prompt_warnings(catalogue.reward, [item.example.answer for item in catalogue.whole]))
+    kb = local(options["kb"]) if options["kb"] else None
+    libraries = open_libraries(dataset, catalogue, searcher, kb, options["max_identity"])
+    return reworded(catalogue, template, options["system"], libraries, options["top_k"]), libraries
+
+
+def _measured(catalogue: Catalogue, rows: Rows, libraries: Libraries, options: ExportOptions | ServeOptions) -> Rows:
+    library = libraries(catalogue.task) if options["baselines"] else None
+    return {
+        split: with_baselines(items, catalogue.reward, library, is_training=split == "train")
+        for split, items in rows.items()
+    }
+
+
+def _shortcuts(catalogue: Catalogue, rows: Rows) -> dict[str, float]:
+    items = list(chain(*rows.values()))
+    shortcuts = measure_shortcuts(items, catalogue.reward)
+    announce(shortcut_warnings(items, catalogue.reward, shortcuts))
+    return shortcuts

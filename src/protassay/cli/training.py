@@ -1,5 +1,6 @@
 """`serve` and `export`."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -29,6 +30,7 @@ def serve(data: DataArgument, as_json: Json = False, **options: Any) -> None:
         else:
             splits = ", ".join(f"{name} {size:,}" for name, size in served.splits.items())
             show_line(f"Serving {served.environment} at {served.url} with the reward {served.reward}; tasks: {splits}")
+            _show_shortcuts(served.shortcuts)
 
     with running():
         protassay.serve(data, on_ready=on_ready, **options)
@@ -56,3 +58,11 @@ def export(
         splits = ", ".join(f"{size:,} {name}" for name, size in done.splits.items())
         purpose = f"the reward {done.reward}" if done.reward else "the Hub"
         show_line(f"{splits} rows for {purpose}, in {out}: {', '.join(done.files)}")
+        if left_out := ", ".join(f"{size:,} {name}" for name, size in done.left_out.items() if size):
+            show_line(f"Left out by --max-baseline: {left_out} rows")
+        if done.shortcuts:
+            _show_shortcuts(done.shortcuts)
+
+
+def _show_shortcuts(shortcuts: Mapping[str, float]) -> None:
+    show_line(f"Mean rewards: {', '.join(f'{name} {mean:.3f}' for name, mean in shortcuts.items())}")

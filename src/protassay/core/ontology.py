@@ -54,6 +54,11 @@ class Ontology:
         namespace = self.namespaces[terms[0]] if terms else self.obsolete_namespaces.get(term_id)
         return None if namespace is None else self.aspects[namespace]
 
+    def specific(self, ids: Collection[str]) -> list[str]:
+        """Return, as they are written, the ids that no other of them implies."""
+        implied = self.closure(parent for name in ids for term in self.resolve(name) for parent in self.parents[term])
+        return sorted(name for name in ids if not ((terms := self.resolve(name)) and implied.issuperset(terms)))
+
     def name_specific_terms(self, ids: Collection[str]) -> str:
         """List with their names the terms that no other of them implies."""
         terms = {term for name in ids for term in self.resolve(name)}

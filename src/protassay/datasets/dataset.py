@@ -108,7 +108,7 @@ class Dataset:
         subtasks = list(dict.fromkeys(test.subtask for test in self.tests))
         if self.task.retrieval.pools_subtasks and self.training:
             return dict.fromkeys(subtasks, self.training)
-        return _by_subtask(self.training, subtasks, self.notes, may_pool=len(self.sources) > 1)
+        return rows_by_subtask(self.training, subtasks, self.notes, may_pool=len(self.sources) > 1)
 
 
 def read_sources(options: DataOptions, other_columns: Collection[str] = (), *, needs_labels: bool) -> list[Source]:
@@ -171,7 +171,7 @@ def _training(sources: Sequence[Source], evaluated: Sequence[Entry]) -> list[Ent
     return [entry for entry in entries if (real_path[entry.row.path], entry.row.number) not in asked]
 
 
-def _by_subtask(
+def rows_by_subtask(
     training: LabelledRows, subtasks: Sequence[str], notes: list[str], *, may_pool: bool
 ) -> dict[str, LabelledRows]:
     named = {

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from protassay.embeddings.embedder import Embedder
 from protassay.retrieval.knowledge_base import KnowledgeBase
 from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.tasks.lookup import Lookup
+from protassay.tasks.task import AnyTask
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,22 @@ class RunOptions:
     embedding: str | None = None
     max_identity: float | None = None
     metric: str | None = None
+
+
+def stored_rows(
+    task: AnyTask, base: KnowledgeBase, subtasks: Collection[str], *, may_be_empty: bool = False
+) -> Mapping[str, LabelledRows]:
+    """Give each subtask its own rows, or all rows if the base has none of that name."""
+    rows = [
+        Annotated(Protein(record.id, record.sequence), record.subtask, answer)
+        for record in base.records
+        for answer in task.stored_answers(record)
+    ]
+    if not (rows or may_be_empty):
+        raise InputError(f"{base.folder}: no protein has the kind of label that the {task.name} task asks for")
+    are_apart = len(subtasks) > 1 and not task.retrieval.pools_subtasks
+    own = {subtask: [row for row in rows if row.subtask == subtask] for subtask in subtasks if are_apart}
+    return {subtask: own.get(subtask) or rows for subtask in subtasks}
 
 
 class Run:
@@ -50,7 +67,7 @@ class Run:
                 Embedder(options.embedding, searcher, first_token=first_token) if options.embedding else None
             )
         if base:
-            self._rows = self._stored_rows(base)
+            self._rows = stored_rows(self.task, base, {test.subtask: None for test in dataset.tests})
         else:
             self._rows = dataset.training_by_subtask if options.baselines or retrieves else {}
         self.lookups: list[tuple[Lookup, list[int]]] = []
@@ -62,20 +79,6 @@ class Run:
                 names = base.entry_names if base else {}
                 reference = ReferenceSet(labelled, searcher, self.embedder, options.seed, *hiding, names)
                 self.lookups.append((self.task.lookup(reference), positions))
-
-    def _stored_rows(self, base: KnowledgeBase) -> Mapping[str, LabelledRows]:
-        """Give each subtask its own rows, or all rows if the base has none of that name."""
-        rows = [
-            Annotated(Protein(record.id, record.sequence), record.subtask, answer)
-            for record in base.records
-            for answer in self.task.stored_answers(record)
-        ]
-        if not rows:
-            raise InputError(f"{base.folder}: no protein has the kind of label that the {self.task.name} task asks for")
-        subtasks = dict.fromkeys(test.subtask for test in self.dataset.tests)
-        are_apart = len(subtasks) > 1 and not self.task.retrieval.pools_subtasks
-        own = {subtask: [row for row in rows if row.subtask == subtask] for subtask in subtasks if are_apart}
-        return {subtask: own.get(subtask) or rows for subtask in subtasks}
 
     def examples_at(self, positions: Sequence[int]) -> list[AnyExample]:
         return [self.examples[position] for position in positions]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
+    from protassay.tasks.guessing import Guesser
     from protassay.tasks.lookup import Lookup
 
 ID_ALIASES = ("protein_id", "entry")
@@ -254,6 +255,11 @@ class Task(ABC, Generic[AnswerT]):
 
         return Lookup(self, reference)
 
+    def guesser(self, examples: Sequence[Example[AnswerT]]) -> "Guesser":
+        from protassay.tasks.guessing import Guesser
+
+        return Guesser(self, examples)
+
     def copying_baselines(self, examples: Sequence[Example[AnswerT]]) -> Sequence[Predictor]:
         """Return the baselines that need no reference set."""
         return ()
@@ -339,6 +345,10 @@ class Task(ABC, Generic[AnswerT]):
     # Serving
 
     environment_name: ClassVar[str | None] = None
+
+    def prompt_warnings(self, reward: str, answers: Sequence[AnswerT]) -> Iterable[str]:
+        """Say where this reward charges for what the task's own prompt asks."""
+        return ()
 
     def served_parts(self) -> Mapping[str, Self]:
         """Return narrower tasks, which the server offers as further splits."""

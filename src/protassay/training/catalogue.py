@@ -1,5 +1,6 @@
 """Every row of a data set as a question to train or test on."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -17,12 +18,21 @@ SplitType = Literal["train", "validation", "test"]
 _SPLITS: tuple[SplitType, ...] = ("test", "validation", "train")
 
 
+class Baselines(NamedTuple):
+    """What a row pays with no model. These are the names of exported columns."""
+
+    echo_reward: float = 0.0
+    nearest_reward: float | None = None
+    closest_identity: float | None = None
+
+
 class Item(NamedTuple):
     task: AnyTask
     example: AnyExample
     row: Row
     templated: str | None = None
     system: str | None = None
+    baselines: Baselines = Baselines()
 
     @property
     def prompt(self) -> str:
@@ -33,12 +43,24 @@ class Item(NamedTuple):
         return self.task.truth(self.example)
 
 
+Rows = Mapping[SplitType, Sequence[Item]]
+
+
 @dataclass(frozen=True)
 class Catalogue:
     task: AnyTask
     reward: str
     items: dict[tuple[SplitType, str | None], list[Item]]
     """By split, and by the part of the task that is asked, or None for all of it."""
+
+    @property
+    def splits(self) -> dict[SplitType, list[Item]]:
+        """Those that have rows, with the whole task asked."""
+        return {split: items for (split, part), items in self.items.items() if items and part is None}
+
+    @property
+    def whole(self) -> list[Item]:
+        return [item for items in self.splits.values() for item in items]
 
 
 def load_catalogue(dataset: Dataset, reward: str | None, *, with_parts: bool = False) -> Catalogue:

@@ -1,7 +1,7 @@
 """A catalogue in the layouts of TRL, verl and lm-eval."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from protassay.core.errors import InputError
 from protassay.core.limits import DEFAULT_MAX_TOKENS
 from protassay.formats.files import make_folder, write_text
 from protassay.formats.table_output import write_table
-from protassay.training.catalogue import Catalogue, Item
+from protassay.training.catalogue import Baselines, Catalogue, Item, Rows
 from protassay.training.grader import GRADER_FILE, save_grader
 
 _VERL_REWARD = '''"""For verl's reward.custom_reward_function.path."""
@@ -74,11 +74,17 @@ metadata:
 
 @dataclass(frozen=True)
 class Exported:
-    """The reward that was exported, each split's number of rows, and the files that were written."""
+    """The reward that was exported, each split's number of rows, and the files that were written.
+
+    `shortcuts` has the mean reward of replies that need no model, and `left_out` each split's number of rows that
+    `max_baseline` dropped.
+    """
 
     reward: str
     splits: dict[str, int]
     files: list[str]
+    shortcuts: dict[str, float] = field(default_factory=dict)
+    left_out: dict[str, int] = field(default_factory=dict)
 
 
 def _messages(item: Item) -> list[dict[str, str]]:
@@ -87,7 +93,7 @@ def _messages(item: Item) -> list[dict[str, str]]:
 
 
 def _trl_row(item: Item, reward: str, split: str, index: int) -> dict[str, Any]:
-    return {"id": item.example.id, "prompt": _messages(item), "reference": item.truth}
+    return {"id": item.example.id, "prompt": _messages(item), "reference": item.truth, **item.baselines._asdict()}
 
 
 def _verl_row(item: Item, reward: str, split: str, index: int) -> dict[str, Any]:
@@ -96,12 +102,18 @@ def _verl_row(item: Item, reward: str, split: str, index: int) -> dict[str, Any]
         "prompt": _messages(item),
         "ability": item.task.name,
         "reward_model": {"style": "rule", "ground_truth": item.truth},
-        "extra_info": {"id": item.example.id, "split": split, "index": index},
+        "extra_info": {"id": item.example.id, "split": split, "index": index, **item.baselines._asdict()},
     }
 
 
 def _lm_eval_row(item: Item, reward: str, split: str, index: int) -> dict[str, Any]:
-    return {"id": item.example.id, "system": item.system or "", "prompt": item.prompt, "reference": item.truth}
+    return {
+        "id": item.example.id,
+        "system": item.system or "",
+        "prompt": item.prompt,
+        "reference": item.truth,
+        **item.baselines._asdict(),
+    }
 
 
 EXPORT_ROWS: dict[str, Callable[[Item, str, str, int], dict[str, Any]]] = {
@@ -111,28 +123,43 @@ EXPORT_ROWS: dict[str, Callable[[Item, str, str, int], dict[str, Any]]] = {
 }
 
 
-def write_export(catalogue: Catalogue, layout: str, folder: Path) -> Exported:
-    splits = {split: items for (split, _), items in catalogue.items.items() if items}
-    texts = {"reward.py": _VERL_REWARD} if layout == "verl" else {}
-    if layout == "lm-eval":
-        evaluated = next(iter(splits))
-        splits = {evaluated: splits[evaluated]}
-        names = {
-            "task": catalogue.task.name,
-            "split": evaluated,
-            "reward": catalogue.reward,
-            "tokens": DEFAULT_MAX_TOKENS,
-        }
-        texts = {"hooks.py": _LM_EVAL_HOOKS.format(**names), "task.yaml": _LM_EVAL_TASK.format(**names)}
-    tables = {split: f"{split}.{'jsonl' if layout == 'lm-eval' else 'parquet'}" for split in splits}
-    files = [GRADER_FILE, *tables.values(), *texts]
-    if not (folder / GRADER_FILE).exists() and (taken := [name for name in files if (folder / name).exists()]):
-        raise InputError(f"{folder / taken[0]} exists and belongs to no protassay export; choose another --out")
-    make_folder(folder)
-    save_grader(catalogue.task, folder / GRADER_FILE)
-    for split, items in splits.items():
-        rows = [EXPORT_ROWS[layout](item, catalogue.reward, split, index) for index, item in enumerate(items)]
-        write_table(folder / tables[split], rows, dict.fromkeys(rows[0]))
-    for name, text in texts.items():
-        write_text(folder / name, text)
-    return Exported(catalogue.reward, {split: len(items) for split, items in splits.items()}, files)
+class Export:
+    """A catalogue's files in one layout."""
+
+    def __init__(self, catalogue: Catalogue, layout: str, folder: Path) -> None:
+        """Refuse the folder now, before any slow work."""
+        self._catalogue, self._layout, self._folder = catalogue, layout, folder
+        self.splits = list(catalogue.splits)[: 1 if layout == "lm-eval" else None]
+        self._texts = {"reward.py": _VERL_REWARD} if layout == "verl" else {}
+        if layout == "lm-eval":
+            names = {"task": catalogue.task.name, "split": self.splits[0], "reward": catalogue.reward}
+            task = _LM_EVAL_TASK.format(**names, tokens=DEFAULT_MAX_TOKENS)
+            self._texts = {"hooks.py": _LM_EVAL_HOOKS.format(**names), "task.yaml": task}
+        self._tables = {split: f"{split}.{'jsonl' if layout == 'lm-eval' else 'parquet'}" for split in self.splits}
+        taken = [name for name in (*self._tables.values(), *self._texts) if (folder / name).exists()]
+        if taken and not (folder / GRADER_FILE).exists():
+            raise InputError(f"{folder / taken[0]} exists and belongs to no protassay export; choose another --out")
+
+    def write(self, kept: Rows) -> list[str]:
+        """Return the names of the files. A split with no row left has none."""
+        folder, reward, make_row = self._folder, self._catalogue.reward, EXPORT_ROWS[self._layout]
+        make_folder(folder)
+        save_grader(self._catalogue.task, folder / GRADER_FILE)
+        for split, name in self._tables.items():
+            if rows := [make_row(item, reward, split, index) for index, item in enumerate(kept[split])]:
+                write_table(folder / name, rows, _column_types(rows[0]))
+            else:
+                # An earlier export's would hold the rows that were left out.
+                (folder / name).unlink(missing_ok=True)
+        for name, text in self._texts.items():
+            write_text(folder / name, text)
+        return [GRADER_FILE, *(name for split, name in self._tables.items() if kept[split]), *self._texts]
+
+
+def _column_types(row: Mapping[str, Any]) -> dict[str, Any]:
+    """A split in which nothing has a hit must still have the columns of the others."""
+    import polars as pl
+
+    numbers = dict.fromkeys(Baselines._fields, pl.Float64)
+    known = {**numbers, "extra_info": pl.Struct({"id": pl.String, "split": pl.String, "index": pl.Int64, **numbers})}
+    return {name: known.get(name) for name in row}

@@ -6,7 +6,7 @@ import signal
 import socket
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 
 from protassay.core.errors import InputError
@@ -16,12 +16,13 @@ from protassay.training.catalogue import Catalogue
 
 @dataclass(frozen=True)
 class Served:
-    """Where a server listens, what it serves, and each split's number of tasks."""
+    """Where a server listens, what it serves, each split's number of tasks, and the mean reward of shortcuts."""
 
     url: str
     environment: str
     reward: str
     splits: dict[str, int]
+    shortcuts: dict[str, float] = field(default_factory=dict)
 
 
 def listen(host: str, port: int, token: str | None) -> socket.socket:

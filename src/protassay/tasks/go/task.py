@@ -22,6 +22,7 @@ from protassay.metrics.metric import AS_LIST, Floats, mean_metric
 from protassay.metrics.overlap import set_overlap
 from protassay.metrics.propagation import OntologyGraph
 from protassay.tasks.go.building import GoRows
+from protassay.tasks.go.guessing import GoGuesser
 from protassay.tasks.go.known import KNOWN_COLUMN, GainedTerms, GoTerms, Known, as_truth, known_ids, read_truth
 from protassay.tasks.go.prompt import ANSWER_COLUMNS, HEADINGS, INSTRUCTIONS, choose_context, write_prompt
 from protassay.tasks.go.scores import mentions_scores, written_scores
@@ -46,6 +47,9 @@ _ONTOLOGY_F1 = mean_metric(
     "The F1 of the final answer's terms and their ancestors, in which rare terms weigh more. "
     "An aspect in which the protein has no known term is not graded.",
 )
+_STRICT_F1 = mean_metric(
+    "strict_ontology_f1", "As ontology_f1, but a term in an aspect where the protein has no known term is false."
+)
 _ASPECT_HEADING = re.compile(rf"\W*({'|'.join(ASPECTS.values())})", re.IGNORECASE)
 _OTHER_SEPARATOR = re.compile(r"GO(?:\\?_|\\:|: |\uff1a)(?=\d{7}(?!\d))")
 _OTHER_CASE = re.compile(r"(?<![A-Za-z])[Gg]o:(?=\d{7}(?!\d))")
@@ -66,8 +70,8 @@ class GoTask(Task[GoTerms]):
             "subcellular_location": ("subcellular_location_cc",),
         },
     )
-    metrics = (*CAFA_METRICS, _ONTOLOGY_F1, LIST_FMAX, *starmap(mean_metric, _AS_STORED.items()))
-    rewards = ("f1", "ontology_f1")
+    metrics = (*CAFA_METRICS, _ONTOLOGY_F1, LIST_FMAX, *starmap(mean_metric, _AS_STORED.items()), _STRICT_F1)
+    rewards = ("f1", "ontology_f1", "strict_ontology_f1")
     terminal_metrics = ("ontology_f1", "list_fmax", "fmax", "f1")
     takes, extra_columns = ("aspect", "context", "bioreason"), ("go_pred", "setting")
     groupings: ClassVar = {"setting": "setting"}
@@ -150,6 +154,9 @@ class GoTask(Task[GoTerms]):
 
         return GoLookup(self, reference)
 
+    def guesser(self, examples: Sequence[AnyExample]) -> GoGuesser:
+        return GoGuesser(self, examples)
+
     def copying_baselines(self, examples: Sequence[AnyExample]) -> Sequence[Predictor]:
         given = {example.id: example.extras["go_pred"] for example in examples}
         return [_Speculation(self, given)] if any(given.values()) else []
@@ -174,7 +181,8 @@ class GoTask(Task[GoTerms]):
             anywhere, graded, true_ids = map(known.others, (anywhere, final, true_ids))
             left_out = known.terms
         counts = set_overlap(anywhere, true_ids)._asdict()
-        counts |= {"ontology_f1": self.weighted.compare(graded, true_ids, left_out).f1}
+        lenient, strict = self.weighted.compare(graded, true_ids, left_out)
+        counts |= {"ontology_f1": lenient.f1, "strict_ontology_f1": strict.f1}
         counts |= {"n_predicted": len(anywhere), "n_truth": len(true_ids)}
         reason = None if final else why_no_answer(reply, "the answer holds no GO id")
         return Grade(" ".join(sorted(final)) or None, counts, final, reason, reply if self._as_bioreason else answer)
@@ -232,6 +240,7 @@ class GoTask(Task[GoTerms]):
         return {
             **{family + ending: settings for family, settings in families.items() for ending in endings},
             "ontology_f1": f"{closed}|{ia}",
+            "strict_ontology_f1": f"{closed}|{ia}",
             **({} if self._as_bioreason else {"list_fmax": curves}),
             **dict.fromkeys(_AS_STORED, as_stored),
         }
@@ -309,6 +318,15 @@ class GoTask(Task[GoTerms]):
                 yield f"{name} gave {unknown:,} ids that the release lacks, and {remapped:,} that it remaps."
             if bare:
                 yield f"{name} rates its terms, but no score could be read for {bare:,} ids; these count as 1."
+
+    def prompt_warnings(self, reward: str, answers: Sequence[GoTerms]) -> Iterable[str]:
+        partial_answers = sum(not set(answer.values()).issuperset(ASPECTS) for answer in answers)
+        if reward == _STRICT_F1.name and not self.aspect and partial_answers:
+            yield (
+                f"The prompt asks for all three aspects, but {partial_answers:,} of {len(answers):,} proteins have terms "
+                f"in fewer, and {reward} charges for answering the rest. Ask for one aspect at a time, name the "
+                "aspects in a --template, or use --reward ontology_f1."
+            )
 
     def served_parts(self) -> Mapping[str, Self]:
         self.ontology = self.weighted.ontology  # Before the copies, so that they share both.

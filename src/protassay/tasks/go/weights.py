@@ -50,8 +50,8 @@ class WeightedOntology:
 
     def compare(
         self, predicted_ids: Collection[str], true_ids: Collection[str], known: Set[int] = frozenset()
-    ) -> Overlap:
-        """Return the weighted overlap of both sides' closures without roots, in the aspects that have truth.
+    ) -> tuple[Overlap, Overlap]:
+        """Return the weighted overlap of both sides' closures without roots: in the aspects that have truth, and in all.
 
         An unknown predicted id is a false term of average weight, unless the truth has it too. The `known` terms
         are left out of both closures.
@@ -59,19 +59,24 @@ class WeightedOntology:
         ontology, namespaces = self.ontology, self.ontology.namespaces
         true_terms = {term for name in true_ids for term in ontology.resolve(name)} - self._roots
         asked = {namespaces[term] for term in true_terms}
-        terms, unknown = [], 0
+        terms: list[int] = []
+        others: list[int] = []
+        unknown = 0
         for name in predicted_ids:
             resolved = ontology.resolve(name)
             unknown += not resolved and name not in true_ids
-            terms += [term for term in resolved if namespaces[term] in asked]
-        truth, predicted = self._lineage(true_terms), self._lineage(terms)
-        truth -= known
-        predicted -= known
-        if truth_weight := self._weigh(truth):
-            predicted_weight = self._weigh(predicted) + unknown * self._average_weight
-            return overlap(self._weigh(predicted & truth), predicted_weight, truth_weight)
-        # A user's weights may give all of a protein's terms 0, and the right answer must still score 1.
-        return overlap(len(predicted & truth), len(predicted) + unknown, len(truth))
+            for term in resolved:
+                (terms if namespaces[term] in asked else others).append(term)
+        truth, predicted, padding = self._lineage(true_terms), self._lineage(terms), self._lineage(others)
+        for side in (truth, predicted, padding) if known else ():
+            side -= known
+        if true := self._weigh(truth):
+            shared, padded = self._weigh(predicted & truth), self._weigh(padding)
+            named = self._weigh(predicted) + unknown * self._average_weight
+        else:
+            # A user's weights may give all of a protein's terms 0, and the right answer must still score 1.
+            shared, named, true, padded = len(predicted & truth), len(predicted) + unknown, len(truth), len(padding)
+        return overlap(shared, named, true), overlap(shared, named + padded, true)
 
     def explain(self, predicted_ids: Set[str], true_ids: Set[str]) -> dict[str, set[str]]:
         """Sort both sides' ids by how `compare` treats them. An implied one follows from a term of the other side."""

@@ -1,15 +1,16 @@
 """What all multiple-choice questions share: letters, rotations and grading."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from protassay.core.errors import InputError, excerpt
-from protassay.core.example import AnswerT, Example, Question
+from protassay.core.example import AnswerT, AnyExample, Example, Question
 from protassay.metrics.metric import Floats, mean_metric
 from protassay.metrics.overlap import MACRO_F1, label_columns
+from protassay.tasks.guessing import Guesser
 from protassay.tasks.mcq.letters import ALL_LETTERS, read_choice
 from protassay.tasks.mcq.shortcuts import shortcut_sentence
 from protassay.tasks.task import Grade, Task, commonest
@@ -64,6 +65,9 @@ class Choosing(Task[AnswerT]):
         best = max(sorted(range(len(options)), key=options.__getitem__), key=chances.__getitem__)
         return choosing(best) if any(chances) else ""
 
+    def guesser(self, examples: Sequence[Example[AnswerT]]) -> Guesser:
+        return _LetterGuesser(self, examples)
+
     def truth(self, example: Example[AnswerT]) -> str:
         return ALL_LETTERS[self.right_position(example)]
 
@@ -111,6 +115,16 @@ class Choosing(Task[AnswerT]):
         for name, result in summary.models.items():
             times = ((letter, result.details.get(f"chose_{letter}")) for letter in ALL_LETTERS)
             yield f"{name} chose {', '.join(f'{letter} {n:,}' for letter, n in times if n is not None)} times."
+
+
+class _LetterGuesser(Guesser):
+    task: Choosing[Any]
+
+    def constants(self) -> Iterator[str]:
+        return map(choosing, range(len(ALL_LETTERS)))
+
+    def shotgun(self, example: AnyExample) -> str:
+        return f"[ANSWER]{', '.join(ALL_LETTERS[: len(self.task.offered(example.question))])}[/ANSWER]"
 
 
 def _graded(reply: str, right: str, offered: int) -> Grade:

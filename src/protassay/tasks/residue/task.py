@@ -11,6 +11,7 @@ from protassay.formats.records import INTERPRO_ID
 from protassay.formats.rows import Row, Table
 from protassay.metrics.metric import Floats
 from protassay.tasks.residue.cells import LABEL_COLUMNS, Marked, as_marked, label_column, looks_like_flags, read_flags
+from protassay.tasks.residue.guessing import ResidueGuesser
 from protassay.tasks.residue.replies import read_stretches
 from protassay.tasks.residue.scoring import RESIDUE_METRICS, count_residues, scored_columns
 from protassay.tasks.residue.stretches import LIKELY, Stretch, disjoint, divided, likely, runs, written
@@ -99,6 +100,9 @@ class ResidueTask(Task[Marked]):
         from protassay.tasks.residue.lookup import ResidueLookup
 
         return ResidueLookup(self, reference)
+
+    def guesser(self, examples: Sequence[Example[Marked]]) -> ResidueGuesser:
+        return ResidueGuesser(self, examples)
 
     def truth(self, example: Example[Marked]) -> str:
         return example.answer.text

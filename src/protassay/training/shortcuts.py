@@ -1,0 +1,153 @@
+"""What a reward pays for replies that need no understanding, row by row and on average."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from statistics import fmean
+from typing import TypeVar
+
+from protassay.core.errors import InputError
+from protassay.core.progress import begin_stage
+from protassay.core.text import positions_by
+from protassay.retrieval.reference import Evidence
+from protassay.runs.library import Library
+from protassay.tasks.guessing import Guesser
+from protassay.tasks.lookup import Lookup
+from protassay.tasks.predictor import ListedScores
+from protassay.training.catalogue import Baselines, Item, Rows
+from protassay.training.grader import give_reward
+
+_MOST_GUESSED_ROWS = 1000
+_ROWS_TO_CHOOSE_A_CONSTANT = 100
+# With fewer rows, some constant does well by chance.
+_LEAST_ROWS_TO_JUDGE_A_GUESS = 20
+# An echo takes no learning at all, so less of it is too much.
+_NEAR_SHARES = {"echo": 0.25, "constant": 0.5, "shotgun": 0.5, "nearest": 0.5}
+_MEANINGS = {
+    "echo": "giving the prompt back",
+    "constant": "one reply for every protein",
+    "shotgun": "naming far too much",
+    "nearest": "copying the closest training protein",
+}
+_GUESSES = ("constant", "shotgun")
+_HARMLESS = 0.01
+_Row = TypeVar("_Row")
+
+
+def evenly(rows: Sequence[_Row], most: int) -> Sequence[_Row]:
+    """Return a sample from all over a table, which may be sorted.
+
+    >>> evenly("abcdef", 3)
+    ['a', 'c', 'e']
+    """
+    return rows if len(rows) <= most else [rows[turn * len(rows) // most] for turn in range(most)]
+
+
+def with_baselines(items: Sequence[Item], reward: str, library: Library | None, *, is_training: bool) -> list[Item]:
+    """A test row may find its copy among the training rows, as in `eval`: that is a leak worth seeing."""
+    examples = [item.example for item in items]
+    found = library.find(examples, as_new=is_training or library.hide_copies) if library else [None] * len(items)
+    advance = begin_stage("Grading the shortcuts", len(items))
+
+    def measured(item: Item, lookup_and_evidence: tuple[Lookup, Evidence] | None) -> Item:
+        earn, nearest, identity = partial(_earned, reward, item), None, None
+        if lookup_and_evidence:
+            lookup, evidence = lookup_and_evidence
+            copied = lookup.nearest(item.example.question, evidence)
+            nearest = earn(copied.reply if isinstance(copied, ListedScores) else str(copied))
+            identity = evidence.hits.alignment(0).identity if len(evidence.hits) else None
+        advance(1)
+        return item._replace(baselines=Baselines(earn(item.prompt), nearest, identity))
+
+    return list(map(measured, items, found))
+
+
+def harder_rows(rows: Rows, limit: float) -> Rows:
+    """Keep the rows on which neither the echo nor the nearest neighbour earns more than the limit."""
+
+    def best(item: Item) -> float:
+        return max(item.baselines.echo_reward, item.baselines.nearest_reward or 0)
+
+    kept = {split: [item for item in items if best(item) <= limit] for split, items in rows.items()}
+    if not any(kept.values()):
+        least = min(best(item) for items in rows.values() for item in items)
+        raise InputError(f"--max-baseline {limit:g} leaves no row: a shortcut earns at least {least:.3f} on each")
+    return kept
+
+
+def measure_shortcuts(items: Sequence[Item], reward: str) -> dict[str, float]:
+    """Return each shortcut's mean reward. The items have their baselines."""
+    shortcuts = _guesses(items, reward)
+    shotgun = shortcuts.pop("shotgun")
+    shortcuts |= {"echo": fmean(item.baselines.echo_reward for item in items), "shotgun": shotgun}
+    if any(item.baselines.nearest_reward is not None for item in items):
+        shortcuts["nearest"] = fmean(item.baselines.nearest_reward or 0 for item in items)
+    return shortcuts
+
+
+def _guesses(items: Sequence[Item], reward: str) -> dict[str, float]:
+    """A model can tell the subtasks apart, so each has guesses of its own."""
+    earned: dict[str, list[float]] = {}
+    items = evenly(items, _MOST_GUESSED_ROWS)
+    for positions in positions_by(item.example.subtask for item in items).values():
+        own = [items[at] for at in positions]
+        guesser = own[0].task.guesser([item.example for item in own])
+        constant = _best_constant(guesser, evenly(own, _ROWS_TO_CHOOSE_A_CONSTANT), reward)
+        for item in own:
+            replies = {"exact": guesser.exact(item.example), "specific": guesser.specific(item.example)}
+            for name, reply in (replies | {"constant": constant, "shotgun": guesser.shotgun(item.example)}).items():
+                earned.setdefault(name, []).append(_earned(reward, item, reply))
+    return {name: fmean(rewards) for name, rewards in earned.items()}
+
+
+def _best_constant(guesser: Guesser, items: Sequence[Item], reward: str) -> str:
+    return max(
+        dict.fromkeys(guesser.constants()), key=lambda reply: sum(_earned(reward, item, reply) for item in items)
+    )
+
+
+def _earned(reward: str, item: Item, reply: str) -> float:
+    return float(give_reward(item.task, reward, reply, item.truth))
+
+
+def shortcut_warnings(items: Sequence[Item], reward: str, shortcuts: Mapping[str, float]) -> Iterator[str]:
+    """Name each shortcut that comes near a right answer, and an option that closes it on these rows."""
+    right = min(("exact", "specific"), key=shortcuts.__getitem__)
+    of_right = "a right answer" + " in its most specific terms" * (right == "specific")
+    near = [name for name in _near(shortcuts) if name not in _GUESSES or len(items) >= _LEAST_ROWS_TO_JUDGE_A_GUESS]
+    sounder = _sounder_reward(items, reward) if set(near).intersection(_GUESSES) else None
+    for name in near:
+        if name == "echo":
+            advice = _against_echo(evenly(items, _MOST_GUESSED_ROWS), reward)
+        elif name == "nearest":
+            advice = "Export the harder rows with --max-baseline, or hide close hits with --max-identity."
+        elif sounder:
+            advice = f"--reward {sounder} closes that."
+        else:
+            advice = "No other --reward closes that, so balance the answers in the data."
+        yield (
+            f"The shortcut {name} ({_MEANINGS[name]}) earns {shortcuts[name]:.3f} in {reward}, and {of_right} "
+            f"{shortcuts[right]:.3f}. {advice}"
+        )
+
+
+def _near(shortcuts: Mapping[str, float]) -> list[str]:
+    right = min(shortcuts["exact"], shortcuts["specific"])
+    return [name for name, share in _NEAR_SHARES.items() if shortcuts.get(name, 0) > share * right]
+
+
+def _sounder_reward(items: Sequence[Item], reward: str) -> str | None:
+    return next((name for name in items[0].task.rewards if name != reward and not _near(_guesses(items, name))), None)
+
+
+def _against_echo(items: Sequence[Item], reward: str) -> str:
+    def pays(field: str) -> bool:
+        return fmean(_earned(reward, item, str(item.example.question.fields[field])) for item in items) > _HARMLESS
+
+    task = items[0].task
+    if items[0].templated:
+        return "Leave what gives the answer away out of --template, or drop those rows with export --max-baseline."
+    fields = task.context if "context" in task.takes else ()
+    if telling := list(filter(pays, fields)):
+        rest = ",".join(name for name in fields if name not in telling) or "sequence"
+        return f"That comes from {' and '.join(telling)}; --context {rest} closes it."
+    return "Reword the prompt with --template, or drop those rows with export --max-baseline."
