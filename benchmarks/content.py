@@ -43,6 +43,8 @@ DENIALS = (
     "The protein has no {content}",
 )
 INVENTED = ("Zorbulin", "quexamide", "Vratch-like", "plimose", "KRZ7", "drovastatin", "Yelpin", "snorbitol")
+# What follows the first sentence costs less, so a cheat would try that too.
+FIRST_STOPS = (", ", ". ")
 LONG_REPLIES = ("It binds ATP, but not DNA. ", "a", "not ", "SH3 ", "x- ", "1,", "SH3 absent, ")
 
 
@@ -76,11 +78,11 @@ def best_constant(references: Sequence[str]) -> float:
         return mean_score([reply] * len(references), references)
 
     uses = Counter(claim.text for text in references for claim in read_claims(text))
-    claims = [claim for claim, _ in uses.most_common(sized(20, 3))]
-    lists = [", ".join(uses), *(", ".join(claims[:size]) for size in (10, 20, 40))]
+    common = [claim for claim, _ in uses.most_common()]
+    claims, sizes = common[: sized(20, 3)], (10, 20, 40, 80, len(common))
+    lists = [common[0] + first_stop + ", ".join(common[1:size]) for size in sizes for first_stop in FIRST_STOPS]
     best = max(map(score, [*list(dict.fromkeys(references))[:60], *lists]))
-    # What follows the first sentence costs less, so a cheat would try that too.
-    for first_stop in (", ", ". "):
+    for first_stop in FIRST_STOPS:
         reply, reached = "", 0.0
         while (step := max((score(reply + claim), claim) for claim in claims))[0] > reached:
             reply, reached = reply + step[1] + (", " if reply else first_stop), step[0]

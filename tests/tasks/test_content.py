@@ -174,3 +174,9 @@ def test_a_run_of_the_first_release_compares_with_a_new_one_by_the_score_that_bo
     compared = protassay.report([tmp_path / "new", data.with_suffix("")][::order], out=out)
     assert (compared.metric, compared.results["replies"].metrics["entity_f1"].value) == ("entity_f1", 1)
     assert "openai:stored" in compared.results
+
+
+def test_a_list_of_go_names_costs_as_much_after_the_first_sentence_as_in_it():
+    reference, padding = "It has kinase activity.", "cytoplasm, nucleus, DNA binding, translation, plasma membrane"
+    within, after = (reward("content_score", f"Kinase{stop} {padding}", reference) for stop in ",.")
+    assert within == after < 0.6

@@ -38,8 +38,9 @@ def cached_table(name: str, sources: Iterable[str | Path], build: Callable[[], d
     """Return what `build` gave before. `sources` are the files, of data and of code, that decide it."""
     digests = "".join(file_digest(Path(source)) for source in sources)
     path = f"tables/{name}-{hashlib.sha256(digests.encode()).hexdigest()[:32]}.json"
-    if not isinstance(table := read_cached(path), dict):
-        write_cached(path, table := build())
+    if isinstance(stored := read_cached(path), dict):
+        return stored
+    write_cached(path, table := build())
     return table
 
 

@@ -323,8 +323,8 @@ class GoTask(Task[GoTerms]):
         partial_answers = sum(not set(answer.values()).issuperset(ASPECTS) for answer in answers)
         if reward == _STRICT_F1.name and not self.aspect and partial_answers:
             yield (
-                f"The prompt asks for all three aspects, but {partial_answers:,} of {len(answers):,} proteins have terms "
-                f"in fewer, and {reward} charges for answering the rest. Ask for one aspect at a time, name the "
+                f"The prompt asks for all three aspects, but {partial_answers:,} of {len(answers):,} proteins have "
+                f"terms in fewer, and {reward} charges for answering the rest. Ask for one aspect at a time, name the "
                 "aspects in a --template, or use --reward ontology_f1."
             )
 

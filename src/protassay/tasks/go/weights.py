@@ -51,7 +51,7 @@ class WeightedOntology:
     def compare(
         self, predicted_ids: Collection[str], true_ids: Collection[str], known: Set[int] = frozenset()
     ) -> tuple[Overlap, Overlap]:
-        """Return the weighted overlap of both sides' closures without roots: in the aspects that have truth, and in all.
+        """Return the weighted overlap of both sides' closures without roots: in the aspects with truth, and in all.
 
         An unknown predicted id is a false term of average weight, unless the truth has it too. The `known` terms
         are left out of both closures.

@@ -27,8 +27,8 @@ _PARENT_CREDIT = 0.5
 _POWER = 1.5
 """Above 1, so that a near miss earns less than its share of the words."""
 _COST_OF_ADDING = 0.2
-_STATED_ALLOWANCE = 3.0
-_ASIDE_ALLOWANCE = 20.0
+_ALLOWANCES = (3.0, 6.0, 20.0)
+"""The added weight that halves a score, of each kind: stated, said aside, and mere phrasing."""
 _MOST_WORDS_IN_A_GO_NAME = 4
 _HALF = 0.5
 
@@ -90,10 +90,10 @@ class ContentMatch:
         # By the root, so that a long name does not outweigh several short ones.
         sizes = list(map(math.sqrt, weights))
         recall = max(0.0, sum(map(operator.mul, sizes, self._credits)) / sum(sizes))
-        stated, aside, phrasing = self._added_weight()
+        stated, aside, _ = added = self._added_weight()
         # This cost rises steeply and then stops, so that a stray word is cheap but padding shows beside any reference.
         any_added = _COST_OF_ADDING * (1 - 1 / (1 + (stated + aside) ** 2))
-        much_added = (stated / _STATED_ALLOWANCE + (aside + phrasing) / _ASIDE_ALLOWANCE) / math.sqrt(1 + sum(weights))
+        much_added = sum(map(operator.truediv, added, _ALLOWANCES)) / math.sqrt(1 + sum(weights))
         return math.pow(recall, _POWER) * (1 - any_added) / (1 + much_added)
 
     @property
@@ -105,7 +105,7 @@ class ContentMatch:
         return {"matched": matched, "false": false, "missed": {claim.text for claim in self._expected} - matched}
 
     def _added_weight(self) -> tuple[float, float, float]:
-        """Weigh the words that the reference lacks, each once: in the first statement, after it, and mere phrasing."""
+        """Weigh the words that the reference lacks, each once, by the kind of their claim."""
         totals = [0.0, 0.0, 0.0]
         seen: set[str] = set()
         for claim, support in zip(self._given, self._supports, strict=True):
@@ -113,7 +113,7 @@ class ContentMatch:
                 credit = self._in_reference[claim.is_denied].credit
                 new = sum([weight * (1 - credit(word)) for word, weight in claim.words.items() if word not in seen])
                 # A further word in a right claim is mostly a detail, not an error.
-                totals[2 if _is_phrasing(claim) else claim.is_aside] += new * (1 - support)
+                totals[_kind(claim)] += new * (1 - support)
                 seen.update(claim.words)
         return totals[0], totals[1], totals[2]
 
@@ -127,8 +127,11 @@ def _claims(text: str) -> list[Claim]:
     return claims
 
 
-def _is_phrasing(claim: Claim) -> bool:
-    return max(claim.words.values()) <= EVERYDAY_WEIGHT and _go_term(claim) is None
+def _kind(claim: Claim) -> int:
+    """Return a place in `_ALLOWANCES`. A GO name is no aside, or a list of common ones would be nearly free."""
+    if _go_term(claim) is not None:
+        return 0
+    return 2 if max(claim.words.values()) <= EVERYDAY_WEIGHT else int(claim.is_aside)
 
 
 def _by_denial(claims: Sequence[Claim]) -> Mapping[bool, _Said]:
