@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -8,10 +11,10 @@ from hypothesis import strategies as st
 from protassay import InputError
 from protassay.rewards import TrlReward, compute_score, reward
 from tests.support.ontologies import P2, B, P
-from tests.support.tables import KINASE, NUCLEUS
+from tests.support.tables import CYTOSOL, KINASE, NUCLEUS
 
 REFERENCES = {"f1": [KINASE], "ontology_f1": [KINASE], "accuracy": "C", "entity_f1": "It has kinase activity."}
-REFERENCES["content_score"] = REFERENCES["entity_f1"]
+REFERENCES |= {"content_score": REFERENCES["entity_f1"], "strict_ontology_f1": [KINASE]}
 PIECES = [
     "<think>",
     "</think>",
@@ -35,6 +38,46 @@ def test_any_reply_gets_a_number(name, reply):
 @pytest.mark.parametrize("reference", [[KINASE, NUCLEUS], np.array([KINASE, NUCLEUS]), f"['{KINASE}', '{NUCLEUS}']"])
 def test_go_references_come_as_trainers_store_them(reference):
     assert compute_score("protassay/f1", KINASE, reference) == pytest.approx(2 / 3)
+
+
+def test_the_strict_reward_charges_for_an_aspect_with_no_truth_and_is_otherwise_the_same():
+    def both(reply, truth):
+        return [reward(name, reply, truth) for name in ("ontology_f1", "strict_ontology_f1")]
+
+    lenient, strict = both(f"{KINASE} {NUCLEUS}", [KINASE])
+    # F1 is symmetric, so padding costs what the same term costs when it is missed.
+    assert (lenient, strict) == (1, pytest.approx(reward("ontology_f1", KINASE, [KINASE, NUCLEUS])))
+    assert strict < 1
+    assert len(set(both(f"{KINASE} {CYTOSOL}", [KINASE, NUCLEUS]))) == 1
+    assert both(f"{KINASE} {NUCLEUS} GO:0005575", [KINASE, f"known:{NUCLEUS}"]) == [1, 1]
+
+
+THREADS = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from protassay.formats import cache
+from protassay.rewards import reward
+def count(event, arguments):
+    if event == "open" and str(arguments[0]).startswith(str(cache.cache_folder())) and arguments[1] == "w":
+        print("w", end="")
+sys.addaudithook(count)
+names = ["ontology_f1", "entity_f1", "content_score"] * 4
+with ThreadPoolExecutor(len(names)) as pool:
+    assert set(pool.map(lambda name: reward(name, *["GO:0016301, nucleus"] * 2), names)) == {1}
+"""
+
+
+@pytest.mark.slow
+def test_threads_share_their_tables_and_a_later_process_builds_only_a_damaged_one(tmp_path):
+    def writes_and_files():
+        environment = os.environ | {"PROTASSAY_CACHE": str(tmp_path)}
+        opened = subprocess.check_output([sys.executable, "-c", THREADS], env=environment, text=True)
+        return opened.count("w"), len(list(tmp_path.glob("*/*.json")))
+
+    assert writes_and_files() == (3, 3)
+    assert writes_and_files() == (0, 3)
+    next(tmp_path.glob("tables/*")).write_text('{"cut": ')
+    assert writes_and_files() == (1, 3)
 
 
 def test_the_bundled_vocabulary_knows_go_names():

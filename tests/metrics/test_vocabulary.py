@@ -1,7 +1,10 @@
 import pytest
+from ahocorasick_rs import AhoCorasick, MatchKind
+from hypothesis import given
+from hypothesis import strategies as st
 
 from protassay.formats.obo import load_ontology
-from protassay.metrics.vocabulary import build_vocabulary, metadata_entities
+from protassay.metrics.vocabulary import Vocabulary, build_vocabulary, entity_key, metadata_entities
 
 REACTION = "1,2-diacyl-sn-glycerol + H(+) =   NADP(+)"
 LISTED = "ATP binding, oxidoreductase activity, acting on CH-OH group of donors"
@@ -43,6 +46,16 @@ def test_entities(vocabulary, text, entities):
 )
 def test_semicolons_split_metadata_but_not_names_or_sentences(metadata, entities):
     assert list(metadata_entities(metadata, set())) == entities
+
+
+WORDS = st.lists(st.sampled_from(["a", "ab", "b", "(", "!", "\x01"]), min_size=1, max_size=4).map(" ".join)
+
+
+@given(st.lists(WORDS, min_size=1, max_size=8), st.lists(WORDS, max_size=4).map(" ".join))
+def test_the_leftmost_longest_names_are_found_as_by_an_automaton(names, text):
+    keys = list(map(entity_key, names))
+    found = AhoCorasick(keys, MatchKind.LeftmostLongest).find_matches_as_strings(entity_key(text))
+    assert Vocabulary(dict(zip(keys, keys, strict=True))).extract(text) == set(found)
 
 
 def test_without_metadata_no_name_is_taken_for_phrasing():

@@ -118,7 +118,7 @@ def test_a_reply_within_the_limit_is_graded_however_long_its_json(client):
 
 
 def test_a_token_is_required_episodes_are_capped_and_sigterm_ends_it_cleanly(data):
-    with serving(data, "--max-episodes", 1, key="secret", PROTASSAY_TOKEN="secret") as client:
+    with serving(data, "--max-episodes", 1, "--no-baselines", key="secret", PROTASSAY_TOKEN="secret") as client:
         assert [call(client, "/health", Authorization=f"Bearer {key}")[0] for key in ("", "wrong", "secret")] == [
             401,
             401,

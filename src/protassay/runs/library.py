@@ -47,7 +47,7 @@ class Library:
         found: list[tuple[Lookup, Evidence] | None] = [None] * len(examples)
         for subtask, positions in positions_by(example.subtask for example in examples).items():
             if lookup := self.lookup(subtask):
-                searched = lookup.reference.evidence([examples[at].question for at in positions])
+                searched = lookup.evidence([examples[at].question for at in positions])
                 for at, evidence in zip(positions, searched, strict=True):
                     found[at] = lookup, without_own(lookup.reference, evidence, examples[at]) if as_new else evidence
         return found

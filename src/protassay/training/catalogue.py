@@ -62,6 +62,10 @@ class Catalogue:
     def whole(self) -> list[Item]:
         return [item for items in self.splits.values() for item in items]
 
+    @property
+    def held_out(self) -> list[AnyExample]:
+        return [item.example for split, items in self.splits.items() if split != "train" for item in items]
+
 
 def load_catalogue(dataset: Dataset, reward: str | None, *, with_parts: bool = False) -> Catalogue:
     """The task, with its weights and vocabulary, is the one that `score` would use."""

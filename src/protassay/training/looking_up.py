@@ -39,6 +39,9 @@ def open_libraries(
 
     @cache
     def library(task: AnyTask) -> Library:
-        return Library(task, rows_for(task), searcher, max_identity, bool(base), base.entry_names if base else {})
+        if not base:
+            return Library(task, rows_for(task), searcher, max_identity)
+        # A base may well hold the test proteins, whose labels must reach no training prompt.
+        return Library(task, rows_for(task), searcher, max_identity, True, base.entry_names).without(catalogue.held_out)
 
     return library

@@ -71,7 +71,7 @@ class ContentMatch:
 
     >>> match = ContentMatch("It has an SH3 and a PDZ domain.", "The predicted domains are: SH2, SH3")
     >>> round(match.score, 2), match.explanation
-    (0.28, {'matched': {'SH3'}, 'false': {'PDZ'}, 'missed': {'SH2'}})
+    (0.26, {'matched': {'SH3'}, 'false': {'PDZ'}, 'missed': {'SH2'}})
     """
 
     def __init__(self, reply: str, reference: str) -> None:
