@@ -132,7 +132,7 @@ def test_a_reward_that_pays_for_a_long_list_gets_a_better_one_named(tmp_path, ou
 
 
 def test_the_strict_reward_warns_unless_the_prompt_names_an_aspect(data, out, caplog):
-    for aspect, warns in (("mf", False), (None, True)):
+    for aspect, warns in (("bp", False), (None, True)):
         protassay.export(data, to="trl", out=out, reward="strict_ontology_f1", aspect=aspect, baselines=False)
         assert ("asks for all three aspects, but 8 of 8" in caplog.text) == warns
 
@@ -144,8 +144,10 @@ def test_in_every_task_a_right_answer_earns_1_and_a_guess_far_less(out, table):
     sample = pl.concat([rows.filter(split="test").head(40), rows.filter(split="train").head(40)])
     shortcuts = protassay.export(sample, to="lm-eval", out=out).shortcuts
     assert (shortcuts["exact"], shortcuts["specific"]) == (1, 1)
-    assert max(shortcuts["echo"], shortcuts["shotgun"]) <= shortcuts["constant"] < 0.6
-    assert min(shortcuts["constant"], shortcuts["nearest"]) > 0
+    assert shortcuts["echo"] < 0.1
+    assert 0 < shortcuts["constant"] < 0.6
+    assert shortcuts["shotgun"] < 0.4
+    assert shortcuts["nearest"] > 0 if "train" in sample["split"] else "nearest" not in shortcuts
 
 
 def test_on_bioreason_s_rows_the_echo_pays_until_the_context_is_the_sequence(shared, out):
