@@ -1,4 +1,4 @@
-"""The server against a do-nothing environment on the same SDK, and the reward functions in process.
+"""The server against a do-nothing environment on the same SDK, the reward functions, and their shortcuts.
 
 Usage: python -m benchmarks.rewards BIOREASON_DIR (with rl_100.parquet and replies_100.jsonl; Linux only)
 """
@@ -10,18 +10,29 @@ import re
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import timeit
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import polars as pl
 
-from benchmarks.measure import PROTASSAY, Targets, sized
+from benchmarks.measure import PROTASSAY, Targets, measure, sized
 from protassay.rewards import reward
 from tests.support.commands import wait_until
 
 EPISODES, CONCURRENCY, TURNS = sized(5000, 4), 64, sized(5, 2)
+FIRST_REWARD = """
+import logging, sys
+from concurrent.futures import ThreadPoolExecutor
+from protassay.rewards import reward
+logging.disable()
+threads, name, *grader = sys.argv[1:]
+with ThreadPoolExecutor(int(threads)) as pool:
+    list(pool.map(lambda _: reward(name, "GO:0016301, nucleus", "GO:0005524, cytosol", *grader), range(int(threads))))
+"""
 DO_NOTHING = """
 import uvicorn
 from openreward.environments import Environment, Server, TextBlock, ToolOutput, terminal, tool
@@ -95,8 +106,33 @@ def serve(data: Path, replies: list[str], targets: Targets) -> None:
     targets.at_most("MB after the last thousand / after the first", memory[-1][0] / memory[0][0], 1.15)
 
 
+def start_up(grader: Path, targets: Targets) -> None:
+    """Each process imports protassay and grades once in each thread. The first fills the cache."""
+    with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, PROTASSAY_CACHE=cache):
+        for arguments in (["ontology_f1"], ["ontology_f1", grader], ["entity_f1"], ["content_score"])[: sized(4, 1)]:
+            name = arguments[0] + " with a grader" * (len(arguments) > 1)
+            first, *later = (measure(sys.executable, "-c", FIRST_REWARD, 1, *arguments) for _ in range(sized(4, 2)))
+            threads = measure(sys.executable, "-c", FIRST_REWARD, 8, *arguments)
+            best = min(later, key=lambda each: each.seconds)
+            print(f"{name}: CPU {first.cpu_seconds:.2f} s, then {best.cpu_seconds:.2f} s; {best.megabytes:.0f} MB")
+            targets.at_most(f"{name}: seconds for a later process", best.seconds, 1)
+            targets.at_most(f"{name}: memory of 8 threads / of one", threads.megabytes / best.megabytes, 1.2)
+
+
+def shortcuts(data: Path, out: str, *flags: str) -> dict[str, float]:
+    """Export in a process of its own, since a child's peak memory starts from its parent's."""
+    exported = measure(*PROTASSAY, "export", data, "--to", "trl", "--out", out, "--json", "--no-baselines", *flags)
+    print(*flags, earned := json.loads(exported.stdout)["shortcuts"])
+    return earned
+
+
 def main(folder: Path) -> None:
     targets = Targets()
+    with tempfile.TemporaryDirectory() as out:
+        for name in ("f1", "ontology_f1")[: sized(2, 0)]:
+            shortcuts(folder / "rl_100.parquet", out, "--reward", name)
+        targets.at_most("the echo", shortcuts(folder / "rl_100.parquet", out, "--context", "sequence")["echo"], 0.05)
+        start_up(Path(out), targets)
     rows = map(json.loads, (folder / "replies_100.jsonl").read_text().splitlines())
     replies = [max(map(str, row.values()), key=len) for row in rows]
     truths = [

@@ -89,7 +89,7 @@ def test_a_limit_that_leaves_no_row_writes_nothing(tmp_path, out):
     data = write_rows(tmp_path / "go.jsonl", ROWS[3:5])
     with pytest.raises(protassay.InputError, match=r"--max-baseline 0\.5 leaves no row: .* at least 1\.000"):
         protassay.export(data, to="trl", out=out, max_baseline=0.5)
-    assert not out.exists()
+    assert not any(out.iterdir())
 
 
 @pytest.mark.parametrize("layout", ["trl", "verl", "lm-eval"])

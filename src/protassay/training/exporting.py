@@ -7,7 +7,7 @@ from typing import Any
 
 from protassay.core.errors import InputError
 from protassay.core.limits import DEFAULT_MAX_TOKENS
-from protassay.formats.files import make_folder, write_text
+from protassay.formats.files import prepare_output, write_text
 from protassay.formats.table_output import write_table
 from protassay.training.catalogue import Baselines, Catalogue, Item, Rows
 from protassay.training.grader import GRADER_FILE, save_grader
@@ -139,11 +139,11 @@ class Export:
         taken = [name for name in (*self._tables.values(), *self._texts) if (folder / name).exists()]
         if taken and not (folder / GRADER_FILE).exists():
             raise InputError(f"{folder / taken[0]} exists and belongs to no protassay export; choose another --out")
+        prepare_output(folder / GRADER_FILE, ())
 
     def write(self, kept: Rows) -> list[str]:
         """Return the names of the files. A split with no row left has none."""
         folder, reward, make_row = self._folder, self._catalogue.reward, EXPORT_ROWS[self._layout]
-        make_folder(folder)
         save_grader(self._catalogue.task, folder / GRADER_FILE)
         for split, name in self._tables.items():
             if rows := [make_row(item, reward, split, index) for index, item in enumerate(kept[split])]:
