@@ -12,7 +12,15 @@ import numpy as np
 
 from protassay.alignment.engine import Sensitivity, by_query
 from protassay.alignment.residues import BLOSUM62, Codes, Indices, Residues
-from protassay.alignment.seeds import SeedIndex, Seeds, index_queries, match_buffer, match_seeds, target_seeds
+from protassay.alignment.seeds import (
+    SeedIndex,
+    Seeds,
+    drop_unmatched,
+    index_queries,
+    match_buffer,
+    match_seeds,
+    target_seeds,
+)
 from protassay.cluster.parcels import Selection
 from protassay.core.jit import compiled
 
@@ -20,6 +28,7 @@ _WINDOW_BEFORE = 16
 _WINDOW_AFTER = 24
 _X_DROP = 20
 _QUERY_BLOCK = 400_000
+_FEW_RESIDUES = 20_000
 _TARGET_BLOCK = 250_000
 
 
@@ -75,6 +84,8 @@ class _Scanner:
         queries, filters = self._queries, self._filters
         targets = block.database[block.numbers[0] : block.numbers[-1] + 1]
         best, seeds, matches = np.zeros((len(queries), 3), np.int64), target_seeds(targets), match_buffer(index)
+        if len(queries.masked) < _FEW_RESIDUES:
+            drop_unmatched(seeds, index)
         pairs = _scan(
             queries.masked, queries.starts, index, targets.masked, targets.starts, seeds, filters, best, matches
         )

@@ -66,6 +66,15 @@ def target_seeds(targets: Residues) -> Seeds:
     return _describe(targets, _TARGET_PAD)
 
 
+@compiled
+def drop_unmatched(seeds: Seeds, index: SeedIndex) -> None:
+    """Blank the keys that no query has. For a few queries that is nearly all, and cheaper than looking each up."""
+    keys, bounds = seeds.keys.ravel(), index.bounds
+    for at in range(len(keys)):
+        key = keys[at]
+        keys[at] = key if bounds[max(key, 0)] < bounds[key + 1] else -1
+
+
 def match_buffer(index: SeedIndex) -> Indices:
     """Return room for a full batch, and on top of it all that one position can match."""
     return np.empty((_BATCH + _SHAPE_COUNT * index.fullest, 2), np.int64)
@@ -122,14 +131,15 @@ def match_seeds(
             return count, position
         low, high = fingerprints[position, 0], fingerprints[position, 1]
         for shape in range(_SHAPE_COUNT):
+            if (key := keys[shape, position]) < 0:
+                continue
             # The index is larger than the cache, and waiting for it would take most of the time.
             simd.prefetch(bounds, keys[shape, min(position + 8, last)])
             soon = bounds[max(keys[shape, min(position + 4, last)], 0)]
             for line in (0, 8, 16):
                 simd.prefetch(lows, soon + line)
                 simd.prefetch(highs, soon + line)
-            key = keys[shape, position]
-            entry, end = bounds[max(key, 0)], bounds[key + 1]
+            entry, end = bounds[key], bounds[key + 1]
             while entry < end:
                 similar = simd.similar_fingerprints(lows, highs, entry, low, high, most_mismatches)
                 similar &= (1 << min(end - entry, simd.FINGERPRINTS_AT_ONCE)) - 1
