@@ -23,6 +23,15 @@ def completion(content="[ANSWER]C[/ANSWER]", finish_reason="stop", prompt_tokens
     )
 
 
+def calling(*arguments, name="search", content=None):
+    """A reply with a tool call for each text of arguments."""
+    calls = [
+        {"id": f"c{at}", "type": "function", "function": {"name": name, "arguments": text}}
+        for at, text in enumerate(arguments)
+    ]
+    return completion(content, "tool_calls", tool_calls=calls)
+
+
 def error(status, message, headers=None, **fields):
     return web.json_response({"error": {"message": message, **fields}}, status=status, headers=headers)
 

@@ -43,7 +43,8 @@ from protassay.formats.rows import Table
 from protassay.formats.stored import write_stored
 from protassay.metrics.judged import JUDGE
 from protassay.models.address import has_address
-from protassay.models.model import CallOptions, Model
+from protassay.models.endpoint import EndpointClient
+from protassay.models.model import CallOptions, Client, Model
 from protassay.models.request import read_request
 from protassay.models.specs import make_client
 from protassay.reports.html import write_report
@@ -56,7 +57,7 @@ from protassay.runs.grading import Graded
 from protassay.runs.journal import write_replies
 from protassay.runs.judging import Judge
 from protassay.runs.predicting import predict_own
-from protassay.runs.prompts import Prompting
+from protassay.runs.prompts import TOOLS, Prompting
 from protassay.runs.reply_tables import (
     RESULT_NAME,
     ReplyFinder,
@@ -97,7 +98,10 @@ def evaluate(
     method, judge = dataset.task.retrieval, _judge(dataset, options, calling)
     styles = list(dict.fromkeys(several(options["prompts"])))
     if options["prompts"] is USUAL_PROMPT or not styles:
-        styles = [method.prompt if clients else "zero-shot"]
+        styles = [] if options["tools"] else [method.prompt if clients else "zero-shot"]
+    if options["tools"]:
+        styles.append(TOOLS)
+        _require_endpoints(clients)
     _require_distinct(
         [*(result_name(name, style) for style in styles for name in names), *(each.name for each in predictors)]
     )
@@ -112,7 +116,7 @@ def evaluate(
         retrieves = styles != ["zero-shot"] or bool(template and template.shows_hits)
         run = _start(dataset, options, searcher, retrieves=retrieves)
         fusion = pick(Fusion, options, confidence=method.confidence or options["confidence"])
-        ways = [Prompting(run, style, fusion, template) for style in styles]
+        ways = [Prompting(run, style, fusion, template, options["max_tool_calls"]) for style in styles]
         jobs = plan_jobs(dict(zip(names, clients, strict=True)), ways, options["samples"], calling)
         manifest = describe_run(run, {job.name: job.settings for job in jobs})
         if options["dry_run"]:
@@ -246,6 +250,11 @@ def _given_names(options: GradedRunOptions, defaults: Sequence[str], noun: str) 
         there = f"{counted(len(defaults), noun)} ({listing(defaults)})" if defaults else f"no {noun}"
         raise InputError(f"--name gives {counted(len(names), 'name')} for {there}; give one for each, or none")
     return names or list(defaults)
+
+
+def _require_endpoints(clients: Sequence[Client]) -> None:
+    if others := [client.name for client in clients if not isinstance(client, EndpointClient)]:
+        raise InputError(f"--tools needs an endpoint that makes tool calls; serve {listing(others)} as openai:NAME")
 
 
 def _require_distinct(results: Sequence[str]) -> None:

@@ -147,7 +147,7 @@ class _Judging(_Calling, total=False):
 class _Asking(_Calling, total=False):
     base_url: Annotated[str | None, Option("URL", "The OpenAI-compatible endpoint, if not OPENAI_BASE_URL.")]
     max_tokens: Annotated[int, Option("N", "The longest reply.", limits.DEFAULT_MAX_TOKENS, POSITIVE)]
-    top_k: Annotated[int, Option("K", "How many annotations RAPM shows, or hits a template is given.", 10, POSITIVE)]
+    top_k: Annotated[int, Option("K", "The most hits that RAPM, a template or a search shows.", 10, POSITIVE)]
     alpha: Annotated[float, Option("SHARE", "RAPM: the weight of identity against embedding cosine.", 0.5, SHARE)]
     confidence: Annotated[str, Option.choice("calibrated|paper", "RAPM: paper has High from 0.9, Medium from 0.6.")]
 
@@ -158,6 +158,13 @@ class _Seeded(TypedDict, total=False):
 
 class _Ranked(_Seeded, total=False):
     metric: Annotated[str | None, Option("NAME", "The metric that ranks, if not the task's first.")]
+
+
+class _Tools(TypedDict, total=False):
+    tools: Annotated[
+        str | None, Option("search", "Let the model search the training rows or --kb.", rule=one_of("search"))
+    ]
+    max_tool_calls: Annotated[int, Option("N", "How often the model may search for one example.", 8, POSITIVE)]
 
 
 class _Prompted(TypedDict, total=False):
@@ -206,7 +213,7 @@ class ScoreOptions(GradedRunOptions, total=False):
     ]
 
 
-class EvaluateOptions(_Asking, _Prompted, GradedRunOptions, total=False):
+class EvaluateOptions(_Asking, _Prompted, _Tools, GradedRunOptions, total=False):
     prompts: Annotated[
         str | Sequence[str],
         Option(
@@ -333,7 +340,7 @@ class McqVerifyOptions(TypedDict, total=False):
 
 class _Training(_Table, _Grading, _Prompted, _Searching, total=False):
     reward: Annotated[str | None, Option("NAME", "If not the task's first; for go, ontology_f1 is harder to game.")]
-    top_k: Annotated[int, Option("K", "How many hits a template is given.", 10, POSITIVE)]
+    top_k: Annotated[int, Option("K", "The most hits that a template or a search shows.", 10, POSITIVE)]
     train: _Train
     kb: _Kb
     max_identity: _HideFrom
@@ -348,7 +355,7 @@ class ExportOptions(_Training, total=False):
     ]
 
 
-class ServeOptions(_Training, total=False):
+class ServeOptions(_Training, _Tools, total=False):
     host: Annotated[str, Option("ADDRESS", "Where to listen.", "127.0.0.1")]
     port: Annotated[int, Option("N", "0 takes a free one.", 8080)]
     token: Annotated[str | None, Option("TOKEN", "Require this bearer token; or set PROTASSAY_TOKEN.")]

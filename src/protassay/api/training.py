@@ -4,15 +4,18 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from itertools import chain
 from typing import Unpack
 
 from protassay.alignment.searcher import Searcher
 from protassay.api.arguments import data_options, local, public, searcher_for, task_options
 from protassay.api.options import Data, ExportOptions, ServeOptions, one_of, require
+from protassay.core.errors import InputError
 from protassay.core.progress import announce
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import Dataset
+from protassay.runs.search_tool import SearchTool
 from protassay.runs.templates import PromptTemplate
 from protassay.training.catalogue import Catalogue, Rows, load_catalogue
 from protassay.training.exporting import EXPORT_ROWS, Export, Exported
@@ -35,6 +38,7 @@ def serve(
     token = options["token"] or os.environ.get("PROTASSAY_TOKEN")
     with listen(options["host"], options["port"], token) as listener, searcher_for(options) as searcher:
         catalogue, libraries = _catalogue(data, options, searcher, with_parts=True)
+        search_tool = _search_tool(catalogue, libraries, options) if options["tools"] else None
         size = len(catalogue.whole)
         sample = {
             split: evenly(items, math.ceil(_ROWS_MEASURED_BY_A_SERVER * len(items) / size))
@@ -47,6 +51,7 @@ def serve(
             listener,
             token,
             options["max_episodes"],
+            search_tool,
             lambda served: on_ready(replace(served, shortcuts=shortcuts)),
         )
 
@@ -81,6 +86,17 @@ def _catalogue(
     kb = local(options["kb"]) if options["kb"] else None
     libraries = open_libraries(dataset, catalogue, searcher, kb, options["max_identity"])
     return reworded(catalogue, template, options["system"], libraries, options["top_k"]), libraries
+
+
+def _search_tool(catalogue: Catalogue, libraries: Libraries, options: ServeOptions) -> SearchTool:
+    if not libraries(catalogue.task).rows:
+        raise InputError("--tools search needs training rows; give some with --train or --kb")
+    searchable = cache(lambda task: libraries(task).without(catalogue.held_out))
+    search_tool = SearchTool(searchable, options["top_k"], options["max_tool_calls"])
+    # Now, so that the first episodes do not wait for the index.
+    for example in {item.example.subtask: item.example for item in catalogue.whole}.values():
+        search_tool.search(catalogue.task, example, example.question.sequence, 1).result()
+    return search_tool
 
 
 def _measured(catalogue: Catalogue, rows: Rows, libraries: Libraries, options: ExportOptions | ServeOptions) -> Rows:

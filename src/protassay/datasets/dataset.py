@@ -77,6 +77,13 @@ class Dataset:
         return examples
 
     @cached_property
+    def held_out(self) -> LabelledRows:
+        """The evaluated proteins, and those of any test or validation split, which need no answer here."""
+        others = (entry for entry in self.sources[0].entries if entry.split in ("test", "validation"))
+        read = self.task.read_sequence
+        return [*self.tests, *(Annotated(Protein(each.id, read(each.row)), each.subtask, None) for each in others)]
+
+    @cached_property
     def rows_by_id(self) -> dict[str, Row]:
         return {test.protein.id: row for test, row in self._tests}
 

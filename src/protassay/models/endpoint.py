@@ -75,7 +75,10 @@ class EndpointClient:
         return [self._portal.call(self._tracked, self._fields(call)) for call in calls]
 
     def _fields(self, call: Call) -> dict[str, Any]:
-        fields = {"model": self._model, "messages": self._options.messages(call.prompt), **self._options.sampling}
+        messages = [*self._options.messages(call.prompt), *call.later_messages]
+        fields = {"model": self._model, "messages": messages, **self._options.sampling}
+        if call.tools:
+            fields["tools"] = call.tools
         if isinstance(fields.get("seed"), int):
             fields["seed"] += call.sample
         return fields
@@ -155,6 +158,9 @@ class EndpointClient:
             text=self._address.safe_reply(completion.text),
             reasoning=completion.reasoning and self._address.safe_reply(completion.reasoning),
             adjustments=adjustments,
+            tool_calls=[
+                each._replace(arguments=self._address.safe_reply(each.arguments)) for each in completion.tool_calls
+            ],
         )
 
     def _failure(self, refusal: Refusal) -> Exception:

@@ -34,6 +34,15 @@ class Call(NamedTuple):
     prompt: str
     sample: int = 0
     """How many times the prompt was drawn before. It is added to any seed, or all samples would be the same."""
+    tools: Sequence[Mapping[str, Any]] = ()
+    later_messages: Sequence[Mapping[str, Any]] = ()
+    """The tool calls so far, and their results. Only an endpoint takes these and `tools`."""
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: str
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,9 @@ class Completion:
     completion_tokens: int | None = None
     adjustments: Mapping[str, str] = field(default_factory=dict)
     """Request fields that the server refused, and what was sent instead."""
+    tool_calls: Sequence[ToolCall] = ()
+    message: Mapping[str, Any] = field(default_factory=dict)
+    """A message with tool calls, as it is to be sent back."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from protassay.core.errors import excerpt
-from protassay.models.model import CallError, Completion
+from protassay.core.text import encodable
+from protassay.models.model import CallError, Completion, ToolCall
 
 CUT_OFF = ("length", "max_tokens", "max_output_tokens")
 """The finish reasons of a reply that met the token limit."""
@@ -116,13 +117,41 @@ def read_completion(body: bytes) -> Completion:
     parts = list(map(_mapping, content)) if isinstance(content, list) else []
     thoughts = [part for part in parts if part.get("type") in ("thinking", "reasoning")]
     apart = [part.get("thinking") or part.get("text") for part in thoughts]
+    asked = message.get("tool_calls")
+    calls = [_tool_call(*each) for each in enumerate(map(_mapping, asked))] if isinstance(asked, list) else []
     return Completion(
         text=_text([part for part in parts if part not in thoughts] if parts else content),
         truncated=truncated,
         reasoning="".join(map(_text, [message.get("reasoning") or message.get("reasoning_content"), *apart])) or None,
         prompt_tokens=_count(usage.get("prompt_tokens")),
         completion_tokens=_count(usage.get("completion_tokens")),
+        tool_calls=[call for call, _ in calls],
+        message=_sendable(message, [sent for _, sent in calls]) if calls else {},
     )
+
+
+def _tool_call(number: int, given: Mapping[str, Any]) -> tuple[ToolCall, dict[str, Any]]:
+    """Return a call as it was made, and mended so that a server takes it back."""
+    function = _mapping(given.get("function"))
+    name, arguments = str(function.get("name") or "unnamed"), function.get("arguments") or "{}"
+    call = ToolCall(
+        encodable(str(given.get("id") or f"call{number:05}")),
+        name,
+        arguments if isinstance(arguments, str) else json.dumps(arguments),
+    )
+    try:
+        is_object = isinstance(json.loads(call.arguments), dict)
+    except (ValueError, RecursionError):
+        is_object = False
+    # Chat templates parse the arguments of earlier calls, and fail the whole request on bad ones.
+    function = {"name": name, "arguments": call.arguments if is_object else "{}"}
+    return call, {**given, "id": call.id, "type": "function", "function": function}
+
+
+def _sendable(message: Mapping[str, Any], calls: list[dict[str, Any]]) -> Mapping[str, Any]:
+    """Keep the server's own fields: some want their reasoning, or its signature, back."""
+    kept = {name: value for name, value in message.items() if value} | {"role": "assistant", "tool_calls": calls}
+    return _mapping(json.loads(encodable(json.dumps({"content": "", **kept}, ensure_ascii=False))))
 
 
 def _mapping(value: object) -> Mapping[str, Any]:

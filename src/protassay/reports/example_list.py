@@ -18,7 +18,7 @@ _TEXT_BUDGET, _LABEL_BUDGET = 30_000_000, 2_000_000
 _SHORTEST_CUT, _LONGEST_TEXT = 300, 50_000
 _SHORTEST_LIST = 20
 _LISTS = ("closest_label", *PART_LISTS)
-_TEXTS = ("question", "reference", "prompt", "reply", "error", JUDGE_REASON)
+_TEXTS = ("question", "reference", "prompt", "tool_calls", "reply", "error", JUDGE_REASON)
 _MOST_DISPUTED = 10
 
 
@@ -73,7 +73,7 @@ def example_json(summary: Summary) -> str:
         "results": [
             {"name": entry.title, "kind": summary.results[entry.result].kind, "score": scores(rows, metric)}
             | ({JUDGE: scores(rows, JUDGE)} if is_judged and metric != JUDGE else {})
-            | columns(rows, "status", "prompt", "reply", "error", JUDGE_REASON, *PART_LISTS)
+            | columns(rows, "status", "prompt", "tool_calls", "reply", "error", JUDGE_REASON, *PART_LISTS)
             for entry in menu(summary)
             for rows in [table.filter(result=entry.result, sample=entry.sample)]
         ],

@@ -157,6 +157,9 @@ def _caveats(summary: Summary, name: str, result: Result) -> Iterator[str]:
         yield f"The model saw {', '.join(result.context)}; a sequence search sees only the sequence."
     if "+rapm" in name:
         yield "Its prompts held the search's results."
+    if "tool_calls" in result.details:
+        calls, refused = (int(result.details[name]) for name in ("tool_calls", "refused_tool_calls"))
+        yield f"It could search, and made {counted(calls, 'call')}" + (f", {refused:,} refused." if refused else ".")
     yield from _reply_caveats(summary, result)
 
 
@@ -170,7 +173,8 @@ def _reply_caveats(summary: Summary, result: Result) -> Iterator[str]:
     if result.failed:
         yield f"{result.failed:,} of its {_asked(summary, result)} failed; a failure scores zero."
     if result.truncated:
-        yield f"{result.truncated:,} of its replies stopped at the token limit; such a reply is graded as it stands."
+        limit = "the limit on tokens or on calls" if "tool_calls" in result.details else "the token limit"
+        yield f"{result.truncated:,} of its replies stopped at {limit}; such a reply is graded as it stands."
     if reasons := result.unparsed_reasons:
         commonest = max(reasons, key=reasons.__getitem__)
         yield f"No answer was found in {sum(reasons.values()):,} of its replies; most often, {commonest}."

@@ -101,6 +101,12 @@ class ReferenceSet:
             self._searched_again.update(zip(missing, self.retrieve(missing, "thorough"), strict=True))
         return [self._searched_again.get(each.sequence, each) for each in found]
 
+    def keep_latest(self, most: int) -> None:
+        """Forget the earlier searches, in a process that may go on searching for days."""
+        for kept in (self._retrieved, self._searched_again):
+            for sequence in list(kept)[:-most]:
+                del kept[sequence]
+
     def retrieve(self, sequences: Sequence[str], sensitivity: Sensitivity = "usual") -> Iterator[Evidence]:
         vectors = self.embedder.embed(sequences) if self.embedder else None
         # A row can be kept out of the embedding neighbours only if it was aligned, so then all hits are needed.

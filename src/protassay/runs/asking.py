@@ -1,7 +1,7 @@
 """Asking models for the replies that the journal lacks."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from protassay.core.limits import MAX_REPLY_BYTES
 from protassay.core.progress import Advance, begin_stage, notices, unseen
 from protassay.core.text import counted, encodable
 from protassay.models.model import Call, CallError, Client, Outcome, Settings
+from protassay.runs.agent import Agent
 from protassay.runs.journal import Journal, Reply, sample_id
 
 _FAILURES_IN_AN_OUTAGE = 24
@@ -29,6 +30,7 @@ class Job:
     is_slow: bool = False
     """Whether writing the prompts takes a search."""
     samples: int = 1
+    agent: Agent | None = None
 
 
 class Draw(NamedTuple):
@@ -86,7 +88,7 @@ def pending(job: Job, example_ids: Sequence[str], journal: Journal) -> list[Draw
 class _Asker:
     def __init__(self, job: Job, journal: Journal, advance: Advance) -> None:
         self._name, self._client, self._prompts = job.name, job.client, job.prompts()
-        self._journal = journal
+        self._journal, self._agent = journal, job.agent
         self._advance = advance
         self._lock = threading.Lock()
         self._tokens_in = self._tokens_out = self._failures_in_a_row = 0
@@ -125,13 +127,22 @@ class _Asker:
             return
         try:
             calls = [Call(self._prompts[draw.example_id], draw.sample) for draw in draws]
-            for draw, call, outcome in zip(draws, calls, self._client.complete(calls), strict=True):
-                self._journal.append(self._reply(draw.id, call.prompt, outcome))
+            for reply in self._replies(draws, calls):
+                self._journal.append(reply)
         except BaseException:
             self._stopped = True
             raise
         tokens = self._tokens_in, self._tokens_out
         self._advance(len(draws), "{:,} tokens in, {:,} out".format(*tokens) if any(tokens) else "")
+
+    def _replies(self, draws: Sequence[Draw], calls: Sequence[Call]) -> Iterator[Reply]:
+        if not self._agent:
+            for draw, call, outcome in zip(draws, calls, self._client.complete(calls), strict=True):
+                yield self._reply(draw.id, call.prompt, outcome)
+            return
+        for draw, call in zip(draws, calls, strict=True):
+            outcome, uses = self._agent.converse(self._client, draw.example_id, call)
+            yield self._reply(draw.id, call.prompt, outcome).model_copy(update={"tool_calls": uses})
 
     def _reply(self, key: str, prompt: str, outcome: Outcome) -> Reply:
         if not isinstance(outcome, CallError) and len(encodable(outcome.text).encode()) > MAX_REPLY_BYTES:

@@ -51,7 +51,7 @@ def plan_jobs(
         for name, client in clients.items():
             settings = {**({"model": client.name} if name != client.name else {}), **client.settings, **drawn}
             prompts = partial(getattr, way, "prompts")
-            jobs.append(Job(result_name(name, way.style), client, settings, prompts, way.retrieves, samples))
+            jobs.append(Job(result_name(name, way.style), client, settings, prompts, way.retrieves, samples, way.agent))
     return sorted(jobs, key=lambda job: job.is_slow)
 
 

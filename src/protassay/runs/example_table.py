@@ -21,7 +21,7 @@ from protassay.tasks.task import PART_LISTS, shown_truth
 JUDGE_REASON = "judge_reason"
 _TEXTS = pl.List(pl.String)
 _ADDED_LATER = {
-    **dict.fromkeys(("unparsed_reason", "scored_reply"), pl.String()),
+    **dict.fromkeys(("unparsed_reason", "scored_reply", "tool_calls"), pl.String()),
     **dict.fromkeys(("implied", "ungraded"), _TEXTS),
     "sample": pl.Int64(),
 }
@@ -83,6 +83,7 @@ def describe_replies(
             "prediction": [grade.prediction for grade in result.grades],
             "unparsed_reason": result.unparsed_reasons,
             "scored_reply": _scored_replies(run, result.replies),
+            "tool_calls": list(map(_tool_calls, result.replies)),
             **{heading: [sorted(lists.get(heading, ())) for lists in compared] for heading in PART_LISTS},
             **{field: [getattr(reply, field) for reply in result.replies] for field in _FROM_REPLY},
             **{metric.name: metric.compute(result.columns) for metric in metrics},
@@ -94,6 +95,11 @@ def describe_replies(
             }
         parts.append(about.hstack(pl.DataFrame(columns, schema)))
     return pl.concat(parts).select("result", pl.exclude("result"))
+
+
+def _tool_calls(reply: Reply) -> str | None:
+    uses = [use.model_dump(exclude_defaults=True) for use in reply.tool_calls or ()]
+    return json.dumps(uses, indent=1, ensure_ascii=False) if uses else None
 
 
 def _scored_replies(run: Run, replies: Sequence[Reply]) -> list[str | None]:

@@ -59,6 +59,10 @@ class Graded:
         if any(call.prompt_tokens is not None or call.completion_tokens is not None for call in chain(*self.calls)):
             for side in ("prompt_tokens", "completion_tokens"):
                 tallies[side] = [sum(getattr(call, side) or 0 for call in its_calls) for its_calls in self.calls]
+        if any(call.tool_calls is not None for call in chain(*self.calls)):
+            uses = [[use for call in its_calls for use in call.tool_calls or ()] for its_calls in self.calls]
+            tallies["tool_calls"] = list(map(len, uses))
+            tallies["refused_tool_calls"] = [sum("error" in use.result for use in its_uses) for its_uses in uses]
         for remark in dict.fromkeys(remark for grade in self.grades for remark in grade.remarks):
             tallies[remark] = [grade.remarks.get(remark, 0) for grade in self.grades]
         for reason in sorted(set(filter(None, self.unparsed_reasons))):

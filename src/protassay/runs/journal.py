@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import TracebackType
+from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -16,6 +17,15 @@ from protassay.core.errors import InputError
 from protassay.formats.files import write_bytes
 
 NOT_ASKED = "not asked, after repeated failures: "
+
+
+class ToolUse(BaseModel, frozen=True):
+    name: str
+    arguments: str
+    """As the model wrote them, which need not be JSON."""
+    result: dict[str, Any]
+    said: str = ""
+    """What the model wrote beside the call."""
 
 
 class Reply(BaseModel, frozen=True):
@@ -30,6 +40,8 @@ class Reply(BaseModel, frozen=True):
     completion_tokens: int | None = None
     adjustments: dict[str, str] = {}
     prompt: str | None = None
+    tool_calls: list[ToolUse] | None = None
+    """None if no tool was offered."""
     scores: Mapping[str, float] | None = Field(default=None, exclude=True)
     """A baseline's scored labels, beside the list that is its reply."""
 

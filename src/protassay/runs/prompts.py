@@ -13,11 +13,14 @@ from protassay.core.example import Annotated, Question
 from protassay.models.model import Settings
 from protassay.retrieval.rapm import AnnotationFinder, Fusion
 from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.runs.agent import Agent
 from protassay.runs.run import Run
+from protassay.runs.search_tool import TOOL_NAME
 from protassay.runs.templates import PromptTemplate, shown_hits
 from protassay.tasks.lookup import Lookup
 from protassay.tasks.task import RetrievalMethod
 
+TOOLS = "tools"
 _SHOTS = 3
 
 
@@ -29,6 +32,12 @@ class Prompting:
     style: str
     fusion: Fusion
     template: PromptTemplate | None = None
+    most_tool_calls: int = 0
+
+    @cached_property
+    def agent(self) -> Agent | None:
+        """The style "tools" asks the plain prompt, and offers the search."""
+        return Agent(self.run, self.fusion.top_k, self.most_tool_calls) if self.style == TOOLS else None
 
     @property
     def shows_hits(self) -> bool:
@@ -43,7 +52,7 @@ class Prompting:
         """Each variant's prompt by its id. An example with no reference set gets the plain prompt."""
         run = self.run
         prompts = self._templated(self.template) if self.template else dict(run.prompts)
-        for lookup, positions in run.lookups if self.style != "zero-shot" else ():
+        for lookup, positions in run.lookups if self.style not in ("zero-shot", TOOLS) else ():
             asked = {key: question for position in positions for key, question in run.variants[position].items()}
             questions, plain = list(asked.values()), [prompts[key] for key in asked]
             if self.style == "rapm":
@@ -73,6 +82,7 @@ class Prompting:
             return settings
         if not run.lookups:
             needing = "a template that shows hits" if self.shows_hits else f"--prompt {self.style}"
+            needing = "--tools search" if self.agent else needing
             raise InputError(f"{needing} needs training rows; give some with --train or --kb")
         settings |= {
             "reference": run.digest,
@@ -82,7 +92,9 @@ class Prompting:
         }
         if run.task.retrieval != RetrievalMethod():
             settings["protocol"] = run.task.options.protocol
-        if self.style == "rapm" or self.shows_hits:
+        if self.agent:
+            settings |= {"tools": TOOL_NAME, "max_tool_calls": self.most_tool_calls}
+        if self.style in ("rapm", TOOLS) or self.shows_hits:
             settings |= {"top_k": fusion.top_k, "engine": run.searcher.engine_name}
         if self.style == "rapm":
             settings |= {"alpha": fusion.alpha, "confidence": fusion.confidence}

@@ -18,6 +18,7 @@ from protassay.datasets.leakage import ClosestRow, find_closest, labelled_rows, 
 from protassay.embeddings.embedder import Embedder
 from protassay.retrieval.knowledge_base import KnowledgeBase
 from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.runs.library import Library
 from protassay.tasks.lookup import Lookup
 from protassay.tasks.task import AnyTask
 
@@ -70,13 +71,13 @@ class Run:
             self._rows = stored_rows(self.task, base, {test.subtask: None for test in dataset.tests})
         else:
             self._rows = dataset.training_by_subtask if options.baselines or retrieves else {}
+        # A base cannot tell the example itself from another protein with its sequence.
+        hiding, names = (bool(base), options.max_identity), base.entry_names if base else {}
+        self.library = Library(self.task, self._rows, searcher, options.max_identity, bool(base), names)
         self.lookups: list[tuple[Lookup, list[int]]] = []
         """Each with the positions of the examples that it serves. Nothing is searched until it is needed."""
         for rows, positions in sharing_rows(self.examples, self._rows) if self._rows else ():
             if labelled := labelled_rows(rows):
-                # A base cannot tell the example itself from another protein with its sequence.
-                hiding = bool(base), options.max_identity
-                names = base.entry_names if base else {}
                 reference = ReferenceSet(labelled, searcher, self.embedder, options.seed, *hiding, names)
                 self.lookups.append((self.task.lookup(reference), positions))
 

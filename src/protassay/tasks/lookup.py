@@ -85,6 +85,10 @@ class Lookup:
         """Return what a row that was retrieved says about the query."""
         return self.annotation(self.rows[row].answer)
 
+    def full_annotation(self, row: int, evidence: Evidence) -> str:
+        """Return what the search tool says of a hit: all that `nearest` may copy from it."""
+        return self.retrieved(row, evidence)
+
     def solution(self, answer: Any) -> str:
         """Return a row's answer as the reply that the prompt asks for."""
         return self.annotation(answer)

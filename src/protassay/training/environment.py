@@ -1,8 +1,9 @@
-"""A catalogue as an OpenReward environment: one turn, and one hidden tool that takes the reply."""
+"""A catalogue as an OpenReward environment: a hidden tool that takes the reply, and perhaps a search."""
 
 import asyncio
+import json
 import threading
-from typing import Any
+from typing import Any, cast
 from weakref import WeakSet
 
 from fastapi import HTTPException
@@ -10,6 +11,7 @@ from openreward.environments import Environment, JSONObject, Split, TextBlock, T
 from pydantic import BaseModel
 
 from protassay.core.errors import excerpt
+from protassay.runs.search_tool import TOOL_NAME, Searches, SearchTool
 from protassay.training.catalogue import Catalogue, Item
 
 # A longer reply is graded on a thread, so that it holds up no other episode.
@@ -37,16 +39,18 @@ def _spec(item: Item) -> JSONObject:
     return {**item.task.served_spec(item.example.id), "prompt_text": _whole_prompt(item)}
 
 
-def _result(catalogue: Catalogue, item: Item, reply: str) -> ToolOutput:
+def _result(catalogue: Catalogue, item: Item, reply: str, searches: Searches | None) -> ToolOutput:
     grade = item.task.grade(reply, item.truth)
     reward = grade.counts[catalogue.reward]
-    metadata = {catalogue.reward: reward, **item.task.served_metadata(grade)}
-    return ToolOutput(
-        blocks=[TextBlock(text=f"{catalogue.reward}: {reward:.4f}")], metadata=metadata, reward=reward, finished=True
-    )
+    metadata: dict[str, Any] = {catalogue.reward: reward, **item.task.served_metadata(grade)}
+    text = f"{catalogue.reward}: {reward:.4f}"
+    if searches:
+        metadata |= {"truncated": searches.is_cut_off, "tool_calls": [use.model_dump() for use in searches.uses]}
+        text = "Too many calls; the episode is over, with no answer." if searches.is_cut_off else text
+    return ToolOutput(blocks=[TextBlock(text=text)], metadata=metadata, reward=reward, finished=True)
 
 
-def make_environment(catalogue: Catalogue, max_episodes: int) -> type[Environment]:
+def make_environment(catalogue: Catalogue, max_episodes: int, search_tool: SearchTool | None) -> type[Environment]:
     """The SDK serves classes, not objects, so each catalogue gets a class."""
     splits = served_splits(catalogue)
     by_id = {item.task.served_spec(item.example.id)["id"]: item for _, items in splits.values() for item in items}
@@ -60,7 +64,8 @@ def make_environment(catalogue: Catalogue, max_episodes: int) -> type[Environmen
             if not isinstance(task_id, str) or task_id not in by_id:
                 raise HTTPException(400, f"no task has the id {excerpt(ascii(task_id))}")
             super().__init__({"id": task_id})
-            self._item = by_id[task_id]
+            self._item = item = by_id[task_id]
+            self._searches = Searches(search_tool, item.task, item.example) if search_tool else None
             with lock:
                 if len(episodes) >= max_episodes:
                     raise HTTPException(
@@ -83,8 +88,8 @@ def make_environment(catalogue: Catalogue, max_episodes: int) -> type[Environmen
         async def answer(self, params: Answer) -> ToolOutput:
             """Grade the reply and end the episode."""
             if len(params.answer) > _LONGEST_QUICK_REPLY:
-                return await asyncio.to_thread(_result, catalogue, self._item, params.answer)
-            return _result(catalogue, self._item, params.answer)
+                return await asyncio.to_thread(_result, catalogue, self._item, params.answer, self._searches)
+            return _result(catalogue, self._item, params.answer, self._searches)
 
         @classmethod
         def name(cls) -> str:
@@ -115,4 +120,31 @@ def make_environment(catalogue: Catalogue, max_episodes: int) -> type[Environmen
         ) -> list[JSONObject]:
             return await asyncio.to_thread(list, map(_spec, splits[split][1][start:stop]))
 
-    return Episode
+    if not search_tool:
+        return Episode
+
+    description = search_tool.description
+
+    def show_schema(schema: dict[str, Any]) -> None:
+        schema.clear()
+        schema.update(search_tool.parameters)
+
+    # The tool checks the arguments itself, so that a mistake is counted and answered as it is in `eval`.
+    class Arguments(BaseModel, extra="allow", json_schema_extra=show_schema):
+        pass
+
+    class SearchingEpisode(Episode):
+        @tool
+        async def search(self, params: Arguments) -> ToolOutput:
+            searches, arguments = cast(Searches, self._searches), json.dumps(params.model_extra)
+            hits = searches.begin(TOOL_NAME, arguments)
+            # `finish` raises any error again.
+            await asyncio.gather(asyncio.wrap_future(hits), return_exceptions=True)
+            shown = searches.finish(TOOL_NAME, arguments, hits)
+            if searches.is_cut_off:
+                return _result(catalogue, self._item, "", searches)
+            return ToolOutput(blocks=[TextBlock(text=shown)], metadata=searches.uses[-1].result, finished=False)
+
+        search.__doc__ = description
+
+    return SearchingEpisode

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 
 from protassay.core.errors import InputError
 from protassay.core.progress import notices
+from protassay.runs.search_tool import SearchTool
 from protassay.training.catalogue import Catalogue
 
 
@@ -48,6 +49,7 @@ def run_server(
     listener: socket.socket,
     token: str | None,
     max_episodes: int,
+    search_tool: SearchTool | None,
     on_ready: Callable[[Served], object],
 ) -> None:
     # The SDK reads this on import, and otherwise logs several lines for each episode.
@@ -58,7 +60,7 @@ def run_server(
     from protassay.training.environment import make_environment, served_splits
     from protassay.training.gate import guarded
 
-    environment = make_environment(catalogue, max_episodes)
+    environment = make_environment(catalogue, max_episodes, search_tool)
     # Not `Server.run`, which asks PyPI for updates and may export metrics.
     app = guarded(Server([environment], return_errors="none").app, token)
     server = uvicorn.Server(

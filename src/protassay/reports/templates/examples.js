@@ -6,7 +6,7 @@ const names = new Map(Object.entries(data.names));
 const [search, chosen, only, order, count, list, more] = ["search", "result", "only", "order", "count", "list", "more"]
   .map((name) => document.getElementById(`example-${name}`));
 const PAGE = 25;
-const RESULT_TEXTS = ["prompt", "reply", "error", "judge_reason"];
+const RESULT_TEXTS = ["prompt", "tool_calls", "reply", "error", "judge_reason"];
 const PART_LISTS = {
   matched: "Matched",
   false: "False",
@@ -97,6 +97,7 @@ function contents(result, row) {
   return [
     drawing(result, row),
     prompt ? field("Prompt", prompt) : field("Question, as eval asks it", texts[examples.question[row]]),
+    field("Searches", texts[result.tool_calls[row]]),
     field("Reply", reply(result, row)),
     field("Why there is no answer", texts[result.error[row]]),
     field("Reference", reference(row)),

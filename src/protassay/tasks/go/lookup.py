@@ -8,6 +8,7 @@ import numpy as np
 
 from protassay.alignment.residues import Indices
 from protassay.core.example import Annotated, Question
+from protassay.core.ontology import ASPECTS
 from protassay.metrics.fmax import LEAST_SCORE, ScoredTerms
 from protassay.metrics.metric import Floats
 from protassay.retrieval.labels import Labels, go_labels
@@ -81,6 +82,17 @@ class GoLookup(Lookup):
 
     def annotation(self, answer: GoTerms) -> str:
         return self.task.ontology.name_specific_terms(answer)
+
+    def full_annotation(self, row: int, evidence: Evidence) -> str:
+        """A line for each aspect: its most specific terms by name, and then the ancestors that the row states."""
+        ontology, answer, lines = self.task.ontology, self.rows[row].answer, []
+        for aspect, heading in (*ASPECTS.items(), (None, "other")):
+            if terms := {name for name in answer if answer[name] == aspect}:
+                general = " ".join(sorted(terms.difference(ontology.specific(terms))))
+                lines.append(
+                    f"{heading}: {ontology.name_specific_terms(terms)}" + f" (under {general})" * bool(general)
+                )
+        return "\n".join(lines)
 
     def solved(self, row: Annotated[GoTerms], like: Question) -> tuple[Question, str]:
         terms = sorted(row.answer)

@@ -24,8 +24,8 @@ from protassay.tasks.text.content import CONTENT_FORMULA, ContentMatch
 from protassay.tasks.text.meteor import meteor
 from protassay.tasks.text.phrasing import bleu_counts, metadata_words, rouge, words
 from protassay.tasks.text.rapm_protocol import RAPM_RETRIEVAL, paper_leakage, protocol_sentences
-from protassay.tasks.text.rubric import RUBRIC
 from protassay.tasks.text.resources import bundled_vocabulary, load_tokenizer, read_entities
+from protassay.tasks.text.rubric import RUBRIC
 from protassay.tasks.text.scores import ENTITY_SCORES, ROUGES, TEXT_METRICS
 
 if TYPE_CHECKING:

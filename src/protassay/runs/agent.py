@@ -1,0 +1,57 @@
+"""Asking a model that may search before it answers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from protassay.core.errors import ModelError
+from protassay.models.model import Call, CallError, Client, Completion, Outcome
+from protassay.runs.journal import ToolUse
+from protassay.runs.library import Library
+from protassay.runs.run import Run
+from protassay.runs.search_tool import TOOL_NAME, Searches, SearchTool
+
+
+class Agent:
+    def __init__(self, run: Run, most_hits: int, most_calls: int) -> None:
+        @cache
+        def library(_: object) -> Library:
+            return run.library.without(run.dataset.held_out)
+
+        self._task, self._tool = run.task, SearchTool(library, most_hits, most_calls)
+        self._examples = {key: each for each, keys in zip(run.examples, run.variants, strict=True) for key in keys}
+        function = {"name": TOOL_NAME, "description": self._tool.description, "parameters": self._tool.parameters}
+        self._offered = [{"type": "function", "function": function}]
+        self._has_answered: set[str] = set()
+
+    def converse(self, client: Client, variant_id: str, call: Call) -> tuple[Outcome, list[ToolUse]]:
+        """Return the first reply that calls no tool, with all turns' tokens, and the calls before it."""
+        searches = Searches(self._tool, self._task, self._examples[variant_id])
+        messages: list[Any] = []
+        turns: list[Completion] = []
+        while True:
+            [turn] = client.complete([call._replace(tools=self._offered, later_messages=tuple(messages))])
+            if isinstance(turn, CallError):
+                if client.name not in self._has_answered and not turn.transient and re.search(r"(?i)\btool", str(turn)):
+                    raise ModelError(f"{client.name}: the server takes no tool calls, which --tools needs ({turn})")
+                return turn, searches.uses
+            self._has_answered.add(client.name)
+            turns.append(turn)
+            if turn.truncated or not turn.tool_calls:
+                return _with_all_tokens(turns), searches.uses
+            messages.append(turn.message)
+            for place, (call_id, name, arguments) in enumerate(turn.tool_calls):
+                shown = searches.finish(name, arguments, searches.begin(name, arguments), "" if place else turn.text)
+                if searches.is_cut_off:
+                    return replace(_with_all_tokens(turns), text="", truncated=True), searches.uses
+                messages.append({"role": "tool", "tool_call_id": call_id, "content": shown})
+
+
+def _with_all_tokens(turns: Sequence[Completion]) -> Completion:
+    def total(side: str) -> int | None:
+        counts = [count for turn in turns if (count := getattr(turn, side)) is not None]
+        return sum(counts) if counts else None
+
+    return replace(turns[-1], prompt_tokens=total("prompt_tokens"), completion_tokens=total("completion_tokens"))
