@@ -269,7 +269,9 @@ def test_an_accent_is_the_same_however_it_is_stored(forms):
     data = write_rows(Path("text.jsonl"), [text_row(ours[:8], "MKV", ours, ours)])
     replies = write_rows(Path("replies.jsonl"), [{"id": unicodedata.normalize(forms[1], ours[:8]), "reply": theirs}])
     metrics = protassay.score(data, replies, out="run").results["replies"].metrics
-    assert {score.value for score in metrics.values()} == {1}
+    # METEOR charges even the reference itself, for its one run of five words.
+    scores = {name: score.value for name, score in metrics.items()}
+    assert scores == {name: pytest.approx(1 - 0.5 / 5**3 * ("meteor" in name)) for name in metrics}
 
 
 def test_a_json_array_on_one_line_has_no_line_limit(monkeypatch):

@@ -131,7 +131,8 @@ def match_seeds(
             return count, position
         low, high = fingerprints[position, 0], fingerprints[position, 1]
         for shape in range(_SHAPE_COUNT):
-            if (key := keys[shape, position]) < 0:
+            key = keys[shape, position]
+            if key < 0:
                 continue
             # The index is larger than the cache, and waiting for it would take most of the time.
             simd.prefetch(bounds, keys[shape, min(position + 8, last)])
