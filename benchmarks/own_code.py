@@ -13,7 +13,8 @@ from distributed import Client, LocalCluster
 
 from benchmarks.measure import Targets, sized
 from protassay.alignment.comparison import Comparison
-from protassay.alignment.residues import ALIGNER, Codes, Indices, Residues, encode, letters
+from protassay.alignment.alphabet import ALIGNER
+from protassay.alignment.residues import Codes, Indices, Residues, encode, letters
 from protassay.alignment.searcher import open_searcher
 from protassay.alignment.smith_waterman import find_ends
 from protassay.cluster.executor import Cluster

@@ -4,7 +4,8 @@ import pyopal
 import pytest
 
 from protassay.alignment.columns import align_pair, paired_positions
-from protassay.alignment.residues import ALIGNER, BLOSUM62, GAP_EXTEND, GAP_OPEN, plain_codes
+from protassay.alignment.alphabet import ALIGNER, BLOSUM62, GAP_EXTEND, GAP_OPEN
+from protassay.alignment.residues import plain_codes
 from tests.support.tables import evolved, protein
 
 

@@ -1,156 +1,97 @@
-"""The built-in engine: seeds, then a score over a short window, then extension without gaps.
-
-Queries are indexed and targets stream past the index, so its memory does not grow with the database.
-"""
+"""The built-in engine. Queries are indexed and targets stream past, so its memory does not grow with the database."""
 
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from protassay.alignment.engine import Sensitivity, by_query
-from protassay.alignment.residues import BLOSUM62, Codes, Indices, Residues
-from protassay.alignment.seeds import (
-    SeedIndex,
-    Seeds,
-    drop_unmatched,
-    index_queries,
-    match_buffer,
-    match_seeds,
-    target_seeds,
-)
+from protassay.alignment import diagonals, seeds
+from protassay.alignment.crowds import Crowds
+from protassay.alignment.diagonals import DIAGONAL, QUERY, SCORE, TARGET, Filters
+from protassay.alignment.engine import Sensitivity, scattered
+from protassay.alignment.residues import Codes, Indices, Residues, cut
 from protassay.cluster.parcels import Selection
-from protassay.core.jit import compiled
 
-_WINDOW_BEFORE = 16
-_WINDOW_AFTER = 24
-_X_DROP = 20
-_QUERY_BLOCK = 400_000
-_FEW_RESIDUES = 20_000
-_TARGET_BLOCK = 250_000
-
-
-class _Filters(NamedTuple):
-    most_mismatches: int
-    least_window_score: int
-    least_score: int
-
-
-_FILTERS = {"quick": _Filters(17, 42, 55), "usual": _Filters(19, 40, 51), "thorough": _Filters(20, 36, 47)}
+_QUERY_BLOCK = 1_200_000
+_TARGET_BLOCK = 400_000
+_MOST_OF_A_CROWD = 64
+_FILTERS = {"quick": Filters(17, 42, 55, 72), "usual": Filters(19, 40, 51, 66), "thorough": Filters(20, 36, 47, 60)}
 
 
 class BuiltinEngine:
     def candidates(
         self, queries: Residues, targets: Residues, sensitivity: Sensitivity, executor: Executor
     ) -> Iterator[Indices]:
+        crowds = Crowds(targets)
         for block in queries.blocks(_QUERY_BLOCK):
-            yield from _candidates(queries[block], targets, len(targets), _FILTERS[sensitivity], executor)
+            found = _segments(queries[block], targets, crowds.searched, _FILTERS[sensitivity], executor)
+            for number, rows in enumerate(found, block.start):
+                yield _likeliest_first(rows, queries.sequence(number)[1], crowds, None)
 
     def earlier_candidates(
         self, sequences: Residues, sensitivity: Sensitivity, executor: Executor
     ) -> Iterator[Indices]:
+        crowds = Crowds(sequences)
         for block in sequences.blocks(_QUERY_BLOCK):
-            found = _candidates(sequences[block], sequences, block.stop, _FILTERS[sensitivity], executor)
-            yield from (targets[targets < number] for number, targets in enumerate(found, block.start))
+            earlier = crowds.searched[crowds.searched < block.stop]
+            found = _segments(sequences[block], sequences, earlier, _FILTERS[sensitivity], executor)
+            for number, rows in enumerate(found, block.start):
+                yield _likeliest_first(rows[rows[:, TARGET] < number], sequences.sequence(number)[1], crowds, number)
 
 
-def _candidates(
-    queries: Residues, targets: Residues, count: int, filters: _Filters, executor: Executor
-) -> list[Indices]:
-    """Scan the first `count` targets."""
-    blocks = targets[:count].blocks(_TARGET_BLOCK)
-    selections = (Selection(targets, np.arange(block.start, block.stop)) for block in blocks)
-    found = list(executor.map(_Scanner(queries, filters), selections))
-    for block, pairs in zip(blocks, found, strict=True):
-        pairs[:, 1] += block.start
-    return by_query(np.concatenate([np.empty((0, 3), np.int64), *found]), len(queries))
+def _segments(
+    queries: Residues, targets: Residues, searched: Indices, filters: Filters, executor: Executor
+) -> list[seeds.Int32s]:
+    """Return for each query a row for each promising target, highest score first."""
+    parts = [searched[block] for block in cut(np.append(0, np.cumsum(targets.lengths[searched])), _TARGET_BLOCK)]
+    found = list(executor.map(_Scanner(queries, filters), (Selection(targets, part) for part in parts)))
+    for part, rows in zip(parts, found, strict=True):
+        rows[:, TARGET] = part[rows[:, TARGET]]
+    rows = np.concatenate([np.empty((0, 4), np.int32), *found])
+    rows = rows[np.lexsort((rows[:, TARGET], (rows[:, QUERY].astype(np.int64) << 32) - rows[:, SCORE]))]
+    return np.split(rows, np.searchsorted(rows[:, QUERY], np.arange(1, len(queries))))
+
+
+def _likeliest_first(rows: seeds.Int32s, query: Codes, crowds: Crowds, before: int | None) -> Indices:
+    """Put each crowd's members in its leader's place. A few of those `before` a sequence are enough to join it to them."""
+    if not (led := crowds.is_led[rows[:, TARGET]]).any():
+        return rows[:, TARGET].astype(np.int64)
+    targets, scores = [rows[~led, TARGET].astype(np.int64)], [rows[~led, SCORE].astype(np.int64)]
+    for leader, diagonal in rows[led][:, [TARGET, DIAGONAL]].tolist():
+        members = crowds.members(leader)
+        if before is not None:
+            members = scattered(members[: np.searchsorted(members, before)], _MOST_OF_A_CROWD, before)
+        targets.append(members)
+        scores.append(crowds.scores(query, members, diagonal))
+    return np.sort(np.concatenate(targets) - (np.concatenate(scores) << 32)) & 0xFFFFFFFF
 
 
 class _Scanner:
-    """The index is some 75 times the size of its queries, so it is built where it is used."""
+    """The index is some 65 times the size of its queries, so it is built where it is used."""
 
-    def __init__(self, queries: Residues, filters: _Filters) -> None:
+    def __init__(self, queries: Residues, filters: Filters) -> None:
         self._queries, self._filters, self._indexing = queries, filters, threading.Lock()
-        self._index: SeedIndex | None = None
+        self._indexed: tuple[seeds.Strip, list[seeds.SeedIndex]] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Scanner, (self._queries.masked_only(), self._filters)
 
-    def __call__(self, block: Selection[Residues]) -> Indices:
+    def _index(self) -> tuple[seeds.Strip, list[seeds.SeedIndex]]:
+        strip = seeds.lay_out(self._queries, np.arange(len(self._queries)), seeds.QUERY_FILLER)
+        return strip, [seeds.index_seeds(strip, shape) for shape in range(seeds.SHAPE_COUNT)]
+
+    def __call__(self, block: Selection[Residues]) -> seeds.Int32s:
+        """Return rows of query, place in the block, score and diagonal."""
+        targets, filters = seeds.lay_out(block.database, block.numbers, seeds.TARGET_FILLER), self._filters
         with self._indexing:
-            index = self._index = self._index or index_queries(self._queries)
-        queries, filters = self._queries, self._filters
-        targets = block.database[block.numbers[0] : block.numbers[-1] + 1]
-        best, seeds, matches = np.zeros((len(queries), 3), np.int64), target_seeds(targets), match_buffer(index)
-        if len(queries.masked) < _FEW_RESIDUES:
-            drop_unmatched(seeds, index)
-        pairs = _scan(
-            queries.masked, queries.starts, index, targets.masked, targets.starts, seeds, filters, best, matches
-        )
-        return np.array(pairs, dtype=np.int64).reshape(-1, 3)
-
-
-@compiled
-def _scan(
-    queries: Codes,
-    query_starts: Indices,
-    index: SeedIndex,
-    targets: Codes,
-    target_starts: Indices,
-    seeds: Seeds,
-    filters: _Filters,
-    best: Indices,
-    matches: Indices,
-) -> list[int]:
-    """Return query, target and best ungapped score for each promising pair, end to end.
-
-    `best` holds for each query its best segment with the current target: score, diagonal and end.
-    """
-    places = index.places
-    pairs = [0 for _ in range(0)]
-    for target in range(len(target_starts) - 1):
-        start, stop = target_starts[target], target_starts[target + 1]
-        first_pair, resume = len(pairs), start
-        while resume < stop:
-            count, resume = match_seeds(index, seeds, filters.most_mismatches, resume, stop, matches)
-            for match in range(count):
-                entry, position = matches[match, 0], matches[match, 1]
-                seed, query = places[entry, 0], places[entry, 1]
-                if position < best[query, 2] and position - seed == best[query, 1]:
-                    continue
-                before = min(seed - query_starts[query], position - start)
-                after = min(query_starts[query + 1] - seed, stop - position)
-                score = top = 0
-                for offset in range(-min(before, _WINDOW_BEFORE), min(after, _WINDOW_AFTER)):
-                    score += BLOSUM62[queries[np.uint64(seed + offset)], targets[np.uint64(position + offset)]]
-                    score = max(score, 0)
-                    top = max(top, score)
-                if top < filters.least_window_score:
-                    continue
-                forward, reach = _extend(queries, seed, targets, position, 1, after)
-                score = max(top, forward + _extend(queries, seed - 1, targets, position - 1, -1, before)[0])
-                if score >= filters.least_score and score > best[query, 0]:
-                    if best[query, 0] == 0:
-                        pairs.append(query)
-                        pairs.append(target)
-                        pairs.append(0)
-                    best[query, 0], best[query, 1], best[query, 2] = score, position - seed, position + reach
-        for pair in range(first_pair, len(pairs), 3):
-            pairs[pair + 2] = best[pairs[pair], 0]
-            best[pairs[pair], 0] = 0
-    return pairs
-
-
-@compiled
-def _extend(first: Codes, at: int, second: Codes, other_at: int, step: int, most: int) -> tuple[int, int]:
-    """Return the best score of an ungapped extension, and its length."""
-    score = best = length = 0
-    for distance in range(most):
-        score += BLOSUM62[first[np.uint64(at + step * distance)], second[np.uint64(other_at + step * distance)]]
-        if score > best:
-            best, length = score, distance + 1
-        if score < best - _X_DROP:
-            break
-    return best, length
+            queries, indexes = self._indexed = self._indexed or self._index()
+        segments = diagonals.no_segments()
+        for shape, index in enumerate(indexes):
+            found, keys = seeds.sorted_seeds(targets, shape)
+            segments = diagonals.add_segments(segments, queries, index, targets, found.positions, keys, filters)
+        rows = segments.rows[segments.rows[:, SCORE] > 0]
+        rows = rows[diagonals.band_scores(rows, queries, targets, filters.least_band_score) >= filters.least_band_score]
+        rows[:, DIAGONAL] -= targets.starts[rows[:, TARGET]] - queries.starts[rows[:, QUERY]]
+        return rows[:, : DIAGONAL + 1].copy()

@@ -26,7 +26,10 @@ class Engine(Protocol):
     def earlier_candidates(
         self, sequences: Residues, sensitivity: Sensitivity, executor: Executor
     ) -> Iterator[Indices]:
-        """Do the same for each sequence against those before it, so that each pair comes up once."""
+        """Do the same for each sequence against those before it, so that each pair comes up once.
+
+        Of many nearly identical targets, a sample is enough.
+        """
 
 
 def by_query(triples: Indices, queries: int) -> list[Indices]:
@@ -34,3 +37,10 @@ def by_query(triples: Indices, queries: int) -> list[Indices]:
     query, target, score = triples.T
     order = np.lexsort((target, -score, query))
     return np.split(target[order], np.searchsorted(query[order], np.arange(1, queries)))[:queries]
+
+
+def scattered(items: Indices, most: int, turn: int) -> Indices:
+    """Return at most so many items, evenly spread and others at each turn, so that none becomes a hub."""
+    if len(items) <= most:
+        return items
+    return items[(np.arange(most) * len(items) + turn * 2_654_435_761 % len(items)) // most]

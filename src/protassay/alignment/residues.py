@@ -1,7 +1,5 @@
 """Sequences as arrays of residue codes, with low-complexity regions masked."""
 
-import math
-import re
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -9,29 +7,16 @@ from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
-import pyopal
-import pytantan
-from numpy.typing import NDArray
 
-GAP_OPEN = 11
-GAP_EXTEND = 1
-# pyopal's opening cost includes the gap's first residue.
-ALIGNER = pyopal.Aligner("BLOSUM62", gap_open=GAP_OPEN + GAP_EXTEND, gap_extend=GAP_EXTEND)
-ALPHABET = str(ALIGNER.alphabet)
-UNKNOWN = ALPHABET.index("X")
-BLOSUM62 = np.array([ALIGNER.scoring_matrix[letter] for letter in ALPHABET], dtype=np.int8)
+from protassay.alignment.alphabet import ALPHABET
+from protassay.alignment.alphabet import Codes as Codes
+from protassay.alignment.alphabet import Indices as Indices
+from protassay.alignment.repeats import mask_repeats
 
 _RARE_AS_UNKNOWN = str.maketrans("UOJ", "XXX")
-_CODE_OF_LETTER = bytes.maketrans(ALPHABET.encode(), bytes(range(len(ALPHABET))))
+_CODE_OF_LETTER = bytes.maketrans(f"{ALPHABET}UOJ".encode(), bytes(map(ALPHABET.index, f"{ALPHABET}XXX")))
 _LETTER_OF_CODE = bytes.maketrans(bytes(range(len(ALPHABET))), ALPHABET.encode())
-_MASKED_AT_ONCE = 1000
-
-Codes = NDArray[np.uint8]
-Indices = NDArray[np.int64]
-
-# Long repeats are judged in stretches of 60; a short remainder stays with the last one.
-_REPEAT = re.compile(r"[a-z]{1,100}(?![a-z])|[a-z]{60}")
-_LEAST_DIVERSE_BITS = 3.6
+_MASKED_AT_ONCE = 400_000
 
 
 @dataclass(frozen=True)
@@ -79,8 +64,12 @@ class Residues:
 
     def blocks(self, size: int) -> list[slice]:
         """Cut into runs of whole sequences with about `size` residues each."""
-        cuts = np.searchsorted(self.starts, np.arange(0, self.starts[-1], size))
-        return [slice(*pair) for pair in pairwise(sorted({*cuts.tolist(), len(self)}))]
+        return cut(self.starts, size)
+
+
+def cut(starts: Indices, size: int) -> list[slice]:
+    cuts = np.searchsorted(starts, np.arange(0, starts[-1], size))
+    return [slice(*pair) for pair in pairwise(sorted({*cuts.tolist(), len(starts) - 1}))]
 
 
 def letters(codes: Codes) -> bytes:
@@ -93,37 +82,16 @@ def scorable(sequence: str) -> str:
 
 
 def encode(sequences: Sequence[str], executor: Executor, *, lightly: bool = False) -> Residues:
-    sequences = [scorable(sequence) for sequence in sequences]
-    chunks = [sequences[start : start + _MASKED_AT_ONCE] for start in range(0, len(sequences), _MASKED_AT_ONCE)]
-    masked = "".join("".join(chunk) for chunk in executor.map(partial(mask, lightly=lightly), chunks))
-    starts = np.cumsum([0, *map(len, sequences)], dtype=np.int64)
-    return Residues(_codes("".join(sequences)), _codes(masked), starts)
+    """`lightly` asks for the certainty that DIAMOND and MMseqs2 mask at, instead of tantan's default."""
+    plain = plain_codes("".join(sequences))
+    whole = Residues(plain, plain, np.cumsum([0, *map(len, sequences)], dtype=np.int64))
+    masked = executor.map(partial(_masked, 0.9 if lightly else 0.5), map(whole.__getitem__, whole.blocks(_MASKED_AT_ONCE)))
+    return Residues(plain, np.concatenate([plain[:0], *masked]), whole.starts)
+
+
+def _masked(certainty: float, sequences: Residues) -> Codes:
+    return mask_repeats(sequences.plain, sequences.starts, certainty)
 
 
 def plain_codes(sequence: str) -> Codes:
-    return _codes(scorable(sequence))
-
-
-def _codes(text: str) -> Codes:
-    return np.frombuffer(bytearray(text, "ascii").translate(_CODE_OF_LETTER), dtype=np.uint8)
-
-
-def mask(sequences: Sequence[str], *, lightly: bool = False) -> list[str]:
-    """Replace low-complexity stretches with X.
-
-    tantan also flags tandem copies of real domains, such as zinc fingers and WD40 repeats. Masking those would
-    hide whole families from the search, so flagged stretches with a diverse composition are kept.
-    `lightly` asks tantan for the certainty that DIAMOND and MMseqs2 do, instead of its default.
-    """
-    finder = pytantan.RepeatFinder(pytantan.default_scoring_matrix(protein=True), protein=True)
-    flagged = (finder.mask_repeats(sequence, threshold=0.9 if lightly else 0.5) for sequence in sequences)
-    return [text if text.isupper() else _REPEAT.sub(_mask_unless_diverse, text) for text in flagged]
-
-
-def _mask_unless_diverse(repeat: re.Match[str]) -> str:
-    residues = repeat[0]
-    if len(kinds := set(residues)) < 2**_LEAST_DIVERSE_BITS:
-        return "X" * len(residues)
-    shares = [residues.count(kind) / len(residues) for kind in sorted(kinds)]
-    entropy = -sum(share * math.log2(share) for share in shares)
-    return residues.upper() if entropy >= _LEAST_DIVERSE_BITS else "X" * len(residues)
+    return np.frombuffer(bytearray(sequence, "ascii").translate(_CODE_OF_LETTER), dtype=np.uint8)

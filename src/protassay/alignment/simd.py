@@ -16,33 +16,42 @@ LANES = 32
 FINGERPRINTS_AT_ONCE = 16
 
 _I1, _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
-_SCORES = ir.VectorType(_I16, LANES)
 _Emitter = Callable[..., Any]
 
 
-class _ScoresType(types.Type):  # type: ignore[misc]
-    """32 scores of 16 bits each."""
+class _Vector(types.Type):  # type: ignore[misc]
+    """32 numbers of one type."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"lanes({dtype})")
 
 
-_scores = _ScoresType("scores")
-register_model(_ScoresType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _SCORES))
+@register_model(_Vector)  # type: ignore[untyped-decorator]
+def _model(manager: Any, kind: _Vector) -> Any:
+    return models.PrimitiveModel(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
 
 
-def _operation(result: Any) -> Callable[[_Emitter], Callable[..., Any]]:
-    """Turn `emit(builder, *values)` into an operation. Arrays reach it as pointers, and numbers as 64 bits."""
+_AS_THE_FIRST = object()
+"""The result is a vector of the numbers that the first argument holds, be that a vector or an array."""
+
+
+def _operation(result: Any = _AS_THE_FIRST) -> Callable[[_Emitter], Callable[..., Any]]:
+    """Turn `emit(builder, *values)` into an operation. Arrays reach it as pointers, and integers as 64 bits."""
 
     def define(emit: _Emitter) -> Callable[..., Any]:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             def lower(kind: Any, value: Any) -> Any:
                 if isinstance(kind, types.Array):
                     return context.make_array(kind)(context, builder, value).data
-                return value if kind == _scores else context.cast(builder, value, kind, types.int64)
+                return context.cast(builder, value, kind, types.int64) if isinstance(kind, types.Integer) else value
 
             value = emit(builder, *map(lower, signature.args[0], cgutils.unpack_tuple(builder, arguments[0])))
             return context.get_dummy_value() if result == types.void else value
 
         def typer(typing_context: Any, *arguments: Any) -> Any:
-            return result(types.StarArgTuple.from_types(arguments)), generate
+            kind = _Vector(arguments[0].dtype) if result is _AS_THE_FIRST else result
+            return kind(types.StarArgTuple.from_types(arguments)), generate
 
         typer.__name__ = emit.__name__
         return cast(Callable[..., Any], intrinsic(typer))
@@ -64,61 +73,110 @@ def _address(builder: Any, array: Any, index: Any, kind: Any) -> Any:
     return builder.bitcast(builder.gep(array, [index]), kind.as_pointer())
 
 
-@_operation(_scores)
-def splat(builder: Any, value: Any) -> Any:
-    return _repeated(builder, builder.trunc(value, _I16), LANES)
+def _lanewise(builder: Any, name: str, first: Any, *others: Any, result: Any = None) -> Any:
+    return _call(builder, f"llvm.{name}.v{LANES}{first.type.element}", result or first.type, first, *others)
 
 
-@_operation(_scores)
+def _shuffled(builder: Any, first: Any, second: Any, lanes: range) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(list(lanes)))
+
+
+def _is_float(vector: Any) -> bool:
+    return isinstance(vector.type.element, ir.FloatType)
+
+
+@_operation()
+def splat(builder: Any, like: Any, value: Any) -> Any:
+    """Fill a vector with a number, as the array `like` would hold it."""
+    kind = like.type.pointee
+    return _repeated(builder, builder.trunc(value, kind) if isinstance(kind, ir.IntType) else value, LANES)
+
+
+@_operation()
 def load(builder: Any, array: Any, index: Any) -> Any:
-    return builder.load(_address(builder, array, index, _SCORES), align=2)
+    return builder.load(_address(builder, array, index, ir.VectorType(array.type.pointee, LANES)), align=1)
 
 
 @_operation(types.void)
-def store(builder: Any, array: Any, index: Any, scores: Any) -> None:
-    builder.store(scores, _address(builder, array, index, _SCORES), align=2)
+def store(builder: Any, array: Any, index: Any, vector: Any) -> None:
+    builder.store(vector, _address(builder, array, index, vector.type), align=1)
 
 
-@_operation(_scores)
+@_operation(_Vector(types.int16))
+def look_up(builder: Any, table: Any, row: Any, codes: Any, index: Any) -> Any:
+    """Return the entries of a table's row of 32 bytes for 32 codes. LLVM makes one shuffle of these picks."""
+    kind = ir.VectorType(_I8, LANES)
+    entries = builder.load(_address(builder, table, builder.mul(row, _I64(LANES)), kind), align=1)
+    wanted, picked = builder.load(_address(builder, codes, index, kind), align=1), kind(ir.Undefined)
+    for lane in map(_I32, range(LANES)):
+        entry = builder.extract_element(entries, builder.extract_element(wanted, lane))
+        picked = builder.insert_element(picked, entry, lane)
+    return builder.sext(picked, ir.VectorType(_I16, LANES))
+
+
+@_operation()
 def add(builder: Any, first: Any, second: Any) -> Any:
-    return builder.add(first, second)
+    return (builder.fadd if _is_float(first) else builder.add)(first, second)
 
 
-@_operation(_scores)
+@_operation()
+def multiply(builder: Any, first: Any, second: Any) -> Any:
+    return builder.fmul(first, second)
+
+
+@_operation(types.float32)
+def total(builder: Any, vector: Any) -> Any:
+    """Add the lanes by halves, so that every processor rounds alike."""
+    while half := vector.type.count // 2:
+        vector = builder.fadd(*(_shuffled(builder, vector, vector, range(at, at + half)) for at in (0, half)))
+    return builder.extract_element(vector, _I32(0))
+
+
+@_operation()
 def subtract(builder: Any, first: Any, second: Any) -> Any:
     return builder.sub(first, second)
 
 
-@_operation(_scores)
+@_operation()
 def subtract_to_zero(builder: Any, first: Any, second: Any) -> Any:
     """Subtract scores that are not negative, stopping at zero."""
-    return _call(builder, f"llvm.usub.sat.v{LANES}i16", _SCORES, first, second)
+    return _lanewise(builder, "usub.sat", first, second)
 
 
-@_operation(_scores)
+@_operation()
 def maximum(builder: Any, first: Any, second: Any) -> Any:
-    return _call(builder, f"llvm.smax.v{LANES}i16", _SCORES, first, second)
+    return _lanewise(builder, "smax", first, second)
 
 
-@_operation(types.boolean)
-def any_greater(builder: Any, first: Any, second: Any) -> Any:
-    greater = builder.icmp_signed(">", first, second)
-    return _call(builder, f"llvm.vector.reduce.or.v{LANES}i1", _I1, greater)
+@_operation(types.int64)
+def greater_lanes(builder: Any, first: Any, second: Any) -> Any:
+    """Return a bit for each lane in which the first is greater."""
+    return builder.zext(builder.bitcast(builder.icmp_signed(">", first, second), ir.IntType(LANES)), _I64)
 
 
 @_operation(types.int64)
 def highest(builder: Any, scores: Any) -> Any:
-    return builder.sext(_call(builder, f"llvm.vector.reduce.smax.v{LANES}i16", _I16, scores), _I64)
+    return builder.sext(_lanewise(builder, "vector.reduce.smax", scores, result=scores.type.element), _I64)
+
+
+@_operation()
+def last_in_every_lane(builder: Any, scores: Any) -> Any:
+    return _repeated(builder, builder.extract_element(scores, _I32(LANES - 1)), LANES)
+
+
+@_operation()
+def next_lanes(builder: Any, scores: Any, following: Any) -> Any:
+    """Move every score down by one lane, and fill the last from the vector that follows."""
+    return _shuffled(builder, scores, following, range(1, LANES + 1))
 
 
 def _shift_by(lanes: int) -> Callable[..., Any]:
     """Move every score up by that many lanes, filling with zeros."""
 
     def shift(builder: Any, scores: Any) -> Any:
-        sources = ir.VectorType(_I32, LANES)(list(range(LANES - lanes, 2 * LANES - lanes)))
-        return builder.shuffle_vector(_SCORES(None), scores, sources)
+        return _shuffled(builder, scores.type(None), scores, range(LANES - lanes, 2 * LANES - lanes))
 
-    return _operation(_scores)(shift)
+    return _operation()(shift)
 
 
 shift_1, shift_2, shift_4, shift_8, shift_16 = map(_shift_by, (1, 2, 4, 8, 16))

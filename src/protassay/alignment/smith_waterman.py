@@ -6,54 +6,63 @@ pyopal gives each target a lane instead, and idles most of them on the few candi
 """
 
 import numpy as np
-import pyopal
 from numpy.typing import NDArray
 
 from protassay.alignment import simd
-from protassay.alignment.residues import ALIGNER, BLOSUM62, GAP_EXTEND, GAP_OPEN, Codes, Indices, letters
+from protassay.alignment.alphabet import BLOSUM62, GAP_EXTEND, GAP_OPEN, PADDED_SCORES, PADDING, Codes, Indices
 from protassay.alignment.simd import LANES
 from protassay.core.jit import compiled
 
-_HIGHEST_SCORE = 32_000
-_PADDING_SCORE = -100
+HIGHEST_SHORT_SCORE = 32_000
+"""What 16 bits hold, with room for one more column."""
+_Memory = NDArray[np.int16] | NDArray[np.int32]
 
 
 def find_ends(query: Codes, codes: Codes, starts: Indices, targets: Indices) -> Indices:
     """Return score, query stop and target stop for each target, whose residues begin at `codes[starts[target]]`."""
     ends = np.zeros((len(targets), 3), np.int64)
     if len(targets):
-        _find_ends(query, codes, starts, targets, ends)
-    for row in np.flatnonzero(ends[:, 0] > _HIGHEST_SCORE):
-        target = pyopal.Database([letters(codes[starts[targets[row]] : starts[targets[row] + 1]])])
-        [wide] = ALIGNER.align(letters(query), target, mode="end", algorithm="sw")
-        ends[row] = wide.score, wide.query_end + 1, wide.target_end + 1
+        _find_ends(query, codes, starts, targets, ends, _profile(query), HIGHEST_SHORT_SCORE)
+    if len(rows := np.flatnonzero(ends[:, 0] > HIGHEST_SHORT_SCORE)):
+        wide = ends[rows]
+        _find_ends(query, codes, starts, targets[rows], wide, _profile(query).astype(np.int32), 1 << 30)
+        ends[rows] = wide
     return ends
 
 
 @compiled
-def _find_ends(query: Codes, codes: Codes, starts: Indices, targets: Indices, ends: Indices) -> None:
+def _profile(query: Codes) -> NDArray[np.int16]:
+    """Return one block, begun at a cache line: the query's scores against each residue, then four working columns."""
     segments = (len(query) + LANES - 1) // LANES
     size = segments * LANES
-    # One block, begun at a cache line: the query's scores against each residue, then four working columns.
+    striped = np.empty(size, np.uint8)
+    for lane in range(LANES):
+        for segment in range(segments):
+            position = lane * segments + segment
+            striped[segment * LANES + lane] = query[position] if position < len(query) else PADDING
     memory = np.empty((len(BLOSUM62) + 4) * size + LANES, np.int16)
     memory = memory[-np.int64(memory.ctypes.data) % 64 // 2 :]
     for residue in range(len(BLOSUM62)):
-        for lane in range(LANES):
-            for segment in range(segments):
-                position = lane * segments + segment
-                score = BLOSUM62[residue, query[position]] if position < len(query) else _PADDING_SCORE
-                memory[residue * size + segment * LANES + lane] = score
-    for row in range(len(targets)):
-        target = codes[starts[targets[row]] : starts[targets[row] + 1]]
-        ends[row, 0], ends[row, 1], ends[row, 2] = _find_end(memory, segments, target)
+        for at in range(0, size, LANES):
+            simd.store(memory, residue * size + at, simd.look_up(PADDED_SCORES, residue, striped, at))
+    return memory
 
 
 @compiled
-def _find_end(memory: NDArray[np.int16], segments: int, target: Codes) -> tuple[int, int, int]:
+def _find_ends(
+    query: Codes, codes: Codes, starts: Indices, targets: Indices, ends: Indices, memory: _Memory, limit: int
+) -> None:
+    for row in range(len(targets)):
+        target = codes[starts[targets[row]] : starts[targets[row] + 1]]
+        ends[row, 0], ends[row, 1], ends[row, 2] = _find_end(memory, (len(query) + LANES - 1) // LANES, target, limit)
+
+
+@compiled
+def _find_end(memory: _Memory, segments: int, target: Codes, limit: int) -> tuple[int, int, int]:
     size = segments * LANES
     gaps = len(BLOSUM62) * size
     previous, current, kept = gaps + size, gaps + 2 * size, gaps + 3 * size
-    zero, opening, extending = simd.splat(0), simd.splat(GAP_OPEN + GAP_EXTEND), simd.splat(GAP_EXTEND)
+    zero, opening, extending = simd.splat(memory, 0), simd.splat(memory, GAP_OPEN + GAP_EXTEND), simd.splat(memory, GAP_EXTEND)
     for at in range(gaps, current, LANES):
         simd.store(memory, at, zero)
     across_lane = segments * GAP_EXTEND
@@ -61,7 +70,7 @@ def _find_end(memory: NDArray[np.int16], segments: int, target: Codes) -> tuple[
     best, best_stop, best_column = 0, 0, kept
     for stop in range(1, len(target) + 1):
         profile = target[stop - 1] * size
-        last = simd.subtract(carried, simd.splat(across_lane - GAP_EXTEND))
+        last = simd.subtract(carried, simd.splat(memory, across_lane - GAP_EXTEND))
         diagonal = simd.shift_1(simd.maximum(simd.load(memory, previous + size - LANES), last))
         gap_down = top = zero
         for at in range(0, size, LANES):
@@ -77,14 +86,14 @@ def _find_end(memory: NDArray[np.int16], segments: int, target: Codes) -> tuple[
             gap_down = simd.maximum(simd.subtract(gap_down, extending), simd.subtract(cell, opening))
             diagonal = left
         carried = simd.shift_1(simd.maximum(gap_down, zero))
-        carried = simd.maximum(carried, simd.subtract(simd.shift_1(carried), simd.splat(across_lane)))
-        carried = simd.maximum(carried, simd.subtract(simd.shift_2(carried), simd.splat(2 * across_lane)))
-        carried = simd.maximum(carried, simd.subtract(simd.shift_4(carried), simd.splat(4 * across_lane)))
-        carried = simd.maximum(carried, simd.subtract(simd.shift_8(carried), simd.splat(8 * across_lane)))
-        carried = simd.maximum(carried, simd.subtract_to_zero(simd.shift_16(carried), simd.splat(16 * across_lane)))
-        if simd.any_greater(top, simd.splat(best)):
+        carried = simd.maximum(carried, simd.subtract(simd.shift_1(carried), simd.splat(memory, across_lane)))
+        carried = simd.maximum(carried, simd.subtract(simd.shift_2(carried), simd.splat(memory, 2 * across_lane)))
+        carried = simd.maximum(carried, simd.subtract(simd.shift_4(carried), simd.splat(memory, 4 * across_lane)))
+        carried = simd.maximum(carried, simd.subtract(simd.shift_8(carried), simd.splat(memory, 8 * across_lane)))
+        carried = simd.maximum(carried, simd.subtract_to_zero(simd.shift_16(carried), simd.splat(memory, 16 * across_lane)))
+        if simd.greater_lanes(top, simd.splat(memory, best)):
             best, best_stop, best_column = simd.highest(top), stop, current
-            if best > _HIGHEST_SCORE:
+            if best > limit:
                 break
         previous, current = current, previous
         # The best column so far is kept, so that the query's end is looked for only once.

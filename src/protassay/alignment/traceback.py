@@ -1,7 +1,7 @@
 """Whole alignments, recovered from their score and end in memory linear in the sequences' length.
 
-A traceback needs a full matrix (gigabytes for titin). A pass backwards from the end, which carries the column
-counts along, needs one row.
+A traceback needs a full matrix (gigabytes for titin). Most alignments fit a band. For the others, a pass backwards
+from the end carries the column counts along, and needs one row.
 """
 
 from collections.abc import Sequence
@@ -10,25 +10,15 @@ from typing import NamedTuple
 import numpy as np
 import pyopal
 
-from protassay.alignment.residues import (
-    ALIGNER,
-    BLOSUM62,
-    GAP_EXTEND,
-    GAP_OPEN,
-    UNKNOWN,
-    Codes,
-    Indices,
-    Residues,
-    scorable,
-)
+from protassay.alignment.alphabet import ALIGNER, BLOSUM62, GAP_EXTEND, GAP_OPEN, UNKNOWN, Codes, Indices
+from protassay.alignment.band_trace import GAP, GAP_COLUMN, IDENTITY, ORIGIN, trace_in_band
+from protassay.alignment.residues import Residues, scorable
 from protassay.core.jit import compiled
 
-# A cell packs four numbers, so that one comparison prefers the higher score, then more identities, then
-# fewer gap columns, then fewer gaps. The last two count down from their maximum.
-_GAP, _GAP_COLUMN, _IDENTITY, _SCORE = 1, 1 << 11, 1 << 26, 1 << 43
-_ORIGIN = _IDENTITY - 1
-_EXTENDING = GAP_EXTEND * _SCORE + _GAP_COLUMN
-_OPENING = GAP_OPEN * _SCORE + _GAP + _EXTENDING
+# A cell packs its score above a path's counts.
+_SCORE = 1 << 43
+_EXTENDING = GAP_EXTEND * _SCORE + GAP_COLUMN
+_OPENING = GAP_OPEN * _SCORE + GAP + _EXTENDING
 _DEAD = -(1 << 61)
 _FIRST_X_DROP = 25
 
@@ -98,12 +88,13 @@ def _trace_all(
     # One call for many: threads that took the GIL between alignments would mostly wait for each other.
     for row in range(len(numbers)):
         start, score, query_stop, target_stop = starts[numbers[row]], ends[row, 0], ends[row, 1], ends[row, 2]
-        cell, query_span, target_span = _trace(
-            masked, maskeds[start:], plain, plains[start:], score, query_stop, target_stop
-        )
-        gap_counts = _ORIGIN - cell % _IDENTITY
-        found[row, 0], found[row, 1] = score, cell % _SCORE // _IDENTITY
-        found[row, 2], found[row, 3] = gap_counts // _GAP_COLUMN, gap_counts % _GAP_COLUMN
+        query, target = masked[:query_stop], maskeds[start : start + target_stop]
+        cell, query_span, target_span = trace_in_band(query, target, plain, plains[start:], score)
+        if not query_span:
+            cell, query_span, target_span = _trace(query, target, plain, plains[start:], score, query_stop, target_stop)
+        gap_counts = ORIGIN - cell % IDENTITY
+        found[row, 0], found[row, 1] = score, cell % _SCORE // IDENTITY
+        found[row, 2], found[row, 3] = gap_counts // GAP_COLUMN, gap_counts % GAP_COLUMN
         found[row, 4], found[row, 5] = query_stop - query_span, query_stop
         found[row, 6], found[row, 7] = target_stop - target_span, target_stop
 
@@ -129,10 +120,10 @@ def _trace(
             last = min(last + 1, target_stop + 1)
             above[last] = in_gap[last] = _DEAD
             last = min(last, target_stop)
-            diagonal, across = _ORIGIN if row == 1 else _DEAD, _DEAD
+            diagonal, across = ORIGIN if row == 1 else _DEAD, _DEAD
             for column in range(np.uint64(first), np.uint64(last + 1)):
                 at = np.uint64(target_stop - np.int64(column))
-                matched = diagonal + scores[target[at]] * _SCORE + (plain_target[at] == residue) * _IDENTITY
+                matched = diagonal + scores[target[at]] * _SCORE + (plain_target[at] == residue) * IDENTITY
                 diagonal = above[column]
                 down = max(diagonal - _OPENING, in_gap[column] - _EXTENDING)
                 cell = max(matched, down)

@@ -29,3 +29,8 @@ def compiled(function: _Function) -> _Function:
     with suppress(RuntimeError):
         dispatcher._cache = _OptionalCache(function)
     return cast(_Function, dispatcher)
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a small function as part of each compiled function that calls it."""
+    return cast(_Function, numba.njit(inline="always")(function))

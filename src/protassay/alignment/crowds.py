@@ -1,0 +1,85 @@
+"""Crowds: many sequences of one length that are nearly the same, such as a mutational scan or a virus's variants.
+
+Every seed of one member matches all the others, so only a crowd's leader is searched, and its followers are scored
+along the diagonal on which it was found.
+"""
+
+import numpy as np
+
+from protassay.alignment.alphabet import BLOSUM62, Codes, Indices
+from protassay.alignment.residues import Residues
+from protassay.core.jit import compiled
+
+_LEAST_CROWD = 24
+_MOST_DIFFERENT = 0.08
+_PROBES, _PROBE_LENGTH = 6, 12
+
+
+class Crowds:
+    def __init__(self, sequences: Residues) -> None:
+        self._sequences = sequences
+        leaders = np.arange(len(sequences))
+        for probe in range(_PROBES):
+            _gather(sequences, probe, leaders)
+        self.searched: Indices = np.flatnonzero(leaders == np.arange(len(sequences)))
+        self._members = np.argsort(leaders, kind="stable")
+        self._bounds = np.searchsorted(leaders[self._members], np.arange(len(sequences) + 1))
+        self.is_led = np.diff(self._bounds) > 1
+
+    def members(self, leader: int) -> Indices:
+        """Return the leader and its followers, ascending."""
+        return self._members[self._bounds[leader] : self._bounds[leader + 1]]
+
+    def scores(self, query: Codes, members: Indices, diagonal: int) -> Indices:
+        """Return each member's best score without gaps, where its residue i + diagonal faces the query's i."""
+        return _diagonal_scores(query, self._sequences.masked, self._sequences.starts, members, diagonal)
+
+
+def _gather(sequences: Residues, probe: int, leaders: Indices) -> None:
+    """Let those that share a length and one short stretch follow the first of them, if they are close to it."""
+    free = np.flatnonzero(np.bincount(leaders, minlength=len(leaders)) == 1)
+    stretches = _stretch_hashes(sequences.masked, sequences.starts, free, probe)
+    ordered = np.sort(stretches)
+    for stretch in np.unique(ordered[_LEAST_CROWD - 1 :][ordered[_LEAST_CROWD - 1 :] == ordered[: 1 - _LEAST_CROWD]]):
+        alike = free[stretches == stretch]
+        alike = alike[sequences.lengths[alike] == sequences.lengths[alike[0]]]
+        close = alike[_differences(sequences.masked, sequences.starts, alike) <= _MOST_DIFFERENT]
+        if len(close) >= _LEAST_CROWD:
+            leaders[close] = close[0]
+
+
+@compiled
+def _stretch_hashes(codes: Codes, starts: Indices, numbers: Indices, probe: int) -> Indices:
+    hashes = np.empty(len(numbers), np.int64)
+    for row in range(len(numbers)):
+        start, stop = starts[numbers[row]], starts[numbers[row] + 1]
+        hashes[row], at = stop - start, start + (stop - start) * probe // _PROBES
+        for code in codes[at : min(at + _PROBE_LENGTH, stop)]:
+            hashes[row] = hashes[row] * 1_000_003 + code
+    return hashes
+
+
+@compiled
+def _differences(codes: Codes, starts: Indices, numbers: Indices) -> np.ndarray:
+    """Return the share of its residues in which each sequence differs from the first."""
+    first, shares = codes[starts[numbers[0]] : starts[numbers[0] + 1]], np.empty(len(numbers))
+    for row in range(len(numbers)):
+        other, count = codes[starts[numbers[row]] :], 0
+        for position in range(len(first)):
+            count += first[position] != other[position]
+        shares[row] = count / len(first)
+    return shares
+
+
+@compiled
+def _diagonal_scores(query: Codes, codes: Codes, starts: Indices, numbers: Indices, diagonal: int) -> Indices:
+    scores = np.empty(len(numbers), np.int64)
+    for row in range(len(numbers)):
+        start, stop = starts[numbers[row]], starts[numbers[row] + 1]
+        total = lowest = best = 0
+        for position in range(max(0, -diagonal), min(len(query), stop - start - diagonal)):
+            total += BLOSUM62[query[np.uint64(position)], codes[np.uint64(start + diagonal + position)]]
+            lowest = min(lowest, total)
+            best = max(best, total - lowest)
+        scores[row] = best
+    return scores
