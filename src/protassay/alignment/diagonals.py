@@ -84,7 +84,7 @@ def _keep_by_window(matches: Indices, queries: Strip, targets: Strip, least: int
             at, other_at = matches[first + lane, 0] - _WINDOW_BEFORE, matches[first + lane, 1] - _WINDOW_BEFORE
             for offset in range(_WINDOW):
                 pair = np.uint64(ours[np.uint64(at + offset)] * LANES + theirs[np.uint64(other_at + offset)])
-                scores[np.uint64(offset * LANES + lane)] = _FLAT_SCORES[pair]
+                scores[np.uint64(offset * LANES + lane)] = simd.fetch(_FLAT_SCORES, pair)
         running = top = zero = simd.splat(scores, 0)
         for offset in range(_WINDOW):
             running = simd.maximum(simd.add(running, simd.load(scores, offset * LANES)), zero)

@@ -69,7 +69,7 @@ def repeat_chances(codes: Codes) -> NDArray[np.float64]:
     for code in range(len(_ODDS)):
         row, against = _ODDS[code], odds[code * (_REACH + size) + _REACH :]
         for position in range(size):
-            against[np.uint64(position)] = row[codes[np.uint64(position)]]
+            against[np.uint64(position)] = simd.fetch(row, codes[np.uint64(position)])
     forward, forward_scales = _background(codes, odds, 0, 1)
     backward, backward_scales = _background(codes, odds, size - 1, -1)
     chances = np.empty(size)

@@ -32,8 +32,8 @@ def _model(manager: Any, kind: _Vector) -> Any:
     return models.PrimitiveModel(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
 
 
-_AS_THE_FIRST = object()
-"""The result is a vector of the numbers that the first argument holds, be that a vector or an array."""
+# Results that follow from the type of the numbers in the first argument: a vector of them, or one.
+_AS_THE_FIRST, _ONE_OF_THE_FIRST = object(), object()
 
 
 def _operation(result: Any = _AS_THE_FIRST) -> Callable[[_Emitter], Callable[..., Any]]:
@@ -50,7 +50,9 @@ def _operation(result: Any = _AS_THE_FIRST) -> Callable[[_Emitter], Callable[...
             return context.get_dummy_value() if result == types.void else value
 
         def typer(typing_context: Any, *arguments: Any) -> Any:
-            kind = _Vector(arguments[0].dtype) if result is _AS_THE_FIRST else result
+            kind = result
+            if result is _AS_THE_FIRST or result is _ONE_OF_THE_FIRST:
+                kind = _Vector(arguments[0].dtype) if result is _AS_THE_FIRST else arguments[0].dtype
             return kind(types.StarArgTuple.from_types(arguments)), generate
 
         typer.__name__ = emit.__name__
@@ -209,3 +211,10 @@ def lowest_bit(builder: Any, bits: Any) -> Any:
 @_operation(types.void)
 def prefetch(builder: Any, array: Any, index: Any) -> None:
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), _address(builder, array, index, _I8), _I32(0), _I32(3), _I32(1))
+
+
+@_operation(_ONE_OF_THE_FIRST)
+def fetch(builder: Any, array: Any, index: Any) -> Any:
+    """Read one number. This keeps LLVM from turning a loop into vector gathers, which are several times slower."""
+    size = 4 if isinstance(array.type.pointee, ir.FloatType) else array.type.pointee.width // 8
+    return builder.load_atomic(builder.gep(array, [index]), "monotonic", size)
