@@ -11,13 +11,17 @@ from protassay.alignment import diagonals, seeds
 from protassay.alignment.crowds import Crowds
 from protassay.alignment.diagonals import DIAGONAL, QUERY, SCORE, TARGET, Filters
 from protassay.alignment.engine import Sensitivity, scattered
+from protassay.alignment.relation import least_hit_score
 from protassay.alignment.residues import Codes, Indices, Residues, cut
 from protassay.cluster.parcels import Selection
 
 _QUERY_BLOCK = 1_200_000
 _TARGET_BLOCK = 400_000
 _MOST_OF_A_CROWD = 64
-_FILTERS = {"quick": Filters(17, 42, 55, 72), "usual": Filters(19, 40, 51, 66), "thorough": Filters(20, 36, 47, 60)}
+_FILTERS = {"quick": Filters(17, 42, 46, 74), "usual": Filters(19, 40, 43, 67), "thorough": Filters(20, 38, 42, 60)}
+_UNCHANGING = Filters(19, 40, 51, 0)
+# A short query in a small database has hits with low scores, and the band sees only part of an alignment.
+_SHARE_IN_THE_BAND = 0.75
 
 
 class BuiltinEngine:
@@ -41,12 +45,19 @@ class BuiltinEngine:
                 yield _likeliest_first(rows[rows[:, TARGET] < number], sequences.sequence(number)[1], crowds, number)
 
 
+def unchanging_candidates(queries: Residues, targets: Residues, executor: Executor) -> Iterator[Indices]:
+    """Yield the same candidates in the same order in every release, since stored questions are built again from them."""
+    for block in queries.blocks(_QUERY_BLOCK):
+        for rows in _segments(queries[block], targets, np.arange(len(targets)), _UNCHANGING, executor):
+            yield rows[:, TARGET].astype(np.int64)
+
+
 def _segments(
     queries: Residues, targets: Residues, searched: Indices, filters: Filters, executor: Executor
 ) -> list[seeds.Int32s]:
     """Return for each query a row for each promising target, highest score first."""
     parts = [searched[block] for block in cut(np.append(0, np.cumsum(targets.lengths[searched])), _TARGET_BLOCK)]
-    found = list(executor.map(_Scanner(queries, filters), (Selection(targets, part) for part in parts)))
+    found = list(executor.map(_Scanner(queries, filters, len(targets.plain)), (Selection(targets, part) for part in parts)))
     for part, rows in zip(parts, found, strict=True):
         rows[:, TARGET] = part[rows[:, TARGET]]
     rows = np.concatenate([np.empty((0, 4), np.int32), *found])
@@ -71,12 +82,15 @@ def _likeliest_first(rows: seeds.Int32s, query: Codes, crowds: Crowds, before: i
 class _Scanner:
     """The index is some 65 times the size of its queries, so it is built where it is used."""
 
-    def __init__(self, queries: Residues, filters: Filters) -> None:
-        self._queries, self._filters, self._indexing = queries, filters, threading.Lock()
+    def __init__(self, queries: Residues, filters: Filters, database_residues: int) -> None:
+        self._queries, self._filters, self._database_residues = queries, filters, database_residues
+        hit_scores = np.array([least_hit_score(length, database_residues) for length in queries.lengths.tolist()])
+        self._enough = np.minimum(_SHARE_IN_THE_BAND * hit_scores, filters.least_band_score).astype(np.int64)
+        self._indexing = threading.Lock()
         self._indexed: tuple[seeds.Strip, list[seeds.SeedIndex]] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Scanner, (self._queries.masked_only(), self._filters)
+        return _Scanner, (self._queries.masked_only(), self._filters, self._database_residues)
 
     def _index(self) -> tuple[seeds.Strip, list[seeds.SeedIndex]]:
         strip = seeds.lay_out(self._queries, np.arange(len(self._queries)), seeds.QUERY_FILLER)
@@ -84,14 +98,14 @@ class _Scanner:
 
     def __call__(self, block: Selection[Residues]) -> seeds.Int32s:
         """Return rows of query, place in the block, score and diagonal."""
-        targets, filters = seeds.lay_out(block.database, block.numbers, seeds.TARGET_FILLER), self._filters
+        targets = seeds.lay_out(block.database, block.numbers, seeds.TARGET_FILLER)
         with self._indexing:
             queries, indexes = self._indexed = self._indexed or self._index()
-        segments = diagonals.no_segments()
-        for shape, index in enumerate(indexes):
-            found, keys = seeds.sorted_seeds(targets, shape)
-            segments = diagonals.add_segments(segments, queries, index, targets, found.positions, keys, filters)
-        rows = segments.rows[segments.rows[:, SCORE] > 0]
-        rows = rows[diagonals.band_scores(rows, queries, targets, filters.least_band_score) >= filters.least_band_score]
+        if (rows := diagonals.find_segments(queries, indexes, targets, self._filters)) is None:
+            half = len(block.numbers) // 2
+            first, second = (self(Selection(block.database, part)) for part in np.split(block.numbers, [half]))
+            second[:, TARGET] += half
+            return np.concatenate([first, second])
+        rows = rows[diagonals.band_scores(rows, queries, targets, self._enough) >= self._enough[rows[:, QUERY]]]
         rows[:, DIAGONAL] -= targets.starts[rows[:, TARGET]] - queries.starts[rows[:, QUERY]]
         return rows[:, : DIAGONAL + 1].copy()

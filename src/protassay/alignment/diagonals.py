@@ -1,19 +1,21 @@
 """From matching seeds to promising pairs: a score over a short window, extension without gaps, then a narrow band."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from protassay.alignment import simd
 from protassay.alignment.alphabet import GAP_EXTEND, GAP_OPEN, PADDED_SCORES, Codes, Indices
-from protassay.alignment.seeds import Int32s, SeedIndex, Strip, match_seeds
+from protassay.alignment.seeds import Int32s, SeedIndex, Strip, match_seeds, sorted_seeds
 from protassay.alignment.simd import FINGERPRINTS_AT_ONCE, LANES
 from protassay.core.jit import compiled, inlined
 
 _WINDOW_BEFORE, _WINDOW = 16, 40
 _X_DROP = 20
 _BAND_REACH = 120
-_BATCH = 512
+_BATCH, _MOST_MATCHES = 512, 3_000_000
 _FLAT_SCORES = PADDED_SCORES.ravel()
 
 QUERY, TARGET, SCORE, DIAGONAL, _START, _STOP = range(6)
@@ -27,39 +29,39 @@ class Filters(NamedTuple):
     least_band_score: int
 
 
-class Segments(NamedTuple):
-    """A hash table by query and target, at most half full. A free row has the score 0."""
-
-    rows: Int32s
-    count: int
-
-
-def no_segments() -> Segments:
-    return Segments(np.zeros((1 << 13, 6), np.int32), 0)
+def find_segments(queries: Strip, indexes: Sequence[SeedIndex], targets: Strip, filters: Filters) -> Int32s | None:
+    """Return None if several targets have so many matches that they should be taken fewer at a time."""
+    matches, count = np.empty((_MOST_MATCHES, 3), np.int32), 0
+    for shape, index in enumerate(indexes):
+        (_, positions), keys = sorted_seeds(targets, shape)
+        while (more := _add_matches(queries, index, targets, positions, keys, filters, matches, count)) < 0:
+            if len(targets.starts) > 1:
+                return None
+            matches = np.resize(matches, (4 * len(matches), 3))
+        count = more
+    best = np.zeros((len(queries.starts), 6), np.int32)
+    return _best_segments(_by_position(matches[:count], len(targets.codes)), queries, targets, filters.least_score, best)
 
 
 @compiled
-def add_segments(
-    segments: Segments, queries: Strip, index: SeedIndex, targets: Strip, positions: Int32s, keys: Int32s, filters: Filters
-) -> Segments:
-    """Extend the seeds of one shape that the targets share with the queries."""
-    rows, count = segments
-    room = _BATCH + len(index.positions) // FINGERPRINTS_AT_ONCE + 2
-    groups, matches = np.empty((room, 2), np.int64), np.empty((_BATCH * (FINGERPRINTS_AT_ONCE + 1), 3), np.int64)
+def _add_matches(
+    queries: Strip, index: SeedIndex, targets: Strip, positions: Int32s, keys: Int32s, filters: Filters, matches: Int32s, count: int
+) -> int:
+    """Append the query's position, the target's and the window's score. Return the new count, or -1 for lack of room."""
+    groups = np.empty((_BATCH + len(index.positions) // FINGERPRINTS_AT_ONCE + 2, 2), np.int64)
     scores, seed = np.zeros((_WINDOW + 1) * LANES, np.int16), np.int64(0)
     while seed < len(positions):
         found, seed = match_seeds(index, targets.planes, positions, keys, filters.most_mismatches, seed, _BATCH, groups)
         for first in range(0, found, _BATCH):
-            size = _spell_out(groups[first : min(first + _BATCH, found)], index.positions, queries.codes, matches)
-            size = _keep_by_window(matches[:size], queries, targets, filters.least_window_score, scores)
-            while 2 * (count + size) > len(rows):
-                rows = _grown(rows)
-            count += _extend_all(matches[:size], queries, targets, filters.least_score, rows)
-    return Segments(rows, count)
+            if count + _BATCH * FINGERPRINTS_AT_ONCE > len(matches):
+                return -1
+            size = _spell_out(groups[first : min(first + _BATCH, found)], index.positions, queries.codes, matches[count:])
+            count += _keep_by_window(matches[count : count + size], queries.codes, targets.codes, filters.least_window_score, scores)
+    return count
 
 
 @compiled
-def _spell_out(groups: Indices, positions: Int32s, codes: Codes, matches: Indices) -> int:
+def _spell_out(groups: Indices, positions: Int32s, codes: Codes, matches: Int32s) -> int:
     """Write the query's and the target's position for each match, and return their count."""
     count = 0
     for group in range(len(groups)):
@@ -75,9 +77,9 @@ def _spell_out(groups: Indices, positions: Int32s, codes: Codes, matches: Indice
 
 
 @compiled
-def _keep_by_window(matches: Indices, queries: Strip, targets: Strip, least: int, scores: np.ndarray) -> int:
+def _keep_by_window(matches: Int32s, ours: Codes, theirs: Codes, least: int, scores: NDArray[np.int16]) -> int:
     """Move the matches whose window scores enough to the front, with that score, and return their count."""
-    ours, theirs, kept = queries.codes, targets.codes, 0
+    kept = 0
     for first in range(0, len(matches), LANES):
         size = min(LANES, len(matches) - first)
         for lane in range(size):
@@ -95,66 +97,71 @@ def _keep_by_window(matches: Indices, queries: Strip, targets: Strip, least: int
             lane = simd.lowest_bit(passed)
             at, other_at = matches[first + lane, 0], matches[first + lane, 1]
             matches[kept, 0], matches[kept, 1], matches[kept, 2] = at, other_at, scores[_WINDOW * LANES + lane]
-            simd.prefetch(queries.owners, at)
-            simd.prefetch(targets.owners, other_at)
             passed &= passed - 1
             kept += 1
     return kept
 
 
 @compiled
-def _extend_all(matches: Indices, queries: Strip, targets: Strip, least: int, rows: Int32s) -> int:
-    """Return how many pairs are new."""
-    ours, theirs, new = queries.codes, targets.codes, 0
+def _by_position(matches: Int32s, size: int) -> Int32s:
+    places, ordered, before = np.zeros(size + 1, np.int32), np.empty_like(matches), 0
     for match in range(len(matches)):
-        at, other_at = matches[match, 0], matches[match, 1]
-        query, target = queries.owners[at], targets.owners[other_at]
-        row = _row_of(rows, query, target)
-        if rows[row, DIAGONAL] == other_at - at and rows[row, _START] <= other_at < rows[row, _STOP]:
-            continue
-        forward, ahead = _extend(ours, at, theirs, other_at, 1)
-        backward, behind = _extend(ours, at - 1, theirs, other_at - 1, -1)
-        score = max(matches[match, 2], forward + backward)
-        if score >= least and score > rows[row, SCORE]:
-            new += rows[row, SCORE] == 0
-            rows[row, QUERY], rows[row, TARGET], rows[row, SCORE], rows[row, DIAGONAL] = query, target, score, other_at - at
-            rows[row, _START], rows[row, _STOP] = other_at - behind, other_at + ahead
-    return new
-
-
-@inlined
-def _row_of(rows: Int32s, query: int, target: int) -> int:
-    row = (query * 0x9E3779B1 + target * 0x85EBCA6B) >> 12 & (len(rows) - 1)
-    while rows[row, SCORE] and (rows[row, QUERY] != query or rows[row, TARGET] != target):
-        row = (row + 1) & (len(rows) - 1)
-    return row
+        places[np.uint32(matches[match, 1] + 1)] += 1
+    for position in range(size):
+        before += places[position]
+        places[position] = before
+    for match in range(len(matches)):
+        place = np.uint32(places[np.uint32(matches[match, 1])])
+        places[np.uint32(matches[match, 1])] += 1
+        ordered[place, 0], ordered[place, 1], ordered[place, 2] = matches[match, 0], matches[match, 1], matches[match, 2]
+    return ordered
 
 
 @compiled
-def _grown(rows: Int32s) -> Int32s:
-    larger = np.zeros((2 * len(rows), 6), np.int32)
-    for old in range(len(rows)):
-        if rows[old, SCORE]:
-            new = _row_of(larger, rows[old, QUERY], rows[old, TARGET])
-            for column in range(6):
-                larger[new, column] = rows[old, column]
-    return larger
+def _best_segments(matches: Int32s, queries: Strip, targets: Strip, least: int, best: Int32s) -> Int32s:
+    """`best` holds each query's segment with the current target."""
+    ours, owners, theirs = queries.codes, queries.owners, targets.codes
+    rows, count, match = np.empty((len(matches), 6), np.int32), 0, 0
+    for target in range(len(targets.stops)):
+        first, stop = count, targets.stops[target]
+        while match < len(matches) and matches[match, 1] < stop:
+            soon = matches[min(match + 8, len(matches) - 1), 0]
+            simd.prefetch(owners, soon)
+            simd.prefetch(ours, soon)
+            at, other_at, window = np.int64(matches[match, 0]), np.int64(matches[match, 1]), matches[match, 2]
+            query, match = np.uint32(owners[at]), match + 1
+            if other_at < best[query, _STOP] and other_at - at == best[query, DIAGONAL]:
+                continue
+            forward, ahead = _extend(ours, at, theirs, other_at, 1)
+            backward, behind = _extend(ours, at - 1, theirs, other_at - 1, -1)
+            score = max(window, forward + backward)
+            if score >= least and score > best[query, SCORE]:
+                if not best[query, SCORE]:
+                    rows[count, QUERY], count = query, count + 1
+                best[query, SCORE], best[query, DIAGONAL] = score, other_at - at
+                best[query, _START], best[query, _STOP] = other_at - behind, other_at + ahead
+        for row in range(first, count):
+            rows[row, TARGET] = target
+            for column in range(SCORE, 6):
+                rows[row, column] = best[rows[row, QUERY], column]
+            best[rows[row, QUERY], SCORE] = 0
+    return rows[:count]
 
 
 @inlined
 def _extend(first: Codes, at: int, second: Codes, other_at: int, step: int) -> tuple[int, int]:
     """Return the best score of an extension without gaps, and its length. Padding ends it."""
-    # The length is kept in the low bits, so that one comparison does for both.
-    running = best = 0
-    while running >= best - (_X_DROP + 1 << 20):
-        running += (_FLAT_SCORES[np.uint64(first[np.uint64(at)] * LANES + second[np.uint64(other_at)])] << 20) + 1
+    # The length counts down in the low bits, so that one comparison does for both.
+    running = best = 0xFFFFF
+    while running > best - (_X_DROP << 20 | 1 << 19):
+        running += (_FLAT_SCORES[np.uint64(first[np.uint64(at)] * LANES + second[np.uint64(other_at)])] << 20) - 1
         best, at, other_at = max(best, running), at + step, other_at + step
-    return best >> 20, best & 0xFFFFF
+    return best >> 20, ~best & 0xFFFFF
 
 
 @compiled
-def band_scores(rows: Int32s, queries: Strip, targets: Strip, enough: int) -> Indices:
-    """Estimate each pair's score with gaps, near its segment. Most chance segments gain nothing from them.
+def band_scores(rows: Int32s, queries: Strip, targets: Strip, enough: Indices) -> Indices:
+    """Estimate each pair's score with gaps near its segment, unless it has enough for its query. Most chance segments gain nothing from them.
 
     Lane k follows the diagonal k - 16 away. A gap in either direction moves one lane a row, which spares the scan
     along the row at the price of a few columns.
@@ -164,7 +171,7 @@ def band_scores(rows: Int32s, queries: Strip, targets: Strip, enough: int) -> In
     for row in range(len(rows)):
         query, target, diagonal = rows[row, QUERY], rows[row, TARGET], rows[row, DIAGONAL]
         found[row] = rows[row, SCORE]
-        if found[row] >= enough:
+        if found[row] >= enough[query]:
             continue
         start = max(rows[row, _START] - _BAND_REACH, targets.starts[target] - LANES // 2, queries.starts[query] + diagonal)
         stop = min(rows[row, _STOP] + _BAND_REACH, targets.stops[target] + LANES // 2, queries.stops[query] + diagonal)

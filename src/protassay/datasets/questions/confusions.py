@@ -4,13 +4,14 @@ import heapq
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from protassay.alignment.residues import Indices, encode
+from protassay.alignment.builtin import unchanging_candidates
+from protassay.alignment.comparison import Comparison
+from protassay.alignment.residues import Indices, Residues, encode
 from protassay.alignment.searcher import Searcher, rounds
-from protassay.alignment.smith_waterman import find_ends
 from protassay.core.progress import begin_stage
 from protassay.datasets.questions.draws import draw
 from protassay.datasets.questions.fragments import Fragment
@@ -66,30 +67,40 @@ def _closest_entries(fragments: Sequence[Fragment], searcher: Searcher) -> list[
     known = _representatives([each for each in fragments if each.split == "train"] or fragments)
     asked = sorted({(each.sequence.replace("|", ""), each.entry) for each in fragments})
     held_out = {(each.sequence.replace("|", ""), each.entry) for each in fragments if each.split != "train"}
-    queries, targets = (encode([sequence for sequence, _ in side], searcher.executor) for side in (asked, known))
-    entry_numbers = np.unique([entry for _, entry in known], return_inverse=True)[1]
+    queries, targets = (encode([sequence for sequence, _ in side], searcher.workers) for side in (asked, known))
+    unmasked = Residues(targets.plain, targets.plain, targets.starts)
+    entry_numbers, everyone = np.unique([entry for _, entry in known], return_inverse=True)[1], np.arange(len(known))
     advance = begin_stage("Finding confusable entries", len(asked))
 
-    def best_scores(number: int, candidates: Indices) -> dict[str, float]:
-        best: dict[str, float] = {}
-        scores = find_ends(queries.sequence(number)[0], targets.plain, targets.starts, candidates)[:, 0]
-        for target, score in zip(candidates.tolist(), scores.tolist(), strict=True):
-            if known[target] != asked[number] and score > best.get(known[target][1], 0):
-                best[known[target][1]] = score
-        return best
+    def best_scores(wanted: Mapping[int, Indices]) -> Iterator[tuple[int, dict[str, float]]]:
+        plain = {number: queries.sequence(number)[0] for number in wanted}
+        comparisons = [Comparison(plain[number], plain[number], unmasked, wanted[number]) for number in wanted]
+        for number, scores in zip(wanted, searcher.workers.map(_scores, comparisons), strict=True):
+            best: dict[str, float] = {}
+            for target, score in zip(wanted[number].tolist(), scores.tolist(), strict=True):
+                if known[target] != asked[number] and score > best.get(known[target][1], 0):
+                    best[known[target][1]] = score
+            yield number, best
 
-    def shares(number: int, candidates: Indices) -> dict[str, float]:
-        entry, best = asked[number][1], best_scores(number, _few_of_each(candidates, entry_numbers))
-        if best.get(entry, 0) < _CLEAR_SCORE and asked[number] in held_out:
-            best = best_scores(number, np.arange(len(known)))
-        own = best.pop(entry, _CHANCE_SCORE)
+    def shares(number: int, best: dict[str, float]) -> dict[str, float]:
+        own = best.pop(asked[number][1], _CHANCE_SCORE)
         advance(1)
         return {other: score / own for other, score in _best(best).items()}
 
-    candidates = searcher.engine.candidates(queries, targets, "usual", searcher.executor)
-    found = (each for batch in rounds(candidates) for each in searcher.executor.map(shares, *batch))
-    closest = dict(zip(asked, found, strict=True))
+    closest = {}
+    for numbers, proposed in rounds(unchanging_candidates(queries, targets, searcher.workers)):
+        few, unclear = (_few_of_each(each, entry_numbers) for each in proposed), []
+        for number, best in best_scores(dict(zip(numbers, few, strict=True))):
+            if best.get(asked[number][1], 0) < _CLEAR_SCORE and asked[number] in held_out:
+                unclear.append(number)
+            else:
+                closest[asked[number]] = shares(number, best)
+        closest |= {asked[at]: shares(at, best) for at, best in best_scores(dict.fromkeys(unclear, everyone))}
     return [closest[each.sequence.replace("|", ""), each.entry] for each in fragments]
+
+
+def _scores(comparison: Comparison) -> Indices:
+    return comparison.ends(comparison.places)[:, 0].copy()
 
 
 def _few_of_each(candidates: Indices, entry_numbers: Indices) -> Indices:
