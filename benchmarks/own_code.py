@@ -12,8 +12,8 @@ import pyopal
 from distributed import Client, LocalCluster
 
 from benchmarks.measure import Targets, sized
-from protassay.alignment.comparison import Comparison
 from protassay.alignment.alphabet import ALIGNER
+from protassay.alignment.comparison import Comparison
 from protassay.alignment.residues import Codes, Indices, Residues, encode, letters
 from protassay.alignment.searcher import open_searcher
 from protassay.alignment.smith_waterman import find_ends

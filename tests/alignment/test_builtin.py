@@ -4,22 +4,29 @@ import math
 import random
 import subprocess
 import sys
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pyopal
+import pytantan
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.measure import PROTASSAY
+from protassay.alignment.band_trace import trace_in_band
+from protassay.alignment.builtin import unchanging_candidates
+from protassay.alignment.crowds import Crowds
 from protassay.alignment.index import SequenceIndex
 from protassay.alignment.relation import Relation
-from protassay.alignment.residues import encode, letters, mask
+from protassay.alignment.repeats import repeat_chances
+from protassay.alignment.residues import encode, letters, plain_codes, scorable
 from protassay.alignment.searcher import open_searcher
 from protassay.alignment.smith_waterman import find_ends
-from protassay.alignment.traceback import trace
+from protassay.alignment.traceback import _SCORE, _trace, trace
 from protassay.core.example import Protein
 from protassay.formats.files import BUNDLED
 from protassay.formats.tables import read_table
@@ -32,6 +39,12 @@ def search(queries, targets, top=25):
     with open_searcher("builtin", 2) as searcher:
         proteins = [Protein(f"{number:05}", sequence) for number, sequence in enumerate(targets)]
         return list(SequenceIndex(proteins, searcher, Relation(0.3)).search(queries, top=top))
+
+
+def mask(sequences):
+    with ThreadPoolExecutor(1) as pool:
+        encoded = encode(sequences, pool)
+    return [letters(encoded.sequence(number)[1]).decode() for number in range(len(encoded))]
 
 
 def exhaustive(queries, targets):
@@ -125,6 +138,56 @@ def test_a_relative_is_found_behind_any_number_of_better_hits():
     )
     assert (without.related, with_relative.related) == (False, True)
     assert with_relative.rows[0] < len(sharers)
+
+
+@pytest.mark.parametrize("identity", [0.3, 0.6, 0.9])
+def test_the_band_and_the_plain_pass_count_alike(identity):
+    query = protein("query", 300)
+    targets = [evolved(query, identity, seed) for seed in range(40)]
+    targets += [target[:150] + protein(gap, gap) + target[150:] for gap, target in enumerate(targets, 20)]
+    with ThreadPoolExecutor(1) as pool:
+        encoded, plain = encode(targets, pool), plain_codes(query)
+    ends = find_ends(plain, encoded.plain, encoded.starts, np.arange(len(targets)))
+    same = []
+    for number, (score, query_stop, target_stop) in enumerate(ends.tolist()):
+        ours, theirs = plain[:query_stop], encoded.sequence(number)[0][:target_stop]
+        cell, *spans = _trace(ours, theirs, ours, theirs, score, query_stop, target_stop)
+        same.append(trace_in_band(ours, theirs, ours, theirs, score) == (cell % _SCORE, *spans))
+    # Each can overlook an equally good path that strays far.
+    assert sum(same) >= len(same) - 2
+
+
+def test_repeats_have_tantan_s_probabilities():
+    finder = pytantan.RepeatFinder(pytantan.default_scoring_matrix(protein=True), protein=True)
+    real = pl.read_parquet(BUNDLED / "demo" / "go.parquet")["sequence"].head(200)
+    for sequence in map(scorable, [*real, "A", "XXXXBZBZBZ", "W" * 3000 + protein(0, 30_000), protein(1, 50) * 9]):
+        theirs = np.array(finder.get_probabilities(sequence))
+        assert repeat_chances(plain_codes(sequence)) == pytest.approx(theirs, abs=1e-3)
+
+
+def test_a_crowd_of_mutants_gives_the_best_hits_of_an_exhaustive_search():
+    wild = protein("wild", 120)
+    mutants = [wild[:at] + letter + wild[at + 1 :] for at in range(120) for letter in "AKW" if letter != wild[at]]
+    queries = [mutants.pop(100), "MK" + mutants.pop(200), evolved(wild, 0.5), protein("other", 100)]
+    with ThreadPoolExecutor(1) as pool:
+        assert len(Crowds(encode(mutants, pool)).searched) < 10
+    for hits, scores in zip(search(queries, mutants, top=5), exhaustive(queries, mutants), strict=True):
+        assert hits.alignments[:, 0].tolist() == sorted(scores.values(), reverse=True)[:5]
+
+
+def test_targets_with_too_many_matches_are_taken_fewer_at_a_time(monkeypatch):
+    family = [evolved(protein("family", 300), 0.9, seed) for seed in range(80)]
+    expected = [(hits.rows.tolist(), hits.alignments.tolist()) for hits in search(family[:70], family[70:])]
+    monkeypatch.setattr("protassay.alignment.diagonals._MOST_MATCHES", 9000)
+    assert [(hits.rows.tolist(), hits.alignments.tolist()) for hits in search(family[:70], family[70:])] == expected
+
+
+def test_the_candidates_of_stored_questions_are_those_of_the_first_release():
+    fragments = pl.read_parquet(BUNDLED / "demo" / "fragments.parquet")["seq_fragment"].sort().to_list()
+    with ThreadPoolExecutor(2) as pool:
+        encoded = encode([each.replace("|", "") for each in fragments[:1500]], pool)
+        found = np.concatenate(list(unchanging_candidates(encoded, encoded, pool)))
+    assert zlib.crc32(found.tobytes()) == 2822010766
 
 
 def test_tandem_domains_are_not_masked_but_simple_repeats_are():

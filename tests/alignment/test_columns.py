@@ -3,8 +3,8 @@ from itertools import pairwise
 import pyopal
 import pytest
 
-from protassay.alignment.columns import align_pair, paired_positions
 from protassay.alignment.alphabet import ALIGNER, BLOSUM62, GAP_EXTEND, GAP_OPEN
+from protassay.alignment.columns import align_pair, paired_positions
 from protassay.alignment.residues import plain_codes
 from tests.support.tables import evolved, protein
 

@@ -54,7 +54,7 @@ def test_a_full_disk_gives_one_line_and_leaves_the_earlier_output_whole(name):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_an_unwritable_output_fails_before_any_search(name, monkeypatch):
-    monkeypatch.setattr("protassay.alignment.residues.pytantan", None)
+    monkeypatch.setattr("protassay.alignment.residues.mask_repeats", None)
     done = run(*COMMANDS[name], "--out", f"go.jsonl/{name}")
     assert done.exit_code == 2
     assert "cannot be used as a folder" in done.stderr

@@ -25,7 +25,9 @@ _Scores = NDArray[np.int16]
 
 
 @compiled
-def trace_in_band(query: Codes, target: Codes, plain_query: Codes, plain_target: Codes, score: int) -> tuple[int, int, int]:
+def trace_in_band(
+    query: Codes, target: Codes, plain_query: Codes, plain_target: Codes, score: int
+) -> tuple[int, int, int]:
     """Return the counts of the alignment that ends where both sequences do, and how many residues of each it spans.
 
     Return zeros for one that no band holds, or whose score is too high.
@@ -84,7 +86,14 @@ def _fill(query: Codes, backwards: Codes, rows: int, width: int, score: int, mem
 
 @compiled
 def _walk(
-    query: Codes, target: Codes, plain_query: Codes, plain_target: Codes, last: int, width: int, score: int, cells: _Scores
+    query: Codes,
+    target: Codes,
+    plain_query: Codes,
+    plain_target: Codes,
+    last: int,
+    width: int,
+    score: int,
+    cells: _Scores,
 ) -> tuple[int, int, int]:
     """Follow every optimal path from the last row to the origin, the furthest first, merging those that meet."""
     paths, count, most = np.empty((_MOST_PATHS + 2 * width, 2), np.int64), 0, (1 << _SPAN_BITS) - 1

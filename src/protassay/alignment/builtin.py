@@ -46,7 +46,7 @@ class BuiltinEngine:
 
 
 def unchanging_candidates(queries: Residues, targets: Residues, executor: Executor) -> Iterator[Indices]:
-    """Yield the same candidates in the same order in every release, since stored questions are built again from them."""
+    """Yield the same candidates in the same order in every release: stored questions are rebuilt from them."""
     for block in queries.blocks(_QUERY_BLOCK):
         for rows in _segments(queries[block], targets, np.arange(len(targets)), _UNCHANGING, executor):
             yield rows[:, TARGET].astype(np.int64)
@@ -57,7 +57,9 @@ def _segments(
 ) -> list[seeds.Int32s]:
     """Return for each query a row for each promising target, highest score first."""
     parts = [searched[block] for block in cut(np.append(0, np.cumsum(targets.lengths[searched])), _TARGET_BLOCK)]
-    found = list(executor.map(_Scanner(queries, filters, len(targets.plain)), (Selection(targets, part) for part in parts)))
+    found = list(
+        executor.map(_Scanner(queries, filters, len(targets.plain)), (Selection(targets, part) for part in parts))
+    )
     for part, rows in zip(parts, found, strict=True):
         rows[:, TARGET] = part[rows[:, TARGET]]
     rows = np.concatenate([np.empty((0, 4), np.int32), *found])
@@ -66,7 +68,7 @@ def _segments(
 
 
 def _likeliest_first(rows: seeds.Int32s, query: Codes, crowds: Crowds, before: int | None) -> Indices:
-    """Put each crowd's members in its leader's place. A few of those `before` a sequence are enough to join it to them."""
+    """Put each crowd's members in its leader's place. A few of those `before` a sequence join it to them all."""
     if not (led := crowds.is_led[rows[:, TARGET]]).any():
         return rows[:, TARGET].astype(np.int64)
     targets, scores = [rows[~led, TARGET].astype(np.int64)], [rows[~led, SCORE].astype(np.int64)]
@@ -76,7 +78,8 @@ def _likeliest_first(rows: seeds.Int32s, query: Codes, crowds: Crowds, before: i
             members = scattered(members[: np.searchsorted(members, before)], _MOST_OF_A_CROWD, before)
         targets.append(members)
         scores.append(crowds.scores(query, members, diagonal))
-    return np.sort(np.concatenate(targets) - (np.concatenate(scores) << 32)) & 0xFFFFFFFF
+    ranked: Indices = np.sort(np.concatenate(targets) - (np.concatenate(scores) << 32)) & 0xFFFFFFFF
+    return ranked
 
 
 class _Scanner:

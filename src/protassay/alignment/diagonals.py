@@ -40,14 +40,23 @@ def find_segments(queries: Strip, indexes: Sequence[SeedIndex], targets: Strip, 
             matches = np.resize(matches, (4 * len(matches), 3))
         count = more
     best = np.zeros((len(queries.starts), 6), np.int32)
-    return _best_segments(_by_position(matches[:count], len(targets.codes)), queries, targets, filters.least_score, best)
+    return _best_segments(
+        _by_position(matches[:count], len(targets.codes)), queries, targets, filters.least_score, best
+    )
 
 
 @compiled
 def _add_matches(
-    queries: Strip, index: SeedIndex, targets: Strip, positions: Int32s, keys: Int32s, filters: Filters, matches: Int32s, count: int
+    queries: Strip,
+    index: SeedIndex,
+    targets: Strip,
+    positions: Int32s,
+    keys: Int32s,
+    filters: Filters,
+    matches: Int32s,
+    count: int,
 ) -> int:
-    """Append the query's position, the target's and the window's score. Return the new count, or -1 for lack of room."""
+    """Append both positions and the window's score. Return the new count, or -1 for lack of room."""
     groups = np.empty((_BATCH + len(index.positions) // FINGERPRINTS_AT_ONCE + 2, 2), np.int64)
     scores, seed = np.zeros((_WINDOW + 1) * LANES, np.int16), np.int64(0)
     while seed < len(positions):
@@ -55,8 +64,12 @@ def _add_matches(
         for first in range(0, found, _BATCH):
             if count + _BATCH * FINGERPRINTS_AT_ONCE > len(matches):
                 return -1
-            size = _spell_out(groups[first : min(first + _BATCH, found)], index.positions, queries.codes, matches[count:])
-            count += _keep_by_window(matches[count : count + size], queries.codes, targets.codes, filters.least_window_score, scores)
+            size = _spell_out(
+                groups[first : min(first + _BATCH, found)], index.positions, queries.codes, matches[count:]
+            )
+            count += _keep_by_window(
+                matches[count : count + size], queries.codes, targets.codes, filters.least_window_score, scores
+            )
     return count
 
 
@@ -113,7 +126,11 @@ def _by_position(matches: Int32s, size: int) -> Int32s:
     for match in range(len(matches)):
         place = np.uint32(places[np.uint32(matches[match, 1])])
         places[np.uint32(matches[match, 1])] += 1
-        ordered[place, 0], ordered[place, 1], ordered[place, 2] = matches[match, 0], matches[match, 1], matches[match, 2]
+        ordered[place, 0], ordered[place, 1], ordered[place, 2] = (
+            matches[match, 0],
+            matches[match, 1],
+            matches[match, 2],
+        )
     return ordered
 
 
@@ -161,23 +178,31 @@ def _extend(first: Codes, at: int, second: Codes, other_at: int, step: int) -> t
 
 @compiled
 def band_scores(rows: Int32s, queries: Strip, targets: Strip, enough: Indices) -> Indices:
-    """Estimate each pair's score with gaps near its segment, unless it has enough for its query. Most chance segments gain nothing from them.
+    """Estimate each pair's score with gaps near its segment, unless it has enough. Chance segments gain little.
 
     Lane k follows the diagonal k - 16 away. A gap in either direction moves one lane a row, which spares the scan
     along the row at the price of a few columns.
     """
     found, like = np.empty(len(rows), np.int64), np.empty(0, np.int16)
-    zero, opening, extending = simd.splat(like, 0), simd.splat(like, GAP_OPEN + GAP_EXTEND), simd.splat(like, GAP_EXTEND)
+    zero, opening, extending = (
+        simd.splat(like, 0),
+        simd.splat(like, GAP_OPEN + GAP_EXTEND),
+        simd.splat(like, GAP_EXTEND),
+    )
     for row in range(len(rows)):
         query, target, diagonal = rows[row, QUERY], rows[row, TARGET], rows[row, DIAGONAL]
         found[row] = rows[row, SCORE]
         if found[row] >= enough[query]:
             continue
-        start = max(rows[row, _START] - _BAND_REACH, targets.starts[target] - LANES // 2, queries.starts[query] + diagonal)
+        start = max(
+            rows[row, _START] - _BAND_REACH, targets.starts[target] - LANES // 2, queries.starts[query] + diagonal
+        )
         stop = min(rows[row, _STOP] + _BAND_REACH, targets.stops[target] + LANES // 2, queries.stops[query] + diagonal)
         cells = top = down = up = zero
         for position in range(start, stop):
-            scores = simd.look_up(PADDED_SCORES, queries.codes[position - diagonal], targets.codes, position - LANES // 2)
+            scores = simd.look_up(
+                PADDED_SCORES, queries.codes[position - diagonal], targets.codes, position - LANES // 2
+            )
             opened = simd.subtract_to_zero(cells, opening)
             down = simd.next_lanes(simd.maximum(simd.subtract(down, extending), opened), zero)
             up = simd.shift_1(simd.maximum(simd.subtract(up, extending), opened))

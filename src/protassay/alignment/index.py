@@ -113,7 +113,7 @@ class SequenceIndex:
         ):
             asked = sequences[numbers.start : numbers.stop]
             codes = [queries.sequence(number) for number in numbers]
-            certain = list(searcher.executor.map(self._certain, asked, (plain for plain, _ in codes)))
+            certain = self._certain(asked, [plain for plain, _ in codes])
             comparisons = [
                 Comparison(*query, self.targets, candidates[~np.isin(candidates, list(known))] if known else candidates)
                 for query, candidates, known in zip(codes, proposed, certain, strict=True)
@@ -124,12 +124,13 @@ class SequenceIndex:
                 hits += ((int(comparison.candidates[place]), alignment, related) for place, alignment, related in found)
                 yield self._ranked(sequence, hits, top)
 
-    def _certain(self, sequence: str, plain: Codes) -> dict[int, Alignment]:
+    def _certain(self, sequences: Sequence[str], plains: Sequence[Codes]) -> list[dict[int, Alignment]]:
         """Return the relatives that no engine need propose."""
-        certain = dict(self._peptides.matches(plain))
-        # Masking can leave nothing of a repeat to align, even with its own copy.
-        if (same := self._number_of.get(sequence)) is not None:
-            certain[same] = self_alignment(plain)
+        certain = self._peptides.matches(plains, self._searcher.executor)
+        for sequence, plain, known in zip(sequences, plains, certain, strict=True):
+            # Masking can leave nothing of a repeat to align, even with its own copy.
+            if (same := self._number_of.get(sequence)) is not None:
+                known[same] = self_alignment(plain)
         return certain
 
     def _ranked(self, sequence: str, aligned: Sequence[Aligned], top: int) -> Hits:

@@ -89,15 +89,12 @@ def _prepared(
     searcher: Searcher,
 ) -> tuple[list[Comparison], list[Indices]]:
     """Return what is to be aligned for each query, and the targets that the peptide rule relates to it."""
-
-    def by_peptide_rule(comparison: Comparison) -> Indices:
-        return np.array([target for target, _ in peptides.matches(comparison.plain)], np.int64)
-
     comparisons = [
         Comparison(*queries.sequence(number), targets, candidates)
         for number, candidates in zip(numbers, proposed, strict=True)
     ]
-    return comparisons, list(searcher.executor.map(by_peptide_rule, comparisons))
+    certain = peptides.matches([each.plain for each in comparisons], searcher.executor)
+    return comparisons, [np.array(list(each), np.int64) for each in certain]
 
 
 def _links(

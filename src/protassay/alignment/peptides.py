@@ -1,18 +1,21 @@
 """Matches between sequences too short for seeds and E-values, judged by identity alone."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from itertools import chain
 
 import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import LCSseq
 
-from protassay.alignment.residues import Codes, Residues, letters
+from protassay.alignment.residues import Codes, Indices, Residues, letters
 from protassay.alignment.smith_waterman import find_ends
 from protassay.alignment.traceback import Alignment, trace
 
 _PEPTIDE_LENGTH = 30
 _PARTNER_LENGTH = 60
 _IDENTITY = 0.8
+_QUERIES_AT_ONCE = 64
 
 
 def is_peptide_match(alignment: Alignment, query_length: int, target_length: int) -> bool:
@@ -27,16 +30,31 @@ class PeptideIndex:
         self._lengths = targets.lengths[self._numbers]
         self._letters = [letters(targets.sequence(number)[0]) for number in self._numbers.tolist()]
 
-    def matches(self, query: Codes) -> Iterator[tuple[int, Alignment]]:
-        """Yield every target that the peptide rule relates to the query. Nothing is masked."""
-        if len(query) >= _PARTNER_LENGTH or not self._letters:
-            return
-        # No alignment has more identities than the longest common subsequence, which is far cheaper.
-        most_identical = process.cdist([letters(query)], self._letters, scorer=LCSseq.similarity)[0]
-        shorter = np.minimum(self._lengths, len(query))
-        numbers = self._numbers[(shorter < _PEPTIDE_LENGTH) & (most_identical / shorter >= _IDENTITY)]
-        ends = find_ends(query, self._targets.plain, self._targets.starts, numbers)
-        numbers, ends = numbers[ends[:, 0] > 0], ends[ends[:, 0] > 0]
-        for number, alignment in zip(numbers.tolist(), trace(query, query, self._targets, numbers, ends), strict=True):
-            if alignment.identical / min(len(query), self._targets.lengths[number]) >= _IDENTITY:
-                yield number, alignment
+    def matches(self, queries: Sequence[Codes], executor: Executor) -> list[dict[int, Alignment]]:
+        """Return for each query every target that the peptide rule relates to it. Nothing is masked."""
+        short = [at for at, query in enumerate(queries) if len(query) < _PARTNER_LENGTH and self._letters]
+        short.sort(key=lambda at: len(queries[at]))
+        batches = (short[at : at + _QUERIES_AT_ONCE] for at in range(0, len(short), _QUERIES_AT_ONCE))
+        found = executor.map(self._matches, ([queries[at] for at in batch] for batch in batches))
+        by_query = dict(zip(short, chain.from_iterable(found), strict=True))
+        return [by_query.get(at, {}) for at in range(len(queries))]
+
+    def _matches(self, queries: Sequence[Codes]) -> list[dict[int, Alignment]]:
+        # No alignment has more identities than the longest common subsequence, which is far cheaper in batches.
+        most = process.cdist(list(map(letters, queries)), self._letters, scorer=LCSseq.similarity, dtype=np.uint8)
+        least = {length: self._least_identical(length) for length in set(map(len, queries))}
+        possible = (np.flatnonzero(row >= least[len(query)]) for query, row in zip(queries, most, strict=True))
+        return [self._aligned(query, at, least[len(query)][at]) for query, at in zip(queries, possible, strict=True)]
+
+    def _least_identical(self, query_length: int) -> Codes:
+        shorter = np.minimum(self._lengths, query_length)
+        return np.where(shorter < _PEPTIDE_LENGTH, np.ceil(_IDENTITY * shorter - 1e-9), 255).astype(np.uint8)
+
+    def _aligned(self, query: Codes, places: Indices, least: Codes) -> dict[int, Alignment]:
+        if not len(places):
+            return {}
+        ends = find_ends(query, self._targets.plain, self._targets.starts, numbers := self._numbers[places])
+        long_enough = ends[:, 1:].min(axis=1) >= least
+        alignments = trace(query, query, self._targets, numbers[long_enough], ends[long_enough])
+        found = zip(numbers[long_enough].tolist(), alignments, least[long_enough].tolist(), strict=True)
+        return {number: alignment for number, alignment, needed in found if alignment.identical >= needed}

@@ -85,7 +85,9 @@ def encode(sequences: Sequence[str], executor: Executor, *, lightly: bool = Fals
     """`lightly` asks for the certainty that DIAMOND and MMseqs2 mask at, instead of tantan's default."""
     plain = plain_codes("".join(sequences))
     whole = Residues(plain, plain, np.cumsum([0, *map(len, sequences)], dtype=np.int64))
-    masked = executor.map(partial(_masked, 0.9 if lightly else 0.5), map(whole.__getitem__, whole.blocks(_MASKED_AT_ONCE)))
+    masked = executor.map(
+        partial(_masked, 0.9 if lightly else 0.5), map(whole.__getitem__, whole.blocks(_MASKED_AT_ONCE))
+    )
     return Residues(plain, np.concatenate([plain[:0], *masked]), whole.starts)
 
 

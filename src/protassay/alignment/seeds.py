@@ -147,7 +147,14 @@ def _fingerprint(planes: Indices, position: int) -> tuple[int, int]:
 
 @compiled
 def match_seeds(
-    index: SeedIndex, planes: Indices, positions: Int32s, keys: Int32s, most: int, start: int, batch: int, found: Indices
+    index: SeedIndex,
+    planes: Indices,
+    positions: Int32s,
+    keys: Int32s,
+    most: int,
+    start: int,
+    batch: int,
+    found: Indices,
 ) -> tuple[int, int]:
     """Fill `found` with about a batch of groups of matches; return their count, and the target seed to go on from.
 

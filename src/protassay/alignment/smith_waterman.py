@@ -62,7 +62,11 @@ def _find_end(memory: _Memory, segments: int, target: Codes, limit: int) -> tupl
     size = segments * LANES
     gaps = len(BLOSUM62) * size
     previous, current, kept = gaps + size, gaps + 2 * size, gaps + 3 * size
-    zero, opening, extending = simd.splat(memory, 0), simd.splat(memory, GAP_OPEN + GAP_EXTEND), simd.splat(memory, GAP_EXTEND)
+    zero, opening, extending = (
+        simd.splat(memory, 0),
+        simd.splat(memory, GAP_OPEN + GAP_EXTEND),
+        simd.splat(memory, GAP_EXTEND),
+    )
     for at in range(gaps, current, LANES):
         simd.store(memory, at, zero)
     across_lane = segments * GAP_EXTEND
@@ -90,7 +94,9 @@ def _find_end(memory: _Memory, segments: int, target: Codes, limit: int) -> tupl
         carried = simd.maximum(carried, simd.subtract(simd.shift_2(carried), simd.splat(memory, 2 * across_lane)))
         carried = simd.maximum(carried, simd.subtract(simd.shift_4(carried), simd.splat(memory, 4 * across_lane)))
         carried = simd.maximum(carried, simd.subtract(simd.shift_8(carried), simd.splat(memory, 8 * across_lane)))
-        carried = simd.maximum(carried, simd.subtract_to_zero(simd.shift_16(carried), simd.splat(memory, 16 * across_lane)))
+        carried = simd.maximum(
+            carried, simd.subtract_to_zero(simd.shift_16(carried), simd.splat(memory, 16 * across_lane))
+        )
         if simd.greater_lanes(top, simd.splat(memory, best)):
             best, best_stop, best_column = simd.highest(top), stop, current
             if best > limit:

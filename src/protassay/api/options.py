@@ -70,6 +70,7 @@ class Frame(Protocol):
 
 Data = AnyPath | Frame
 _Seed = Annotated[int, Option("N", "Seeds every random choice.", 0, NOT_NEGATIVE)]
+_Scheduler = Annotated[str | None, Option("ADDRESS", "A Dask scheduler whose workers search and embed.")]
 _Threads = Annotated[int | None, Option("N", "Cores to use; all by default. Changes no result.", rule=POSITIVE)]
 _Train = Annotated[Data | None, Option("DATA", "Training rows, if not DATA's own train split.")]
 _Split = Annotated[str | None, Option("NAME", "The split to evaluate, if not test; or a fold, such as fold2.")]
@@ -107,7 +108,7 @@ class _Table(_Columns, total=False):
 
 class _Searching(TypedDict, total=False):
     engine: Annotated[str, Option.choice("builtin|mmseqs|diamond", "What finds the sequences to align.")]
-    scheduler: Annotated[str | None, Option("ADDRESS", "A Dask scheduler whose workers search and embed.")]
+    scheduler: _Scheduler
     threads: _Threads
 
 
@@ -325,6 +326,7 @@ class McqBuildOptions(_Columns, DemoOptions, total=False):
     fasta: Annotated[AnyPath | None, Option("FILE", "InterProScan: the proteins that were scanned.")]
     entry_type: Annotated[str | None, Option("TYPE", "InterProScan: such as Domain or Active_site.")]
     drop_unknown: Annotated[bool, Option("", "Leave out labels that the entry list lacks.", False)]
+    scheduler: _Scheduler
 
 
 class McqVerifyOptions(TypedDict, total=False):

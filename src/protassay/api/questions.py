@@ -61,9 +61,9 @@ def mcq_build(
             raise InputError(f"{pool}: the entry list lacks {listing(lacking, 30)}; use its release, or --drop-unknown")
         labels = [label for label in labels or () if label in known.names]
     prepare_output(table, [*gathered.files, *files.values()])
-    questions = Builder(known, recipe.annotation, distractors, labels, seed, options["threads"]).build(
-        gathered.fragments
-    )
+    questions = Builder(
+        known, recipe.annotation, distractors, labels, seed, options["threads"], options["scheduler"]
+    ).build(gathered.fragments)
     inputs = [
         *(("fragments", pinned(file), file) for file in gathered.files),
         *((role, named[role], files[role]) for role in files),

@@ -3,8 +3,10 @@
 import atexit
 import gc
 import io
+import os
 import signal
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -61,4 +63,12 @@ def main() -> None:
             signal.signal(stop, lambda number, frame: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="protassay")
+    try:
+        app(prog_name="protassay")
+    except SystemExit as ending:
+        if isinstance(ending.code, int) and ending.code > 128:
+            # Files are closed by now. Python would go on to wait for every thread, and a compiled loop cannot be stopped.
+            with suppress(OSError):
+                sys.stdout.flush()
+            os._exit(ending.code)
+        raise

@@ -9,12 +9,16 @@ from contextlib import contextmanager
 
 @contextmanager
 def thread_pool(threads: int | None) -> Iterator[Executor]:
-    """Yield a pool that drops its queue on an error, so that Ctrl-C acts at once."""
+    """Yield a pool that drops its queue on an error, and on Ctrl-C does not wait for running work either."""
     pool = ThreadPoolExecutor(threads or usable_cores())
+    waits = True
     try:
         yield pool
+    except (KeyboardInterrupt, SystemExit):
+        waits = False
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(waits, cancel_futures=True)
 
 
 def usable_cores() -> int:

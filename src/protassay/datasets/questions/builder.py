@@ -33,6 +33,7 @@ class Builder:
     """Sorted; by default the fragments' labels."""
     seed: int = 0
     threads: int | None = None
+    scheduler: str | None = None
 
     def build(self, fragments: Sequence[Fragment]) -> list[QuestionRow]:
         labels = sorted({fragment.entry for fragment in fragments})
@@ -85,7 +86,7 @@ class Builder:
         )
         wishes: Sequence[dict[str, float]] = [{}] * len(distinct)
         if self.distractors == "hard":
-            with open_searcher("builtin", self.threads) as searcher:
+            with open_searcher("builtin", self.threads, self.scheduler) as searcher:
                 wishes = confusions(distinct, self.entries, searcher)
         second_answers, by_split = SecondAnswers(distinct, self.entries), defaultdict(list)
         for fragment, wished in zip(distinct, wishes, strict=True):

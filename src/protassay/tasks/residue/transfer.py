@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from protassay.alignment.columns import paired_positions
 from protassay.alignment.alphabet import BLOSUM62
+from protassay.alignment.columns import paired_positions
 from protassay.alignment.residues import Codes, plain_codes
 from protassay.alignment.traceback import Alignment
 from protassay.core.example import Annotated
