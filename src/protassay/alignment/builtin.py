@@ -111,4 +111,4 @@ class _Scanner:
             return np.concatenate([first, second])
         rows = rows[diagonals.band_scores(rows, queries, targets, self._enough) >= self._enough[rows[:, QUERY]]]
         rows[:, DIAGONAL] -= targets.starts[rows[:, TARGET]] - queries.starts[rows[:, QUERY]]
-        return rows[:, : DIAGONAL + 1].copy()
+        return np.array(rows[:, : DIAGONAL + 1], np.int32)

@@ -10,7 +10,7 @@ from protassay.alignment import simd
 from protassay.alignment.alphabet import GAP_EXTEND, GAP_OPEN, PADDED_SCORES, Codes, Indices
 from protassay.alignment.seeds import Int32s, SeedIndex, Strip, match_seeds, sorted_seeds
 from protassay.alignment.simd import FINGERPRINTS_AT_ONCE, LANES
-from protassay.core.jit import compiled, inlined
+from protassay.core.jit import compiled, inlined, wide
 
 _WINDOW_BEFORE, _WINDOW = 16, 40
 _X_DROP = 20
@@ -58,7 +58,7 @@ def _add_matches(
 ) -> int:
     """Append both positions and the window's score. Return the new count, or -1 for lack of room."""
     groups = np.empty((_BATCH + len(index.positions) // FINGERPRINTS_AT_ONCE + 2, 2), np.int64)
-    scores, seed = np.zeros((_WINDOW + 1) * LANES, np.int16), np.int64(0)
+    scores, seed = np.zeros((_WINDOW + 1) * LANES, np.int16), wide(0)
     while seed < len(positions):
         found, seed = match_seeds(index, targets.planes, positions, keys, filters.most_mismatches, seed, _BATCH, groups)
         for first in range(0, found, _BATCH):
@@ -145,7 +145,7 @@ def _best_segments(matches: Int32s, queries: Strip, targets: Strip, least: int, 
             soon = matches[min(match + 8, len(matches) - 1), 0]
             simd.prefetch(owners, soon)
             simd.prefetch(ours, soon)
-            at, other_at, window = np.int64(matches[match, 0]), np.int64(matches[match, 1]), matches[match, 2]
+            at, other_at, window = wide(matches[match, 0]), wide(matches[match, 1]), matches[match, 2]
             query, match = np.uint32(owners[at]), match + 1
             if other_at < best[query, _STOP] and other_at - at == best[query, DIAGONAL]:
                 continue

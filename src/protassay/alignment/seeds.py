@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from protassay.alignment import simd
 from protassay.alignment.alphabet import ALPHABET, PADDING, Codes, Indices
 from protassay.alignment.residues import Residues
-from protassay.core.jit import compiled, inlined
+from protassay.core.jit import compiled, inlined, wide
 
 _GROUPS = ("KR", "EDQ", "N", "C", "G", "H", "ILVM", "FY", "W", "P", "ST", "A")
 _SHAPES = ("1101011", "111000101", "10110000011")
@@ -118,9 +118,9 @@ def _sort_seeds(
         bounds[slot] = before
     for position in range(len(keys)):
         if keys[position] >= 0:
-            slot = np.uint32(keys[position] + 1)
-            positions[np.uint32(bounds[slot])], ordered[np.uint32(bounds[slot])] = position, keys[position]
-            bounds[slot] += 1
+            after = np.uint32(keys[position] + 1)
+            positions[np.uint32(bounds[after])], ordered[np.uint32(bounds[after])] = position, keys[position]
+            bounds[after] += 1
 
 
 def index_seeds(strip: Strip, shape: int) -> SeedIndex:
@@ -168,7 +168,7 @@ def match_seeds(
             return count, seed
         position, key = positions[np.uint64(seed)], keys[np.uint64(seed)]
         low, high = _fingerprint(planes, position)
-        entry, end = np.int64(bounds[np.uint64(key)]), np.int64(bounds[np.uint64(key + 1)])
+        entry, end = wide(bounds[np.uint64(key)]), wide(bounds[np.uint64(key + 1)])
         while True:
             similar = simd.similar_fingerprints(lows, highs, entry, low, high, most)
             similar &= (1 << min(end - entry, simd.FINGERPRINTS_AT_ONCE)) - 1

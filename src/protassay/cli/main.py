@@ -67,7 +67,7 @@ def main() -> None:
         app(prog_name="protassay")
     except SystemExit as ending:
         if isinstance(ending.code, int) and ending.code > 128:
-            # Files are closed by now. Python would go on to wait for every thread, and a compiled loop cannot be stopped.
+            # Files are closed by now. Python would wait for every thread, and a compiled loop cannot be stopped.
             with suppress(OSError):
                 sys.stdout.flush()
             os._exit(ending.code)

@@ -5,9 +5,12 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+wide = cast(Callable[[Any], int], np.int64)
+"""Widen an integer in compiled code, where a variable that changes its type costs a second compilation."""
 
 
 class _OptionalCache(FunctionCache):  # type: ignore[misc]
