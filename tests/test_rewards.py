@@ -72,7 +72,7 @@ def test_threads_share_their_tables_and_a_later_process_builds_only_a_damaged_on
     def writes_and_files():
         environment = os.environ | {"PROTASSAY_CACHE": str(tmp_path)}
         opened = subprocess.check_output([sys.executable, "-c", THREADS], env=environment, text=True)
-        return opened.count("w"), len(list(tmp_path.glob("*/*.json")))
+        return opened.count("w"), len(list(tmp_path.glob("*/*.entry")))
 
     assert writes_and_files() == (3, 3)
     assert writes_and_files() == (0, 3)

@@ -49,8 +49,9 @@ from protassay.models.request import read_request
 from protassay.models.specs import make_client
 from protassay.reports.html import write_report
 from protassay.retrieval.rapm import Fusion
+from protassay.runs.baselines import run_baselines
 from protassay.runs.dry_run import rehearse
-from protassay.runs.evaluation import ask_models, assess, keep_wording, plan_jobs, result_name, resumed
+from protassay.runs.evaluation import ask_models, assess, baselines_beside, keep_wording, plan_jobs, result_name, resumed
 from protassay.runs.folder import RunFolder, describe_run
 from protassay.runs.given import ExampleIds, GivenReplies, with_id_notes
 from protassay.runs.grading import Graded
@@ -128,12 +129,11 @@ def evaluate(
             )
         if judge:
             judge.check()
-        with claimed(out) as folder:
-            # Models go before the baselines, so that a bad key shows within seconds.
+        with claimed(out) as folder, baselines_beside(run, jobs, judge) as baselines:
             answers, manifest = ask_models(run, jobs, manifest, folder, fresh=options["fresh"])
             _require_distinct([*answers, *(predictor.name for predictor in predictors)])
             answers |= {predictor.name: [predict_own(run, predictor)] for predictor in predictors}
-            return _show(assess(run, answers, manifest, folder, judge), folder)
+            return _show(assess(run, answers, baselines(), manifest, folder, judge), folder)
 
 
 @public
@@ -181,9 +181,8 @@ def score(
                 folder.earlier_run("score")
                 write_stored(folder.manifest, manifest)
                 write_replies(folder.replies, chain(*chain(*chain(*answers.values()))))
-            return _show(
-                with_id_notes(assess(run, answers, manifest, folder, judge), given, [*notes, *finder.notes]), folder
-            )
+            summary = assess(run, answers, run_baselines(run, is_judged=bool(judge)), manifest, folder, judge)
+            return _show(with_id_notes(summary, given, [*notes, *finder.notes]), folder)
 
 
 @public

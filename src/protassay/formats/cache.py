@@ -1,47 +1,92 @@
 """The user's cache folder. Whatever is in it can be made again, so a cache that fails only costs time."""
 
+import functools
 import hashlib
 import json
 import os
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from importlib import metadata
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, cast
 
 from platformdirs import user_cache_path
 
 from protassay.core.errors import InputError
-from protassay.formats.files import file_digest, make_folder, write_bytes
+from protassay.formats.files import BUNDLED, make_folder, write_bytes
+
+MOST_BYTES = 2_000_000_000
+"""Of all entries together. Downloads and embeddings, which cost far more to get again, are no entries."""
+_LIBRARIES = ("lightgbm", "numba", "numpy", "polars", "scipy", "tokenizers")
+_Document = TypeVar("_Document")
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("PROTASSAY_CACHE") or user_cache_path("protassay"))
 
 
-def read_cached(name: str) -> Any:
-    """Return the JSON document kept under this name, or None."""
+@functools.cache
+def code_version() -> str:
+    """Return a digest of protassay's code and data, and of the versions of the libraries that shape its results."""
+    digest, package = hashlib.sha256(repr([sys.version, *map(metadata.version, _LIBRARIES)]).encode()), BUNDLED.parent
+    for path in sorted({*package.rglob("*.py"), *filter(Path.is_file, BUNDLED.iterdir())}):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def content_digest(parts: Iterable[object]) -> str:
+    """Return a digest of values that their `repr` shows whole and in one order, unlike an array or a set."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(f"{part!r}\n".encode(errors="backslashreplace"))
+    return digest.hexdigest()
+
+
+def read_entry(name: str) -> bytes | None:
+    """Return what this same code kept under a name, "KIND/DIGEST OF ITS INPUTS", if it is still there and whole."""
+    path = _entry_path(name)
     try:
-        return json.loads((cache_folder() / name).read_bytes())
-    except (OSError, ValueError):
+        checksum, _, content = path.read_bytes().partition(b"\n")
+    except OSError:
         return None
+    with suppress(OSError):
+        os.utime(path)
+    return content if checksum == _checksum(path, content) else None
 
 
-def write_cached(name: str, document: object) -> None:
-    path = cache_folder() / name
+def write_entry(name: str, content: bytes) -> None:
+    path = _entry_path(name)
     with suppress(InputError, OSError):
         make_folder(path.parent)
-        write_bytes(path, json.dumps(document, separators=(",", ":")).encode())
+        write_bytes(path, b"\n".join([_checksum(path, content), content]))
+        _drop_least_used()
 
 
-def cached_table(name: str, sources: Iterable[str | Path], build: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """Return what `build` gave before. `sources` are the files, of data and of code, that decide it."""
-    digests = "".join(file_digest(Path(source)) for source in sources)
-    path = f"tables/{name}-{hashlib.sha256(digests.encode()).hexdigest()[:32]}.json"
-    if isinstance(stored := read_cached(path), dict):
-        return stored
-    write_cached(path, table := build())
-    return table
+def _entry_path(name: str) -> Path:
+    return cache_folder() / name.partition("/")[0] / f"{content_digest([code_version(), name])[:32]}.entry"
+
+
+def _checksum(path: Path, content: bytes) -> bytes:
+    digest = hashlib.sha256(path.name.encode())
+    digest.update(content)
+    return digest.hexdigest().encode()
+
+
+def _drop_least_used() -> None:
+    entries, total = {path: path.stat() for path in cache_folder().glob(f"*/{'[0-9a-f]' * 32}.entry")}, 0
+    for path in sorted(entries, key=lambda path: -entries[path].st_mtime_ns):
+        if (total := total + entries[path].st_size) > MOST_BYTES:
+            path.unlink(missing_ok=True)
+
+
+def cached(name: str, build: Callable[[], _Document]) -> _Document:
+    """Return the JSON document that `build` gave before under this name, or else what it gives now."""
+    if (content := read_entry(name)) is None:
+        write_entry(name, json.dumps(document := build(), separators=(",", ":")).encode())
+        return document
+    return cast("_Document", json.loads(content))
 
 
 def local_copy(source: str | PathLike[str]) -> Path:

@@ -14,13 +14,12 @@ from pathlib import Path
 
 from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.ontology import Ontology
-from protassay.formats.cache import local_copy, read_cached, write_cached
+from protassay.formats.cache import cached, local_copy
 from protassay.formats.files import BUNDLED, file_digest, read_lines, read_text
 from protassay.formats.kinds import refuse_other_kinds
 
 BUNDLED_ONTOLOGY = BUNDLED / "go.obo.xz"
 NEWER_RELEASE_ADVICE = "To mend that, add --ontology go@current, or go@YYYY-MM-DD for the release of the data's date."
-_COMPILED_FORMAT = 2
 _STANZA_OR_TAG = re.compile(
     r"\n[ \t]*(?:(\[\w+\])|(id|name|namespace|alt_id|is_a|is_obsolete|replaced_by|data-version|default-namespace):"
     r"[ \t]*(.*)|relationship:[ \t]*part_of[ \t]+(\S+)"
@@ -58,12 +57,7 @@ def _cached(path: Path) -> Ontology:
     # A pipe can be read only once.
     if not path.is_file():
         return _compile(path)
-    name = f"ontologies-{_COMPILED_FORMAT}/{file_digest(path)}.json"
-    with suppress(TypeError):
-        return Ontology(**read_cached(name))
-    ontology = _compile(path)
-    write_cached(name, vars(ontology))
-    return ontology
+    return Ontology(**cached(f"ontologies/{file_digest(path)}", lambda: vars(_compile(path))))
 
 
 def _compile(path: Path) -> Ontology:

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from protassay.core.errors import ProtassayError
 from protassay.core.progress import begin_stage
-from protassay.formats.cache import read_cached, write_cached
+from protassay.formats.cache import cached
 from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.metric import Floats, ratio
 from protassay.metrics.propagation import TermLevels
@@ -60,12 +60,8 @@ class Consensus:
     def ranker(self) -> Ranker:
         if self._stored:
             return self._stored
-        name = f"rankers-{FEATURES_VERSION}/{fit_digest(self._reference, self._labels, self._embedded)}.json"
-        with suppress(ValidationError):
-            return Ranker.model_validate(read_cached(name))
-        ranker = self._fit()
-        write_cached(name, ranker.model_dump())
-        return ranker
+        name = f"rankers/{fit_digest(self._reference, self._labels, self._embedded)}"
+        return Ranker.model_validate(cached(name, lambda: self._fit().model_dump()))
 
     def predict(self, found: Sequence[Evidence]) -> Iterator[ScoredTerms]:
         """Yield each query's labels with their probabilities. No label scores above its ancestors."""
@@ -147,9 +143,7 @@ class Consensus:
 def fit_digest(reference: ReferenceSet, labels: Labels, *settings: object) -> str:
     """Return a name for anything that is fitted on these proteins and labels."""
     embedder = reference.embedder.fingerprint if reference.embedder else None
-    digest = hashlib.sha256(repr((reference.searcher.engine_name, embedder, reference.seed, *settings)).encode())
-    for protein in reference.proteins:
-        digest.update(f"{protein.id} {protein.sequence}\n".encode())
+    digest = hashlib.sha256(repr((reference.digest, embedder, reference.seed, *settings)).encode())
     for array in (labels.matrix.indptr, labels.matrix.indices, labels.groups, labels.informative):
         digest.update(array.tobytes())
     return digest.hexdigest()[:32]

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from protassay.alignment.residues import Indices
 from protassay.embeddings.vectors import VectorIndex
-from protassay.formats.cache import read_cached, write_cached
+from protassay.formats.cache import cached
 from protassay.metrics.metric import Floats
 from protassay.retrieval.consensus import fit_digest
 from protassay.retrieval.labels import Labels
@@ -96,12 +96,8 @@ class AnnotationFinder:
         if self._fusion.confidence == "paper":
             return _PAPER_CUT_OFFS
         digest = fit_digest(self._reference, self._labels, self._fusion, self._annotation_of.tolist())
-        with suppress(TypeError, ValueError):
-            high, medium = read_cached(f"confidence-1/{digest}.json")
-            return float(high), float(medium)
-        cut_offs = self._calibrate()
-        write_cached(f"confidence-1/{digest}.json", cut_offs)
-        return cut_offs
+        high, medium = cached(f"confidence/{digest}", self._calibrate)
+        return high, medium
 
     def _calibrate(self) -> tuple[float, float]:
         from scipy import optimize

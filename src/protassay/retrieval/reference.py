@@ -19,8 +19,9 @@ from protassay.core.limits import DEFAULT_IDENTITY, EVIDENCE_HITS
 from protassay.core.progress import begin_stage
 from protassay.embeddings.embedder import Embedder, Vectors
 from protassay.embeddings.vectors import VectorIndex
+from protassay.formats.cache import content_digest
 from protassay.metrics.metric import Floats
-from protassay.retrieval.saved_hits import save_hits, saved_hits
+from protassay.retrieval.saved_hits import cache_hits, cached_hits, engine_version, save_hits, saved_hits
 
 _NEIGHBOURS = 32
 # The identity from which each of a sample's proteins, in turn, is denied its hits; 2 denies none.
@@ -61,6 +62,7 @@ class ReferenceSet:
     stored_vectors: VectorIndex | None = None
     sample_folder: Path | None = None
     """Where the search for `leave_one_out` is kept, so that it can resume."""
+    caches_hits: bool = False
 
     def __post_init__(self) -> None:
         self.proteins = [row.protein for row in self.rows]
@@ -71,6 +73,11 @@ class ReferenceSet:
     @cached_property
     def index(self) -> SequenceIndex:
         return SequenceIndex(self.proteins, self.searcher, Relation(DEFAULT_IDENTITY), self.stored_residues)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all that decides a query's hits."""
+        return content_digest([engine_version(self.searcher.engine_name), *self.proteins])
 
     @cached_property
     def vectors(self) -> VectorIndex | None:
@@ -111,11 +118,23 @@ class ReferenceSet:
         vectors = self.embedder.embed(sequences) if self.embedder else None
         # A row can be kept out of the embedding neighbours only if it was aligned, so then all hits are needed.
         top = EVIDENCE_HITS if self.max_identity is None else len(self.rows)
-        for number, hits in enumerate(self.index.search(sequences, top=top, sensitivity=sensitivity)):
+        for number, hits in enumerate(self._search(sequences, top, sensitivity)):
             found = Evidence(sequences[number], hits, hits.best, vector=None if vectors is None else vectors[number])
             copies = np.array(self.index.copies(found.sequence) if self.hide_copies else [], np.int64)
             too_close = hits.identity >= (np.inf if self.max_identity is None else self.max_identity)
             yield self.without(found, np.union1d(copies, hits.rows[too_close]))
+
+    def _search(self, sequences: Sequence[str], top: int, sensitivity: Sensitivity = "usual") -> Iterator[Hits]:
+        digest = content_digest([self.digest, top, sensitivity, *sequences]) if self.caches_hits and sequences else None
+        if digest and (cached := cached_hits(digest)):
+            yield from cached
+            return
+        found = []
+        for hits in self.index.search(sequences, top=top, sensitivity=sensitivity):
+            found += [hits] * bool(digest)
+            yield hits
+        if digest:
+            cache_hits(digest, found)
 
     def without(self, evidence: Evidence, rows: Indices) -> Evidence:
         hidden, neighbours = np.union1d(evidence.hidden, rows), _no_rows()
@@ -158,7 +177,7 @@ class ReferenceSet:
         size = _SAVED_AT_ONCE if self.sample_folder else max(len(rows), 1)
         for part in (rows[start : start + size] for start in range(0, len(rows), size)):
             sequences = [self.proteins[row].sequence for row in part]
-            for row, hits in zip(part, self.index.search(sequences, top=EVIDENCE_HITS + 1), strict=True):
+            for row, hits in zip(part, self._search(sequences, EVIDENCE_HITS + 1), strict=True):
                 self._sampled[row] = hits
                 advance(1)
             if self.sample_folder:

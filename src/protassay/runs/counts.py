@@ -1,9 +1,11 @@
 """`counts.npz`: the numbers behind each result, example by example, so that runs can be compared without their data."""
 
+import io
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,7 +15,7 @@ from scipy import sparse
 
 from protassay.core.errors import InputError
 from protassay.core.summary import Summary
-from protassay.formats.files import replacing
+from protassay.formats.files import write_bytes
 from protassay.metrics.metric import Floats
 
 UNPARSED = "unparsed: "
@@ -64,36 +66,41 @@ class Counted:
 
 
 def write_counts(path: Path, results: Mapping[str, Counted]) -> None:
+    write_bytes(path, pack_counts(results))
+
+
+def pack_counts(results: Mapping[str, Counted]) -> bytes:
     # numpy's own writer compresses at a level that takes longer than the grading.
-    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
         for number, result in enumerate(results.values()):
             for group, arrays in zip(_groups(len(result.samples)), (result.tallies, *result.samples), strict=True):
                 for name, array in arrays.items():
                     layout, stored = ("marks", _marks(array)) if sparse.issparse(array) else ("dense", array)
                     with file.open(f"{number}.{group}.{layout}.{name}.npy", "w", force_zip64=True) as member:
                         np.save(member, stored, allow_pickle=False)
+    return content.getvalue()
+
+
+def unpack_counts(source: Path | io.BytesIO, samples: Sequence[int]) -> list[list[dict[str, Floats]]]:
+    """Return for each result its tallies, and then the counts of each of its samples."""
+    groups: list[dict[str, dict[str, Floats]]] = [{group: {} for group in _groups(each)} for each in samples]
+    with np.load(source, allow_pickle=False) as file:
+        for key, stored in file.items():
+            number, group, layout, name = key.split(".", 3)
+            groups[int(number)][group][name] = _from_marks(stored) if layout == "marks" else stored
+    return [list(each.values()) for each in groups]
 
 
 def read_counts(path: Path, summary: Summary) -> dict[str, Counted]:
-    groups: list[dict[str, dict[str, Floats]]] = [
-        {group: {} for group in _groups(result.samples)} for result in summary.results.values()
-    ]
     try:
-        with np.load(path, allow_pickle=False) as file:
-            for key, stored in file.items():
-                number, group, layout, name = key.split(".", 3)
-                groups[int(number)][group][name] = array = _from_marks(stored) if layout == "marks" else stored
-                if array.shape[0] != summary.examples:
-                    raise ValueError
-        if not all(all(each.values()) for each in groups):
+        results = unpack_counts(path, [result.samples for result in summary.results.values()])
+        if any({array.shape[0] for array in group.values()} != {summary.examples} for group in chain(*results)):
             raise ValueError
     except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise damaged(path) from None
     return {
         name: Counted(result.kind, counts, tallies, result.adjustments, result.context, result.commonest_failure, more)
-        for (name, result), (tallies, counts, *more) in zip(
-            summary.results.items(), (each.values() for each in groups), strict=True
-        )
+        for (name, result), (tallies, counts, *more) in zip(summary.results.items(), results, strict=True)
     }
 
 

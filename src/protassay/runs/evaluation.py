@@ -1,9 +1,14 @@
 """The path of `eval` and `score`, once the data is loaded: ask, grade, summarise, save."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from itertools import chain, islice
 
+import polars as pl
+
+from protassay.core.background import in_background
+from protassay.runs.baselines import Baselines, run_baselines
 from protassay.core.progress import notices
 from protassay.core.summary import Summary
 from protassay.formats.stored import write_stored
@@ -103,27 +108,41 @@ def _owners(key: str) -> list[str]:
     return [key.rsplit("@", cuts)[0] for cuts in range(3)]
 
 
+@contextmanager
+def baselines_beside(run: Run, jobs: Sequence[Job], judge: Judge | None) -> Iterator[Callable[[], Baselines]]:
+    """Work out the baselines while the jobs are asked, unless those need the search or this machine's cores."""
+    work = partial(run_baselines, run, is_judged=bool(judge))
+    is_beside = jobs and all(job.client.is_remote and not job.is_slow for job in jobs)
+    with in_background(work) if is_beside else nullcontext(work) as baselines:
+        yield baselines
+
+
 def assess(
-    run: Run, models: Mapping[str, Samples], manifest: Manifest, folder: RunFolder | None, judge: Judge | None
+    run: Run,
+    models: Mapping[str, Samples],
+    baselines: Baselines,
+    manifest: Manifest,
+    folder: RunFolder | None,
+    judge: Judge | None,
 ) -> Summary:
-    """Grade the models' replies beside the baselines', and save what `report` will need."""
-    task, examples = run.task, run.examples
-    baselines = {name: [answers] for name, answers in predict_baselines(run).items()} if run.options.baselines else {}
-    graded = {name: Sampled(task, examples, samples) for name, samples in {**models, **baselines}.items()}
+    """Grade the models' replies, set them beside the baselines', and save what `report` will need."""
+    task, examples, about = run.task, run.examples, baselines.examples
+    graded = {name: Sampled(task, examples, samples) for name, samples in models.items()} | dict(baselines.to_judge)
     if judge:
         judge.grade(examples, graded, folder.judgements if folder else None)
     counted = {name: graded[name].counted("model", manifest.context_of(name)) for name in models}
-    counted |= {name: graded[name].counted("baseline", None) for name in baselines}
-    about, settings = describe_examples(run), task.metric_settings() | ({JUDGE: judge.setting} if judge else {})
-    details = task.details([example.answer for example in examples]) | run.search_details()
+    counted |= {name: graded[name].counted("baseline", None) for name in baselines.to_judge} | dict(baselines.counted)
+    settings = task.metric_settings() | ({JUDGE: judge.setting} if judge else {})
+    details = task.details([example.answer for example in examples]) | dict(baselines.details)
     remarks = chain(*(graded[name].notes(name) for name in models), judge.notes(graded) if judge else ())
     summary = summarise(counted, about, manifest, settings).model_copy(
         update={
             "details": details | task.leakage_details(about),
-            "notes": [*run.dataset.notes, *remarks, *run.search_notes()],
+            "notes": [*run.dataset.notes, *remarks, *baselines.notes],
         }
     )
     table = describe_replies(run, about, graded, settings)
+    table = table if baselines.replies is None else pl.concat([table, baselines.replies], rechunk=True)
     summary.keep(table, names := task.label_names(labels_in(table)))
     if folder:
         write_frame(folder.examples, table)

@@ -56,6 +56,7 @@ class Run:
         self.dataset, self.task, self.options, self.searcher = dataset, dataset.task, options, searcher
         self.examples = dataset.first(options.limit)
         base = KnowledgeBase(options.kb) if options.kb else None
+        self.base_info = base.info if base else None
         first_token = self.task.retrieval.embeds_first_token
         if base and base.info.embedding:
             if first_token:
@@ -79,6 +80,7 @@ class Run:
         for rows, positions in sharing_rows(self.examples, self._rows) if self._rows else ():
             if labelled := labelled_rows(rows):
                 reference = ReferenceSet(labelled, searcher, self.embedder, options.seed, *hiding, names)
+                reference.caches_hits = True
                 self.lookups.append((self.task.lookup(reference), positions))
 
     def examples_at(self, positions: Sequence[int]) -> list[AnyExample]:

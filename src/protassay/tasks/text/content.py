@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from protassay.core.ontology import GO_ID
-from protassay.formats.cache import cached_table
+from protassay.formats.cache import cached
 from protassay.formats.obo import BUNDLED_ONTOLOGY, load_ontology
 from protassay.metrics.stemming import porter_stem
 from protassay.metrics.vocabulary import entity_key
@@ -165,8 +165,7 @@ def _go_term(claim: Claim) -> int | None:
 
 @functools.cache
 def _go_terms() -> Mapping[str, int]:
-    code = [*map(inspect.getfile, (load_ontology, porter_stem, is_everyday, claim_key)), __file__]
-    return cached_table("claims", [BUNDLED_ONTOLOGY, FRAMING, *code], _read_go_names)
+    return cached("tables/claims", _read_go_names)
 
 
 def _read_go_names() -> dict[str, int]:

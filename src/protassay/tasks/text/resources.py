@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from protassay.core.errors import InputError, excerpt
-from protassay.formats.cache import cached_table
+from protassay.formats.cache import cached
 from protassay.formats.files import file_digest, read_lines
 from protassay.formats.interpro import read_entries
 from protassay.formats.obo import BUNDLED_ONTOLOGY, load_ontology
@@ -18,7 +18,7 @@ def bundled_vocabulary() -> vocabulary.Vocabulary:
     def build() -> dict[str, str]:
         return dict(sorted(vocabulary.build_vocabulary([], load_ontology(None)).entities.items()))
 
-    return vocabulary.Vocabulary(cached_table("entities", [BUNDLED_ONTOLOGY, vocabulary.__file__], build))
+    return vocabulary.Vocabulary(cached("tables/entities", build))
 
 
 def read_entities(path: Path) -> list[list[str]]:
