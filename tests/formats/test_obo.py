@@ -43,10 +43,11 @@ def test_a_term_with_no_id_is_named_by_its_line(tmp_path):
 def test_an_ontology_is_compiled_once_and_again_when_it_or_the_cache_changes(tmp_path, monkeypatch):
     monkeypatch.setenv("PROTASSAY_CACHE", str(tmp_path / "cache"))
     first = load_ontology(write_obo(tmp_path))
-    [cached] = (tmp_path / "cache").rglob("*.json")
-    cached.write_text(cached.read_text().replace(first.release, "from the cache"))
-    assert load_ontology(tmp_path / "go.obo").release == "from the cache"
-    cached.write_text("{")
+    with monkeypatch.context() as patch:
+        patch.delattr("protassay.formats.obo._compile")
+        assert astuple(load_ontology(tmp_path / "go.obo")) == astuple(first)
+    [cached] = (tmp_path / "cache").rglob("*.entry")
+    cached.write_text(cached.read_text().replace(first.release, "damaged"))
     assert astuple(load_ontology(tmp_path / "go.obo")) == astuple(first)
     assert NEW in load_ontology(write_obo(tmp_path, TOY + stanza(NEW))).ids
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import ssl
+import subprocess
 import time
 from contextlib import closing, nullcontext
 
@@ -11,7 +13,7 @@ from aiohttp import web
 import protassay
 from protassay.models.model import CallOptions
 from protassay.models.specs import make_client
-from tests.support.chat_server import completion, error, free_port, prompt_of
+from tests.support.chat_server import ChatServer, completion, error, free_port, prompt_of
 from tests.support.tables import contents, go_row, protein, read_rows, write_rows
 
 KEY = "sk-test-0123456789abcdefghij"
@@ -367,3 +369,42 @@ def test_works_inside_a_running_event_loop_as_in_a_notebook(ask):
         return ask()
 
     assert counts(asyncio.run(cell())) == (1, 0, 0, 0)
+
+
+def test_a_login_a_query_and_the_openai_clients_variables_are_sent(server, ask, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: a: b\nnot a header")
+    seen = []
+    server.respond = lambda body, request: seen.append(request) or completion()
+    ask(base_url=server.url.replace("//", "//me:p%40ss@") + "?version=a%20b")
+    assert seen[0].headers["Authorization"] == "Basic bWU6cEBzcw=="
+    assert (seen[0].headers["OpenAI-Organization"], seen[0].headers["X-Team"]) == ("org-1", "a: b")
+    assert dict(seen[0].query) == {"version": "a b"}
+
+
+def test_the_environments_proxy_is_used_unless_the_host_is_exempt(server, ask, monkeypatch):
+    behind_the_proxy = f"http://127.0.0.1:{free_port()}/v1"
+    monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with pytest.raises(protassay.ModelError, match="connection refused"):
+        ask(base_url=behind_the_proxy)
+    monkeypatch.setenv("no_proxy", "")
+    assert counts(ask(base_url=behind_the_proxy)) == (1, 0, 0, 0)
+    monkeypatch.setenv("http_proxy", server.url.replace("http", "socks5"))
+    with pytest.raises(protassay.ModelError, match="SOCKS"):
+        ask(base_url=behind_the_proxy, limit=2)
+
+
+@pytest.mark.slow
+def test_a_certificate_must_be_trusted(ask, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    about = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run(["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", *about], check=True)
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    for variable in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.delenv(variable, raising=False)
+    with ChatServer(tls) as server:
+        with pytest.raises(protassay.ModelError, match=r"cannot connect.*certificate"):
+            ask(base_url=server.url)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        assert counts(ask(base_url=server.url)) == (1, 0, 0, 0)

@@ -49,7 +49,8 @@ def free_port():
 class ChatServer:
     """Answers with `respond(body, request)`, which may be async, and records what it was asked."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
+        self._tls = tls
         self.respond = lambda body, request: completion()
         self.list_models = lambda: error(404, "no such path")
         self.bodies = []
@@ -79,8 +80,8 @@ class ChatServer:
         app.router.add_get("/v1/models", self._list)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        await web.TCPSite(self._runner, "127.0.0.1", 0, ssl_context=self._tls).start()
+        self.url = f"http{'s' * bool(self._tls)}://127.0.0.1:{self._runner.addresses[0][1]}/v1"
 
     def stop(self):
         asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()

@@ -51,7 +51,15 @@ from protassay.reports.html import write_report
 from protassay.retrieval.rapm import Fusion
 from protassay.runs.baselines import run_baselines
 from protassay.runs.dry_run import rehearse
-from protassay.runs.evaluation import ask_models, assess, baselines_beside, keep_wording, plan_jobs, result_name, resumed
+from protassay.runs.evaluation import (
+    ask_models,
+    assess,
+    baselines_beside,
+    keep_wording,
+    plan_jobs,
+    result_name,
+    resumed,
+)
 from protassay.runs.folder import RunFolder, describe_run
 from protassay.runs.given import ExampleIds, GivenReplies, with_id_notes
 from protassay.runs.grading import Graded

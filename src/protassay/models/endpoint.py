@@ -14,23 +14,25 @@ from typing import Any
 from anyio.from_thread import start_blocking_portal
 
 from protassay.core.errors import ModelError, excerpt
-from protassay.core.limits import MAX_REPLY_BYTES
 from protassay.models.address import find_address
-from protassay.models.model import Call, CallError, CallOptions, Completion, Outcome, RateLimitError, Settings
-from protassay.models.responses import Refusal, read_completion, read_refusal
+from protassay.models.model import (
+    Call,
+    CallError,
+    CallOptions,
+    Completion,
+    Outcome,
+    RateLimitError,
+    Settings,
+    UnreachableError,
+)
+from protassay.models.responses import Refusal, read_completion
 from protassay.models.throttle import Throttle
 
-_CONNECT_TIMEOUT = 4.0
+_PATIENCE_FOR_A_LIST = 8.0
 _FIRST_BACKOFF = 0.5
 _LONGEST_BACKOFF = 30.0
-# JSON may spend six bytes on a character.
-_MAX_BODY_BYTES = 6 * MAX_REPLY_BYTES
 _PATIENCE_FOR_A_RETRY = 45.0
 _GREETING = [{"role": "user", "content": "Hello"}]
-
-
-class _Unreachable(CallError):
-    pass
 
 
 class EndpointClient:
@@ -48,23 +50,11 @@ class EndpointClient:
         self.settings: Settings = {"base_url": self._address.url, **options.settings}
 
     def open(self) -> None:
-        import openai
+        from protassay.models.connection import Connection
 
-        self._http = openai.DefaultAsyncHttpxClient(timeout=openai.Timeout(None, connect=_CONNECT_TIMEOUT))
-        self._client = openai.AsyncOpenAI(
-            http_client=self._http,
-            base_url=self._address.url_with_login,
-            api_key=self._address.key or "none",
-            default_query=self._address.query,
-            # The client's own retries miss errors sent as HTTP 200.
-            max_retries=0,
-        )
-        # Chat requests go straight to the client's transport: `create` would double the CPU time of each.
-        self._url = self._client.base_url.join("chat/completions").copy_merge_params(self._address.query)
-        self._headers = {name: value for name, value in self._client.default_headers.items() if isinstance(value, str)}
-        self._headers.setdefault("Authorization", f"Bearer {self._client.api_key}")
         self._throttle = Throttle(self.name, self.concurrency, _PATIENCE_FOR_A_RETRY * self._options.retries)
         self._portal = self._resources.enter_context(start_blocking_portal())
+        self._connection = self._portal.call(Connection, self._address)
         self._calls: set[asyncio.Task[Any] | None] = set()
         self._resources.callback(self._portal.call, self._shut_down)
 
@@ -87,19 +77,17 @@ class EndpointClient:
         self._resources.close()
 
     async def _list_models(self) -> None:
-        import openai
-
         try:
-            async with asyncio.timeout(2 * _CONNECT_TIMEOUT), self._client.models.with_streaming_response.list():
-                pass
-        except openai.AuthenticationError:
+            await self._connection.send("models", None, _PATIENCE_FOR_A_LIST)
+        except Refusal as refusal:
             # A key may be good for chat and not for the list, as at Anthropic, so only chat can tell.
-            with suppress(CallError):
-                await self._attempt({"model": self._model, "messages": _GREETING, "max_tokens": 1})
-        except Exception as error:  # Many servers list nothing; only an unreachable one is a fault.
-            if isinstance(failure := _transport_failure(error), _Unreachable):
-                cause = self._address.safe_error(str(failure))
-                raise ModelError(f"{self.name}: cannot connect to {self._address.url}: {cause}") from None
+            if refusal.status == 401:
+                with suppress(CallError):
+                    await self._attempt({"model": self._model, "messages": _GREETING, "max_tokens": 1})
+        except UnreachableError as error:
+            raise ModelError(f"{self.name}: cannot connect to {self._address.url}: {self._shown(str(error))}") from None
+        except CallError:  # Many servers list nothing; only an unreachable one is a fault.
+            pass
 
     async def _tracked(self, fields: Mapping[str, Any]) -> Outcome:
         self._calls.add(task := asyncio.current_task())
@@ -115,7 +103,7 @@ class EndpointClient:
             for call in calls:
                 call.cancel()
             await asyncio.wait(calls, timeout=0.1)
-        await self._client.close()
+        await self._connection.close()
 
     async def _with_retries(self, fields: Mapping[str, Any]) -> Completion:
         attempt = 0
@@ -126,7 +114,7 @@ class EndpointClient:
                 raise
             except CallError as error:
                 cause = self._shown(str(error))
-                unreachable = isinstance(error, _Unreachable)
+                unreachable = isinstance(error, UnreachableError)
                 # An endpoint that never answered is more likely mistyped than restarting.
                 retries = self._options.retries if self._has_answered or not unreachable else 1
                 if not error.transient or attempt >= retries:
@@ -178,34 +166,4 @@ class EndpointClient:
     async def _post(self, fields: Mapping[str, Any], adjustments: Mapping[str, str]) -> bytes:
         sent = {adjustments.get(name, name): value for name, value in fields.items()}
         sent.pop("omitted", None)
-        request = self._http.stream("POST", self._url, headers=self._headers, json=sent)
-        body = bytearray()
-        try:
-            async with asyncio.timeout(self._options.timeout), request as response:
-                async for chunk in response.aiter_bytes():
-                    body += chunk
-                    if len(body) > _MAX_BODY_BYTES:
-                        raise CallError(f"the reply is longer than the limit of {MAX_REPLY_BYTES // 10**6} MB")
-        except CallError:
-            raise
-        except TimeoutError:
-            raise CallError(f"no reply within {self._options.timeout:g} s; see --timeout", transient=True) from None
-        except Exception as error:  # Transport errors come from httpx or httpx2, by the client's version.
-            raise _transport_failure(error) from None
-        if not response.is_success:
-            raise read_refusal(response.status_code, body.decode(errors="replace"), response.headers)
-        return bytes(body)
-
-
-def _transport_failure(error: BaseException) -> CallError:
-    chain = [error]
-    while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
-        chain.append(cause)
-    kinds = {type(link).__name__ for link in chain}
-    if "ConnectTimeout" in kinds:
-        return _Unreachable(f"no connection within {_CONNECT_TIMEOUT:g} s", transient=True)
-    deepest = next((link for link in reversed(chain) if str(link)), error)
-    said = "connection refused" if isinstance(deepest, ConnectionRefusedError) else str(deepest)
-    if "ConnectError" in kinds:
-        return _Unreachable(said, transient=True)
-    return CallError(f"the connection broke: {said}", transient=True)
+        return await self._connection.send("chat/completions", sent, self._options.timeout)

@@ -106,6 +106,10 @@ class CallError(Exception):
         self.retry_after = retry_after
 
 
+class UnreachableError(CallError):
+    """No connection could be made."""
+
+
 class RateLimitError(CallError):
     """The service asks for fewer requests. Out of a client, it means that waiting did not help."""
 

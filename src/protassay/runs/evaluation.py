@@ -8,7 +8,6 @@ from itertools import chain, islice
 import polars as pl
 
 from protassay.core.background import in_background
-from protassay.runs.baselines import Baselines, run_baselines
 from protassay.core.progress import notices
 from protassay.core.summary import Summary
 from protassay.formats.stored import write_stored
@@ -16,13 +15,13 @@ from protassay.formats.table_output import write_frame
 from protassay.metrics.judged import JUDGE
 from protassay.models.model import CallOptions, Client
 from protassay.runs.asking import Job, ask_jobs
+from protassay.runs.baselines import Baselines, run_baselines
 from protassay.runs.counts import write_counts
-from protassay.runs.example_table import describe_examples, describe_replies, labels_in, write_label_names
+from protassay.runs.example_table import describe_replies, labels_in, write_label_names
 from protassay.runs.folder import Manifest, RunFolder, continued, refusal
 from protassay.runs.grading import Sampled
 from protassay.runs.journal import NOT_ASKED, Journal, Reply, Samples, commonest_failure, sample_id
 from protassay.runs.judging import Judge
-from protassay.runs.predicting import predict_baselines
 from protassay.runs.prompts import Prompting
 from protassay.runs.results import summarise
 from protassay.runs.run import Run
@@ -112,7 +111,9 @@ def _owners(key: str) -> list[str]:
 def baselines_beside(run: Run, jobs: Sequence[Job], judge: Judge | None) -> Iterator[Callable[[], Baselines]]:
     """Work out the baselines while the jobs are asked, unless those need the search or this machine's cores."""
     work = partial(run_baselines, run, is_judged=bool(judge))
-    is_beside = jobs and all(job.client.is_remote and not job.is_slow for job in jobs)
+    # An outside program would outlive a run that fails.
+    is_beside = jobs and run.searcher.engine_name == "builtin"
+    is_beside = is_beside and all(job.client.is_remote and not job.is_slow for job in jobs)
     with in_background(work) if is_beside else nullcontext(work) as baselines:
         yield baselines
 
