@@ -1,7 +1,6 @@
 """RAPM's retrieval: the annotations that alignments and embeddings find together, each with a confidence."""
 
 from collections.abc import Callable, Hashable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -59,5 +59,7 @@ def _unpacked(content: bytes) -> dict[int, Hits]:
     parts = zip(*(np.split(array, np.cumsum(queries[:-1, 1])) for array in arrays), strict=True)
     return {
         key: Hits(rows, alignments, lengths, length, residues, bool(related))
-        for (key, _, length, residues, related), (rows, alignments, lengths) in zip(queries.tolist(), parts, strict=True)
+        for (key, _, length, residues, related), (rows, alignments, lengths) in zip(
+            queries.tolist(), parts, strict=True
+        )
     }

@@ -4,7 +4,6 @@ It depends on the two texts and on bundled tables alone, never on the data set o
 """
 
 import functools
-import inspect
 import math
 import operator
 import re
@@ -12,11 +11,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from protassay.core.ontology import GO_ID
 from protassay.formats.cache import cached
-from protassay.formats.obo import BUNDLED_ONTOLOGY, load_ontology
-from protassay.metrics.stemming import porter_stem
+from protassay.formats.obo import load_ontology
 from protassay.metrics.vocabulary import entity_key
 from protassay.tasks.text.claims import Claim, claim_key, read_claims
-from protassay.tasks.text.lexicon import EVERYDAY_WEIGHT, FRAMING, is_everyday
+from protassay.tasks.text.lexicon import EVERYDAY_WEIGHT, is_everyday
 
 CONTENT_FORMULA = 1
 """Raise it with any change that moves a score, in the word lists too, so that runs are not wrongly compared."""

@@ -8,7 +8,7 @@ from protassay.core.errors import InputError, excerpt
 from protassay.formats.cache import cached
 from protassay.formats.files import file_digest, read_lines
 from protassay.formats.interpro import read_entries
-from protassay.formats.obo import BUNDLED_ONTOLOGY, load_ontology
+from protassay.formats.obo import load_ontology
 from protassay.formats.rows import column_name
 from protassay.metrics import vocabulary
 
