@@ -6,9 +6,11 @@ import ssl
 import subprocess
 import time
 from contextlib import closing, nullcontext
+from urllib.parse import urlsplit
 
 import pytest
 from aiohttp import web
+from anyio.from_thread import start_blocking_portal
 
 import protassay
 from protassay.models.model import CallOptions
@@ -385,14 +387,40 @@ def test_a_login_a_query_and_the_openai_clients_variables_are_sent(server, ask, 
 def test_the_environments_proxy_is_used_unless_the_host_is_exempt(server, ask, monkeypatch):
     behind_the_proxy = f"http://127.0.0.1:{free_port()}/v1"
     monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with pytest.raises(protassay.ModelError, match="connection refused"):
-        ask(base_url=behind_the_proxy)
+    for exempt in ("127.0.0.1", "other, *", "http://127.0.0.1"):
+        monkeypatch.setenv("no_proxy", exempt)
+        with pytest.raises(protassay.ModelError, match="connection refused"):
+            ask(base_url=behind_the_proxy)
     monkeypatch.setenv("no_proxy", "")
     assert counts(ask(base_url=behind_the_proxy)) == (1, 0, 0, 0)
-    monkeypatch.setenv("http_proxy", server.url.replace("http", "socks5"))
-    with pytest.raises(protassay.ModelError, match="SOCKS"):
-        ask(base_url=behind_the_proxy, limit=2)
+
+
+def test_a_socks_proxy_is_used(server, ask, monkeypatch):
+    asked_for = []
+
+    async def relay(reader, writer):
+        with closing(writer):
+            while chunk := await reader.read(65536):
+                writer.write(chunk)
+
+    async def tunnel(reader, writer):
+        await reader.readexactly(3)
+        writer.write(b"\x05\x00")
+        asked_for.append(int.from_bytes((await reader.readexactly(10))[-2:]))
+        writer.write(b"\x05\x00\x00\x01" + bytes(6))
+        from_server, to_server = await asyncio.open_connection("127.0.0.1", urlsplit(server.url).port)
+        await asyncio.gather(relay(reader, to_server), relay(from_server, writer))
+
+    monkeypatch.setenv("http_proxy", f"socks5h://127.0.0.1:{(proxy_port := free_port())}")
+    monkeypatch.setenv("no_proxy", "")
+    behind_the_proxy = f"http://127.0.0.1:{(port := free_port())}/v1"
+    with pytest.raises(protassay.ModelError, match=f"cannot connect.*proxy.*{proxy_port}"):
+        ask(base_url=behind_the_proxy)
+    with start_blocking_portal() as portal:
+        proxy = portal.call(asyncio.start_server, tunnel, "127.0.0.1", proxy_port)
+        assert counts(ask(base_url=behind_the_proxy)) == (1, 0, 0, 0)
+        portal.call(proxy.close)
+    assert asked_for == [port]
 
 
 @pytest.mark.slow

@@ -114,7 +114,7 @@ def test_a_knowledge_base_counts_by_its_content(data, tmp_path):
     replies = []
     for term in (NUCLEUS, CYTOSOL):
         protassay.kb_build([write_rows(tmp_path / "kb.jsonl", relabelled(TRAIN, [term]))], out=tmp_path / "kb")
-        replies += protassay.evaluate(data, kb=tmp_path / "kb").table().filter(result="nearest")["reply"].unique()
+        replies += set(protassay.evaluate(data, kb=tmp_path / "kb").table().filter(result="nearest")["reply"])
     assert replies == [NUCLEUS, CYTOSOL]
 
 

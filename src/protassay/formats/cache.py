@@ -19,7 +19,7 @@ from protassay.formats.files import BUNDLED, make_folder, write_bytes
 
 MOST_BYTES = 2_000_000_000
 """Of all entries together. Downloads and embeddings, which cost far more to get again, are no entries."""
-_LIBRARIES = ("lightgbm", "numba", "numpy", "polars", "scipy", "tokenizers")
+_LIBRARIES = ("lightgbm", "numba", "numpy", "polars", "pyopal", "scipy", "tokenizers")
 _Document = TypeVar("_Document")
 
 

@@ -4,12 +4,15 @@ import asyncio
 import os
 import ssl
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+import aiohttp_socks
+import certifi
 import truststore
 
 from protassay.core.errors import ModelError
@@ -33,8 +36,11 @@ class Connection:
 
     def __init__(self, address: Address) -> None:
         self._address, self._proxy, self._headers = address, _proxy(address.url), _headers(address)
+        connector: Callable[..., aiohttp.TCPConnector] = aiohttp.TCPConnector
+        if self._proxy and self._proxy.startswith("socks"):
+            connector, self._proxy = partial(_socks_connector, self._proxy), None
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=_LONGEST_IDLE, ssl=_trusted_authorities()),
+            connector=connector(limit=0, keepalive_timeout=_LONGEST_IDLE, ssl=_trusted_authorities(address.url)),
             timeout=aiohttp.ClientTimeout(connect=CONNECT_TIMEOUT),
             max_field_size=_MAX_HEADER_BYTES,
         )
@@ -60,6 +66,8 @@ class Connection:
             raise UnreachableError(cause, transient=True) from None
         except aiohttp.ClientHttpProxyError as error:
             raise UnreachableError(f"the proxy answered HTTP {error.status}", transient=True) from None
+        except (aiohttp_socks.ProxyError, aiohttp_socks.ProxyConnectionError, ssl.SSLCertVerificationError) as error:
+            raise UnreachableError(str(error), transient=True) from None
         except TimeoutError:
             raise CallError(f"no reply within {timeout:g} s; see --timeout", transient=True) from None
         except (aiohttp.ClientError, OSError, ValueError) as error:
@@ -88,14 +96,27 @@ def _headers(address: Address) -> dict[str, str]:
 def _proxy(url: str) -> str | None:
     """aiohttp can read the environment itself, but does so again for each request."""
     parts, proxies = urlsplit(url), getproxies()
-    if not (proxy := proxies.get(parts.scheme) or proxies.get("all")) or proxy_bypass(parts.netloc):
+    if not (proxy := proxies.get(parts.scheme) or proxies.get("all")):
         return None
-    if proxy.startswith("socks"):
-        raise ModelError(f"cannot reach {url} through a SOCKS proxy; set HTTPS_PROXY to an HTTP proxy, or NO_PROXY")
+    # urllib does not know these entries of NO_PROXY: a star among others, a bare IPv6 address, and a URL.
+    names = {"*", parts.hostname, f"{parts.scheme}://{parts.hostname}", f"{parts.scheme}://{parts.netloc}"}
+    if proxy_bypass(parts.netloc) or names.intersection(map(str.strip, proxies.get("no", "").lower().split(","))):
+        return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
-def _trusted_authorities() -> ssl.SSLContext:
+def _socks_connector(proxy: str, **settings: Any) -> aiohttp.TCPConnector:
+    try:
+        return aiohttp_socks.ProxyConnector.from_url(proxy.replace("socks5h:", "socks5:", 1), rdns=True, **settings)
+    except ValueError:  # Its message may show the proxy's password.
+        raise ModelError("the environment's SOCKS proxy must have the form socks5://HOST:PORT") from None
+
+
+def _trusted_authorities(url: str) -> ssl.SSLContext:
     if os.environ.get("SSL_CERT_FILE") or os.environ.get("SSL_CERT_DIR"):
         return ssl.create_default_context()
-    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    if url.startswith("https:"):
+        # A slim container has no authorities of its own.
+        context.load_verify_locations(certifi.where())
+    return context
