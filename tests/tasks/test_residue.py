@@ -9,6 +9,7 @@ import protassay
 from protassay import InputError
 from protassay.rewards import reward
 from tests.support.chat_server import prompt_of
+from tests.support.commands import run
 from tests.support.tables import load, mutated, protein, write_rows
 
 
@@ -142,6 +143,13 @@ def test_marks_are_carried_across_gaps(shifted):
     for baseline in ("nearest", "consensus"):
         assert table.filter(result=baseline)["prediction"].to_list() == ["55-77", "none"]
     assert table.filter(result="nearest")["missed"].to_list() == [[], ["5-9"]]
+
+
+def test_the_headings_stay_whole_in_80_columns(shifted, tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    replies = write_rows(tmp_path / "replies.jsonl", [{"id": "query", "reply": "55-77"}])
+    shown = run("score", shifted, replies, "--name", "hf:HuggingFaceTB/SmolLM2-135M-Instruct", "--out", tmp_path / "run")
+    assert "result residue_f1 95% interval precision recall aupr" in " ".join(shown.stdout.split())
 
 
 @pytest.mark.slow

@@ -43,7 +43,9 @@ def _leaderboard(summary: Summary) -> Table:
         interval = f"{score.low:.3f}-{score.high:.3f}" if score and summary.examples > 1 else "-"
         values = [f"{each.value:.3f}" if (each := column.score(name)) else "-" for column in (ranking, *others)]
         rows.append([name, values[0], interval, *values[1:]])
-    return text_table(["result", summary.metric, "95% interval", *(column.metric for column in others)], rows)
+    # The first heading has said it, and the table must fit in 80 columns.
+    headings = (column.metric.removeprefix(f"{summary.task}_") for column in others)
+    return text_table(["result", summary.metric, "95% interval", *headings], rows)
 
 
 def _by_group(summary: Summary, grouping: str) -> list[Table]:
