@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 from itertools import chain
 from typing import Unpack
 
@@ -91,8 +90,7 @@ def _catalogue(
 def _search_tool(catalogue: Catalogue, libraries: Libraries, options: ServeOptions) -> SearchTool:
     if not libraries(catalogue.task).rows:
         raise InputError("--tools search needs training rows; give some with --train or --kb")
-    searchable = cache(lambda task: libraries(task).without(catalogue.held_out))
-    search_tool = SearchTool(searchable, options["top_k"], options["max_tool_calls"])
+    search_tool = SearchTool(libraries, catalogue.held_out, options["top_k"], options["max_tool_calls"])
     # Now, so that the first episodes do not wait for the index.
     for example in {item.example.subtask: item.example for item in catalogue.whole}.values():
         search_tool.search(catalogue.task, example, example.question.sequence, 1).result()

@@ -3,24 +3,19 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from protassay.core.errors import ModelError
 from protassay.models.model import Call, CallError, Client, Completion, Outcome
 from protassay.runs.journal import ToolUse
-from protassay.runs.library import Library
 from protassay.runs.run import Run
 from protassay.runs.search_tool import TOOL_NAME, Searches, SearchTool
 
 
 class Agent:
     def __init__(self, run: Run, most_hits: int, most_calls: int) -> None:
-        @cache
-        def library(_: object) -> Library:
-            return run.library.without(run.dataset.held_out)
-
-        self._task, self._tool = run.task, SearchTool(library, most_hits, most_calls)
+        self._task = run.task
+        self._tool = SearchTool(lambda task: run.library, run.dataset.held_out, most_hits, most_calls)
         self._examples = {key: each for each, keys in zip(run.examples, run.variants, strict=True) for key in keys}
         function = {"name": TOOL_NAME, "description": self._tool.description, "parameters": self._tool.parameters}
         self._offered = [{"type": "function", "function": function}]

@@ -5,12 +5,15 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import cache
 from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from protassay.core.errors import excerpt, listing
 from protassay.core.example import AnyExample, Question
 from protassay.core.text import encodable
+from protassay.datasets.dataset import LabelledRows
 from protassay.retrieval.reference import Evidence
 from protassay.runs.journal import ToolUse
 from protassay.runs.library import Library, without_own
@@ -39,9 +42,12 @@ class _Search(NamedTuple):
 class SearchTool:
     """One for a whole run or server. Searches that wait together run together, as one pass over the proteins."""
 
-    def __init__(self, library_of: Callable[[AnyTask], Library], most_hits: int, most_calls: int) -> None:
-        """The libraries must hold no test protein, and are used by this tool alone."""
-        self._library_of, self.most_hits, self.most_calls = library_of, most_hits, most_calls
+    def __init__(
+        self, library_of: Callable[[AnyTask], Library], held_out: LabelledRows, most_hits: int, most_calls: int
+    ) -> None:
+        # Copies of the example are hidden from every query, so those of a query itself need not be.
+        self._library_of = cache(lambda task: replace(library_of(task).without(held_out), hide_copies=False))
+        self.most_hits, self.most_calls = most_hits, most_calls
         self._waiting: SimpleQueue[_Search] = SimpleQueue()
         self._thread = ThreadPoolExecutor(1)
 
