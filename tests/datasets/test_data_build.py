@@ -12,7 +12,7 @@ from protassay.datasets.building.manifest import BUILD_FORMAT, BuiltTable, manif
 from protassay.formats.comments import without_citations
 from protassay.formats.stored import read_stored
 from tests.support.commands import run
-from tests.support.tables import ATP_BINDING, CYTOSOL, KINASE, NUCLEUS, protein, write_fasta
+from tests.support.tables import ATP_BINDING, CYTOSOL, KINASE, NUCLEUS, go_row, protein, write_fasta, write_rows
 
 TRANSFERASE, TRANSLATION, PROTEIN_BINDING, BINDING = "GO:0016740", "GO:0006412", "GO:0005515", "GO:0005488"
 ROOT, NEWER, FORMER_TRANSLATION = "GO:0003674", "GO:0999999", "GO:0006416"
@@ -123,6 +123,29 @@ def test_without_a_date_all_evidence_counts_and_newer_terms_stay(build, files):
     terms = dict(table.select("id", "go_ids").rows())
     assert (terms["lk"], terms["newer"], built.gains) == ([ATP_BINDING, NUCLEUS, KINASE], [NEWER], None)
     assert build(*files[:2], evidence="IEA")[1]["go_ids"].to_list() == [[ATP_BINDING]]
+
+
+def test_a_repeated_protein_is_one_row_and_a_counted_loss(build):
+    rows = {"id": ["P1", "P1", "sp|P1|A_HUMAN", "P2"], "sequence": [protein(0)] * 3 + [protein(1)]}
+    built, table = build(pl.DataFrame(rows | {"go_ids": [KINASE, NUCLEUS, KINASE, KINASE]}))
+    assert table["go_ids"].to_list() == [[NUCLEUS, KINASE], [KINASE]]
+    assert [(step.lost, step.left) for step in built.steps[:2]] == [(0, 4), (2, 2)]
+
+
+@pytest.mark.parametrize(
+    ("command", "is_told"),
+    [
+        (["eval", "--no-baselines"], True),
+        (["kb", "build"], True),
+        (["export", "--to", "trl", "--reward", "ontology_f1", "--no-baselines"], True),
+        (["export", "--to", "trl", "--reward", "f1", "--no-baselines"], False),
+    ],
+)
+def test_terms_newer_than_the_ontology_are_told_of_where_they_matter(command, is_told, tmp_path, out):
+    rows = [go_row(f"p{number}", protein(number), [KINASE] + [NEWER] * (not number)) for number in range(4)]
+    done = run(*command, write_rows(tmp_path / "go.jsonl", rows), "--out", out)
+    said = " ".join((done.stdout + done.stderr).split())
+    assert (done.exit_code, "25.0% of the" in said, "add --ontology go@current" in said) == (0, is_told, is_told)
 
 
 def test_a_protein_is_followed_through_a_new_accession_sequence_and_name(build, tmp_path):

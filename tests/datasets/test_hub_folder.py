@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from itertools import pairwise
 
 import polars as pl
 import pytest
@@ -14,7 +15,10 @@ from tests.datasets.test_data_build import files  # noqa: F401
 from tests.support.commands import run
 from tests.support.tables import KINASE, NUCLEUS, go_row, mutated, protein, write_rows
 
-LOAD = "import datasets, json, sys; print(json.dumps({k: v.to_list() for k, v in datasets.load_dataset(sys.argv[1]).items()}))"
+LOAD = """
+import datasets, json, sys
+print(json.dumps({split: rows.to_list() for split, rows in datasets.load_dataset(sys.argv[1]).items()}))
+"""
 
 
 def load_dataset(folder):
@@ -60,6 +64,32 @@ def test_a_built_table_s_card_has_its_sources_method_and_settings(files, tmp_pat
     for line in ("| old.gaf | earlier data | 2020-01-01 |", "CC BY 4.0", "split by date", "| PK | 1 | 0 | 0 |"):
         assert line in card
     assert "| ontology_f1 by setting | Examples |" in card
+    assert "by subtask" not in card
+    # Markdown takes a line that follows a table for one more row.
+    assert [text for row, text in pairwise(card.splitlines()) if row[:1] == "|" and text[:1] not in "|"] == []
+
+
+@pytest.mark.parametrize(("method", "is_by_date"), [("purge", True), ("graph", False)])
+def test_the_card_claims_a_split_by_date_only_while_it_holds(method, is_by_date, files, tmp_path, out):  # noqa: F811
+    protassay.data_build(files[:2], since=files[2], task="go", out=tmp_path / "built.csv")
+    protassay.split(tmp_path / "built.csv", out=tmp_path / "split.csv", method=method)
+    protassay.export(tmp_path / "split.csv", to="hub", out=out, baselines=False)
+    _, card = card_of(out)
+    claims = ("It was split by date" in card, "Proteins that gain" in card, "no two proteins on different" not in card)
+    assert claims == (is_by_date,) * 3
+
+
+def test_the_card_s_command_names_the_ontology_that_the_table_needs(files, tmp_path, out, caplog):  # noqa: F811
+    (obo := tmp_path / "go.obo").write_text(
+        f"data-version: releases/2025-01-01\n\n[Term]\nid: GO:0003674\nnamespace: molecular_function\n\n"
+        f"[Term]\nid: {KINASE}\nnamespace: molecular_function\nis_a: GO:0003674\n"
+    )
+    protassay.data_build(files[:2], task="go", out=(built := tmp_path / "built.csv"), ontology=obo)
+    protassay.export(built, to="hub", out=out, ontology=obo)
+    assert "eval FOLDER --task go --ontology go@2025-01-01 --model" in card_of(out)[1]
+    assert "was built with" not in caplog.text
+    protassay.export(built, to="hub", out=out)
+    assert "was built with GO release 2025-01-01, but the card's baselines used 2021-12-15" in caplog.text
 
 
 def test_mapped_columns_get_their_usual_names_and_unsplit_rows_are_the_test(out):

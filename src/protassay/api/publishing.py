@@ -30,7 +30,16 @@ def export_to_hub(data: Data, out: AnyPath, options: Mapping[str, Any]) -> Expor
     sources = built.sources if built else [describe_source("new", given.data)]
     summary = evaluate(data, **{name: options[name] for name in _FOR_THE_BASELINES if name in options})
     sizes = {split: len(table) for split, table in tables.items()}
-    files = folder.write(tables, write_card(path.resolve().name, sizes, sources, built, summary))
+    used = str(summary.details.get("ontology", ""))
+    card = write_card(path.resolve().name, sizes, sources, built, summary, used if options["ontology"] else "")
+    files = folder.write(tables, card)
+    if built and built.ontology and used and used != built.ontology:
+        announce(
+            [
+                f"The table was built with GO release {built.ontology}, but the card's baselines used {used}. "
+                "Export it again with the same --ontology."
+            ]
+        )
     if licence_of(sources) == "unknown":
         announce([f"A source's licence is not known. Add it to {path / CARD} before you publish."])
     return Exported("", sizes, files)

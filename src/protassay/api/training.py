@@ -80,8 +80,10 @@ def _catalogue(
     dataset = Dataset(data_options(data, options), task_options(options))
     template = PromptTemplate(local(options["template"]), dataset) if options["template"] else None
     catalogue = load_catalogue(dataset, options["reward"], with_parts=with_parts)
+    answers = [item.example.answer for item in catalogue.whole]
+    announce(catalogue.task.answer_warnings(catalogue.reward, answers))
     if not template:
-        announce(catalogue.task.prompt_warnings(catalogue.reward, [item.example.answer for item in catalogue.whole]))
+        announce(catalogue.task.prompt_warnings(catalogue.reward, answers))
     kb = local(options["kb"]) if options["kb"] else None
     libraries = open_libraries(dataset, catalogue, searcher, kb, options["max_identity"])
     return reworded(catalogue, template, options["system"], libraries, options["top_k"]), libraries

@@ -76,3 +76,10 @@ class Ontology:
                     closed.add(parent)
                     waiting.append(parent)
         return closed
+
+
+def newer_terms_notice(share: float, holders: str, release: object, fate: str) -> str:
+    return (
+        f"{share:.1%} of the {holders} have a term that is newer than GO release {release}, and which {fate}. "
+        "To mend that, add --ontology go@current, or go@YYYY-MM-DD for the release of the data's date."
+    )

@@ -36,10 +36,13 @@ def gather(
     """
     proteins = {(record.id, record.sequence, record.subtask): record for record in known}
     annotations: dict[str, list[Record]] = defaultdict(list)
+    seen = set()
     for source in sources:
         for record in _read(source, evidence):
             key = record.id, record.sequence, record.subtask
             if record.sequence:
+                evidence.tally["proteins", "repeated"] += key in seen
+                seen.add(key)
                 proteins[key] = proteins[key].updated(record) if key in proteins else record
             else:
                 annotations[str(source.data)].append(record)

@@ -18,7 +18,6 @@ from protassay.formats.files import BUNDLED, file_digest, read_lines, read_text
 from protassay.formats.kinds import refuse_other_kinds
 
 BUNDLED_ONTOLOGY = BUNDLED / "go.obo.xz"
-NEWER_RELEASE_ADVICE = "To mend that, add --ontology go@current, or go@YYYY-MM-DD for the release of the data's date."
 _STANZA_OR_TAG = re.compile(
     r"\n[ \t]*(?:(\[\w+\])|(id|name|namespace|alt_id|is_a|is_obsolete|replaced_by|data-version|default-namespace):"
     r"[ \t]*(.*)|relationship:[ \t]*part_of[ \t]+(\S+)"

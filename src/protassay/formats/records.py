@@ -81,7 +81,7 @@ class EvidenceFilter:
     covers_comments: bool = False
     """Whether UniProt's comments are chosen by their evidence too, as GO terms always are."""
     tally: Counter[tuple[str, str]] = field(default_factory=Counter, compare=False)
-    """What became of the annotations and the comments."""
+    """What became of the annotations, the comments and the proteins."""
 
     @classmethod
     def parse(cls, text: str) -> "EvidenceFilter":

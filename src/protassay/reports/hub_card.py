@@ -1,5 +1,6 @@
 """A data set's card for the Hub: its sources, licences, method, leakage and baselines."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import jinja2
 from protassay.core.summary import Summary
 from protassay.datasets.building.manifest import BuiltTable, SourceFile
 from protassay.datasets.hub_folder import data_file
+from protassay.formats.releases import DATABASES
 from protassay.reports import wording
 from protassay.reports.escaping import markdown
 from protassay.tasks import TASKS
@@ -22,8 +24,14 @@ def licence_of(sources: Sequence[SourceFile]) -> str:
 
 
 def write_card(
-    name: str, sizes: Mapping[str, int], sources: Sequence[SourceFile], built: BuiltTable | None, summary: Summary
+    name: str,
+    sizes: Mapping[str, int],
+    sources: Sequence[SourceFile],
+    built: BuiltTable | None,
+    summary: Summary,
+    release: str,
 ) -> str:
+    """`release` is the GO release that the baselines used, unless it is the bundled one."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         finalize=lambda value: value if isinstance(value, _AsItIs) else markdown(str(value)),
@@ -44,6 +52,8 @@ def write_card(
         built=built,
         summary=summary,
         task=task,
+        ontology=release and (f"go@{release}" if re.fullmatch(DATABASES["go"].release, release) else "FILE"),
+        groupings=(*task.groupings, "subtask"),
         results=results,
         metrics=[metric for metric in shown if all(metric in result.metrics for _, result in results)],
         wording=wording,
@@ -51,4 +61,4 @@ def write_card(
 
 
 class _AsItIs(str):
-    """Text for the card's YAML, where Markdown's escapes mean nothing."""
+    """Text for the card's YAML or a code span, where Markdown's escapes mean nothing."""

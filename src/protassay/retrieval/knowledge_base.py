@@ -12,7 +12,8 @@ from protassay.alignment.residues import Residues, encode
 from protassay.alignment.searcher import Searcher
 from protassay.core.errors import InputError, listing
 from protassay.core.example import Annotated, Protein
-from protassay.core.progress import notices
+from protassay.core.ontology import newer_terms_notice
+from protassay.core.progress import announce, notices
 from protassay.core.version import __version__
 from protassay.embeddings.embedder import Embedder, can_embed
 from protassay.embeddings.vectors import VectorIndex
@@ -165,9 +166,13 @@ def _describe(records: Sequence[Record], plan: BuildPlan, obo: bytes, engine: st
         term for term in frozenset().union(*(each.go for each in records)) if not ontology.resolve(term)
     ):
         notices.warning(
-            "GO release %s lacks %s of the terms, which are kept but never predicted: %s. See --ontology.",
+            "GO release %s lacks %s of the terms, which are kept but never predicted: %s.",
             *(ontology.release, f"{len(unknown):,}", listing(unknown)),
         )
+        terms = [record.go for record in records if record.go]
+        if lacking := sum(map(ontology.lacks_any, terms)):
+            share = lacking / len(terms)
+            announce([newer_terms_notice(share, "annotated proteins", ontology.release, "is never predicted")])
     digest = hashlib.sha256(obo + repr((__version__, embedder and embedder.fingerprint, plan.seed, engine)).encode())
     for record in records:
         stored = [getattr(record, name) for name in Record.__slots__ if name != "origin"]

@@ -346,6 +346,10 @@ class Task(ABC, Generic[AnswerT]):
 
     environment_name: ClassVar[str | None] = None
 
+    def answer_warnings(self, reward: str, answers: Sequence[AnswerT]) -> Iterable[str]:
+        """Say what in the right answers this reward cannot grade."""
+        return ()
+
     def prompt_warnings(self, reward: str, answers: Sequence[AnswerT]) -> Iterable[str]:
         """Say where this reward charges for what the task's own prompt asks."""
         return ()

@@ -71,6 +71,14 @@ class BuiltTable(BaseModel, frozen=True):
     """The options of each `split` that the table has been through."""
     notes: list[str]
 
+    @property
+    def has_old_sources(self) -> bool:
+        return any(each.role == "old" for each in self.sources)
+
+    @property
+    def is_split_by_date(self) -> bool:
+        return self.has_old_sources and all(each["method"] == "purge" for each in self.later_splits)
+
 
 def describe_source(role: str, source: Path | Table) -> SourceFile:
     if isinstance(source, Table):
@@ -107,7 +115,7 @@ def carry_through_split(
     """Give the output of `split` its input's manifest, and return notes."""
     if not (built := manifest_of(source)):
         return []
-    undoes_dates = any(each.role == "old" for each in built.sources) and options["method"] != "purge"
+    undoes_dates = built.is_split_by_date and options["method"] != "purge"
     changes = {"splits": dict(Counter(splits)), "later_splits": [*built.later_splits, options]}
     write_manifest(table, built.model_copy(update=changes))
     return ["The table was split by date, which this split undoes; --method purge keeps its test rows."] * undoes_dates

@@ -46,10 +46,11 @@ def read_proteins(
     untouched, keys = set(map(id, lent)), {(each.id, each.sequence) for each in lent}
     records = [each for each in records if id(each) not in untouched]
     own = {matching_key(each.id) for each in records if (each.id, each.sequence) not in keys}
-    proteins = _merged(
-        each for each in records if (each.id, each.sequence) not in keys or matching_key(each.id) not in own
-    )
-    funnel.count("proteins", {"no sequence": len(unplaced)}, len(proteins))
+    records = [each for each in records if (each.id, each.sequence) not in keys or matching_key(each.id) not in own]
+    proteins = _merged(records)
+    repeats = tally["proteins", "repeated"] + len(records) - len(proteins)
+    losses = {"repeats, joined to the first": repeats} if repeats else {}
+    funnel.count("proteins", losses | {"no sequence": len(unplaced)}, len(proteins))
     return proteins
 
 

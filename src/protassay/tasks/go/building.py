@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from protassay.core.ontology import ASPECTS
-from protassay.formats.obo import NEWER_RELEASE_ADVICE, load_ontology
+from protassay.core.ontology import ASPECTS, newer_terms_notice
+from protassay.formats.obo import load_ontology
 from protassay.formats.records import Record
 from protassay.tasks.building import Gain, RowMaker, RowOptions
 from protassay.tasks.go.known import KNOWN_COLUMN
@@ -64,10 +64,7 @@ class GoRows(RowMaker):
         annotated = [protein.go for protein in self.proteins if protein.go]
         if lacking := sum(map(self._ontology.lacks_any, annotated)):
             fate = "is left out" if self.options.by_date else "only f1 can grade"
-            yield (
-                f"{lacking / len(annotated):.1%} of the annotated proteins have a term that is newer than GO release "
-                f"{self._ontology.release}, and which {fate}. {NEWER_RELEASE_ADVICE}"
-            )
+            yield newer_terms_notice(lacking / len(annotated), "annotated proteins", self._ontology.release, fate)
 
     def _terms(self, protein: Record) -> set[int]:
         ontology = self._ontology

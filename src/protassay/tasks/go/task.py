@@ -12,9 +12,9 @@ import numpy as np
 
 from protassay.core.errors import excerpt
 from protassay.core.example import AnyExample, Question
-from protassay.core.ontology import ASPECTS, GO_ID, Ontology
+from protassay.core.ontology import ASPECTS, GO_ID, Ontology, newer_terms_notice
 from protassay.core.replies import marked_answers, outside_reasoning, why_no_answer
-from protassay.formats.obo import NEWER_RELEASE_ADVICE, load_ontology
+from protassay.formats.obo import load_ontology
 from protassay.formats.records import Record, read_terms, stated_terms
 from protassay.formats.rows import Row, column_name
 from protassay.metrics.fmax import CAFA_METRICS, LIST_FMAX, ScoredTerms, curve_columns
@@ -293,10 +293,7 @@ class GoTask(Task[GoTerms]):
             f"of the reference terms, and has another id for {details.get('remapped_terms', 0):,}."
         )
         if lacking := int(details.get("examples_with_unknown_terms", 0)):
-            yield (
-                f"{lacking / summary.examples:.1%} of the examples have a term that is newer than that release, and "
-                f"which only f1 can grade. {NEWER_RELEASE_ADVICE}"
-            )
+            yield newer_terms_notice(lacking / summary.examples, "examples", details["ontology"], "only f1 can grade")
         if with_known := int(details.get("examples_with_known_terms", 0)):
             yield (
                 f"{with_known:,} examples had terms before, which count neither for nor against. Such a protein is "
@@ -318,6 +315,10 @@ class GoTask(Task[GoTerms]):
                 yield f"{name} gave {unknown:,} ids that the release lacks, and {remapped:,} that it remaps."
             if bare:
                 yield f"{name} rates its terms, but no score could be read for {bare:,} ids; these count as 1."
+
+    def answer_warnings(self, reward: str, answers: Sequence[GoTerms]) -> Iterable[str]:
+        if reward not in _AS_STORED and (lacking := sum(map(self.ontology.lacks_any, answers))):
+            yield newer_terms_notice(lacking / len(answers), "rows", self.ontology.release, f"{reward} cannot pay for")
 
     def prompt_warnings(self, reward: str, answers: Sequence[GoTerms]) -> Iterable[str]:
         partial_answers = sum(not set(answer.values()).issuperset(ASPECTS) for answer in answers)
