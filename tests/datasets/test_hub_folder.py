@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 import protassay
+from protassay.datasets.dataset import DataOptions, Dataset
 from tests.datasets.test_data_build import files  # noqa: F401
 from tests.support.commands import run
 from tests.support.tables import KINASE, NUCLEUS, go_row, mutated, protein, write_rows
@@ -96,9 +97,24 @@ def test_mapped_columns_get_their_usual_names_and_unsplit_rows_are_the_test(out)
     rows = pl.DataFrame({"AA": [protein(0)], "Sequence": ["no"], "Text": ["Binds ATP."], "Year": [2020]})
     protassay.export(rows, to="hub", out=out, columns={"sequence": "AA", "description": "text"})
     assert pl.read_parquet(out / "data" / "test.parquet").to_dicts() == [
-        {"sequence": protein(0), "description": "Binds ATP.", "Year": 2020, "split": "test"}
+        {"id": "0", "sequence": protein(0), "description": "Binds ATP.", "Year": 2020, "split": "test"}
     ]
     assert card_of(out)[1].count("Not measured.") == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "asked"),
+    [
+        ("cofactor.jsonl", {"choices": ["FAD", "Zn"], "answer": "B"}, "Which cofactor"),
+        ("VenusX_Res_Act_MF50.jsonl", {"label": [1] * 10 + [0] * (len(protein(0)) - 10)}, "active site"),
+    ],
+)
+def test_rows_keep_their_ids_and_the_question_that_their_file_s_name_asks(name, cells, asked, tmp_path, out):
+    rows = [{"sequence": protein(number), "split": ("train", "test")[number % 2]} | cells for number in range(4)]
+    protassay.export(table := write_rows(tmp_path / name, rows), to="hub", out=out, baselines=False)
+    protassay.split(table, out=(moved := tmp_path / "moved.parquet"), method="purge")
+    given, *copies = (Dataset(DataOptions(path)).prompts for path in (table, out, moved))
+    assert (list(given), asked in given["1"], copies) == (["1", "3"], True, [given, given])
 
 
 def test_only_an_untouched_export_is_overwritten(table, out):

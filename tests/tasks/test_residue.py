@@ -148,7 +148,9 @@ def test_marks_are_carried_across_gaps(shifted):
 def test_the_headings_stay_whole_in_80_columns(shifted, tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     replies = write_rows(tmp_path / "replies.jsonl", [{"id": "query", "reply": "55-77"}])
-    shown = run("score", shifted, replies, "--name", "hf:HuggingFaceTB/SmolLM2-135M-Instruct", "--out", tmp_path / "run")
+    shown = run(
+        "score", shifted, replies, "--name", "hf:HuggingFaceTB/SmolLM2-135M-Instruct", "--out", tmp_path / "run"
+    )
     assert "result residue_f1 95% interval precision recall aupr" in " ".join(shown.stdout.split())
 
 

@@ -32,6 +32,10 @@ def split_tables(source: Source, mapping: Mapping[str, str]) -> dict[str, pl.Dat
     replaced = {*renamed.values(), *(header[name] for name in renamed if name in header)} - {"split"}
     kept = (pl.col(name) for name in table.columns if name not in replaced)
     table = table.select(*(pl.col(theirs).alias(ours) for ours, theirs in renamed.items()), *kept)
+    if not any(entry.row.text("id") for entry in source.entries):
+        # Such rows go by their place in the file, which would change; replies to the table must still fit.
+        ids = [entry.id for entry in source.entries]
+        table = table.select(pl.Series("id", ids), pl.exclude("id", header.get("id", "id")))
     names = sorted(set(splits) - {"dropped"}, key=lambda name: (_ORDER.get(name, len(_ORDER)), name))
     return {name: table.filter(pl.col("split") == name) for name in names}
 

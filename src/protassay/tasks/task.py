@@ -185,6 +185,11 @@ class Task(ABC, Generic[AnswerT]):
     def prepare(cls, table: Table) -> None:
         """Add any column that a published layout leaves to be worked out."""
 
+    @classmethod
+    def cells_from_path(cls, row: Row) -> dict[str, str]:
+        """Return what only the file's name says of a row, and so must be written down when the row moves."""
+        return {}
+
     def read_sequence(self, row: Row) -> str:
         return read_sequence(row, "sequence", in_parts="seq_fragment" in row.cells).replace("|", "")
 

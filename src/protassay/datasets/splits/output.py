@@ -135,6 +135,8 @@ def with_splits(source: Source, splits: Sequence[str], folds: Folds) -> tuple[Re
     records = []
     for entry, added in _every_row(source, splits, folds):
         added |= {"subtask": entry.subtask} if adds_subtask else {}
+        added |= source.task.cells_from_path(entry.row)
+        headers |= {name: name for name in added if name not in headers}
         records.append({headers[name]: value for name, value in (entry.row.as_read | added).items()})
     types = {}
     for name, header in headers.items():

@@ -83,6 +83,11 @@ class McqTask(Choosing[Known]):
             topic = column_name(row.text("subtask") or uncompressed_name(table.path).stem)
             row.put("question", row.text("question") or _QUESTION_OF_FILE.get(topic, _ANY_QUESTION))
 
+    @classmethod
+    def cells_from_path(cls, row: Row) -> dict[str, str]:
+        question = row.text("question")
+        return {"question": question} if question in _QUESTION_OF_FILE.values() else {}
+
     def read_answer(self, row: Row) -> Known | None:
         if (position := row.cells.get("answer_position")) is not None:
             return Known((row.cells["answer"],), tuple(row.cells["choices"]), position, row.cells["question"])

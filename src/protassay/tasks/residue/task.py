@@ -59,10 +59,17 @@ class ResidueTask(Task[Marked]):
         return read_flags(row, len(self.read_sequence(row)))
 
     def read_question(self, row: Row) -> Question:
+        return Question(self.read_sequence(row), {"question": self._asked(row)})
+
+    @classmethod
+    def cells_from_path(cls, row: Row) -> dict[str, str]:
+        return {"question": cls._asked(row)} if _VENUSX_NAME.search(str(row.path)) else {}
+
+    @staticmethod
+    def _asked(row: Row) -> str:
         named = _VENUSX_NAME.findall(f"{row.path} {row.text('subtask')}") or [row.text("annotation")]
         region = _VENUSX_REGIONS.get(named[-1].lower(), _ANY_REGION)
-        asked = row.text("question") or f"Which residues of this protein belong to {region}?"
-        return Question(self.read_sequence(row), {"question": asked})
+        return row.text("question") or f"Which residues of this protein belong to {region}?"
 
     def read_entries(self, row: Row) -> dict[str, str]:
         return dict.fromkeys(INTERPRO_ID.findall(row.text("interpro_id", join=" ")), "")
