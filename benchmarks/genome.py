@@ -10,6 +10,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -79,6 +80,10 @@ def constraints(data: Path, rules: Path, coli: list[Record], folder: Path, targe
     gaf = GafReader(str(folder / "562" / "annotations.gaf"))
     lost = len(listed.filter(kind="go")) - len(gaf.associations) * gaf.chk_associations(str(folder / "faults.txt"))
     targets.at_most(f"lines that goatools rejects, of {len(gaf.associations):,}", lost, 0)
+    protassay.kb_build([queries, folder / "562" / "annotations.gaf"], out=folder / "read-back")
+    read = {(each.id, term) for each in KnowledgeBase(folder / "read-back").records for term in each.go}
+    written = set(listed.filter(kind="go").select("query", "label").rows())
+    targets.at_most("annotations that kb build reads back otherwise", len(read ^ written), 0)
     with chromium() as browser:
         start = time.perf_counter()
         browser.get((folder / "562" / "annotations.html").as_uri())
@@ -86,32 +91,29 @@ def constraints(data: Path, rules: Path, coli: list[Record], folder: Path, targe
         targets.at_most(f"seconds to open the page of {len(coli):,} proteins", time.perf_counter() - start, 2)
 
 
-def calibration(name: str, base: Path, queries: list[Record], scanned: list[Record] | None) -> float:
-    """With `scanned`, an entry counts only if one of those other than the query has it, so that their scan knew it."""
+def calibration_error(name: str, judged: list[tuple[float, bool]]) -> float:
+    """Return the mean gap between confidence and the share that is right, in ten bins."""
+    scores, right = np.array(judged, float).reshape(-1, 2).T
+    error = np.abs(np.bincount(np.minimum(scores * 10, 9).astype(int), scores - right)).sum() / max(len(scores), 1)
+    bands = ((scores >= low) & (scores < high) for low, high in pairwise((0, 0.6, 0.9, 2)))
+    shown = ", ".join(f"{scores[band].mean():.2f} is right {right[band].mean():.2f}" for band in bands if band.any())
+    print(f"{name} ({len(scores):,} entries): error {error:.3f}; {shown}")
+    return float(error)
+
+
+def calibration(name: str, base: Path, queries: list[Record]) -> tuple[float, float]:
+    """Return the error over all listed entries, and over those that the queries' labeller is known to give.
+
+    Those are the entries that some other query has: the query's own would count only when it is right.
+    """
     fasta, out = write_fasta(base.with_name("queries.fasta"), queries), base.with_name("findings.parquet")
     protassay.annotate(fasta, kb=base, out=out)
-    truth, uses = (
-        {each.id: each.interpro for each in queries},
-        Counter(key for each in scanned or () for key in each.interpro),
-    )
+    truth = {each.id: each.interpro for each in queries}
+    uses = Counter(entry for each in queries for entry in each.interpro)
     rows = pl.read_parquet(out).filter(kind="interpro").select("query", "label", "confidence").rows()
-    everything = [(score, entry in truth[query], uses[entry]) for query, entry, score in rows]
-    error = 0.0
-    for part, judged in (
-        ("all entries", everything),
-        ("entries the scan knew", [x for x in everything if x[2] > x[1]]),
-    ):
-        if judged:
-            scores, right, _ = np.array(judged).T
-            error = np.abs(np.bincount(np.minimum(scores * 10, 9).astype(int), scores - right)).sum() / len(scores)
-            bands = (
-                band
-                for low, high in ((0, 0.6), (0.6, 0.9), (0.9, 2))
-                if (band := (scores >= low) & (scores < high)).any()
-            )
-            shown = ", ".join(f"{scores[band].mean():.2f} is right {right[band].mean():.2f}" for band in bands)
-            print(f"{name}, {part} ({len(scores):,}): error {error:.3f}; {shown}")
-    return error
+    judged = [(entry, score, entry in truth[query]) for query, entry, score in rows]
+    known = [(score, is_right) for entry, score, is_right in judged if uses[entry] > is_right]
+    return calibration_error(name, [each[1:] for each in judged]), calibration_error("  that others have", known)
 
 
 def main(data: Path, outside: Path, folder: Path) -> None:
@@ -123,10 +125,13 @@ def main(data: Path, outside: Path, folder: Path) -> None:
     protassay.kb_build(export, out=folder / "tuberculosis")
     coli, tuberculosis = (KnowledgeBase(folder / name).all_records for name in ("coli", "tuberculosis"))
     constraints(data, outside / "taxon", coli, folder, targets)
-    error = calibration("M. tuberculosis from E. coli", folder / "coli", tuberculosis, None)
+    error, _ = calibration("M. tuberculosis from E. coli", folder / "coli", tuberculosis)
     targets.at_most("calibration error", error, 0.05)
-    error = calibration("E. coli from M. tuberculosis", folder / "tuberculosis", coli, coli)
-    targets.at_most("calibration error", error, 0.05)
+    # The base lists the entries of all member databases, and E. coli was scanned with six.
+    _, error = calibration("E. coli from M. tuberculosis", folder / "tuberculosis", coli)
+    targets.at_most("calibration error, on entries that the scan could give", error, 0.05)
+    protassay.kb_build(data / "fragments.parquet", out=folder / "fragments")
+    calibration("E. coli from domain fragments", folder / "fragments", coli)
     targets.finish()
 
 

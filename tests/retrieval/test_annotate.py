@@ -137,3 +137,10 @@ def test_a_log_shows_the_time_left(kb, many, tmp_path, monkeypatch):
     monkeypatch.setattr("protassay.cli.console._SECONDS_BETWEEN_LOG_LINES", 0)
     done = run("annotate", many, "--kb", kb, "--out", tmp_path / "a.tsv")
     assert re.search(r"Annotating: 20 of 60, 0:00:\d\d left", done.stderr)
+
+
+def test_no_time_left_is_guessed_from_one_step(kb, many, tmp_path, monkeypatch):
+    monkeypatch.setattr("protassay.retrieval.annotation_job._BATCH", 1)
+    monkeypatch.setattr("protassay.cli.console._SECONDS_BETWEEN_LOG_LINES", 0)
+    done = run("annotate", many, "--kb", kb, "--out", tmp_path / "a.tsv")
+    assert re.search(r"Annotating: 1 of 60\nAnnotating: 2 of 60, \S+ left", done.stderr)

@@ -128,6 +128,7 @@ def _progress_shown() -> Iterator[None]:
 
 def _progress_line(stage: str, task: "Task", status: str) -> str:
     parts = [f"{task.completed:,}" + (f" of {task.total:,}" if task.total else "")]
-    if task.total and task.completed and task.elapsed:
+    # The first step bears the whole start-up, and would promise days.
+    if task.total and task.completed > 1 and task.elapsed:
         parts.append(f"{timedelta(seconds=round(task.elapsed * (task.total / task.completed - 1)))} left")
     return f"{stage}: {', '.join(filter(None, [*parts, status]))}"
