@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
+from numpy.typing import NDArray
 
 from protassay.alignment.comparison import Comparison
-from protassay.alignment.engine import Sensitivity
+from protassay.alignment.engine import Sensitivity, scattered
 from protassay.alignment.peptides import PeptideIndex
 from protassay.alignment.relation import Relation
 from protassay.alignment.residues import Indices, Residues
 from protassay.alignment.searcher import Searcher, rounds
+from protassay.core.jit import compiled
 from protassay.core.progress import begin_stage
 
-_ALWAYS_ALIGNED = 16
-_QUERIES_A_ROUND = 500
-_NO_PAIRS = np.empty((0, 2), np.int64)
+_FIRST_STEP = 3
+_MOST_PRESUMED = 48
+_QUERIES_A_ROUND = 250
+_NO_PAIRS = np.empty((0, 2), np.int32)
 
 
 def pairs_within(
@@ -27,31 +28,28 @@ def pairs_within(
 
     The search is a quick one: a pair that it misses is mostly joined through others.
 
-    Large families make most pairs. With `presume`, a sequence's likeliest candidates are aligned, and further ones
-    that are already connected to it are not: the components come out the same.
+    Large families make most pairs. With `presume`, candidates that are already connected to a sequence are not
+    aligned, and only a sample of them is returned: the components come out the same.
     """
-    peptides, link = PeptideIndex(sequences), partial(_links, relation, presume)
+    peptides, link = PeptideIndex(sequences), partial(_links if presume else _all_links, relation)
     advance = begin_stage("Relating the sequences", len(sequences))
-    component = np.arange(len(sequences))
+    parents = np.arange(len(sequences))
     related, presumed = [_NO_PAIRS], [_NO_PAIRS]
     # Components change only between rounds, so the workers' timing decides nothing.
     for numbers, proposed in rounds(
         searcher.engine.earlier_candidates(sequences, "quick", searcher.workers), _QUERIES_A_ROUND
     ):
         comparisons, certain = _prepared(sequences, numbers, sequences, proposed, peptides, searcher)
-        links = searcher.workers.map(
-            link, comparisons, [component[targets] for targets in proposed], [component[known] for known in certain]
-        )
-        found = []
-        for query, targets, known, (aligned, skipped) in zip(numbers, proposed, certain, links, strict=True):
+        components = ([_roots(parents, targets) for targets in each] for each in (proposed, certain))
+        links = searcher.workers.map(link, comparisons, *components, numbers)
+        found, skipped = [], []
+        for query, targets, known, (aligned, connected) in zip(numbers, proposed, certain, links, strict=True):
             found.append(_pairs(query, np.append(known, targets[aligned])))
-            presumed.append(_pairs(query, targets[skipped]))
+            skipped.append(_pairs(query, targets[connected]))
             advance(1)
-        related.append(np.concatenate(found))
-        joins = sparse.coo_array(
-            (np.ones(len(related[-1])), tuple(component[related[-1]].T)), shape=(len(component),) * 2
-        )
-        component = csgraph.connected_components(joins, directed=False)[1][component]
+        related.append(np.concatenate(found, dtype=np.int32))
+        presumed.append(np.concatenate(skipped, dtype=np.int32))
+        _join(parents, related[-1])
     return np.concatenate(related), np.concatenate(presumed)
 
 
@@ -62,18 +60,39 @@ def pairs_between(
     relation: Relation,
     searcher: Searcher,
     sensitivity: Sensitivity,
+    *,
+    one_is_enough: bool = False,
 ) -> Indices:
     """Return rows of one sequence from `first` and a related one from `second`."""
     queries, targets = sequences.take(first), sequences.take(second)
-    peptides, pairs = PeptideIndex(targets), [_NO_PAIRS]
+    peptides, pairs = PeptideIndex(targets), [np.empty((0, 2), np.int64)]
+    relate = partial(_first_relatives if one_is_enough else _relatives, relation)
     advance = begin_stage("Checking between the sides", len(queries))
     for numbers, proposed in rounds(searcher.engine.candidates(queries, targets, sensitivity, searcher.workers)):
         comparisons, certain = _prepared(queries, numbers, targets, proposed, peptides, searcher)
-        found = searcher.workers.map(partial(_relatives, relation), comparisons, [each.places for each in comparisons])
+        found = searcher.workers.map(relate, comparisons, [each.places for each in comparisons])
         for query, candidates, known, aligned in zip(numbers, proposed, certain, found, strict=True):
             pairs.append(_pairs(first[query], second[np.append(known, candidates[aligned])]))
             advance(1)
     return np.concatenate(pairs)
+
+
+@compiled
+def _roots(parents: Indices, members: Indices) -> Indices:
+    """Return the sequence that stands for each one's component."""
+    roots = members.copy()
+    for at in range(len(roots)):
+        while parents[roots[at]] != roots[at]:
+            parents[roots[at]] = parents[parents[roots[at]]]
+            roots[at] = parents[roots[at]]
+    return roots
+
+
+@compiled
+def _join(parents: Indices, pairs: NDArray[np.int32]) -> None:
+    for pair in pairs:
+        roots = _roots(parents, pair.astype(np.int64))
+        parents[roots.max()] = roots.min()
 
 
 def _pairs(query: int, targets: Indices) -> Indices:
@@ -98,16 +117,30 @@ def _prepared(
 
 
 def _links(
-    relation: Relation, presume: bool, comparison: Comparison, components: Indices, joined: Indices
+    relation: Relation, comparison: Comparison, components: Indices, joined: Indices, turn: int
 ) -> tuple[Indices, Indices]:
-    """Return the places of the related candidates, and of those presumed to be.
+    """Return the places of the related candidates, and of some that are presumed to be.
 
     `components` are the candidates', and `joined` those that the query is known to be related to.
     """
-    likeliest, rest = np.split(comparison.places, [_ALWAYS_ALIGNED if presume else len(components)])
-    found = _relatives(relation, comparison, likeliest)
-    connected = np.isin(components[rest], np.append(joined, components[found]))
-    return np.append(found, _relatives(relation, comparison, rest[~connected])), rest[connected]
+    waiting, size = comparison.places, _FIRST_STEP
+    found, connected = [waiting[:0]], [waiting[:0]]
+    while len(waiting):
+        step, waiting, size = waiting[:size], waiting[size:], 2 * size
+        found.append(_relatives(relation, comparison, step))
+        joined = np.append(joined, components[found[-1]])
+        is_connected = np.isin(components[waiting], joined)
+        connected.append(waiting[is_connected])
+        waiting = waiting[~is_connected]
+    return np.concatenate(found), scattered(np.concatenate(connected), _MOST_PRESUMED, turn)
+
+
+def _all_links(relation: Relation, comparison: Comparison, *_: object) -> tuple[Indices, Indices]:
+    return _relatives(relation, comparison, comparison.places), comparison.places[:0]
+
+
+def _first_relatives(relation: Relation, comparison: Comparison, places: Indices) -> Indices:
+    return _links(relation, comparison, np.zeros_like(places), places[:0], 0)[0]
 
 
 def _relatives(relation: Relation, comparison: Comparison, places: Indices) -> Indices:

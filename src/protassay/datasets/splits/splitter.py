@@ -94,7 +94,8 @@ class Splitter:
         sides = given.copy()
         for kept, purged in between:
             first, second = (self._vertices(sides, side) for side in (kept, purged))
-            related = np.concatenate([np.flatnonzero(first), self._near_pairs(first, second & ~first)[:, 1]])
+            near = self._near_pairs(second & ~first, first, one_is_enough=True)
+            related = np.concatenate([np.flatnonzero(first), near[:, 0]])
             sides[(sides == purged) & np.isin(self._vertex_of_row, related)] = DROPPED
             related = self._audited_pairs(sides, kept, purged)[:, 1]
             sides[(sides == purged) & np.isin(self._vertex_of_row, related)] = DROPPED
@@ -114,9 +115,11 @@ class Splitter:
     def _vertices(self, sides: Indices, side: int) -> Flags:
         return np.bincount(self._vertex_of_row[sides == side], minlength=len(self._weights)) > 0
 
-    def _near_pairs(self, first: Flags, second: Flags) -> Indices:
+    def _near_pairs(self, first: Flags, second: Flags, *, one_is_enough: bool = False) -> Indices:
         sets = np.flatnonzero(first), np.flatnonzero(second)
-        return pairs_between(self._residues, *sets, self._relation.with_margin(), self._searcher, "thorough")
+        return pairs_between(
+            self._residues, *sets, self._relation.with_margin(), self._searcher, "thorough", one_is_enough=one_is_enough
+        )
 
     def _audited_pairs(self, sides: Indices, first: int, second: int) -> Indices:
         """Return the pairs that an audit would still find; under its heavier masking, alignments can differ."""
