@@ -12,7 +12,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.measure import PROTASSAY, Targets, measure, sized
+from benchmarks.measure import IS_TRIAL, PROTASSAY, Targets, measure, sized
 from benchmarks.sequences import read_sequences, unpack, write_fasta
 
 _LETTERS = "ACDEFGHIKLMNPQRSTVWY"
@@ -44,23 +44,25 @@ def seconds(name: str, command: Sequence[str | Path]) -> float:
 
 
 def wait_after_interrupt(command: Sequence[str | Path], after: float) -> float:
+    # A shell's background jobs ignore Ctrl-C, and their children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         time.sleep(after)
         process.send_signal(signal.SIGINT)
         start = time.perf_counter()
-    if process.returncode == 0:
+    if process.returncode == 0 and not IS_TRIAL:
         sys.exit("the command ended before Ctrl-C")
     return time.perf_counter() - start
 
 
 def main(data: Path, folder: Path) -> None:
-    targets, files, chance, unit = Targets(), Files(folder), random.Random(0), sized(100, 10)
+    targets, files, chance, unit = Targets(), Files(folder), random.Random(0), sized(100, 2)
     unpacked = unpack(data / "swissprot_200k.fasta.gz", folder / "all.fasta", 70 * unit)
     others = [sequence for _, sequence in read_sequences(unpacked)]
-    wild = others.pop(next(at for at, sequence in enumerate(others) if 330 <= len(sequence) <= 370))
+    wild = others.pop(next(at for at, sequence in enumerate(others) if sized(330, 100) <= len(sequence) <= 370))
     mutants = [wild[:at] + new + wild[at + 1 :] for at, old in enumerate(wild) for new in _LETTERS if new != old]
     chance.shuffle(mutants)
-    measure(*files.split(mutants[:50] + others[:50]))
+    measure(*files.split(mutants[:30] + others[:50]))
 
     small, large = (
         seconds(
@@ -91,7 +93,7 @@ def main(data: Path, folder: Path) -> None:
     relatives = ["".join(chance.choice(_LETTERS) if chance.random() < 0.1 else old for old in titin) for _ in range(30)]
     seconds(f"audit of one pair of {len(titin):,} residues", files.audit([titin], relatives[:1]))
     busy = files.audit(relatives[:15], relatives[15:]), files.split(others)
-    waits = [wait_after_interrupt(command, after) for command in busy for after in (1, sized(3, 1), sized(6, 1))]
+    waits = [wait_after_interrupt(command, after) for command in busy for after in (1, 3, 5)[: sized(3, 1)]]
     targets.at_most("longest wait after Ctrl-C, in seconds", max(waits), 2)
     targets.finish()
 

@@ -1,4 +1,4 @@
-"""Two parts that a library could stand in for: the Smith-Waterman kernel, and the packing of calls for Dask.
+"""Parts that a library could stand in for: masking, the Smith-Waterman kernel, and the packing of calls for Dask.
 
 Usage: python -m benchmarks.own_code OPEN_DATA_DIR
 """
@@ -9,16 +9,28 @@ from itertools import islice
 from pathlib import Path
 
 import pyopal
+import pytantan
 from distributed import Client, LocalCluster
 
 from benchmarks.measure import Targets, sized
 from protassay.alignment.alphabet import ALIGNER
 from protassay.alignment.comparison import Comparison
+from protassay.alignment.repeats import repeat_chances
 from protassay.alignment.residues import Codes, Indices, Residues, encode, letters
 from protassay.alignment.searcher import open_searcher
 from protassay.alignment.smith_waterman import find_ends
 from protassay.cluster.executor import Cluster
 from protassay.datasets.sources import stream_proteins
+
+
+def mask(sequences: Residues, judged: Targets) -> None:
+    finder = pytantan.RepeatFinder(pytantan.default_scoring_matrix(protein=True), protein=True)
+    codes = [sequences.sequence(number)[0] for number in range(len(sequences))]
+    texts = [letters(each).decode() for each in codes]
+    ways = lambda: list(map(repeat_chances, codes)), lambda: list(map(finder.get_probabilities, texts))
+    seconds = [min(timeit.repeat(each, number=1, repeat=sized(3, 1))) for each in ways]
+    print(f"repeats in {len(codes):,} sequences: ours {seconds[0]:.2f} s, pytantan {seconds[1]:.2f} s")
+    judged.at_least("pytantan's time / ours", seconds[1] / seconds[0], 1)
 
 
 def align(queries: Residues, targets: Residues, candidates: list[Indices], judged: Targets) -> None:
@@ -73,6 +85,7 @@ def main(data: Path) -> None:
         read = ([protein.sequence for protein in islice(stream_proteins(data / name, {}), 20_000)] for name in names)
         queries, targets = (encode(sequences, searcher.executor) for sequences in read)
         candidates = [found[:64] for found in searcher.engine.candidates(queries, targets, "usual", searcher.executor)]
+    mask(targets, judged)
     align(queries, targets, candidates, judged)
     distribute(queries, targets, candidates, judged)
     judged.finish()

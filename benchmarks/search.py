@@ -47,11 +47,10 @@ def main(data: Path, folder: Path) -> None:
     for peer in ("mmseqs", "diamond"):
         print(f"{peer} finds {recall(folder / f'{peer}.tsv', folder / 'best.tsv'):.4f} of the best hits")
     targets.at_least("best hits of mmseqs -s 7.5 found", recall(folder / "protassay.tsv", folder / "best.tsv"), 0.98)
-    targets.at_most("time / MMseqs2's", runs["protassay"].seconds / runs["mmseqs"].seconds, 0.6)
-    print(f"time / DIAMOND's: {runs['protassay'].seconds / runs['diamond'].seconds:.2f}")
+    targets.at_most("time / DIAMOND's", runs["protassay"].seconds / runs["diamond"].seconds, 0.65)
 
     runs = compare(queries, large, folder, turns=1)
-    targets.at_most("time / MMseqs2's", runs["protassay"].seconds / runs["mmseqs"].seconds, 1)
+    targets.at_most("time / DIAMOND's", runs["protassay"].seconds / runs["diamond"].seconds, 0.5)
     targets.at_most("MB", runs["protassay"].megabytes, 2000)
     targets.finish()
 

@@ -52,7 +52,7 @@ def main(source: Path, count: int | None, folder: Path) -> None:
         *("mmseqs", "easy-cluster", proteins, folder / "clusters", folder / "tmp", "--cluster-mode", 0, "-c", 0),
         *("-e", "1e5", "--single-step-clustering", "--min-seq-id", 0.3, "-v", 0),
     )
-    targets.at_most(f"time / the paper's clustering's ({peer.seconds:.0f} s)", ours.seconds / peer.seconds, 1)
+    targets.at_most(f"time / the paper's clustering's ({peer.seconds:.0f} s)", ours.seconds / peer.seconds, 0.7)
     targets.at_most(
         "related, by our audit", json.loads(measure(*PROTASSAY, "audit", out, "--json").stdout)["related"], 0
     )

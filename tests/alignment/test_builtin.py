@@ -26,7 +26,7 @@ from protassay.alignment.repeats import repeat_chances
 from protassay.alignment.residues import encode, letters, plain_codes, scorable
 from protassay.alignment.searcher import open_searcher
 from protassay.alignment.smith_waterman import find_ends
-from protassay.alignment.traceback import _SCORE, _trace, trace
+from protassay.alignment.traceback import _SCORE, _trace, self_alignment, trace
 from protassay.core.example import Protein
 from protassay.formats.files import BUNDLED
 from protassay.formats.tables import read_table
@@ -173,6 +173,15 @@ def test_a_crowd_of_mutants_gives_the_best_hits_of_an_exhaustive_search():
         assert len(Crowds(encode(mutants, pool)).searched) < 10
     for hits, scores in zip(search(queries, mutants, top=5), exhaustive(queries, mutants), strict=True):
         assert hits.alignments[:, 0].tolist() == sorted(scores.values(), reverse=True)[:5]
+
+
+def test_long_variants_are_ranked_though_their_scores_pass_16_bits():
+    wild = protein("polyprotein", 7000)
+    variants = [wild[: 3000 + count] + "P" * count + wild[3000 + 2 * count :] for count in range(0, 90, 3)]
+    with ThreadPoolExecutor(1) as pool:
+        scores = Crowds(encode(variants, pool)).scores(plain_codes(wild), 0, 0)
+    assert len(scores) == 30
+    assert scores[0] == self_alignment(plain_codes(wild)).score > max(2**15, *scores[1:])
 
 
 def test_targets_with_too_many_matches_are_taken_fewer_at_a_time(monkeypatch):

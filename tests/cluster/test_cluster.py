@@ -80,6 +80,17 @@ def test_a_split_is_the_same_and_both_workers_share_it(cluster, tmp_path):
     assert (tasks_done(cluster) > before).all()
 
 
+def test_questions_are_the_same(cluster, tmp_path):
+    source, before = BUNDLED / "demo", tasks_done(cluster)
+    lists = ("--entries", source / "entry.list", "--tree", source / "ParentChildTreeFile.txt")
+    command = ("mcq", "build", source / "fragments.parquet", *lists, "--annotation=Dom", "--distractors=hard")
+    for name, flags in (("alone", []), ("spread", ["--scheduler", cluster.address])):
+        out = tmp_path / f"{name}.jsonl"
+        assert run(*command, "--out", out, *flags).exit_code == 0
+    assert (tmp_path / "spread.jsonl").read_bytes() == (tmp_path / "alone.jsonl").read_bytes()
+    assert tasks_done(cluster).sum() > before.sum()
+
+
 def test_embeddings_have_the_same_bits(cluster, esm, tmp_path, monkeypatch):
     sequences, vectors, before = [protein(number, 30 + 10 * number) for number in range(20)], [], tasks_done(cluster)
     for scheduler in (None, cluster.address):

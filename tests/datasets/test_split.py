@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import protassay
+from protassay.alignment.comparison import Comparison
 from protassay.datasets.splits.graph import RelationGraph
 from protassay.datasets.splits.sides import DROPPED, TEST, VALIDATION, choose_by_graph
 from protassay.formats.tables import read_table
@@ -89,11 +90,26 @@ def test_a_giant_component_gets_its_share_though_singletons_could_fill_the_test_
 def test_presumed_links_never_stand_in_the_way_of_a_needed_cut(split, monkeypatch):
     """All 60 are candidates for each other, but at 80% each is related only to those beside it in the chain."""
     monkeypatch.setattr("protassay.alignment.pairs._QUERIES_A_ROUND", 1)
-    monkeypatch.setattr("protassay.alignment.pairs._ALWAYS_ALIGNED", 2)
+    monkeypatch.setattr("protassay.alignment.pairs._FIRST_STEP", 2)
     chain = [protein("chain", 300)]
     for step in range(59):
         chain.append(mutated(chain[-1][:260], 0.82, step) + chain[0][260:])
     assert Counter(split(list(enumerate(chain)), max_identity=0.8).values()) == {"train": 53, "test": 6, "dropped": 1}
+
+
+@pytest.mark.parametrize("method", ["graph", "purge"])
+def test_the_mutants_of_one_protein_are_not_all_aligned_with_each_other(tmp_path, monkeypatch, method):
+    wild, aligned, ends = protein("wild", 100), [], Comparison.ends
+    monkeypatch.setattr(Comparison, "ends", lambda self, places: aligned.append(len(places)) or ends(self, places))
+    mutants = sorted({wild[:at] + letter + wild[at + 1 :] for at in range(100) for letter in "ACDEFGHIKLMNPQRSTVWY"})
+    rows = [
+        go_row(f"p{at}", sequence, [KINASE], "test" if at % 5 == 0 else "train")
+        for at, sequence in enumerate(mutants + [protein(other, 100) for other in range(500)])
+    ]
+    out = tmp_path / "out.jsonl"
+    protassay.split(write_rows(tmp_path / "in.jsonl", rows), out=out, method=method)
+    assert {row["split"] for row in read_rows(out)[: len(mutants)]} in ({"train"}, {"test", "dropped"})
+    assert sum(aligned) < len(mutants) ** 2 / 30
 
 
 def test_sizes_that_only_one_combination_gives_are_found(split):

@@ -72,12 +72,14 @@ def _likeliest_first(rows: seeds.Int32s, query: Codes, crowds: Crowds, before: i
     if not (led := crowds.is_led[rows[:, TARGET]]).any():
         return rows[:, TARGET].astype(np.int64)
     targets, scores = [rows[~led, TARGET].astype(np.int64)], [rows[~led, SCORE].astype(np.int64)]
-    for leader, diagonal in rows[led][:, [TARGET, DIAGONAL]].tolist():
+    for leader, score, diagonal in rows[led][:, [TARGET, SCORE, DIAGONAL]].tolist():
         members = crowds.members(leader)
-        if before is not None:
-            members = scattered(members[: np.searchsorted(members, before)], _MOST_OF_A_CROWD, before)
-        targets.append(members)
-        scores.append(crowds.scores(query, members, diagonal))
+        if before is None:
+            targets.append(members)
+            scores.append(crowds.scores(query, leader, diagonal))
+        else:
+            targets.append(scattered(members[: np.searchsorted(members, before)], _MOST_OF_A_CROWD, before))
+            scores.append(np.full(len(targets[-1]), score))
     ranked: Indices = np.sort(np.concatenate(targets) - (np.concatenate(scores) << 32)) & 0xFFFFFFFF
     return ranked
 
