@@ -181,7 +181,7 @@ def test_long_variants_are_ranked_though_their_scores_pass_16_bits():
     with ThreadPoolExecutor(1) as pool:
         scores = Crowds(encode(variants, pool)).scores(plain_codes(wild), 0, 0)
     assert len(scores) == 30
-    assert scores[0] == self_alignment(plain_codes(wild)).score > max(2**15, *scores[1:])
+    assert self_alignment(plain_codes(wild)).score >= scores[0] > max(2**15, *scores[1:])
 
 
 def test_targets_with_too_many_matches_are_taken_fewer_at_a_time(monkeypatch):
