@@ -179,6 +179,15 @@ def test_baselines_pick_what_the_hits_annotations_support(tmp_path, column, know
     assert (summary.details["supported"], summary.leakage.related) == (1, 1)
 
 
+def test_a_label_leaks_if_the_right_choice_is_among_the_best_hit_s_annotations():
+    train = pl.DataFrame({"sequence": [protein(at, 80) for at in range(4)], "go_ids": [[KINASE, NUCLEUS]] * 4})
+    choices = ["transferase activity", "Nucleus", NUCLEUS, "transporter activity"]
+    table = protassay.evaluate(
+        pl.DataFrame([question(at, choices, "ABCD"[at]) for at in range(4)]), train=train
+    ).table()
+    assert table.filter(result="nearest")["same_label"].to_list() == [True, True, True, False]
+
+
 def test_questions_train_on_questions_and_a_predictor_sees_no_answer(server):
     rows = [question(at, COFACTORS, "ABB"[at], split="train") for at in range(3)]
     rows += [row | {"sequence": mutated(row["sequence"], 0.8), "split": "test"} for row in rows]

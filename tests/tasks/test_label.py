@@ -202,7 +202,7 @@ def test_care_s_test_proteins_are_in_clean_s_training_set(shared):
 def test_a_relative_that_only_the_thorough_search_finds_gives_its_label(shared):
     folder = shared / "outside" / "enzymes"
     train, test = (pl.read_csv(folder / f"clean_{name}.csv.gz", separator="\t") for name in ("split10", "price"))
-    faint = pl.col("EC number") == "5.1.3.29"
+    faint = pl.col("EC number") == "5.1.99.1"
     summary = protassay.evaluate(test.filter(faint), train=pl.concat([train.head(20), train.filter(faint)]))
     assert summary.results["nearest"].metrics["label_f1"].value == 1
     assert summary.table()["closest_id"].null_count()

@@ -128,7 +128,7 @@ def same_label(task: AnyTask, test: Annotated[Any], hit: Annotated[Any] | None) 
         hit is not None
         and test.answer is not None
         and hit.answer is not None
-        and (task.label(hit.answer) == task.label(test.answer))
+        and task.has_label(hit.answer, test.answer)
     )
 
 

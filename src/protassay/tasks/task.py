@@ -204,6 +204,10 @@ class Task(ABC, Generic[AnswerT]):
         """Return a value that is equal for answers that say the same."""
         return self.label_parts(answer)
 
+    def has_label(self, known: AnswerT, answer: AnswerT) -> bool:
+        """Return whether what is known of a training row gives this answer away."""
+        return self.label(known) == self.label(answer)
+
     def label_parts(self, answer: AnswerT) -> frozenset[str]:
         """Return the terms, entities or other labels in an answer."""
         return frozenset([str(answer)])

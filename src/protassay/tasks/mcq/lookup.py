@@ -2,51 +2,27 @@
 
 import hashlib
 import math
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import islice
 
 import numpy as np
 
 from protassay.alignment.residues import Indices
 from protassay.core.example import Annotated, AnyExample, Question
-from protassay.core.ontology import GO_ID, Ontology
-from protassay.formats.enzymes import find_ec_numbers, shared_levels
-from protassay.formats.obo import load_ontology
-from protassay.formats.records import INTERPRO_ID
+from protassay.core.ontology import GO_ID
+from protassay.formats.enzymes import shared_levels
 from protassay.metrics.metric import Floats
 from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.tasks.lookup import Lookup
 from protassay.tasks.mcq.choosing import choosing
+from protassay.tasks.mcq.statements import Statement, spelled_out
 from protassay.tasks.mcq.task import Known, McqTask, posed
 
-_WORD = re.compile(r"[^\W_]+")
-_ID = re.compile(f"{GO_ID.pattern}|{INTERPRO_ID.pattern}")
 _SUPPORT_BY_EC_LEVELS = (0, 0.02, 0.1, 0.4, 1)
 _CLEAR_SUPPORT = 0.4
 _MOST_COUNTED = 20_000
-
-
-class _Statement(NamedTuple):
-    """An annotation or a choice, as it is compared."""
-
-    words: frozenset[str]
-    ids: frozenset[str]
-    numbers: frozenset[str]
-
-    @classmethod
-    def of(cls, text: str) -> "_Statement":
-        numbers = frozenset(number for _, number in find_ec_numbers(text))
-        # An EC number's digits are no words: 1.2.3.4 is not 4.3.2.1.
-        words = frozenset(word for word in _WORD.findall(text.casefold()) if not (numbers and word.isdecimal()))
-        return cls(words, frozenset(_ID.findall(text)), numbers)
-
-    @property
-    def keys(self) -> frozenset[object]:
-        return self.ids | self.numbers or frozenset([self.words])
 
 
 class McqLookup(Lookup):
@@ -54,7 +30,7 @@ class McqLookup(Lookup):
 
     def __init__(self, task: McqTask, reference: ReferenceSet) -> None:
         super().__init__(task, reference)
-        self._statement, self._statements = cache(_Statement.of), cache(self._read)
+        self._statement, self._statements = cache(Statement.of), cache(self._read)
 
     def prior(self, question: Question) -> str:
         """Pick the choice that most training rows have, without reading the sequence."""
@@ -83,7 +59,7 @@ class McqLookup(Lookup):
     def annotation(self, answer: Known) -> str:
         terms = list(filter(GO_ID.fullmatch, answer.texts))
         others = [text for text in answer.texts if text not in terms]
-        return "; ".join(others + ([self._ontology.name_specific_terms(terms)] if terms else []))
+        return "; ".join(others + ([self.task.ontology.name_specific_terms(terms)] if terms else []))
 
     def solved(self, row: Annotated[Known], like: Question) -> tuple[Question, str]:
         """A row that asks nothing gets other rows' annotations as its wrong choices."""
@@ -124,20 +100,8 @@ class McqLookup(Lookup):
                 support[at, column] = max(_agreement(choice, weights, each) for each in self._statements(row))
         return support
 
-    def _read(self, row: int) -> list[_Statement]:
-        return list(map(self._statement, self._spelled_out(self.rows[row].answer.texts)))
-
-    def _spelled_out(self, texts: Sequence[str]) -> Iterator[str]:
-        """A choice may name a GO term in words, or a more general term than a hit has."""
-        yield from texts
-        if stated := list(filter(GO_ID.fullmatch, texts)):
-            ontology = self._ontology
-            for term in ontology.closure(chain.from_iterable(map(ontology.resolve, stated))):
-                yield from (ontology.ids[term], ontology.names[term]) if ontology.parents[term] else ()
-
-    @cached_property
-    def _ontology(self) -> Ontology:
-        return load_ontology(self.task.options.ontology)
+    def _read(self, row: int) -> list[Statement]:
+        return list(map(self._statement, spelled_out(self.rows[row].answer.texts, lambda: self.task.ontology)))
 
     @cached_property
     def _holders(self) -> Counter[object]:
@@ -148,7 +112,7 @@ class McqLookup(Lookup):
         return holders
 
 
-def _agreement(choice: _Statement, weights: Mapping[str, float], annotation: _Statement) -> float:
+def _agreement(choice: Statement, weights: Mapping[str, float], annotation: Statement) -> float:
     if choice.ids and annotation.ids:
         return float(not choice.ids.isdisjoint(annotation.ids))
     if choice.numbers and annotation.numbers:

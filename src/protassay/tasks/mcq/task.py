@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from protassay.core.example import Example, Protein, Question
+from protassay.core.ontology import Ontology
 from protassay.formats.enzymes import EC_COLUMNS, stated_ec_numbers
 from protassay.formats.files import uncompressed_name
 from protassay.formats.lists import item_texts, read_collection
+from protassay.formats.obo import load_ontology
 from protassay.formats.records import Record, stated_terms
 from protassay.formats.rows import Row, Table, column_name
 from protassay.tasks.mcq.cells import ANSWER_COLUMNS, CHOICE_COLUMNS, conform_questions
@@ -15,6 +18,7 @@ from protassay.tasks.mcq.choosing import HOW_TO_ANSWER, Choosing, true_letter
 from protassay.tasks.mcq.fragments import FragmentTask
 from protassay.tasks.mcq.letters import ALL_LETTERS
 from protassay.tasks.mcq.shortcuts import Shortcuts, measure_shortcuts
+from protassay.tasks.mcq.statements import Statement, spelled_out
 from protassay.tasks.task import ID_ALIASES, SEQUENCE_ALIASES, AnyTask, Layout
 
 if TYPE_CHECKING:
@@ -111,6 +115,17 @@ class McqTask(Choosing[Known]):
 
     def label_parts(self, answer: Known) -> frozenset[str]:
         return frozenset(answer.texts)
+
+    def has_label(self, known: Known, answer: Known) -> bool:
+        """A row that asks nothing has many annotations, of which one may be the right choice."""
+        if known.choices or not answer.choices:
+            return super().has_label(known, answer)
+        right, stated = Statement.of(answer.texts[0]).keys, spelled_out(known.texts, lambda: self.ontology)
+        return any(right & Statement.of(text).keys for text in stated)
+
+    @cached_property
+    def ontology(self) -> Ontology:
+        return load_ontology(self.options.ontology)
 
     def answer_cells(self, answer: Known) -> dict[str, Any]:
         return {"choices": list(answer.choices), "answer": "; ".join(answer.texts)}
