@@ -74,6 +74,8 @@ def test_a_nearer_answer_scores_higher(reference, falling):
         "The enzyme doesn\u2019t catalyze the reaction: {}",
         "None of the following applies.\n{}",
         "{}. None of this is true.",
+        "The following are absent: {}",
+        "These can be ruled out: {}",
     ],
 )
 def test_a_denied_reference_scores_0(form, content):
@@ -90,6 +92,10 @@ def test_a_denied_reference_scores_0(form, content):
         ("A kinase whose substrate is not known.", ["kinase"]),
         ("SH3. No other domains were found.", ["SH3"]),
         ("It has none of these: SH2. However, it has SH3.", ["not SH2", "SH3"]),
+        ("There is no evidence that, by its sequence, it has SH2, SH3. It has PDZ.", ["not SH2", "not SH3", "PDZ"]),
+        ("The kinase has none of these: by its sequence, SH2", ["kinase", "not SH2"]),
+        ("No, that is SH3.", ["SH3"]),
+        ("SH2 cannot be ruled out. SH3 is ruled out.", ["SH2", "not SH3"]),
         ("NO + O2 = nitrate", ["NO", "O2", "nitrate"]),
     ],
 )

@@ -32,7 +32,7 @@ _WORDS_BY_ROLE: dict[_Role, str] = {
     "contrast": "but however whereas although though instead yet while",
     "not": "not no never neither nor none nothing cannot without lack lacks lacking lacked unable unlikely fails "
     "absence devoid doesn't don't isn't aren't can't won't didn't wasn't hasn't",
-    "absent": "absent",
+    "absent": "absent ruled",
     "truth": "true correct case following applies apply",
     "untruth": "false untrue incorrect wrong",
     "doubt": "known clear certain sure confirmed determined available conclusive definitive excluded understood",
@@ -76,6 +76,8 @@ def read_claims(text: str) -> list[Claim]:
     for at, piece in enumerate(pieces):
         read = _read_known_piece if len(piece) < _LONGEST_CACHED else _read_piece
         words, its_stem, marks, role, stop = read(piece)
+        if piece in ("that", "that,"):
+            scope.announce_denial()
         if claim and at - last_at > 2:
             claim = None
         if words and claim:
@@ -141,6 +143,7 @@ class _Scope:
         self._denies_clause = False
         self._awaits_claim = False
         """A "not" has come, and nothing yet for it to deny."""
+        self._outlasts_commas = False
         self._denies_from: int | None = None
         """Set by "it is not true that" and the like, which deny all that follows."""
 
@@ -150,8 +153,15 @@ class _Scope:
         self._awaits_claim = False
         return claim
 
+    def announce_denial(self) -> None:
+        """What follows "no evidence that" or "none of these:" is denied, though commas come before its first claim."""
+        self._outlasts_commas |= self._awaits_claim
+
     def meet(self, role: _Role) -> None:
-        if role == "not":
+        if role == "absent" and self._awaits_claim:
+            # As in "cannot be ruled out".
+            self._denies_clause = self._awaits_claim = False
+        elif role == "not" or (role == "absent" and self._clause_start == len(self._claims)):
             self._denies_clause = self._awaits_claim = True
         elif role == "untruth" or (role == "truth" and self._awaits_claim):
             self._deny_statement()
@@ -173,7 +183,10 @@ class _Scope:
             self._end_clause()
             self._is_aside = bool(self._claims)
         elif mark == ":" and self._awaits_claim:
+            self.announce_denial()
             self._deny_statement()
+        elif mark == "," and self._outlasts_commas:
+            return
         elif self._awaits_claim or (self._denies_clause and self._clause_start == len(self._claims)):
             self._end_clause()
 
@@ -194,7 +207,7 @@ class _Scope:
         # As in "SH3 is not present".
         if self._awaits_claim:
             self._deny_back(self._clause_start)
-        self._denies_clause = self._awaits_claim = False
+        self._denies_clause = self._awaits_claim = self._outlasts_commas = False
         self._clause_start = len(self._claims)
 
     def _deny_back(self, start: int) -> None:
