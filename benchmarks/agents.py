@@ -20,7 +20,7 @@ import protassay
 from benchmarks.measure import PROTASSAY, Targets, measure, sized
 from tests.support.chat_server import ChatServer
 from tests.support.copier import copy_top_hit, copying_model
-from tests.support.tables import write_fasta
+from tests.support.tables import read_rows, write_fasta
 
 EPISODES, TURNS, CONCURRENCY = sized(2000, 8), sized(5, 2), 16
 REWARD = "ontology_f1"
@@ -82,9 +82,15 @@ def compare_with_nearest(data: Path, served: Sequence[float], targets: Targets) 
         model.respond = copying_model
         asked = {"models": "openai:copier", "base_url": model.url, "tools": "search", "concurrency": CONCURRENCY}
         table = protassay.evaluate(data, out=folder, limit=EPISODES, **asked).table()
+        calls_by_id = {row["id"]: row["tool_calls"] for row in read_rows(Path(folder, "replies.jsonl"))}
     agent = table.filter(result="openai:copier+tools")
     nearest = table.filter(result="nearest")[REWARD].mean()
     print(f"nearest {nearest:.4f}, the agent in eval {agent[REWARD].mean():.4f}, in the server {fmean(served):.4f}")
+    first_hits = {
+        key: " ".join(hit["annotation"] for hit in calls[0]["result"]["hits"][:1]) for key, calls in calls_by_id.items()
+    }
+    alone = protassay.score(data, first_hits, limit=EPISODES, baselines=False).table()[REWARD].mean()
+    print(f"copying the first hit alone, whatever aspects it lacks: {alone:.4f}")
     targets.at_most("the agent in eval, from nearest", abs(agent[REWARD].mean() - nearest), 0.02)
     targets.at_most("the agent in the server, from nearest", abs(fmean(served) - nearest), 0.02)
 
