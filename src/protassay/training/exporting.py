@@ -10,7 +10,8 @@ from protassay.core.limits import DEFAULT_MAX_TOKENS
 from protassay.formats.files import prepare_output, write_text
 from protassay.formats.table_output import write_table
 from protassay.training.catalogue import Baselines, Catalogue, Item, Rows
-from protassay.training.grader import GRADER_FILE, save_grader
+from protassay.training.grader import GRADER_FILE
+from protassay.training.grader_file import save_grader
 
 _VERL_REWARD = '''"""For verl's reward.custom_reward_function.path."""
 

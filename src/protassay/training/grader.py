@@ -1,4 +1,4 @@
-"""`grader.json`: what a task has learnt from a data set, so that it grades alike with no data at hand."""
+"""The task that gives a reward, loaded once for all threads."""
 
 import functools
 import threading
@@ -6,32 +6,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from protassay.core.errors import InputError, excerpt
 from protassay.core.text import AnyPath
-from protassay.formats.files import write_text
-from protassay.formats.stored import read_stored
 from protassay.tasks import TASKS
 from protassay.tasks.task import AnyTask
 
-GRADER_FORMAT = 1
 GRADER_FILE = "grader.json"
 _LOADING = threading.Lock()
-
-
-class _StoredGrader(BaseModel, extra="allow"):
-    """The task's `grader_state` stands beside these."""
-
-    format: int
-    ontology: dict[str, Any] | None
-    weights: list[float] | None
-    vocabulary: dict[str, str] | None
-
-
-def save_grader(task: AnyTask, path: Path) -> None:
-    state = dict.fromkeys(_StoredGrader.model_fields) | {"format": GRADER_FORMAT} | task.grader_state()
-    write_text(path, _StoredGrader.model_validate(state).model_dump_json())
 
 
 def load_grader(reward: str, source: AnyPath | None) -> AnyTask:
@@ -56,8 +37,10 @@ def _ready(reward: str, path: Path | None, modified: int) -> AnyTask:
 def _loaded(task: Any, path: Path | None, modified: int) -> AnyTask:
     grader: AnyTask = task()
     if path:
-        stored = read_stored(path, _StoredGrader, GRADER_FORMAT, "a grader saved by `protassay export`")
-        grader.restore_grader(dict(stored))
+        # Here, because importing pydantic would be a fifth of the time to a first reward.
+        from protassay.training.grader_file import read_grader
+
+        grader.restore_grader(read_grader(path))
     return grader
 
 
