@@ -1,6 +1,5 @@
 """The runner's overhead: 2,000 requests at concurrency 64 to a loopback server that answers in 100 ms.
 
-The peer is a bare script on the same openai client, which saves and grades nothing.
 Usage: python -m benchmarks.runner OPEN_DATA_DIR
 """
 
@@ -8,6 +7,7 @@ import asyncio
 import json
 import sys
 import tempfile
+import time
 from pathlib import Path
 from statistics import median
 
@@ -15,50 +15,34 @@ from benchmarks.measure import PROTASSAY, Targets, measure, sized
 from tests.support.chat_server import ChatServer, completion
 
 REQUESTS, CONCURRENCY, LATENCY = sized(2000, 4), 64, 0.1
-PEER = f"""
-import asyncio, sys, openai
-async def worker(client, turns):
-    for _ in turns:
-        await client.chat.completions.create(model="m", messages=[{{"role": "user", "content": "M" * 1000}}])
-async def main():
-    turns = iter(range({REQUESTS}))
-    async with openai.AsyncOpenAI(base_url=sys.argv[1], api_key="none") as client:
-        await asyncio.gather(*(worker(client, turns) for _ in range({CONCURRENCY})))
-asyncio.run(main())
-"""
-
-
-async def slow_answer(body: object, request: object) -> object:
-    await asyncio.sleep(LATENCY)
-    return completion("GO:0005515 GO:0005634", prompt_tokens=None)
+IDEAL = REQUESTS * LATENCY / CONCURRENCY
 
 
 def main(data: Path) -> None:
-    ours, peer = [], []
+    asking, whole, arrivals = [], [], []
+
+    async def slow_answer(body: object, request: object) -> object:
+        arrivals.append(time.perf_counter())
+        await asyncio.sleep(LATENCY)
+        return completion("GO:0005515 GO:0005634", prompt_tokens=None)
+
     with ChatServer() as server:
         server.respond = slow_answer
         command = [*PROTASSAY, "eval", data / "go.parquet", "--model", "openai:m", "--base-url", server.url]
+        command += ["--limit", REQUESTS, "--concurrency", CONCURRENCY, "--no-baselines", "--json"]
         for _ in range(sized(3, 1)):
+            arrivals.clear()
             with tempfile.TemporaryDirectory() as out:
-                run = measure(
-                    *command,
-                    "--out",
-                    out,
-                    "--limit",
-                    REQUESTS,
-                    "--concurrency",
-                    CONCURRENCY,
-                    "--no-baselines",
-                    "--json",
-                )
+                run = measure(*command, "--out", out)
             assert json.loads(run.stdout)["results"]["openai:m"]["answered"] == REQUESTS
-            ours.append(run.seconds)
-            peer.append(measure(sys.executable, "-c", PEER, server.url).seconds)
-    print(f"ideal {REQUESTS * LATENCY / CONCURRENCY:.1f} s, bare client {median(peer):.1f} s")
+            asking.append(arrivals[-1] + LATENCY - arrivals[0])
+            whole.append(run.seconds)
+    print(
+        f"ideal {IDEAL:.1f} s, asking {median(asking):.1f} s, whole {median(whole):.1f} s, CPU {run.cpu_seconds:.1f} s"
+    )
     targets = Targets()
-    targets.at_most("protassay eval, seconds", median(ours), 12)
-    # The same target for other machines: 12 s is 2.5 times the bare client on two 2.8 GHz cores.
-    targets.at_most("protassay eval / bare client", median(ours) / median(peer), 2.5)
+    targets.at_most("first request to last reply / ideal", median(asking) / IDEAL, 1.3)
+    targets.at_most("the whole command / ideal", median(whole) / IDEAL, 1.7)
     targets.finish()
 
 

@@ -39,7 +39,7 @@ def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PROTASSAY_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
         # Files in place of these folders keep them empty, or a test that compares two runs would compare one.
-        for kind in ("hits", "baselines"):
+        for kind in ("hits", "baselines", "resamples", "vocabularies"):
             (folder / kind).touch()
         # An empty folder, so that no test can download from a real address.
         patch.setenv("PROTASSAY_MIRROR", tmp_path_factory.mktemp("mirror").as_uri())

@@ -93,14 +93,16 @@ CHANGES = {
 
 @pytest.mark.parametrize(("rows", "options", "searches"), CHANGES.values(), ids=CHANGES)
 def test_a_change_gives_what_an_empty_cache_would(data, cache, work, rows, options, searches):
-    before = protassay.evaluate(data).table()
+    before = protassay.evaluate(data)
     work.clear()
-    changed = protassay.evaluate(write_rows(data, rows), **options).table()
+    changed = protassay.evaluate(write_rows(data, rows), **options)
     assert ("search" in work) == searches
     for entry in cache.rglob("*.entry"):
         entry.unlink()
-    assert protassay.evaluate(data, **options).table().equals(changed)
-    assert not changed.equals(before)
+    uncached = protassay.evaluate(data, **options)
+    assert uncached.results == changed.results
+    assert uncached.table().equals(changed.table())
+    assert not changed.table().equals(before.table())
 
 
 def test_a_file_that_an_option_names_counts_by_its_content(data, tmp_path, work):
@@ -116,6 +118,14 @@ def test_a_knowledge_base_counts_by_its_content(data, tmp_path):
         protassay.kb_build([write_rows(tmp_path / "kb.jsonl", relabelled(TRAIN, [term]))], out=tmp_path / "kb")
         replies += set(protassay.evaluate(data, kb=tmp_path / "kb").table().filter(result="nearest")["reply"])
     assert replies == [NUCLEUS, CYTOSOL]
+
+
+def test_notes_on_the_training_rows_do_not_depend_on_the_cache(tmp_path):
+    protassay.kb_build([write_rows(tmp_path / "kb.jsonl", TRAIN)], out=tmp_path / "kb")
+    data = write_rows(tmp_path / "go.jsonl", relabelled(TRAIN[:1], []) + TRAIN[1:] + TEST)
+    first, second = (protassay.evaluate(data, kb=tmp_path / "kb").notes for _ in range(2))
+    assert first == second
+    assert any("training rows have no GO term" in note for note in second)
 
 
 def test_the_baselines_run_while_the_model_is_asked(data, server, work):

@@ -1,14 +1,16 @@
 """Per-label probabilities from all of a query's evidence, fitted by leave-one-out on the reference."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 from threadpoolctl import threadpool_limits
 
+from protassay.core.background import in_background
 from protassay.core.errors import ProtassayError
 from protassay.core.progress import begin_stage
 from protassay.formats.cache import cached
@@ -24,7 +26,6 @@ _SAMPLE_SHARE, _LEAST_SAMPLE, _MOST_SAMPLE = 0.25, 1000, 4000
 _LEAST_WITH_HITS, _LEAST_UNCONSTRAINED = 50, 10_000
 _QUERIES_AT_ONCE = 250
 _TREES = 100
-_ROWS_FOR_A_THREAD = 1_000_000
 BOOSTING = {
     "objective": "binary",
     "learning_rate": 0.15,
@@ -57,10 +58,14 @@ class Consensus:
 
     @cached_property
     def ranker(self) -> Ranker:
-        if self._stored:
-            return self._stored
-        name = f"rankers/{fit_digest(self._reference, self._labels, self._embedded)}"
-        return Ranker.model_validate(cached(name, lambda: self._fit().model_dump()))
+        return self.prepare()
+
+    def prepare(self, meanwhile: Callable[[], object] = lambda: None) -> Ranker:
+        """Fitting keeps only one core busy, so `meanwhile`, such as the queries' search, is called during any fit."""
+        if not self._stored:
+            name = f"rankers/{fit_digest(self._reference, self._labels, self._embedded)}"
+            self._stored = Ranker.model_validate(cached(name, lambda: self._fit(meanwhile).model_dump()))
+        return self._stored
 
     def predict(self, found: Sequence[Evidence]) -> Iterator[ScoredTerms]:
         """Yield each query's labels with their probabilities. No label scores above its ancestors."""
@@ -68,8 +73,8 @@ class Consensus:
             yield from [ScoredTerms.certain([])] * len(found)
             return
         booster = import_lightgbm().Booster(model_str=self.ranker.trees) if self.ranker.trees else None
-        for start in range(0, len(found), _QUERIES_AT_ONCE):
-            yield from self._scored(booster, self._candidates(found[start : start + _QUERIES_AT_ONCE]))
+        for queries in self._candidates(found):
+            yield from self._scored(booster, queries)
 
     def commit(self, scored: ScoredTerms, weights: Floats | None = None) -> list[int]:
         """Return the labels to answer with, likeliest first."""
@@ -79,14 +84,15 @@ class Consensus:
     def _probe(self) -> Probe:
         return Probe(self._reference, self._labels, with_embeddings=self._embedded)
 
-    def _candidates(self, found: Sequence[Evidence]) -> list[Candidates]:
-        probe = self._probe
-        # On such small matrices, BLAS's threads only wait for each other.
-        with threadpool_limits(1, "blas"):
-            return [
-                candidates(self._reference, self._labels, evidence, estimates, embedded=self._embedded)
-                for evidence, estimates in zip(found, probe.estimate(found), strict=True)
-            ]
+    def _candidates(self, found: Sequence[Evidence]) -> Iterator[list[Candidates]]:
+        for batch in (found[start : start + _QUERIES_AT_ONCE] for start in range(0, len(found), _QUERIES_AT_ONCE)):
+            # On such small matrices, BLAS's threads only wait for each other.
+            with threadpool_limits(1, "blas"):
+                queries = [
+                    candidates(self._reference, self._labels, evidence, estimates, embedded=self._embedded)
+                    for evidence, estimates in zip(batch, self._probe.estimate(batch), strict=True)
+                ]
+            yield queries
 
     def _scored(self, booster: Any, queries: Sequence[Candidates]) -> list[ScoredTerms]:
         terms, features, scores = (np.concatenate(column) for column in zip(*queries, strict=True))
@@ -101,7 +107,7 @@ class Consensus:
         cuts = np.searchsorted(scored.proteins, np.arange(1, len(queries)))
         return list(map(ScoredTerms, np.split(scored.terms, cuts), np.split(scored.levels / _SCORE_STEPS, cuts)))
 
-    def _fit(self) -> Ranker:
+    def _fit(self, meanwhile: Callable[[], object]) -> Ranker:
         labels, reference = self._labels, self._reference
         labelled = np.flatnonzero(labels.covered.any(axis=1)).tolist()
         if len(labelled) < _LEAST_WITH_HITS:
@@ -111,24 +117,29 @@ class Consensus:
         found = reference.leave_one_out(rows)
         if sum(bool(len(each.hits.rows)) for each in found) < _LEAST_WITH_HITS:
             return Ranker()
-        advance = begin_stage("Fitting the consensus", _TREES)
+        with in_background(partial(self._train, rows, found, len(labelled))) as trained:
+            meanwhile()
+            return trained()
+
+    def _train(self, rows: Sequence[int], found: Sequence[Evidence], labelled: int) -> Ranker:
+        labels, advance = self._labels, begin_stage("Fitting the consensus", _TREES)
         queries, truths = [], []
-        for row, query in zip(rows, self._candidates(found), strict=True):
+        for row, query in zip(rows, chain.from_iterable(self._candidates(found)), strict=True):
+            advance(0)
             known = labels.covered[row, labels.groups[query.labels]]
             queries.append(Candidates._make(column[known] for column in query))
             truths.append(np.isin(queries[-1].labels, labels.of(row)))
         _, features, rough = (np.concatenate(column) for column in zip(*queries, strict=True))
         if not len(rough):
             return Ranker()
-        # Boosting's threads spin while they wait, which on a busy machine costs far more than they save.
-        threads = min(reference.searcher.threads, 1 + len(rough) // _ROWS_FOR_A_THREAD)
         lightgbm = import_lightgbm()
         settings = BOOSTING | {
-            "num_threads": threads,
+            # Boosting's threads spin while they wait, which beside a search costs far more than they save.
+            "num_threads": 1,
             # So that no leaf can be about a single query.
             "min_data_in_leaf": max(50, 3 * len(rough) // len(rows)),
         }
-        if len(labelled) < _LEAST_UNCONSTRAINED:
+        if labelled < _LEAST_UNCONSTRAINED:
             # Leaving a protein out lowers the frequency of exactly its true labels, and among few proteins free
             # trees learn to read that.
             settings["monotone_constraints"] = [int(column >= CONTEXT_COLUMNS) for column in range(features.shape[1])]

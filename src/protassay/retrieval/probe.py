@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from protassay.alignment.residues import Indices
 from protassay.embeddings.embedder import Vectors
@@ -57,22 +58,31 @@ class Probe:
         """Yield each query's estimates, exactly as if its hidden rows had not been fitted; 0 for a rare label."""
         vectors = np.array([each.vector for each in found], np.float32) if self._embedded else None
         inputs = self._expanded(self._plain([each.sequence for each in found], vectors))
-        by_group = [(fit, inputs @ fit.coefficients) for fit in self._fits if len(fit.labels)]
-        for number, evidence in enumerate(found):
+        by_group = [(fit, self._estimates(fit, found, inputs)) for fit in self._fits if len(fit.labels)]
+        for number in range(len(found)):
             estimates = np.zeros(len(self._labels.names))
             for fit, estimated in by_group:
-                rows = evidence.hidden[fit.fitted[evidence.hidden]]
-                pulled = self._pull(fit, rows, inputs[number]) if len(rows) else 0
-                # The last digits vary with BLAS's thread count, and a tree could split on them.
-                estimates[fit.labels] = np.round(estimated[number] - pulled, 4)
+                estimates[fit.labels] = estimated[number]
             yield estimates
 
-    def _pull(self, fit: _Fit, rows: Indices, inputs: Floats) -> Floats:
-        """Return how far these rows moved the estimates, by the Woodbury identity."""
-        theirs = self._inputs[np.searchsorted(self._rows, rows)]
-        influence = theirs @ fit.inverse
-        shares = np.linalg.solve(np.eye(len(rows)) - influence @ theirs.T, influence @ inputs)
-        return np.asarray(shares @ self._labels.dense(rows, fit.labels) - (shares @ theirs) @ fit.coefficients)
+    def _estimates(self, fit: _Fit, found: Sequence[Evidence], inputs: Floats) -> Floats:
+        """Take out how far each query's hidden rows moved its estimates, by the Woodbury identity."""
+        hidden = [each.hidden[fit.fitted[each.hidden]] for each in found]
+        distinct = np.unique(np.concatenate(hidden))
+        theirs = self._inputs[np.searchsorted(self._rows, distinct)]
+        influences, moved, shares = theirs @ fit.inverse, inputs.copy(), []
+        places = [np.searchsorted(distinct, rows) for rows in hidden]
+        for number, own in enumerate(places):
+            influence, rows = influences[own], theirs[own]
+            shares.append(np.linalg.solve(np.eye(len(own)) - influence @ rows.T, influence @ inputs[number]))
+            moved[number] += shares[-1] @ rows
+        bounds = np.cumsum([0, *map(len, places)])
+        weights = sparse.csr_array(
+            (np.concatenate(shares), np.concatenate(places), bounds), (len(found), len(distinct))
+        )
+        pulled = (weights @ self._labels.matrix[distinct][:, fit.labels]).toarray()
+        # The last digits vary with BLAS's thread count, and a tree could split on them.
+        return np.asarray(np.round(moved @ fit.coefficients - pulled, 4))
 
     def _fit(self, group: int) -> _Fit:
         proteins = np.flatnonzero(self._labels.covered[self._rows, group])

@@ -35,7 +35,7 @@ class Baselines:
 def run_baselines(run: Run, *, is_judged: bool) -> Baselines:
     name = _entry_name(run) if run.options.baselines and not is_judged else None
     if name and (content := read_entry(name)):
-        return _unpacked(content)
+        return _named(_unpacked(content), name)
     answers = predict_baselines(run) if run.options.baselines else {}
     graded = {baseline: Sampled(run.task, run.examples, [replies]) for baseline, replies in answers.items()}
     baselines = Baselines(describe_examples(run), run.search_details(), list(run.search_notes()))
@@ -46,9 +46,15 @@ def run_baselines(run: Run, *, is_judged: bool) -> Baselines:
         counted={baseline: result.counted("baseline", None) for baseline, result in graded.items()},
         replies=describe_replies(run, baselines.examples, graded, run.task.metric_settings()),
     )
-    if name:
-        write_entry(name, _packed(baselines))
-    return baselines
+    if not name:
+        return baselines
+    write_entry(name, _packed(baselines))
+    return _named(baselines, name)
+
+
+def _named(baselines: Baselines, name: str) -> Baselines:
+    counted = {baseline: replace(each, digest=f"{name} {baseline}") for baseline, each in baselines.counted.items()}
+    return replace(baselines, counted=counted)
 
 
 def _entry_name(run: Run) -> str | None:

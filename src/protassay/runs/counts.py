@@ -37,6 +37,8 @@ class Counted:
     commonest_failure: str | None
     further_samples: Sequence[Mapping[str, Floats]] = ()
     """Their counts. The tallies are sums over all samples."""
+    digest: str | None = None
+    """Of all that decides the counts, for a result that later runs will have too."""
 
     @property
     def samples(self) -> list[Mapping[str, Floats]]:
@@ -57,7 +59,7 @@ class Counted:
         tallies, counts, *further = (
             {name: array[list(rows)] for name, array in each.items()} for each in (self.tallies, *self.samples)
         )
-        return replace(self, counts=counts, tallies=tallies, further_samples=further)
+        return replace(self, counts=counts, tallies=tallies, further_samples=further, digest=None)
 
     def scores_as(self, other: "Counted") -> bool:
         # A run of an earlier release has fewer counts.

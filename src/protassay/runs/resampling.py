@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from protassay.core.summary import Difference, Group, Pair, Score
-from protassay.metrics.metric import AS_LIST, Floats, Metric, as_list, interval, resample
+from protassay.formats.cache import content_digest, read_entry, write_entry
+from protassay.metrics.metric import AS_LIST, RESAMPLES, Floats, Metric, as_list, interval, resample
 from protassay.runs.counts import MAJORITY, Counted
 
 FEWEST_EXAMPLES = 10
@@ -36,21 +37,35 @@ class Resampled:
 
     def __init__(self, counted: Mapping[str, Counted], rules: Rules, rows: slice | list[int]) -> None:
         self._counted, self.rules, self._rows = counted, rules, rows
-        self._values: dict[str, dict[str, Floats]] = {}
-        self._as_lists: dict[str, dict[str, Floats]] = {}
-        for name, result in counted.items():
-            values, listed = [], []
-            for counts in result.samples:
-                totals = resample({key: column[rows] for key, column in counts.items()}, rules.seed)
-                self._size = int(totals["examples"][0])
-                values.append({metric.name: metric.compute(totals) for metric in rules.metrics})
-                # A run of an earlier release did not count the lists of the results that give scores.
-                if not result.gives_scores or any(key.startswith(AS_LIST) for key in totals):
-                    lists = as_list(totals)
-                    listed.append({each.name: each.compute(lists) for each in rules.metrics if each.reads_scores})
-            self._values[name] = _mean(values)
-            if listed:
-                self._as_lists[name] = _mean(listed)
+        values = {name: self._cached(result) for name, result in counted.items()}
+        self._values = {name: as_given for name, (as_given, _) in values.items()}
+        self._as_lists = {name: as_lists for name, (_, as_lists) in values.items() if as_lists}
+        self._size = len(next(iter(counted.values())).counts["examples"][rows]) if counted else 0
+
+    def _cached(self, result: Counted) -> Sequence[Mapping[str, Floats]]:
+        if not result.digest:
+            return self._resampled(result)
+        metrics = [metric.name for metric in self.rules.metrics]
+        name = f"resamples/{content_digest([result.digest, self._rows, self.rules.seed, metrics])}"
+        if (content := read_entry(name)) is None:
+            forms = self._resampled(result)
+            write_entry(name, np.array([values for form in forms for values in form.values()]).tobytes())
+            return forms
+        values = np.frombuffer(content).reshape(-1, RESAMPLES + 1)
+        listed = (metric.name for metric in self.rules.metrics if metric.reads_scores)
+        return dict(zip(metrics, values, strict=False)), dict(zip(listed, values[len(metrics) :], strict=False))
+
+    def _resampled(self, result: Counted) -> Sequence[Mapping[str, Floats]]:
+        """Return its metrics as it was given, and as a plain list those that read scores."""
+        values, listed, metrics = [], [], self.rules.metrics
+        for counts in result.samples:
+            totals = resample({key: column[self._rows] for key, column in counts.items()}, self.rules.seed)
+            values.append({metric.name: metric.compute(totals) for metric in metrics})
+            # A run of an earlier release did not count the lists of the results that give scores.
+            if not result.gives_scores or any(key.startswith(AS_LIST) for key in totals):
+                lists = as_list(totals)
+                listed.append({each.name: each.compute(lists) for each in metrics if each.reads_scores})
+        return _mean(values), _mean(listed) if listed else {}
 
     def group(self, name: str) -> Group:
         rules, result = self.rules, self._counted[name]

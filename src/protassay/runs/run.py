@@ -68,10 +68,10 @@ class Run:
             self.embedder = (
                 Embedder(options.embedding, searcher, first_token=first_token) if options.embedding else None
             )
+        # Read now even beside a base, so that their faults and notes show whatever the cache holds.
+        self._rows = dataset.training_by_subtask if options.baselines or (retrieves and not base) else {}
         if base:
             self._rows = stored_rows(self.task, base, {test.subtask: None for test in dataset.tests})
-        else:
-            self._rows = dataset.training_by_subtask if options.baselines or retrieves else {}
         # A base cannot tell the example itself from another protein with its sequence.
         hiding, names = (bool(base), options.max_identity), base.entry_names if base else {}
         self.library = Library(self.task, self._rows, searcher, options.max_identity, bool(base), names)

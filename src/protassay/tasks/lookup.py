@@ -27,6 +27,9 @@ BASELINE_MEANINGS = {
 class Lookup:
     """As it stands, this suits a task whose answer is one short label."""
 
+    fits_a_ranker = True
+    """False where `consensuses` does without it."""
+
     def __init__(self, task: AnyTask, reference: ReferenceSet) -> None:
         self.task, self.reference, self.rows = task, reference, reference.rows
 
@@ -39,7 +42,12 @@ class Lookup:
         return Consensus(self.reference, self.labels, embedded=bool(self.reference.embedder))
 
     def baselines(self) -> list[Predictor]:
-        executor, evidence = self.reference.searcher.executor, self.evidence
+        executor = self.reference.searcher.executor
+
+        def evidence(questions: Sequence[Question]) -> list[Evidence]:
+            if self.fits_a_ranker:
+                self.ranker.prepare(meanwhile=lambda: self.evidence(questions))
+            return self.evidence(questions)
 
         methods: dict[str, Callable[[list[Question]], Iterable[Prediction]]] = {
             "prior": lambda questions: map(self.prior, questions),

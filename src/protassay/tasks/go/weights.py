@@ -11,7 +11,7 @@ from operator import and_
 from os import PathLike
 
 from protassay.core.ontology import Ontology
-from protassay.formats.cache import local_copy
+from protassay.formats.cache import cached, content_digest, local_copy
 from protassay.formats.files import BUNDLED
 from protassay.formats.obo import read_accretion
 from protassay.metrics.overlap import Overlap, overlap
@@ -120,7 +120,9 @@ def weigh_terms(
     resolve = functools.cache(ontology.resolve)
     proteins = [list(chain.from_iterable(map(resolve, names))) for names in training]
     if any(proteins):
-        return WeightedOntology(ontology, information_accretion(ontology, proteins, smoothed=True), "training")
+        name = f"weights/{content_digest([ontology.parents, proteins])}"
+        weights = cached(name, lambda: information_accretion(ontology, proteins, smoothed=True))
+        return WeightedOntology(ontology, weights, "training")
     return WeightedOntology(ontology, read_accretion(BUNDLED / "ia.tsv.xz", ontology.ids, UNSEEN_BITS), "bundled")
 
 

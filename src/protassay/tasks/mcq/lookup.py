@@ -27,6 +27,7 @@ _MOST_COUNTED = 20_000
 
 class McqLookup(Lookup):
     task: McqTask
+    fits_a_ranker = False
 
     def __init__(self, task: McqTask, reference: ReferenceSet) -> None:
         super().__init__(task, reference)

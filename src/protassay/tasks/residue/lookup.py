@@ -23,6 +23,8 @@ _DIGITS = 2
 
 
 class ResidueLookup(Lookup):
+    fits_a_ranker = False
+
     @cached_property
     def labels(self) -> Labels:
         """For RAPM's confidence marks, which cannot be calibrated on positions."""

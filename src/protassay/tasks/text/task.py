@@ -12,7 +12,7 @@ from protassay.core.ontology import Ontology
 from protassay.core.progress import notices
 from protassay.core.replies import marked_answers, outside_reasoning, why_no_answer
 from protassay.core.text import composed, encodable
-from protassay.formats.cache import local_copy
+from protassay.formats.cache import cached, content_digest, local_copy
 from protassay.formats.obo import load_ontology
 from protassay.formats.records import Record, describe_function
 from protassay.formats.rows import Row, Table
@@ -94,7 +94,9 @@ class TextTask(Task[Description]):
 
     def vocabulary_of(self, described: Sequence[tuple[str, str]]) -> Vocabulary:
         """Return the vocabulary for pairs of a description and its metadata."""
-        return build_vocabulary(described, self._ontology, self._listed)
+        ontology, listed = self._ontology, self._listed
+        name = f"vocabularies/{content_digest([ontology.names, ontology.synonyms, listed, *described])}"
+        return Vocabulary(cached(name, lambda: build_vocabulary(described, ontology, listed).entities))
 
     @classmethod
     def prepare(cls, table: Table) -> None:
