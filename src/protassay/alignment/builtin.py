@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from protassay.cluster.parcels import Selection
 
 _QUERY_BLOCK = 1_200_000
 _TARGET_BLOCK = 400_000
+_KEPT_BLOCK = 3_000_000
 _MOST_OF_A_CROWD = 64
 _FILTERS = {"quick": Filters(17, 42, 46, 74), "usual": Filters(19, 40, 43, 67), "thorough": Filters(20, 38, 42, 60)}
 _UNCHANGING = Filters(19, 40, 51, 0)
@@ -45,6 +46,41 @@ class BuiltinEngine:
                 yield _likeliest_first(rows[rows[:, TARGET] < number], sequences.sequence(number)[1], crowds, number)
 
 
+class _KeptBlock(NamedTuple):
+    selection: Selection[Residues]
+    strip: seeds.Strip
+    sorted_seeds: list[seeds.Seeds]
+
+
+class ResidentEngine(BuiltinEngine):
+    """The same search for a few queries at a time. It keeps the targets' sorted seeds, at 15 bytes a residue."""
+
+    def __init__(self) -> None:
+        self._kept: dict[int, tuple[Crowds, list[_KeptBlock]]] = {}
+
+    def candidates(
+        self, queries: Residues, targets: Residues, sensitivity: Sensitivity, executor: Executor
+    ) -> Iterator[Indices]:
+        if id(targets) not in self._kept:
+            crowds = Crowds(targets)
+            parts = (Selection(targets, part) for part in _parts(targets, crowds.searched, _KEPT_BLOCK))
+            self._kept[id(targets)] = crowds, list(executor.map(_keep, parts))
+        crowds, kept = self._kept[id(targets)]
+        for block in queries.blocks(_QUERY_BLOCK):
+            found = executor.map(_Scanner(queries[block], _FILTERS[sensitivity], len(targets.plain)).scan_kept, kept)
+            by_query = _by_query([each.selection.numbers for each in kept], list(found), block.stop - block.start)
+            for number, rows in enumerate(by_query, block.start):
+                yield _likeliest_first(rows, queries.sequence(number)[1], crowds, None)
+
+
+def _keep(block: Selection[Residues]) -> _KeptBlock:
+    strip = seeds.lay_out(block.database, block.numbers, seeds.TARGET_FILLER)
+    found = [seeds.sorted_seeds(strip, shape)[0] for shape in range(seeds.SHAPE_COUNT)]
+    # Copies, because a view would hold on to the whole of the sort's working space.
+    lean = strip._replace(owners=strip.owners[:0].copy(), groups=strip.groups[:0].copy())
+    return _KeptBlock(block, lean, [seeds.Seeds(bounds, positions.copy()) for bounds, positions in found])
+
+
 def unchanging_candidates(queries: Residues, targets: Residues, executor: Executor) -> Iterator[Indices]:
     """Yield the same candidates in the same order in every release: stored questions are rebuilt from them."""
     for block in queries.blocks(_QUERY_BLOCK):
@@ -55,16 +91,24 @@ def unchanging_candidates(queries: Residues, targets: Residues, executor: Execut
 def _segments(
     queries: Residues, targets: Residues, searched: Indices, filters: Filters, executor: Executor
 ) -> list[seeds.Int32s]:
-    """Return for each query a row for each promising target, highest score first."""
-    parts = [searched[block] for block in cut(np.append(0, np.cumsum(targets.lengths[searched])), _TARGET_BLOCK)]
+    parts = _parts(targets, searched, _TARGET_BLOCK)
     found = list(
         executor.map(_Scanner(queries, filters, len(targets.plain)), (Selection(targets, part) for part in parts))
     )
+    return _by_query(parts, found, len(queries))
+
+
+def _parts(targets: Residues, searched: Indices, size: int) -> list[Indices]:
+    return [searched[block] for block in cut(np.append(0, np.cumsum(targets.lengths[searched])), size)]
+
+
+def _by_query(parts: list[Indices], found: list[seeds.Int32s], queries: int) -> list[seeds.Int32s]:
+    """Return for each query a row for each promising target, highest score first."""
     for part, rows in zip(parts, found, strict=True):
         rows[:, TARGET] = part[rows[:, TARGET]]
     rows = np.concatenate([np.empty((0, 4), np.int32), *found])
     rows = rows[np.lexsort((rows[:, TARGET], (rows[:, QUERY].astype(np.int64) << 32) - rows[:, SCORE]))]
-    return np.split(rows, np.searchsorted(rows[:, QUERY], np.arange(1, len(queries))))
+    return np.split(rows, np.searchsorted(rows[:, QUERY], np.arange(1, queries)))
 
 
 def _likeliest_first(rows: seeds.Int32s, query: Codes, crowds: Crowds, before: int | None) -> Indices:
@@ -103,10 +147,13 @@ class _Scanner:
 
     def __call__(self, block: Selection[Residues]) -> seeds.Int32s:
         """Return rows of query, place in the block, score and diagonal."""
-        targets = seeds.lay_out(block.database, block.numbers, seeds.TARGET_FILLER)
+        return self.scan_kept(_KeptBlock(block, seeds.lay_out(block.database, block.numbers, seeds.TARGET_FILLER), []))
+
+    def scan_kept(self, kept: _KeptBlock) -> seeds.Int32s:
+        block, targets, sorted_seeds = kept
         with self._indexing:
             queries, indexes = self._indexed = self._indexed or self._index()
-        if (rows := diagonals.find_segments(queries, indexes, targets, self._filters)) is None:
+        if (rows := diagonals.find_segments(queries, indexes, targets, self._filters, sorted_seeds)) is None:
             half = len(block.numbers) // 2
             first, second = (self(Selection(block.database, part)) for part in np.split(block.numbers, [half]))
             second[:, TARGET] += half

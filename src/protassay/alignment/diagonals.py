@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from protassay.alignment import simd
 from protassay.alignment.alphabet import GAP_EXTEND, GAP_OPEN, PADDED_SCORES, Codes, Indices
-from protassay.alignment.seeds import Int32s, SeedIndex, Strip, match_seeds, sorted_seeds
+from protassay.alignment.seeds import Int32s, SeedIndex, Seeds, Strip, match_seeds, shared_seeds, sorted_seeds
 from protassay.alignment.simd import FINGERPRINTS_AT_ONCE, LANES
 from protassay.core.jit import compiled, inlined, wide
 
@@ -29,20 +29,29 @@ class Filters(NamedTuple):
     least_band_score: int
 
 
-def find_segments(queries: Strip, indexes: Sequence[SeedIndex], targets: Strip, filters: Filters) -> Int32s | None:
-    """Return None if several targets have so many matches that they should be taken fewer at a time."""
+def find_segments(
+    queries: Strip, indexes: Sequence[SeedIndex], targets: Strip, filters: Filters, kept: Sequence[Seeds] = ()
+) -> Int32s | None:
+    """Return None if several targets have so many matches that they should be taken fewer at a time.
+
+    `kept` has the targets' seeds, if they are already sorted.
+    """
     matches, count = np.empty((_MOST_MATCHES, 3), np.int32), 0
     for shape, index in enumerate(indexes):
-        (_, positions), keys = sorted_seeds(targets, shape)
+        if kept:
+            positions, keys = shared_seeds(kept[shape], index)
+        else:
+            (_, positions), keys = sorted_seeds(targets, shape)
         while (more := _add_matches(queries, index, targets, positions, keys, filters, matches, count)) < 0:
             if len(targets.starts) > 1:
                 return None
             matches = np.resize(matches, (4 * len(matches), 3))
         count = more
     best = np.zeros((len(queries.starts), 6), np.int32)
-    return _best_segments(
-        _by_position(matches[:count], len(targets.codes)), queries, targets, filters.least_score, best
-    )
+    found = matches[:count]
+    # A counting sort visits every position, however few the matches.
+    ordered = found[np.argsort(found[:, 1], kind="stable")] if kept else _by_position(found, len(targets.codes))
+    return _best_segments(ordered, queries, targets, filters.least_score, best)
 
 
 @compiled

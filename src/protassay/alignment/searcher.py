@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
+from protassay.alignment.builtin import BuiltinEngine, ResidentEngine
 from protassay.alignment.engine import Engine
 from protassay.alignment.programs import find_engine
 from protassay.alignment.residues import Indices
@@ -22,6 +23,11 @@ class Searcher:
     """A cluster, or the same threads. Its work must pickle, and name its targets by a `Selection`."""
     engine_name: str
     threads: int
+
+    def resident(self) -> "Searcher":
+        """Return a searcher for many small searches of the same targets, on this machine."""
+        engine = ResidentEngine() if isinstance(self.engine, BuiltinEngine) else self.engine
+        return replace(self, engine=engine, workers=self.executor)
 
 
 def rounds(candidates: Iterable[Indices], size: int = 2000) -> Iterator[tuple[range, list[Indices]]]:

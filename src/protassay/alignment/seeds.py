@@ -19,6 +19,7 @@ _GROUPS = ("KR", "EDQ", "N", "C", "G", "H", "ILVM", "FY", "W", "P", "ST", "A")
 _SHAPES = ("1101011", "111000101", "10110000011")
 _PLACES, _PLACES_BEFORE = 32, 11
 _SPACING = 32
+_LOOK_AHEAD = 16
 
 _GROUP_COUNT = len(_GROUPS)
 # Four bits hold a group. Two spare values stand for all else in queries and in targets, so that it never matches.
@@ -166,6 +167,9 @@ def match_seeds(
     for seed in range(start, len(positions)):
         if count >= batch:
             return count, seed
+        soon = positions[np.uint64(min(seed + _LOOK_AHEAD, len(positions) - 1))]
+        simd.prefetch(planes, ((soon - _PLACES_BEFORE) >> 5) * 4)
+        simd.prefetch(planes, ((soon - _PLACES_BEFORE) >> 5) * 4 + 3)
         position, key = positions[np.uint64(seed)], keys[np.uint64(seed)]
         low, high = _fingerprint(planes, position)
         entry, end = wide(bounds[np.uint64(key)]), wide(bounds[np.uint64(key + 1)])
@@ -178,3 +182,21 @@ def match_seeds(
             if entry >= end:
                 break
     return count, len(positions)
+
+
+def shared_seeds(seeds: Seeds, index: SeedIndex) -> tuple[Int32s, Int32s]:
+    """Return the positions and keys of those seeds whose key the index has too."""
+    keys = np.flatnonzero(index.bounds[1 : _KEYS + 1] != index.bounds[:_KEYS]).astype(np.int32)
+    positions, ordered = np.empty((2, int((seeds.bounds[keys + 1] - seeds.bounds[keys]).sum())), np.int32)
+    _copy_seeds(seeds.bounds, seeds.positions, keys, positions, ordered)
+    return positions, ordered
+
+
+@compiled
+def _copy_seeds(bounds: Int32s, source: Int32s, keys: Int32s, positions: Int32s, ordered: Int32s) -> None:
+    count = 0
+    for number, key in enumerate(keys):
+        simd.prefetch(source, bounds[keys[min(number + 4, len(keys) - 1)]])
+        for entry in range(bounds[key], bounds[key + 1]):
+            positions[np.uint64(count)], ordered[np.uint64(count)] = source[np.uint64(entry)], key
+            count += 1

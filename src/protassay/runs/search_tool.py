@@ -45,8 +45,13 @@ class SearchTool:
     def __init__(
         self, library_of: Callable[[AnyTask], Library], held_out: LabelledRows, most_hits: int, most_calls: int
     ) -> None:
-        # Copies of the example are hidden from every query, so those of a query itself need not be.
-        self._library_of = cache(lambda task: replace(library_of(task).without(held_out), hide_copies=False))
+        @cache
+        def searchable(task: AnyTask) -> Library:
+            library = library_of(task).without(held_out)
+            # Copies of the example are hidden from every query, so those of a query itself need not be.
+            return replace(library, hide_copies=False, searcher=library.searcher.resident())
+
+        self._library_of = searchable
         self.most_hits, self.most_calls = most_hits, most_calls
         self._waiting: SimpleQueue[_Search] = SimpleQueue()
         self._thread = ThreadPoolExecutor(1)
