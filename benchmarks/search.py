@@ -5,6 +5,7 @@ Usage: python -m benchmarks.search OPEN_DATA_DIR
 
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 
@@ -24,7 +25,7 @@ def compare(queries: Path, targets: Path, folder: Path, turns: int) -> dict[str,
     runs = [{name: measure(*command) for name, command in commands.items()} for _ in range(turns)]
     medians = {}
     for name in commands:
-        medians[name] = Measured(median(run[name].seconds for run in runs), runs[-1][name].megabytes, "")
+        medians[name] = replace(runs[-1][name], seconds=median(run[name].seconds for run in runs))
         print(f"{targets.stem} targets, {name}: {medians[name].seconds:.1f} s, {medians[name].megabytes:.0f} MB")
     return medians
 

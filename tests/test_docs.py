@@ -1,5 +1,6 @@
 """The documented commands and code run as they are written, and print what the pages say."""
 
+import gzip
 import io
 import re
 import shlex
@@ -54,7 +55,8 @@ def public_files():
     rows = pl.read_parquet(BUNDLED / "demo" / "go.parquet").head(20).select("id", "go_ids", "sequence").rows()
     entries = (f"ID   X\nAC   {name};\nDR   GO; {terms[0]}; F; IDA:X.\n     {text}\n//\n" for name, terms, text in rows)
     files = {name: text.encode() for name, text in TAXON_FILES.items()}
-    files |= {"uniprot_sprot.dat.gz": "".join(entries).encode(), "go-basic.obo": (BUNDLED / "go.obo.xz").read_bytes()}
+    files["uniprot_sprot.dat.gz"] = gzip.compress("".join(entries).encode())
+    files["go-basic.obo"] = (BUNDLED / "go.obo.xz").read_bytes()
     return {url: files[name] for each in DATABASES.values() for name, (url, _) in each.files.items() if name in files}
 
 

@@ -80,7 +80,9 @@ def stray_cell(path):
         (stray_cell, "30,000,000 cells"),
     ],
 )
-def test_a_bomb_is_refused_under_a_memory_cap(tmp_path, write, cause):
+def test_a_bomb_is_refused_under_a_memory_cap(tmp_path, monkeypatch, write, cause):
     write(tmp_path / "bomb")
+    # Or each thread that starts late reserves address space of its own, out of the cap.
+    monkeypatch.setenv("MALLOC_ARENA_MAX", "1")
     done = subprocess.run([sys.executable, "-c", _READ_UNDER_A_CAP, tmp_path / "bomb"], capture_output=True, text=True)
     assert cause in done.stdout, done.stderr

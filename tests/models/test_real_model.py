@@ -77,7 +77,8 @@ def test_a_prompt_past_the_context_fails_alone(tmp_path, out):
     data = write_rows(tmp_path / "go.jsonl", rows)
     result = protassay.evaluate(data, out=out, models=[f"hf:{MODEL}"], max_tokens=2).results[f"hf:{MODEL}"]
     assert (result.failed, result.truncated, result.tokens.completion) == (1, 1, 2)
-    assert "context holds 8,192" in read_rows(out / "replies.jsonl")[0]["error"]
+    errors = {row["id"]: row.get("error") for row in read_rows(out / "replies.jsonl")}
+    assert "context holds 8,192" in errors["titin"]
 
 
 def test_generation_past_the_deadline_is_a_failure(questions, out):

@@ -103,6 +103,7 @@ def annotate(
         reference = base.reference_set(searcher, base.embedder(options["embedding"], searcher), options["max_identity"])
         annotator = Annotator(base, reference, wanted)
         stack.enter_context(held_folder(batches))
+        stack.callback(_remove_if_no_work_is_kept, batches)
         job = AnnotationJob(batches)
         job.run(annotator, proteins, proteins.count)
         summary = _summarise(job, taxa, is_cafa=next(iter(paths)) == "cafa")
@@ -115,6 +116,11 @@ def annotate(
         for done in () if summary.failed else (batches, replies):
             shutil.rmtree(done, ignore_errors=True)
     return summary
+
+
+def _remove_if_no_work_is_kept(folder: Path) -> None:
+    if not any(folder.glob("[!.]*")):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _output_paths(formats: Sequence[str], out: Path) -> dict[str, Path]:

@@ -71,6 +71,8 @@ def _reading(path: Path) -> Iterator[None]:
         raise
     except FileNotFoundError:
         raise InputError(f"{path}: no such file or folder") from None
+    except MemoryError:
+        raise InputError(f"{path}: too large for the memory that is left") from None
     except Exception as error:  # Every compression library has error classes of its own.
         raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
