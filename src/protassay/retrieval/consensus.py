@@ -35,7 +35,7 @@ BOOSTING = {
     "max_delta_step": 4,
     "monotone_constraints_method": "intermediate",
     "deterministic": True,
-    "force_col_wise": True,
+    "force_row_wise": True,
     "verbose": -1,
 }
 _CUT_OFFS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.8)
@@ -114,12 +114,21 @@ class Consensus:
             return Ranker()
         size = min(max(round(_SAMPLE_SHARE * len(labelled)), _LEAST_SAMPLE), _MOST_SAMPLE)
         rows = reference.shuffled(labelled)[:size]
-        found = reference.leave_one_out(rows)
+        with in_background(self._prepare_to_train) as prepared:
+            found = reference.leave_one_out(rows)
+            prepared()
         if sum(bool(len(each.hits.rows)) for each in found) < _LEAST_WITH_HITS:
             return Ranker()
         with in_background(partial(self._train, rows, found, len(labelled))) as trained:
             meanwhile()
             return trained()
+
+    def _prepare_to_train(self) -> None:
+        import_lightgbm()
+        # With embeddings, the probe would compute the vectors that the search is computing.
+        if not self._embedded:
+            with threadpool_limits(1, "blas"):
+                _ = self._probe
 
     def _train(self, rows: Sequence[int], found: Sequence[Evidence], labelled: int) -> Ranker:
         labels, advance = self._labels, begin_stage("Fitting the consensus", _TREES)

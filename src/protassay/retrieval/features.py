@@ -37,7 +37,7 @@ def candidates(
     chosen = np.flatnonzero(offered & labels.informative)
     groups = labels.groups[chosen]
     # A hidden row must not speak through the prior either, least of all the query's own in leave-one-out.
-    holders = labels.holders[chosen] - labels.dense(evidence.hidden, chosen).sum(axis=0)
+    holders = labels.holders[chosen] - np.bincount(labels.holdings(evidence.hidden, chosen)[1], minlength=len(chosen))
     prior = ratio(holders, (labels.group_sizes - labels.covered[evidence.hidden].sum(axis=0))[groups])
     views = [_by_alignment(labels, hits, chosen)]
     background = prior
@@ -69,25 +69,29 @@ class _Voters:
     """Reference rows, which vote on the chosen labels in the groups that they are annotated in."""
 
     def __init__(self, labels: Labels, rows: Indices, chosen: Indices) -> None:
-        self._holds = labels.dense(rows, chosen)
+        self._holders, self._held = labels.holdings(rows, chosen)
         self._covers = labels.covered[rows].astype(float)
         self._groups = labels.groups[chosen]
 
     def sums(self, weights: Floats) -> tuple[Floats, Floats]:
         """Return for each label the summed weights of its holders, and of all its voters."""
-        return weights @ self._holds, (weights @ self._covers)[..., self._groups]
+        return np.bincount(self._held, weights[self._holders], len(self._groups)), (weights @ self._covers)[self._groups]
+
+    def votes(self, *weightings: Floats) -> Floats:
+        return ratio(*np.array([self.sums(weights) for weights in weightings], float).swapaxes(0, 1))
 
     def highest(self, values: Floats) -> tuple[Floats, Floats]:
         """Return for each label the highest value among its holders, and among all its voters."""
-        holders, voters = ((side * values[:, None]).max(axis=0, initial=0) for side in (self._holds, self._covers))
-        return holders, voters[self._groups]
+        holders = np.zeros(len(self._groups))
+        np.maximum.at(holders, self._held, values[self._holders].astype(float))
+        return holders, (self._covers * values[:, None]).max(axis=0, initial=0)[self._groups]
 
 
 def _by_alignment(labels: Labels, hits: Hits, chosen: Indices) -> _View:
     hit_bits, identity, coverage = hits.bits, hits.identity, hits.coverage
     voters, relative = _Voters(labels, hits.rows, chosen), hit_bits / hit_bits.max(initial=1)
     by_rank, everyone = 1 / np.arange(1.0, len(hits.rows) + 1), np.ones(len(hits.rows))
-    votes = ratio(*voters.sums(np.array([relative**5, relative, identity**4 * coverage, by_rank, everyone])))
+    votes = voters.votes(relative**5, relative, identity**4 * coverage, by_rank, everyone)
     bits, best_bits = voters.highest(hit_bits)
     pairs = [
         *(voters.highest(values) for values in (identity, coverage)),
@@ -99,7 +103,7 @@ def _by_alignment(labels: Labels, hits: Hits, chosen: Indices) -> _View:
 
 def _by_embedding(labels: Labels, rows: Indices, cosines: Floats, chosen: Indices) -> _View:
     voters, by_rank = _Voters(labels, rows, chosen), 1 / np.arange(1.0, len(rows) + 1)
-    votes = ratio(*voters.sums(np.array([by_rank, by_rank**3, np.ones(len(rows))])))
+    votes = voters.votes(by_rank, by_rank**3, np.ones(len(rows)))
     cosine, best_cosine = voters.highest(cosines)
     distances = 1.0001 - cosines
     # Raw cosines are all high; how far the closest stands out from the rest says more.

@@ -58,14 +58,19 @@ class Labels:
         """Return the proteins' labels, end to end."""
         return np.concatenate([self.matrix.indices[:0], *map(self.of, proteins.tolist())])
 
-    def dense(self, proteins: Integers, labels: Integers) -> Floats:
-        """Return 1 where a protein has a label. scipy's indexing takes ten times as long on so few rows."""
-        columns = np.zeros(len(self.names), np.int32)
-        columns[labels] = np.arange(1, len(labels) + 1)
+    def holdings(self, proteins: Integers, labels: Integers) -> tuple[Integers, Integers]:
+        """Return the places of each protein and label that it has. scipy's indexing is slow on so few rows."""
+        places = np.zeros(len(self.names), np.int32)
+        places[labels] = np.arange(1, len(labels) + 1)
         sizes = self.matrix.indptr[proteins + 1] - self.matrix.indptr[proteins]
-        table = np.zeros((len(proteins), len(labels) + 1))
-        table[np.repeat(np.arange(len(proteins)), sizes), columns[self.held(proteins)]] = 1
-        return table[:, 1:]
+        held = places[self.held(proteins)].astype(np.int64) - 1
+        return np.repeat(np.arange(len(proteins)), sizes)[held >= 0], held[held >= 0]
+
+    def dense(self, proteins: Integers, labels: Integers) -> Floats:
+        """Return 1 where a protein has a label."""
+        table = np.zeros((len(proteins), len(labels)))
+        table[self.holdings(proteins, labels)] = 1
+        return table
 
     def of(self, protein: int) -> Integers:
         labels: Integers = self.matrix.indices[self.matrix.indptr[protein] : self.matrix.indptr[protein + 1]]
