@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 wide = cast(Callable[[Any], int], np.int64)
@@ -16,9 +17,11 @@ wide = cast(Callable[[Any], int], np.int64)
 class _OptionalCache(FunctionCache):  # type: ignore[misc]
     """A cache that is full, read-only or damaged only costs the time to compile."""
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import its whole compiler, for 0.4 s. Loops over numbers need only its allocator.
         with suppress(Exception):
-            return super().load_overload(*arguments)
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
 
     def save_overload(self, *arguments: Any) -> None:
         with suppress(Exception):
