@@ -26,6 +26,7 @@ _SAMPLE_SHARE, _LEAST_SAMPLE, _MOST_SAMPLE = 0.25, 1000, 4000
 _LEAST_WITH_HITS, _LEAST_UNCONSTRAINED = 50, 10_000
 _QUERIES_AT_ONCE = 250
 _TREES = 100
+_ROWS_FOR_EACH_THINNING, _MOST_THINNING = 400_000, 4
 BOOSTING = {
     "objective": "binary",
     "learning_rate": 0.15,
@@ -141,18 +142,23 @@ class Consensus:
         _, features, rough = (np.concatenate(column) for column in zip(*queries, strict=True))
         if not len(rough):
             return Ranker()
-        lightgbm = import_lightgbm()
+        truth, lightgbm = np.concatenate(truths), import_lightgbm()
+        # Nine in ten candidates are false, so of many a sample teaches as much. Its weight keeps the probabilities.
+        thinning = int(np.clip(len(truth) // _ROWS_FOR_EACH_THINNING, 1, _MOST_THINNING))
+        kept = truth | (np.random.RandomState(0).randint(thinning, size=len(truth)) == 0)
         settings = BOOSTING | {
             # Boosting's threads spin while they wait, which beside a search costs far more than they save.
             "num_threads": 1,
             # So that no leaf can be about a single query.
-            "min_data_in_leaf": max(50, 3 * len(rough) // len(rows)),
+            "min_data_in_leaf": max(50, 3 * int(kept.sum()) // len(rows)),
+            # Random thresholds fit a query's many candidates less closely, which holds better on other queries.
+            "extra_trees": thinning > 1,
         }
         if labelled < _LEAST_UNCONSTRAINED:
             # Leaving a protein out lowers the frequency of exactly its true labels, and among few proteins free
             # trees learn to read that.
             settings["monotone_constraints"] = [int(column >= CONTEXT_COLUMNS) for column in range(features.shape[1])]
-        table = lightgbm.Dataset(features, np.concatenate(truths))
+        table = lightgbm.Dataset(features[kept], truth[kept], weight=np.where(truth[kept], 1, thinning))
         booster = lightgbm.train(settings, table, _TREES, callbacks=[lambda _: advance(1)])
         answers = [set(labels.of(row)[labels.informative[labels.of(row)]].tolist()) for row in rows[:_LEAST_SAMPLE]]
         trees = booster.model_to_string().partition("\nparameters:")[0]

@@ -75,12 +75,11 @@ class _Voters:
 
     def sums(self, weights: Floats) -> tuple[Floats, Floats]:
         """Return for each label the summed weights of its holders, and of all its voters."""
-        return np.bincount(self._held, weights[self._holders], len(self._groups)), (weights @ self._covers)[
-            self._groups
-        ]
+        holders = np.bincount(self._held, weights[self._holders], len(self._groups))
+        return np.asarray(holders, float), (weights @ self._covers)[self._groups]
 
     def votes(self, *weightings: Floats) -> Floats:
-        return ratio(*np.array([self.sums(weights) for weights in weightings], float).swapaxes(0, 1))
+        return ratio(*np.array([self.sums(weights) for weights in weightings]).swapaxes(0, 1))
 
     def highest(self, values: Floats) -> tuple[Floats, Floats]:
         """Return for each label the highest value among its holders, and among all its voters."""
