@@ -59,6 +59,7 @@ def test_files_folders_and_columns_each_give_a_result(data, out):
         (f"id,old,new\nP1,no,{KINASE}\n", "name yours with --reply-column"),
         (f"id,label,score\nP1,{KINASE},0.9\nP2,{NUCLEUS},-3.2\n", "line 3.*a number from 0 to 1"),
         (f"id,{KINASE},{NUCLEUS}\nP1,12.5,0\n", "expected a score from 0 to 1"),
+        (f"id,{KINASE},{NUCLEUS}\nP1,0.5,0\nP2,n/a,1\n", f'row 3: "{KINASE}" is "n/a", but a matrix'),
     ],
 )
 def test_an_unclear_table_is_refused(data, text, said):

@@ -128,10 +128,10 @@ def test_score_on_a_cafa_file_equals_cafaeval(tmp_path, out, seed):
 
 
 def test_a_prediction_with_a_damaged_id_is_named(tmp_path, caplog):
-    (path := tmp_path / "mine.tsv").write_text("MODEL 1\na GO:0016301 0.5\na GO:001630 0.9\nEND\n")
+    (path := tmp_path / "mine.tsv").write_text("MODEL 1\na GO:0016301 0.5\na GO:001630 0.9\na ATP binding 0.8\nEND\n")
     data = write_rows(tmp_path / "go.jsonl", [{"id": "a", "sequence": "MKV", "go_ids": "GO:0016301"}])
     assert protassay.score(data, path).results["replies"].metrics["f1"].value == 1
-    assert 'line 3: "GO:001630" is no GO id; 1 such' in caplog.text
+    assert 'line 3: "GO:001630" is no GO id; 2 such' in caplog.text
 
 
 def test_a_table_of_replies_that_look_like_predictions_is_still_a_table(tmp_path, out):

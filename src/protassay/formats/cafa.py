@@ -94,7 +94,9 @@ def read_as_replies(path: Path) -> Table:
     blocks, is_go = [], pl.col("term").str.contains(f"^{GO_ID.pattern}$")
     for block in read_predictions(path):
         blocks.append(with_scores(block.filter(is_go), path))
-        if len(others := block.filter(~is_go, pl.col("score").cast(pl.Float64, strict=False).is_between(0, 1))):
+        # A name of several words pushes its score out of the third field, but its target tells it from a title.
+        has_score = pl.col("score").cast(pl.Float64, strict=False).is_between(0, 1)
+        if len(others := block.filter(~is_go, has_score | is_go.any().over("target"))):
             message = '%s, line %d: "%s" is no GO id; %d such predictions are not graded.'
             notices.warning(message, path, others["line"][0], excerpt(others["term"][0]), len(others))
     if not blocks:

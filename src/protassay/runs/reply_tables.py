@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -127,12 +127,19 @@ class ReplyFinder:
             return {"": lambda rows: _from_pairs(rows, key, label, score)}, taken
         others = [name for name in table.headers if name not in (key, *_IDS, *_ABOUT_A_REPLY) and name[0] != "#"]
         free = [name for name in others if name not in self._layout.names | {"split"}]
-        if not chosen and len(free) > 1 and _are_numbers(table.rows[:20], free):
+        share, stranger = _numbers_among(table.rows[:20], free)
+        if not chosen and len(free) > 1 and share >= 0.9:
             taken = [f"{len(free):,} columns, from {spelled(free[0])} to {spelled(free[-1])}, as labels with scores"]
             return {"": lambda rows: _from_matrix(rows, key, {name: table.headers[name] for name in free})}, taken
         # Beside other columns, one that is named as the data's answer may well be that.
         likely = others if len(others) == 1 else [name for name in free if name in _REPLIES]
         if not chosen and len(likely) != 1:
+            if stranger and share > 0.5:
+                row, column = stranger
+                raise row.error(
+                    f'{spelled(column)} is "{excerpt(str(row.cells[column]))}", but a matrix holds only scores; if one '
+                    "column holds the replies, name it with --reply-column"
+                )
             raise InputError(
                 f"{table.path}: replies need the column reply, and the table has {listing(columns, 12) or 'none'}; "
                 f"name yours with --reply-column {likely[0] if likely else 'NAME'}"
@@ -186,7 +193,9 @@ def _score(row: Row, column: str, text: str) -> float:
     return score
 
 
-def _are_numbers(rows: Sequence[Row], columns: Collection[str]) -> bool:
-    cells = [row.cells.get(column) for row in rows for column in columns]
-    texts = [str(cell).strip() for cell in cells if cell is not None and str(cell).strip()]
-    return bool(texts) and 10 * sum(_number(text) is not None for text in texts) >= 9 * len(texts)
+def _numbers_among(rows: Sequence[Row], columns: Sequence[str]) -> tuple[float, tuple[Row, str] | None]:
+    """Return the share of filled cells that hold a number, and the first that does not."""
+    cells = [(row, column, row.cells.get(column)) for row in rows for column in columns]
+    filled = [(row, column, text) for row, column, cell in cells if cell is not None and (text := str(cell).strip())]
+    others = [(row, column) for row, column, text in filled if _number(text) is None]
+    return (len(filled) - len(others)) / max(len(filled), 1), next(iter(others), None)
