@@ -57,7 +57,7 @@ class Consensus:
         self._reference, self._labels, self._embedded = reference, labels, embedded
         self._stored = stored if stored and stored.features == FEATURES_VERSION else None
 
-    @cached_property
+    @property
     def ranker(self) -> Ranker:
         return self.prepare()
 
