@@ -13,7 +13,6 @@ from protassay.api.arguments import (
     claimed,
     data_options,
     local,
-    opened,
     pick,
     public,
     searcher_for,
@@ -29,6 +28,7 @@ from protassay.api.options import (
     GradeOptions,
     ScoreOptions,
 )
+from protassay.api.reading_replies import Replies, read_score_inputs
 from protassay.core import limits
 from protassay.core.errors import InputError, listing
 from protassay.core.example import Protein
@@ -39,7 +39,6 @@ from protassay.core.text import AnyPath, counted, encodable
 from protassay.datasets.dataset import Dataset
 from protassay.datasets.demo import write_demo_data
 from protassay.datasets.layouts import set_up, task_named
-from protassay.formats.rows import Table
 from protassay.formats.stored import write_stored
 from protassay.metrics.judged import JUDGE
 from protassay.models.address import has_address
@@ -69,12 +68,8 @@ from protassay.runs.predicting import predict_own
 from protassay.runs.prompts import TOOLS, Prompting
 from protassay.runs.reply_tables import (
     RESULT_NAME,
-    ReplyFinder,
     ReplySet,
-    file_names,
     mapped_replies,
-    read_replies,
-    reply_files,
 )
 from protassay.runs.results import require_metric
 from protassay.runs.run import Run, RunOptions
@@ -147,7 +142,7 @@ def evaluate(
 @public
 def score(
     data: Data,
-    replies: Data | Mapping[Any, Any] | Sequence[Data | Mapping[Any, Any]],
+    replies: Replies,
     *,
     out: AnyPath | None = None,
     **options: Unpack[ScoreOptions],
@@ -158,25 +153,8 @@ def score(
     from ids to replies, in which a reply may also be labels with their scores. A folder or a list gives a result for
     each of its members.
     """
-    source, columns = (
-        replace(data_options(data, options), needs_sequences=options["baselines"]),
-        several(options["reply_columns"]),
-    )
-    tables: list[Table] = []
-    notes: list[str] = []
-    is_lone = len(listed := [replies] if isinstance(replies, Mapping) else several(replies)) == 1
-    for each in listed:
-        found = mapped_replies(each) if isinstance(each, Mapping) else opened(each, "replies")
-        is_lone &= not (isinstance(found, Path) and found.is_dir())
-        files: Sequence[Path | Table] = reply_files(found) if isinstance(found, Path) else [found]
-        tables += (read_replies(file, source.columns, columns, notes) for file in files)
-    if not tables:
-        raise InputError("name at least one table of replies")
-    dataset = Dataset(source, task_options(options), other_columns={name for each in tables for name in each.columns})
-    ids, judge = ExampleIds(dataset.examples), _judge(dataset, options)
-    finder = ReplyFinder(dataset.task.layout, lambda key: bool(ids.find(key)), columns)
-    by_file = zip(tables, [None] if is_lone else file_names(tables), strict=True)
-    sets = [each for table, name in by_file for each in finder.sets(table, name)]
+    inputs = read_score_inputs(data, replies, options)
+    dataset, ids, sets, judge = inputs.dataset, inputs.ids, inputs.sets, _judge(inputs.dataset, options)
     _require_distinct(names := _given_names(options, [each.name for each in sets], "result"))
     given = [GivenReplies(replace(each, name=name), dataset.task, ids) for name, each in zip(names, sets, strict=True)]
     with searcher_for(options) as searcher:
@@ -184,13 +162,13 @@ def score(
         manifest, answers = describe_run(run, None), {each.name: each.to(run.examples) for each in given}
         with claimed(out) as folder:
             if folder:
-                if any(folder.replies.resolve() == table.path.resolve() for table in tables):
+                if any(folder.replies.resolve() == file.resolve() for file in inputs.files):
                     raise InputError(f"{folder.replies} would be overwritten; choose another --out")
                 folder.earlier_run("score")
                 write_stored(folder.manifest, manifest)
                 write_replies(folder.replies, chain(*chain(*chain(*answers.values()))))
             summary = assess(run, answers, run_baselines(run, is_judged=bool(judge)), manifest, folder, judge)
-            return _show(with_id_notes(summary, given, [*notes, *finder.notes]), folder)
+            return _show(with_id_notes(summary, given, inputs.notes), folder)
 
 
 @public

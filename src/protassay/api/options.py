@@ -115,6 +115,9 @@ class _Searching(TypedDict, total=False):
 class _Grading(TypedDict, total=False):
     ontology: _Ontology
     ia: Annotated[AnyPath | None, Option("FILE", "go: each term's weight in bits, if not from the training rows.")]
+    enzymes: Annotated[
+        AnyPath | None, Option("FILE", "label: ENZYME's enzyme.dat, so that a transferred EC number counts.")
+    ]
     entities: Annotated[
         AnyPath | Sequence[AnyPath],
         Option("FILE", "text: more entities, one a line, or InterPro's entry.list.", (), repeatable=True),

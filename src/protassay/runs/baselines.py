@@ -60,7 +60,9 @@ def _named(baselines: Baselines, name: str) -> Baselines:
 def _entry_name(run: Run) -> str | None:
     """None if an option names a pipe, whose content cannot be read again."""
     options = run.task.options
-    files = [local_copy(source) for source in (options.ontology, options.ia, *options.entities) if source]
+    files = [
+        local_copy(source) for source in (options.ontology, options.ia, options.enzymes, *options.entities) if source
+    ]
     if not all(path.is_file() for path in files):
         return None
     return f"baselines/{content_digest([*map(file_digest, files), content_digest(_inputs(run))])}"

@@ -76,6 +76,7 @@ class TaskOptions:
     tokenizer: str | None = None
     rotate: bool = False
     protocol: str = "default"
+    enzymes: AnyPath | None = None
 
     @property
     def fields(self) -> Sequence[str] | None:
