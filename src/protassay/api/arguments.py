@@ -15,6 +15,7 @@ from protassay.api.options import Data, Frame, options_of, require
 from protassay.core.errors import InputError, excerpt
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import DataOptions
+from protassay.datasets.sources import Reading
 from protassay.formats.hub import located
 from protassay.formats.rows import Table
 from protassay.formats.stored import held_folder
@@ -129,6 +130,17 @@ def searcher_for(options: Mapping[str, Any]) -> "AbstractContextManager[Searcher
     from protassay.alignment.searcher import open_searcher
 
     return open_searcher(options["engine"], options["threads"], options["scheduler"])
+
+
+def reading_options(options: Mapping[str, Any]) -> Reading:
+    classes, sequences = options.get("label_columns") or (), options.get("sequences")
+    return Reading(
+        columns=options["columns"] or {},
+        ignored_columns=several(options["ignored_columns"]),
+        label_columns=classes.split(",") if isinstance(classes, str) else list(classes),
+        sequences=None if sequences is None else opened(sequences, "sequences="),
+        allow_dna=options["allow_dna"],
+    )
 
 
 def data_options(data: Data, options: Mapping[str, Any]) -> DataOptions:

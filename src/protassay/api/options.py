@@ -86,8 +86,7 @@ _Context = Annotated[
     str | Sequence[str] | None,
     Option(
         "FIELDS",
-        "go: the fields that prompts show: sequence, column names joined by commas, or all. "
-        "By default all but protein_function.",
+        "go: what prompts show: sequence (the default), column names joined by commas, standard or all.",
     ),
 ]
 _Pool = Annotated[AnyPath | None, Option("FILE", "The entries to draw from, if not the fragments' labels.")]
@@ -98,12 +97,26 @@ class _Columns(TypedDict, total=False):
         Mapping[str, str] | None,
         Option("NAME=THEIRS", "Read your column THEIRS as NAME.", flag="--column", repeatable=True),
     ]
+    ignored_columns: Annotated[
+        str | Sequence[str],
+        Option(
+            "NAME", "Pass over a column of sequences or of train and test marks.", (), None, "--ignore-column", True
+        ),
+    ]
+    allow_dna: Annotated[bool, Option("", "Read sequences as protein though they look like DNA or RNA.", False)]
 
 
 class _Table(_Columns, total=False):
     task: Annotated[
         str | None, Option("mcq|text|go|label|residue", "The task, if it is not to be told from the columns.")
     ]
+    label_columns: Annotated[
+        str | Sequence[str] | None, Option("A,B,...", "label: the classes, if each is a column of 0 and 1.")
+    ]
+
+
+class _TableOfIds(_Table, total=False):
+    sequences: Annotated[Data | None, Option("FASTA", "The sequences, for a table that has only their ids.")]
 
 
 class _Searching(TypedDict, total=False):
@@ -197,7 +210,7 @@ class DemoOptions(_Seeded, total=False):
     threads: _Threads
 
 
-class GradedRunOptions(_Table, GradeOptions, _Searching, _Ranked, _Judging, total=False):
+class GradedRunOptions(_TableOfIds, GradeOptions, _Searching, _Ranked, _Judging, total=False):
     names: Annotated[
         str | Sequence[str], Option("NAME", "Names a result; give one for each, in order.", (), None, "--name", True)
     ]
@@ -241,7 +254,7 @@ class EvaluateOptions(_Asking, _Prompted, _Tools, GradedRunOptions, total=False)
     rotate: Annotated[bool, Option("", "mcq: ask every rotation of the options.", False)]
 
 
-class AuditOptions(_Table, _Searching, total=False):
+class AuditOptions(_TableOfIds, _Searching, total=False):
     train: _Train
     protocol: Annotated[
         str, Option.choice("default|paper", "paper: label_match by the Prot-Inst-OOD paper's MMseqs2 command.")
@@ -252,7 +265,7 @@ class AuditOptions(_Table, _Searching, total=False):
     ontology: _Ontology
 
 
-class SplitOptions(_Table, _Searching, _Seeded, total=False):
+class SplitOptions(_TableOfIds, _Searching, _Seeded, total=False):
     method: Annotated[
         str,
         Option.choice(
@@ -280,7 +293,10 @@ class DataBuildOptions(_Columns, total=False):
     ]
     evidence: Annotated[
         str | None,
-        Option("all|experimental|CODES", "The evidence to keep: all by default, and experimental with --since."),
+        Option(
+            "all|experimental|CODES",
+            "The evidence to keep. By default experimental for go and with --since, where the sources state evidence.",
+        ),
     ]
     labels: Annotated[
         str | None,
@@ -324,7 +340,7 @@ class AnnotateOptions(_Columns, _Asking, _Searching, total=False):
 
 
 class McqBuildOptions(_Columns, DemoOptions, total=False):
-    distractors: Annotated[str, Option.choice("standard|balanced|hard", "standard is the VenusX MCQ construction.")]
+    distractors: Annotated[str, Option.choice("balanced|standard|hard", "standard is the VenusX MCQ construction.")]
     pool: _Pool
     fasta: Annotated[AnyPath | None, Option("FILE", "InterProScan: the proteins that were scanned.")]
     entry_type: Annotated[str | None, Option("TYPE", "InterProScan: such as Domain or Active_site.")]
@@ -344,7 +360,7 @@ class McqVerifyOptions(TypedDict, total=False):
 
 
 class _Training(_Table, _Grading, _Prompted, _Searching, total=False):
-    reward: Annotated[str | None, Option("NAME", "If not the task's first; for go, ontology_f1 is harder to game.")]
+    reward: Annotated[str | None, Option("NAME", "What an answer earns; by default the metric that ranks the task.")]
     top_k: Annotated[int, Option("K", "The most hits that a template or a search shows.", 10, POSITIVE)]
     train: _Train
     kb: _Kb

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from protassay.core.errors import ProtassayError
-from protassay.core.progress import Advance, notices, progress_display
+from protassay.core.progress import Advance, notices, progress_display, readings
 from protassay.core.text import printable
 
 if TYPE_CHECKING:
@@ -28,12 +28,14 @@ def running(level: int = logging.WARNING) -> Iterator[None]:
     handler = _NoticeHandler()
     notices.addHandler(handler)
     notices.setLevel(level)
+    readings.setLevel(logging.INFO if level <= logging.WARNING else level)
     try:
         with _progress_shown():
             yield
     finally:
         notices.removeHandler(handler)
         notices.setLevel(logging.NOTSET)
+        readings.setLevel(logging.NOTSET)
 
 
 @contextmanager
@@ -81,8 +83,18 @@ def _say(line: str) -> None:
 
 
 class _NoticeHandler(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self._read: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        _say(f"notice: {record.getMessage()}")
+        line = record.getMessage()
+        if record.name != readings.name:
+            _say(f"notice: {line}")
+        elif line not in self._read:
+            # A command may read a file twice.
+            self._read.add(line)
+            _say(f"read: {line}")
 
 
 @contextmanager

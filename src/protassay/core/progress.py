@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from typing import Protocol
 
 notices = logging.getLogger("protassay")
+readings = notices.getChild("read")
 
 
 class Advance(Protocol):
@@ -29,3 +30,8 @@ def unseen(steps: int, status: str = "") -> None:
 def announce(notes: Iterable[str]) -> None:
     for note in notes:
         notices.warning("%s", note)
+
+
+def say_read(line: str) -> None:
+    """Say what an input was taken for. It is no warning, so Python's logging hides it unless asked."""
+    readings.info("%s", line)

@@ -41,6 +41,7 @@ class Dataset:
         task_options: TaskOptions | None = None,
         *,
         needs_labels: bool = True,
+        scores: bool = True,
         other_columns: Collection[str] = (),
     ) -> None:
         """An audit needs no labels. `other_columns` are those of further tables that `--column` may name."""

@@ -46,6 +46,9 @@ def recognise_task(tables: Sequence[Table], among: Sequence[type[AnyTask]], *, n
         # Labelled fragments can train a task that asks with options, but are themselves asked without.
         askable = (task for task in fitting if not task.layout.question or columns.intersection(task.layout.question))
         return next(askable, fitting[0]) if needs_labels else fitting[0]
+    for task in among:
+        if not task.layout.lacks(table) and (cause := task.misfit(table)):
+            raise InputError(f"{table.path}: {cause}")
     if len({task.name for task in among}) == 1:
         # A task that the user named is taken at their word, if the columns allow it.
         lacking = {task: task.layout.lacks(table) for task in among}

@@ -6,7 +6,7 @@ from pathlib import Path
 from protassay.core.errors import InputError
 from protassay.core.example import Protein
 from protassay.core.progress import announce
-from protassay.datasets.sources import check_mapping, proteins_of, read_source
+from protassay.datasets.sources import Reading, check_mapping, proteins_of, read_source
 from protassay.formats.fasta import fasta_rows
 from protassay.formats.files import numbered_lines, read_head
 from protassay.formats.headers import read_header
@@ -20,7 +20,7 @@ from protassay.tasks.task import PlainSequences
 class Queries:
     """Read through at once, so that no fault can end a job late. A FASTA file is then read again rather than held."""
 
-    def __init__(self, source: Path | Table, columns: Mapping[str, str]) -> None:
+    def __init__(self, source: Path | Table, columns: Reading | Mapping[str, str]) -> None:
         self._fasta = source if isinstance(source, Path) and FASTA.fits(read_head(source)) else None
         self._held = [] if self._fasta else _read_whole(source, columns)
         self.count, self.taxa = 0, set[str]()
@@ -48,7 +48,7 @@ def _record(row: Row) -> Query:
         return Query(row.required("id"), "", fault=str(error).removeprefix(str(row.error(""))))
 
 
-def _read_whole(source: Path | Table, columns: Mapping[str, str]) -> list[Query]:
+def _read_whole(source: Path | Table, columns: Reading | Mapping[str, str]) -> list[Query]:
     read = read_source(source, [PlainSequences], columns, needs_labels=False)
     check_mapping(source, [read], columns)
     announce(read.notes)

@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from protassay.core.errors import InputError, listing
@@ -29,6 +29,17 @@ from protassay.formats.tables import read_table
 from protassay.tasks.task import AnyTask, PlainSequences, TaskOptions, TaskRows
 
 
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What the user says about how tables are to be read."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    ignored_columns: Collection[str] = ()
+    label_columns: Sequence[str] = ()
+    sequences: Path | Table | None = None
+    allow_dna: bool = False
+
+
 @dataclass(slots=True)
 class Entry:
     row: Row
@@ -48,6 +59,16 @@ class Source:
     def columns(self) -> set[str]:
         return {column for table in self.tables for column in table.columns}
 
+    @property
+    def paths(self) -> list[Path]:
+        """Every file that was read."""
+        return [table.path for table in self.tables]
+
+    @property
+    def skipped(self) -> int:
+        """How many records hold no protein, and so are not among the entries."""
+        return sum(len(table.skipped) for table in self.tables)
+
     def set_up(self, options: TaskOptions, rows: TaskRows) -> AnyTask:
         return set_up(self.task, options, rows, self.tables[0].path)
 
@@ -60,12 +81,13 @@ class Source:
 def read_source(
     source: Path | Table,
     among: Sequence[type[AnyTask]],
-    mapping: Mapping[str, str],
+    reading: Reading | Mapping[str, str],
     *,
     needs_labels: bool,
     needs_sequences: bool = True,
 ) -> Source:
     """Read rows for the first of these tasks that they fit."""
+    mapping = reading.columns if isinstance(reading, Reading) else reading
     expected, path = known_columns() | {column_name(theirs) for theirs in mapping.values()}, Path(str(source))
     is_folder = isinstance(source, Path) and (path.is_dir() or is_archive(path))
     tables: list[Table] = []
@@ -128,7 +150,7 @@ def proteins_of(source: Source) -> list[Protein]:
     return [Protein(name, read(entry.row)) for name, entry in zip(names, source.entries, strict=True)]
 
 
-def stream_proteins(source: Path | Table, columns: Mapping[str, str]) -> Iterator[Protein]:
+def stream_proteins(source: Path | Table, columns: Reading | Mapping[str, str]) -> Iterator[Protein]:
     """Yield a file's proteins; FASTA is read only as far as they are asked for."""
     if isinstance(source, Path) and FASTA.fits(read_head(source)):
         faults = SequenceFaults()
@@ -143,8 +165,9 @@ def stream_proteins(source: Path | Table, columns: Mapping[str, str]) -> Iterato
 
 
 def check_mapping(
-    path: Path | Table, sources: Sequence[Source], mapping: Mapping[str, str], others: Collection[str] = ()
+    path: Path | Table, sources: Sequence[Source], reading: Reading | Mapping[str, str], others: Collection[str] = ()
 ) -> None:
+    mapping = reading.columns if isinstance(reading, Reading) else reading
     columns = {column for source in sources for column in source.columns}
     for name, theirs in mapping.items():
         if column_name(theirs) not in columns.union(others):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.example import Protein
@@ -99,3 +100,8 @@ def _named(rows: Iterable[Row]) -> str:
 def dna_notes(proteins: Sequence[Protein]) -> list[str]:
     dna = [protein.id for protein in proteins if _NUCLEOTIDES.fullmatch(protein.sequence)]
     return [f"These sequences look like DNA or RNA, not protein: {listing(dna)}."] if dna else []
+
+
+def refuse_dna(proteins: Sequence[Protein], path: Path) -> None:
+    if dna := [protein.id for protein in proteins if _NUCLEOTIDES.fullmatch(protein.sequence)]:
+        raise InputError(f"{path}: {listing(dna)} look like DNA or RNA; translate them, or add --allow-dna")

@@ -48,6 +48,8 @@ class Layout:
     """Columns that are not read as the answer, but give it away."""
     required: tuple[str, ...] = ()
     """Further columns that every table needs."""
+    lists_labels: bool = False
+    """Whether an answer is a set of labels, so that a table may give each in a row of its own."""
 
     @property
     def names(self) -> set[str]:
@@ -181,6 +183,15 @@ class Task(ABC, Generic[AnswerT]):
     def fits(cls, table: Table) -> bool:
         """Say whether a table is recognised as this task's."""
         return not cls.layout.lacks(table)
+
+    @classmethod
+    def misfit(cls, table: Table) -> str | None:
+        """Say why a table that has this task's columns cannot be its table."""
+        return None
+
+    @classmethod
+    def infer_columns(cls, table: Table) -> None:
+        """Add any column without which a published layout would not be recognised."""
 
     @classmethod
     def prepare(cls, table: Table) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.progress import announce
 from protassay.datasets.questions.interpro import InterPro
-from protassay.datasets.sources import check_mapping, read_source, stream_proteins
+from protassay.datasets.sources import Reading, check_mapping, read_source, stream_proteins
 from protassay.formats.annotations import read_matches
 from protassay.formats.fasta import accessions
 from protassay.formats.files import read_text
@@ -31,7 +31,9 @@ class Fragment(NamedTuple):
     """VenusX's own number for the entry."""
 
 
-def read_fragments(path: Path, annotation: str, columns: Mapping[str, str]) -> tuple[list[Fragment], list[Path]]:
+def read_fragments(
+    path: Path, annotation: str, columns: Reading | Mapping[str, str]
+) -> tuple[list[Fragment], list[Path]]:
     """Return a table's or folder's fragments, and the files that they came from."""
     source = read_source(path, [FragmentTask], columns, needs_labels=True)
     check_mapping(path, [source], columns)
@@ -54,14 +56,17 @@ def as_fragment(row: Row, uid: str, split: str | None) -> Fragment:
     return Fragment(uid, sequence, row.required("correct_ipr"), split or DEFAULT_SPLIT, int(number) if number else None)
 
 
-def scanned_fragments(path: Path, fasta: Path, entry_type: str, entries: InterPro) -> list[Fragment]:
+def scanned_fragments(
+    path: Path, fasta: Path, entry_type: str, entries: InterPro, reading: Reading | None = None
+) -> list[Fragment]:
     """Return a fragment for each stretch that an entry's matches cover. InterPro of unknown type are kept."""
     types = {column_name(name): name for name in entries.types.values()}
     if not (wanted := types.get(column_name(entry_type))):
         raise InputError(
             f'--entry-type is "{excerpt(entry_type)}"; the entry list has {listing(sorted(types.values()), 9)}'
         )
-    sequences = {name: protein.sequence for protein in stream_proteins(fasta, {}) for name in accessions(protein.id)}
+    proteins = stream_proteins(fasta, reading or Reading())
+    sequences = {name: protein.sequence for protein in proteins for name in accessions(protein.id)}
     spans = defaultdict(list)
     for match in read_matches(path):
         if not match.entry or entries.types.get(match.entry, wanted) != wanted:
