@@ -16,8 +16,9 @@ from protassay.api.options import AnnotateOptions, Data
 from protassay.core.errors import InputError, listing
 from protassay.core.text import AnyPath
 from protassay.datasets.queries import Queries
-from protassay.formats.files import make_folder, prepare_output, uncompressed_name
+from protassay.formats.files import make_folder, uncompressed_name
 from protassay.formats.obo import load_ontology
+from protassay.formats.outputs import Outputs
 from protassay.formats.stored import held_folder
 from protassay.formats.table_output import require_text_name
 from protassay.metrics.fmax import LEAST_SCORE
@@ -84,8 +85,7 @@ def annotate(
         raise InputError(f"{kb}: holds no GO terms, which --format {min(needy)} needs")
     taxon, folder = options["taxon"], options["constraints"]
     taxa = choose_taxa(None if taxon is None else str(taxon), proteins.taxa, None if folder is None else local(folder))
-    for path in paths.values():
-        prepare_output(path, [Path(str(source)), local(kb) / "kb.json"])
+    outputs = Outputs("annotate", paths.values(), [source])
     wanted = Wanted(
         (_DEFAULT_CONFIDENCE if least is None else least) if paths.keys() - {"cafa"} else None,
         (LEAST_SCORE if least is None else least) if "cafa" in paths else None,
@@ -108,10 +108,10 @@ def annotate(
         job.run(annotator, proteins, proteins.count)
         summary = _summarise(job, taxa, is_cafa=next(iter(paths)) == "cafa")
         writers, rows = _writers(base, Path(str(source)).name, taxa), []
-        for name, path in paths.items():
-            rows.append(
-                writers[name](path, _with_answers(job, client, replies, summary) if client and name == "table" else job)
-            )
+        with outputs:
+            for name, path in paths.items():
+                found = _with_answers(job, client, replies, summary) if client and name == "table" else job
+                rows.append(writers[name](path, found))
         summary.rows = rows[0]
         for done in () if summary.failed else (batches, replies):
             shutil.rmtree(done, ignore_errors=True)

@@ -22,9 +22,11 @@ from protassay.datasets.building.manifest import (
     write_manifest,
 )
 from protassay.datasets.building.proteins import Funnel, read_proteins
+from protassay.datasets.dataset import DataOptions
+from protassay.datasets.questions.provenance import manifest_path
 from protassay.formats.cache import local_copy
-from protassay.formats.files import prepare_output
 from protassay.formats.obo import BUNDLED_ONTOLOGY
+from protassay.formats.outputs import Outputs
 from protassay.formats.records import EvidenceFilter
 from protassay.formats.table_output import require_table_name, write_table
 from protassay.tasks import TASKS
@@ -47,7 +49,7 @@ def data_build(
     codes = options["evidence"] or ("experimental" if by_date and kind.evidence_of else "all")
     evidence = replace(EvidenceFilter.parse(codes), covers_comments=kind.evidence_of == "comments")
     require_table_name(path)
-    prepare_output(path, (Path(str(each.data)) for files in given.values() for each in files))
+    outputs = Outputs("data build", [path, manifest_path(path)], [options, *_files_in(given["new"] + given["old"])])
     files = [describe_source(role, each.data) for role in given for each in given[role]]
     _require_order(files)
 
@@ -67,7 +69,6 @@ def data_build(
         notes.append(f"The sources give no evidence for a {maker.answer_name}, so --evidence left nothing out.")
 
     types = column_types(rows, maker)
-    write_table(path, [{name: row.get(name) for name in types} for row in rows], types)
     built = BuiltTable(
         format=BUILD_FORMAT,
         version=__version__,
@@ -82,7 +83,14 @@ def data_build(
         notes=notes,
     )
     announce(notes)
-    return write_manifest(path, built)
+    with outputs:
+        write_table(path, [{name: row.get(name) for name in types} for row in rows], types)
+        return write_manifest(path, built)
+
+
+def _files_in(sources: Sequence[DataOptions]) -> list[Path]:
+    paths = [each.data for each in sources if isinstance(each.data, Path)]
+    return [*paths, *(file for path in paths if path.is_dir() for file in path.rglob("*"))]
 
 
 def _row_maker(task: str) -> type[RowMaker]:

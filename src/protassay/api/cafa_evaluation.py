@@ -9,8 +9,8 @@ from protassay.core.parallel import thread_pool
 from protassay.core.progress import notices
 from protassay.core.text import AnyPath
 from protassay.formats.cache import local_copy
-from protassay.formats.files import prepare_output
 from protassay.formats.obo import load_ontology, read_accretion
+from protassay.formats.outputs import Outputs
 from protassay.metrics.cafa_evaluator import (
     CafaEvaluator,
     CafaResult,
@@ -24,6 +24,8 @@ from protassay.metrics.propagation import OntologyGraph
 from protassay.metrics.thresholds import thresholds
 
 _FINEST_STEP = 1e-5
+_TABLES = ("all", "best_f", "best_s", "best_f_micro")
+_WEIGHTED_TABLES = ("best_f_w", "best_f_micro_w")
 
 
 @public
@@ -70,12 +72,14 @@ def cafa(
     settings = CafaSettings(thresholds(th_step), weightings, norm, prop, is_partial=bool(known or toi))
     evaluator = CafaEvaluator(ontology, graph, local(truth), local(known) if known else None, settings)
     if out_dir:
-        prepare_output(local(out_dir) / "evaluation_all.tsv", [local(truth)])
+        tables = [local(out_dir) / f"evaluation_{name}.tsv" for name in _TABLES + _WEIGHTED_TABLES * bool(ia)]
+        outputs = Outputs("cafa", tables, [obo, truth, ia, known, toi, *files])
     with thread_pool(threads) as executor:
         rows = [row for path, name in files.items() for row in evaluator.evaluate(path, name, max_terms, executor)]
     if not rows:
         raise InputError(f"{predictions}: holds no prediction for the targets in {truth}")
     result = CafaResult(ontology.release, rows, best_rows(rows))
     if out_dir:
-        write_tables(local(out_dir), result, th_step)
+        with outputs:
+            write_tables(local(out_dir), result, th_step)
     return result

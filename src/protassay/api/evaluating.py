@@ -1,6 +1,7 @@
 """`eval`, `score` and `demo`: load, predict, grade, summarise, show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,7 +11,6 @@ import numpy as np
 
 from protassay.alignment.searcher import Searcher
 from protassay.api.arguments import (
-    claimed,
     data_options,
     local,
     pick,
@@ -37,9 +37,9 @@ from protassay.core.summary import DryRun as DryRun
 from protassay.core.summary import Summary
 from protassay.core.text import AnyPath, counted, encodable
 from protassay.datasets.dataset import Dataset
-from protassay.datasets.demo import write_demo_data
+from protassay.datasets.demo import demo_tables, write_demo_data
 from protassay.datasets.layouts import set_up, task_named
-from protassay.formats.stored import write_stored
+from protassay.formats.stored import held_folder, write_stored
 from protassay.metrics.judged import JUDGE
 from protassay.models.address import has_address
 from protassay.models.endpoint import EndpointClient
@@ -132,7 +132,7 @@ def evaluate(
             )
         if judge:
             judge.check()
-        with claimed(out) as folder, baselines_beside(run, jobs, judge) as baselines:
+        with _claimed(out, "eval", dataset, options) as folder, baselines_beside(run, jobs, judge) as baselines:
             answers, manifest = ask_models(run, jobs, manifest, folder, fresh=options["fresh"])
             _require_distinct([*answers, *(predictor.name for predictor in predictors)])
             answers |= {predictor.name: [predict_own(run, predictor)] for predictor in predictors}
@@ -160,11 +160,8 @@ def score(
     with searcher_for(options) as searcher:
         run = _start(dataset, options, searcher)
         manifest, answers = describe_run(run, None), {each.name: each.to(run.examples) for each in given}
-        with claimed(out) as folder:
+        with _claimed(out, "score", dataset, [options, inputs.files]) as folder:
             if folder:
-                if any(folder.replies.resolve() == file.resolve() for file in inputs.files):
-                    raise InputError(f"{folder.replies} would be overwritten; choose another --out")
-                folder.earlier_run("score")
                 write_stored(folder.manifest, manifest)
                 write_replies(folder.replies, chain(*chain(*chain(*answers.values()))))
             summary = assess(run, answers, run_baselines(run, is_judged=bool(judge)), manifest, folder, judge)
@@ -203,9 +200,22 @@ def grade(
 @public
 def demo(*, out: AnyPath = limits.DEFAULT_DEMO_FOLDER, **options: Unpack[DemoOptions]) -> dict[str, Summary]:
     """Run the baselines on bundled samples of every task, offline: `protassay demo`."""
-    return {
-        task: evaluate(table, out=Path(out) / task, **options) for task, table in write_demo_data(Path(out)).items()
-    }
+    for task in demo_tables(Path(out)):
+        RunFolder(Path(out) / task).outputs("eval", ())
+    write_demo_data(Path(out))
+    return {task: evaluate(table, out=Path(out) / task, **options) for task, table in demo_tables(Path(out)).items()}
+
+
+@contextmanager
+def _claimed(out: AnyPath | None, command: str, dataset: Dataset, inputs: object) -> Iterator[RunFolder | None]:
+    """Keep other processes out of the run's folder, and put its results in place together at the end."""
+    if out is None:
+        yield None
+        return
+    folder = RunFolder(local(out))
+    outputs = folder.outputs(command, [inputs, [table.path for source in dataset.sources for table in source.tables]])
+    with held_folder(folder.path), outputs:
+        yield folder
 
 
 def _start(dataset: Dataset, options: GradedRunOptions, searcher: Searcher, *, retrieves: bool = False) -> Run:

@@ -26,6 +26,7 @@ from protassay.datasets.corpus import Corpus, search_corpus
 from protassay.datasets.dataset import DataOptions, Dataset, read_sources
 from protassay.datasets.leakage import measure_leakage
 from protassay.datasets.questions.any_layout import shortcuts_after_split
+from protassay.datasets.questions.provenance import files_beside, manifest_path
 from protassay.datasets.questions.verification import split_questions
 from protassay.datasets.sources import Entry, Source
 from protassay.datasets.splits.columns import groups_in, protect_fold_column, strata_notes, strata_of
@@ -33,7 +34,7 @@ from protassay.datasets.splits.output import Describer, SplitSummary, check_form
 from protassay.datasets.splits.plan import Request, loss_notes, without_tested_groups
 from protassay.datasets.splits.sides import DROPPED, SIDE_NAMES, TEST, TRAIN, VALIDATION
 from protassay.datasets.splits.splitter import Splitter
-from protassay.formats.files import prepare_output
+from protassay.formats.outputs import Outputs
 from protassay.formats.sequences import dna_notes
 from protassay.formats.stored import held_folder, write_stored
 from protassay.formats.table_output import records_frame, write_table
@@ -59,9 +60,9 @@ def audit(data: Data, *, out: AnyPath | None = None, **options: Unpack[AuditOpti
             raise InputError(
                 f"{given.data}: an audit needs test rows and other, training rows; give those with --train"
             )
-        for name in ("audit.json", "closest.tsv", "audit.html"):
-            if folder:
-                prepare_output(folder / name, (table.path for source in dataset.sources for table in source.tables))
+        if folder:
+            inputs = [options, *(table.path for source in dataset.sources for table in source.tables)]
+            outputs = Outputs("audit", [folder / name for name in ("audit.json", "closest.tsv", "audit.html")], inputs)
         if progress := folder / "progress.json" if folder and corpus else None:
             stack.enter_context(held_folder(progress.parent))
         if corpus:
@@ -70,7 +71,8 @@ def audit(data: Data, *, out: AnyPath | None = None, **options: Unpack[AuditOpti
         else:
             result = audit_dataset(dataset, searcher, relation, paper)
         if folder:
-            _save_audit(folder, result, given)
+            with outputs:
+                _save_audit(folder, result, given)
         if progress:
             progress.unlink(missing_ok=True)
     announce(result.notes)
@@ -96,7 +98,7 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
     method = options["method"]
     _check_request(options)
     mmseqs = Program("mmseqs", options["threads"]) if method == "paper" else None
-    with searcher_for(options) as searcher:
+    with searcher_for(options) as searcher, ExitStack() as stack:
         [source] = read_sources(given_data := data_options(data, options), needs_labels=False)
         entries = source.entries
         task = source.set_up(TaskOptions(), TaskRows(source.columns, [entry.row for entry in entries]))
@@ -110,7 +112,7 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
             raise InputError(f"{given_data.data}: --method purge needs rows marked train and test")
         if path := local(out) if out is not None else None:
             check_format(path, source)
-            prepare_output(path, (table.path for table in source.tables))
+            stack.enter_context(_split_outputs(path, source))
         request, notes = _request(source, task, rows, options), list(source.notes)
         splitter = Splitter(rows, Relation(options["max_identity"]), searcher, options["seed"])
         if method == "purge":
@@ -154,6 +156,12 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
         summary.keep(records_frame(source.tables[0].path, *with_splits(source, splits, folds)))
     announce(summary.notes)
     return summary
+
+
+def _split_outputs(path: Path, source: Source) -> Outputs:
+    inputs = [table.path for table in source.tables]
+    has_manifest = len(inputs) == 1 and manifest_path(inputs[0]).is_file()
+    return Outputs("split", [path, *(files_beside(path) if has_manifest else ())], inputs)
 
 
 def _check_request(options: SplitOptions) -> None:

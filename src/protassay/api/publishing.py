@@ -25,7 +25,8 @@ def export_to_hub(data: Data, out: AnyPath, options: Mapping[str, Any]) -> Expor
             raise InputError(f"--{name.replace('_', '-')} is for trainers; --to hub writes the table's own rows")
     given, path = data_options(data, options), local(out)
     [source] = read_sources(given, needs_labels=True)
-    tables, folder = split_tables(source, given.columns), HubFolder(path, source)
+    tables = split_tables(source, given.columns)
+    folder = HubFolder(path, tables, [options, *(table.path for table in source.tables)])
     built = manifest_of(given.data) if isinstance(given.data, Path) else None
     sources = built.sources if built else [describe_source("new", given.data)]
     summary = evaluate(data, **{name: options[name] for name in _FOR_THE_BASELINES if name in options})

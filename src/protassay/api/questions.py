@@ -18,8 +18,9 @@ from protassay.datasets.questions.provenance import Input, QuestionSet, Recipe, 
 from protassay.datasets.questions.verification import Verification, verify
 from protassay.datasets.sources import read_source
 from protassay.formats.cache import local_copy
-from protassay.formats.files import file_digest, prepare_output
+from protassay.formats.files import file_digest
 from protassay.formats.hub import located, pinned
+from protassay.formats.outputs import Outputs
 from protassay.formats.table_output import require_table_name, write_rows
 from protassay.tasks.mcq.fragments import FragmentTask
 from protassay.tasks.mcq.task import McqTask
@@ -60,7 +61,7 @@ def mcq_build(
         if not drop_unknown:
             raise InputError(f"{pool}: the entry list lacks {listing(lacking, 30)}; use its release, or --drop-unknown")
         labels = [label for label in labels or () if label in known.names]
-    prepare_output(table, [*gathered.files, *files.values()])
+    outputs = Outputs("mcq build", [table, *provenance.files_beside(table)], [*gathered.files, *files.values()])
     questions = Builder(
         known, recipe.annotation, distractors, labels, seed, options["threads"], options["scheduler"]
     ).build(gathered.fragments)
@@ -81,8 +82,9 @@ def mcq_build(
         dropped=gathered.dropped,
         questions_sha256=provenance.questions_digest(questions),
     )
-    write_rows(table, questions, COLUMNS)
-    provenance.write_provenance(table, made)
+    with outputs:
+        write_rows(table, questions, COLUMNS)
+        provenance.write_provenance(table, made)
     if made.dropped:
         announce([f"{sum(made.dropped.values()):,} rows are left out; the entry list lacks {listing(made.dropped)}."])
     return made

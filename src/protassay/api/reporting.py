@@ -1,18 +1,19 @@
 """`report`: finished runs as one page, and as a paper's tables and figures."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from typing import Unpack
 
-from protassay.api.arguments import claimed, local, public, several
+from protassay.api.arguments import local, public, several
 from protassay.api.options import ReportOptions
 from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.progress import announce
 from protassay.core.summary import Overview, Summary
 from protassay.core.text import AnyPath
 from protassay.core.version import __version__
-from protassay.formats.files import make_folder
-from protassay.formats.stored import write_stored
+from protassay.formats.outputs import Outputs
+from protassay.formats.stored import held_folder, write_stored
 from protassay.reports.html import write_overview, write_report
 from protassay.reports.paper_tables import write_tables
 from protassay.reports.spreadsheet import write_spreadsheet
@@ -20,6 +21,9 @@ from protassay.runs.comparison import Comparer, Comparison
 from protassay.runs.finished import by_data_set, read_runs
 from protassay.runs.folder import RUN_FORMAT, RunFolder
 from protassay.runs.results import require_metric
+
+_TABLES = {"markdown": "table.md", "latex": "table.tex", "csv": "table.csv"}
+_FIGURES = ("leaderboard", "identity", "precision_recall")
 
 
 @public
@@ -40,10 +44,12 @@ def report(
     results = dict.fromkeys(name for each in comparers.values() for name in each.results)
     if against is not None and against not in results:
         raise InputError(f'--against is "{excerpt(against)}"; the results are {listing(results, 30)}')
-    with claimed(out) as folder:
-        places = _places(folder, comparers) if folder else {}
-        for place in [folder, *places.values()] if folder else ():
-            place.require_own_comparison()
+    with ExitStack() as stack:
+        if folder := None if out is None else RunFolder(local(out)):
+            places = _places(folder, comparers)
+            outputs = _outputs(folder, places.values(), formats, options["figures"])
+            stack.enter_context(held_folder(folder.path))
+            stack.enter_context(outputs)
         compared = {name: each.compare(options["seed"], metric, against) for name, each in comparers.items()}
         summaries = {name: each.summary for name, each in compared.items()}
         overview = Overview(format=RUN_FORMAT, version=__version__, datasets=summaries)
@@ -66,9 +72,20 @@ def _places(folder: RunFolder, data_sets: Iterable[str]) -> dict[str, RunFolder]
     }
 
 
+def _outputs(folder: RunFolder, places: Collection[RunFolder], formats: Iterable[str], figures: str | None) -> Outputs:
+    """Claim every file that may be written. One that a report gains must be listed here."""
+    for place in (folder, *places):
+        if place.manifest.exists():
+            raise InputError(f"{place.path} holds a run; choose another --out")
+    paths = [folder.summary, folder.report, *(folder.path / _TABLES[name] for name in sorted(formats))]
+    paths += (folder.path / f"{name}.{figures}" for name in _FIGURES if figures)
+    for place in places:
+        paths += [place.summary, place.report, place.spreadsheet]
+    return Outputs("report", paths)
+
+
 def _write_pages(folder: RunFolder, overview: Overview, places: Mapping[str, RunFolder]) -> None:
     for name, summary in overview.datasets.items():
-        make_folder(places[name].path)
         write_stored(places[name].summary, summary)
         write_report(places[name].report, summary)
         write_spreadsheet(places[name].spreadsheet, summary.table())

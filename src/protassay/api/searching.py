@@ -13,7 +13,7 @@ from protassay.core.limits import DEFAULT_IDENTITY
 from protassay.core.progress import announce, begin_stage
 from protassay.core.text import AnyPath
 from protassay.datasets.sources import check_mapping, proteins_of, read_source
-from protassay.formats.files import prepare_output
+from protassay.formats.outputs import Outputs
 from protassay.formats.sequences import dna_notes
 from protassay.formats.table_output import require_text_name
 from protassay.tasks.task import PlainSequences
@@ -38,7 +38,7 @@ def search_sequences(queries: Data, targets: Data, *, out: AnyPath, **options: U
         sources = [read_source(each, [PlainSequences], columns, needs_labels=False) for each in given]
         check_mapping(given[0], sources, columns)
         asked, searched = map(proteins_of, sources)
-        prepare_output(local(out), (table.path for source in sources for table in source.tables))
+        outputs = Outputs("search", [local(out)], [table.path for source in sources for table in source.tables])
         announce([*(note for source in sources for note in source.notes), *dna_notes(asked + searched)])
         del sources
         advance = begin_stage("Searching", len(asked))
@@ -52,5 +52,6 @@ def search_sequences(queries: Data, targets: Data, *, out: AnyPath, **options: U
                 counts.append(len(hits))
                 advance(1)
 
-        write_hits(local(out), found(), searched)
+        with outputs:
+            write_hits(local(out), found(), searched)
     return SearchSummary(len(asked), len(searched), sum(counts), sum(map(bool, counts)))

@@ -36,7 +36,8 @@ def serve(
     """
     token = options["token"] or os.environ.get("PROTASSAY_TOKEN")
     with listen(options["host"], options["port"], token) as listener, searcher_for(options) as searcher:
-        catalogue, libraries = _catalogue(data, options, searcher, with_parts=True)
+        dataset = Dataset(data_options(data, options), task_options(options))
+        catalogue, libraries = _catalogue(dataset, options, searcher, with_parts=True)
         search_tool = _search_tool(catalogue, libraries, options) if options["tools"] else None
         size = len(catalogue.whole)
         sample = {
@@ -44,7 +45,7 @@ def serve(
             for split, items in catalogue.splits.items()
         }
         shortcuts = _shortcuts(catalogue, _measured(catalogue, sample, libraries, options))
-        del libraries
+        del dataset, libraries
         run_server(
             catalogue,
             listener,
@@ -64,8 +65,10 @@ def export(data: Data, *, to: str, out: AnyPath, **options: Unpack[ExportOptions
 
         return export_to_hub(data, out, options)
     with searcher_for(options) as searcher:
-        catalogue, libraries = _catalogue(data, options, searcher)
-        files = Export(catalogue, to, local(out))
+        dataset = Dataset(data_options(data, options), task_options(options))
+        catalogue, libraries = _catalogue(dataset, options, searcher)
+        inputs = [options, *(table.path for source in dataset.sources for table in source.tables)]
+        files = Export(catalogue, to, local(out), inputs)
         rows = _measured(catalogue, {split: catalogue.splits[split] for split in files.splits}, libraries, options)
     kept = rows if options["max_baseline"] is None else harder_rows(rows, options["max_baseline"])
     shortcuts = _shortcuts(catalogue, kept)
@@ -75,9 +78,8 @@ def export(data: Data, *, to: str, out: AnyPath, **options: Unpack[ExportOptions
 
 
 def _catalogue(
-    data: Data, options: ExportOptions | ServeOptions, searcher: Searcher, *, with_parts: bool = False
+    dataset: Dataset, options: ExportOptions | ServeOptions, searcher: Searcher, *, with_parts: bool = False
 ) -> tuple[Catalogue, Libraries]:
-    dataset = Dataset(data_options(data, options), task_options(options))
     template = PromptTemplate(local(options["template"]), dataset) if options["template"] else None
     catalogue = load_catalogue(dataset, options["reward"], with_parts=with_parts)
     answers = [item.example.answer for item in catalogue.whole]

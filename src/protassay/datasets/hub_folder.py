@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import polars as pl
@@ -10,7 +10,9 @@ import polars as pl
 from protassay.core.errors import InputError
 from protassay.datasets.sources import Source
 from protassay.datasets.splits.output import with_splits
-from protassay.formats.files import prepare_output, read_text, write_text
+from protassay.formats.files import read_chunks, read_text, write_text
+from protassay.formats.marks import read_mark
+from protassay.formats.outputs import Outputs
 from protassay.formats.rows import column_name
 from protassay.formats.table_output import records_frame, write_frame
 
@@ -45,30 +47,36 @@ def data_file(split: str) -> str:
 
 
 class HubFolder:
-    """The card ends in its own checksum, so that nothing is overwritten but an earlier export as it was left."""
+    """The card ends in its own checksum and lists the files, so an export is known even after a trip through git."""
 
-    def __init__(self, folder: Path, source: Source) -> None:
-        self._folder, self._earlier = folder, set[str]()
-        if (card := folder / CARD).is_file():
+    def __init__(self, folder: Path, splits: Iterable[str], inputs: Iterable[object]) -> None:
+        self._folder, card = folder, folder / CARD
+        earlier = []
+        if card.is_file() and card.stat().st_size:
             seal = _SEAL.search(text := read_text(card))
             if not seal or seal[1] != _checksum(text[: seal.start()]):
                 raise InputError(f"{card} was edited, or is not from protassay; move it, or choose another --out")
-            self._earlier = set(_LISTED_FILE.findall(text.partition("\n---\n")[0]))
-        others = (path for path in sorted(folder.glob("data/*")) if f"data/{path.name}" not in self._earlier)
-        if other := next((path for path in others if not path.name.startswith(".")), None):
-            raise InputError(f"{other} belongs to no protassay export; choose another --out")
-        for name in (CARD, data_file("test"), *self._earlier):
-            prepare_output(folder / name, (table.path for table in source.tables))
+            earlier = [card, *(folder / name for name in _LISTED_FILE.findall(text.partition("\n---\n")[0]))]
+        # The Hub would publish it as part of the data set.
+        for other in sorted(folder.glob("data/[!.]*")):
+            if other not in earlier:
+                raise InputError(f"{other} belongs to no protassay export; choose another --out")
+        # Beside a marked card, a file with no mark took the place of ours.
+        known = [path for path in earlier if path == card or (not read_mark(card) and _is_parquet(path))]
+        paths = [card, *(folder / data_file(split) for split in splits), *earlier]
+        self._outputs = Outputs("export", paths, inputs, known=known)
 
     def write(self, tables: Mapping[str, pl.DataFrame], card: str) -> list[str]:
         files = {data_file(split): table for split, table in tables.items()}
-        for name in self._earlier - files.keys():
-            (self._folder / name).unlink(missing_ok=True)
-        # The card goes first: it is what lets an export that broke off be made again.
-        write_text(self._folder / CARD, f"{card}<!-- protassay card 1 {_checksum(card)} -->\n")
-        for name, table in files.items():
-            write_frame(self._folder / name, table)
+        with self._outputs:
+            write_text(self._folder / CARD, f"{card}<!-- protassay card 1 {_checksum(card)} -->\n")
+            for name, table in files.items():
+                write_frame(self._folder / name, table)
         return [CARD, *files]
+
+
+def _is_parquet(path: Path) -> bool:
+    return path.is_file() and next(read_chunks(path), b"").startswith(b"PAR1")
 
 
 def _checksum(card: str) -> str:

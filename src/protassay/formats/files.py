@@ -5,10 +5,10 @@ import os
 import platform
 import re
 import shutil
-import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 
@@ -38,6 +38,9 @@ _ENCODINGS = (
     "gb18030",
 )
 
+held_back: ContextVar[dict[Path, Path | None]] = ContextVar("held_back")
+"""A command's outputs, each with its finished file if it has one. `Outputs` puts them all in place together."""
+
 
 def uncompressed_name(path: Path) -> Path:
     """Return the path without its compression suffix.
@@ -59,7 +62,8 @@ def read_chunks(path: Path) -> Iterator[bytes]:
 
 
 def file_digest(path: Path) -> str:
-    with _reading(path), path.open("rb") as file:
+    """Of an output that is finished but not yet in place, this is the digest that it will have."""
+    with _reading(path), (held_back.get({}).get(path) or path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
@@ -220,20 +224,26 @@ def _with_plain_line_ends(text: str) -> str:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path that becomes `path` only once it is written whole."""
-    temporary = path.with_name(f"{partial_prefix(path.parent)}{path.name[-100:]}")
+    outputs = held_back.get({})
+    folder = path.resolve().parent if path in outputs and path.is_symlink() else path.parent
+    temporary = folder / f"{partial_prefix(folder)}{path.name[-100:]}"
     try:
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
-        temporary.replace(path)
+        if path in outputs:
+            outputs[path] = temporary
+        else:
+            temporary.replace(path)
     except OSError as error:
         # What is written may be computed on the way, and that work may fail on a file of its own.
-        if error.filename and not Path(os.fsdecode(error.filename)).is_relative_to(path.parent):
+        if error.filename and not Path(os.fsdecode(error.filename)).is_relative_to(folder):
             raise
         raise InputError(f"{path}: cannot be written: {error.strerror or error}") from None
     finally:
-        with suppress(OSError):
-            temporary.unlink()
+        if not outputs.get(path):
+            with suppress(OSError):
+                temporary.unlink()
 
 
 def partial_prefix(folder: Path) -> str:
@@ -260,19 +270,6 @@ def write_chunks(path: Path, chunks: Iterable[str]) -> None:
     with replacing(path) as temporary, xopen(temporary, "wb", threads=0) as stream:
         for chunk in chunks:
             stream.write(chunk.encode(errors="replace"))
-
-
-def prepare_output(path: Path, inputs: Iterable[Path]) -> None:
-    """Refuse an output file that cannot be written, or is an input, before any work is done."""
-    if any(path.resolve() == given.resolve() for given in inputs):
-        raise InputError(f"{path} is also an input; choose another --out")
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is not a plain file; choose another --out")
-    make_folder(path.parent)
-    try:
-        tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
 
 def make_folder(path: Path) -> None:

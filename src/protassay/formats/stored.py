@@ -38,8 +38,11 @@ def read_stored(path: Path, model: type[_Stored], newest_format: int, what: str)
 @contextmanager
 def held_folder(path: Path) -> Iterator[None]:
     make_folder(path)
+    # Taking the lock empties its file.
+    if (file := path / ".lock").is_file() and file.stat().st_size:
+        raise InputError(f"{file} exists and is not from protassay; move it, or choose another --out")
     # The system releases this lock when its holder dies, so a killed process leaves nothing to clean up.
-    lock = FileLock(path / ".lock", blocking=False)
+    lock = FileLock(file, blocking=False)
     try:
         lock.acquire()
     except Timeout:

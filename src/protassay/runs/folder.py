@@ -3,17 +3,16 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
 from protassay.core.errors import InputError
-from protassay.core.summary import Overview, Summary
 from protassay.core.text import encodable
 from protassay.core.version import __version__
 from protassay.formats.hub import pinned, revision_of
+from protassay.formats.outputs import Outputs
 from protassay.formats.stored import read_stored
 from protassay.models.model import Settings
 from protassay.runs.journal import Journal
@@ -24,7 +23,6 @@ RUN_FORMAT = 1
 # These describe a model's replies, and change none that is saved.
 _FREE_SETTINGS = ("samples", "template_name", "context")
 _LONGEST_SHOWN = 120
-_PAPER_FILES = ("table", "leaderboard", "identity", "precision_recall")
 
 
 class Manifest(BaseModel, frozen=True):
@@ -153,10 +151,20 @@ class RunFolder:
         self.summary = path / "summary.json"
         self.report = path / "report.html"
 
+    def outputs(self, command: str, inputs: Iterable[object]) -> Outputs:
+        """Claim the files of `eval` or `score`. A file that a run gains must be listed here."""
+        self.earlier_run(command)
+        results = [self.examples, self.counts, self.label_names, self.summary, self.report]
+        if command == "eval":
+            return Outputs(command, results, inputs, journals=[self.manifest, self.replies, self.judgements])
+        return Outputs(command, [self.manifest, self.replies, *results], inputs, journals=[self.judgements])
+
     def earlier_run(self, command: str) -> Manifest | None:
         """Return the manifest of the run that is here, refusing a folder whose files are not this command's."""
         if not self.manifest.exists():
-            _require_absent("run", self.replies, self.judgements, self.examples, self.counts, self.summary, self.report)
+            # Nothing says what such replies answer, so they must not be taken for saved ones.
+            if command == "eval" and self.replies.exists():
+                raise InputError(f"{self.replies} exists and belongs to no protassay run; choose another --out")
             return None
         manifest = read_stored(self.manifest, Manifest, RUN_FORMAT, "a protassay run; choose another --out")
         if manifest.command != command:
@@ -167,22 +175,3 @@ class RunFolder:
         """Return the edition of the prompts that the saved replies answer, if there are any."""
         manifest = self.earlier_run("eval")
         return manifest.prompt_edition if manifest and Journal(self.replies).answers() else None
-
-    def require_own_comparison(self) -> None:
-        """Refuse a folder in which `report` would overwrite anything but an earlier comparison."""
-        if self.manifest.exists():
-            raise InputError(f"{self.path} holds a run; choose another --out")
-        with suppress(InputError):
-            if read_stored(self.summary, Summary, RUN_FORMAT, "a comparison").runs:
-                return
-        with suppress(InputError):
-            read_stored(self.summary, Overview, RUN_FORMAT, "a comparison")
-            return
-        written = (file for stem in _PAPER_FILES for file in self.path.glob(f"{stem}.*"))
-        _require_absent("report", self.summary, self.spreadsheet, self.report, *written)
-
-
-def _require_absent(owner: str, *files: Path) -> None:
-    for file in files:
-        if file.exists():
-            raise InputError(f"{file} exists and belongs to no protassay {owner}; choose another --out")

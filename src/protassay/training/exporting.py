@@ -1,13 +1,13 @@
 """A catalogue in the layouts of TRL, verl and lm-eval."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from protassay.core.errors import InputError
 from protassay.core.limits import DEFAULT_MAX_TOKENS
-from protassay.formats.files import prepare_output, write_text
+from protassay.formats.files import write_text
+from protassay.formats.outputs import Outputs
 from protassay.formats.table_output import write_table
 from protassay.training.catalogue import Baselines, Catalogue, Item, Rows
 from protassay.training.grader import GRADER_FILE
@@ -127,7 +127,7 @@ EXPORT_ROWS: dict[str, Callable[[Item, str, str, int], dict[str, Any]]] = {
 class Export:
     """A catalogue's files in one layout."""
 
-    def __init__(self, catalogue: Catalogue, layout: str, folder: Path) -> None:
+    def __init__(self, catalogue: Catalogue, layout: str, folder: Path, inputs: Iterable[object]) -> None:
         """Refuse the folder now, before any slow work."""
         self._catalogue, self._layout, self._folder = catalogue, layout, folder
         self.splits = list(catalogue.splits)[: 1 if layout == "lm-eval" else None]
@@ -137,23 +137,19 @@ class Export:
             task = _LM_EVAL_TASK.format(**names, tokens=DEFAULT_MAX_TOKENS)
             self._texts = {"hooks.py": _LM_EVAL_HOOKS.format(**names), "task.yaml": task}
         self._tables = {split: f"{split}.{'jsonl' if layout == 'lm-eval' else 'parquet'}" for split in self.splits}
-        taken = [name for name in (*self._tables.values(), *self._texts) if (folder / name).exists()]
-        if taken and not (folder / GRADER_FILE).exists():
-            raise InputError(f"{folder / taken[0]} exists and belongs to no protassay export; choose another --out")
-        prepare_output(folder / GRADER_FILE, ())
+        files = (GRADER_FILE, *self._tables.values(), *self._texts)
+        self._outputs = Outputs("export", [folder / name for name in files], inputs)
 
     def write(self, kept: Rows) -> list[str]:
         """Return the names of the files. A split with no row left has none."""
         folder, reward, make_row = self._folder, self._catalogue.reward, EXPORT_ROWS[self._layout]
-        save_grader(self._catalogue.task, folder / GRADER_FILE)
-        for split, name in self._tables.items():
-            if rows := [make_row(item, reward, split, index) for index, item in enumerate(kept[split])]:
-                write_table(folder / name, rows, _column_types(rows[0]))
-            else:
-                # An earlier export's would hold the rows that were left out.
-                (folder / name).unlink(missing_ok=True)
-        for name, text in self._texts.items():
-            write_text(folder / name, text)
+        with self._outputs:
+            save_grader(self._catalogue.task, folder / GRADER_FILE)
+            for split, name in self._tables.items():
+                if rows := [make_row(item, reward, split, index) for index, item in enumerate(kept[split])]:
+                    write_table(folder / name, rows, _column_types(rows[0]))
+            for name, text in self._texts.items():
+                write_text(folder / name, text)
         return [GRADER_FILE, *(name for split, name in self._tables.items() if kept[split]), *self._texts]
 
 

@@ -73,6 +73,11 @@ def manifest_path(table: Path) -> Path:
     return table.with_name(f"{table.name}.manifest.json")
 
 
+def files_beside(table: Path) -> tuple[Path, Path]:
+    """Return the paths of a table's manifest and card."""
+    return manifest_path(table), table.with_name(f"{table.name}.card.md")
+
+
 def read_manifest(table: Path) -> QuestionSet | None:
     path = manifest_path(table)
     return read_stored(path, QuestionSet, QUESTIONS_FORMAT, "a table of questions") if path.exists() else None
@@ -89,8 +94,9 @@ def questions_digest(questions: Sequence[QuestionRow]) -> str:
 
 
 def write_provenance(table: Path, made: QuestionSet) -> None:
-    write_stored(manifest_path(table), made)
-    write_text(table.with_name(f"{table.name}.card.md"), _card(made))
+    manifest, card = files_beside(table)
+    write_stored(manifest, made)
+    write_text(card, _card(made))
 
 
 def carry_over(made: QuestionSet, questions: Sequence[QuestionRow], splits: Sequence[str], table: Path) -> None:
