@@ -61,7 +61,7 @@ def test_examples_are_paired_by_id_whatever_the_order_and_the_limit(data, out):
 
 
 def test_each_verdict_names_its_own_run_s_context(data, out):
-    for name, context in {"bare": "sequence", "full": None}.items():
+    for name, context in {"bare": "sequence", "full": "standard"}.items():
         protassay.evaluate(data, out=name, models=[Constant(RIGHT)], context=context)
     bare, full = verdicts(protassay.report(["bare", "full"], out=out))
     assert bare.finding.startswith("m (bare) beats a sequence search")

@@ -28,7 +28,7 @@ def test_a_model_is_compared_with_the_best_baseline(data, out):
     ("reply", "context", "verdict"),
     [
         (f"{KINASE} {NUCLEUS}", "sequence", r"m beats a sequence search \(.*On the 2 with no training relative"),
-        (f"{KINASE} {NUCLEUS}", None, r"m beats the best baseline, nearest \(.*The model saw id, sequence;"),
+        (f"{KINASE} {NUCLEUS}", "standard", r"m beats the best baseline, nearest \(.*The model saw id, sequence;"),
         (KINASE, "sequence", "m cannot be told apart from a sequence search"),
         ("no idea", "sequence", "m loses to a sequence search"),
     ],

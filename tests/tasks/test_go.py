@@ -33,7 +33,8 @@ def shown(task, example):
 @pytest.mark.parametrize(
     ("context", "fields"),
     [
-        (None, {*CONTEXT, "id", "sequence"} - {"protein_function"}),
+        (None, {"sequence"}),
+        (["standard"], {*CONTEXT, "id", "sequence"} - {"protein_function"}),
         (["all"], {*CONTEXT, "id", "sequence"}),
         (["sequence"], {"sequence"}),
         (["protein_id", " Protein_Function"], {"id", "protein_function"}),

@@ -69,9 +69,9 @@ def test_baselines_look_past_the_protein_s_own_earlier_row(table, context):
     assert not any(term in reply for reply in summary.table()["reply"] for term in KNOWN)
 
 
-def test_prompts_name_the_known_terms_unless_the_context_leaves_them_out(table):
-    assert f"{ATP_BINDING} ATP binding" in load(table).prompts["p"]
-    assert ATP_BINDING not in load(table, context="sequence").prompts["p"]
+def test_prompts_name_the_known_terms_only_if_the_context_has_them(table):
+    assert f"{ATP_BINDING} ATP binding" in load(table, context="standard").prompts["p"]
+    assert ATP_BINDING not in load(table).prompts["p"]
 
 
 def test_a_row_with_nothing_new_is_no_example(tmp_path):

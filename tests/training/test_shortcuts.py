@@ -46,7 +46,7 @@ def exported(out, split="train"):
 
 
 def test_a_training_row_is_never_its_own_neighbour_but_a_test_row_finds_its_leak(data, out):
-    protassay.export(data, to="trl", out=out)
+    protassay.export(data, to="trl", out=out, context="standard")
     rows = exported(out) | exported(out, "test")
     assert {name: row["closest_identity"] for name, row in rows.items() if row["closest_identity"]} == {
         "kinase": pytest.approx(0.8, abs=0.02),
@@ -58,7 +58,7 @@ def test_a_training_row_is_never_its_own_neighbour_but_a_test_row_finds_its_leak
 
 
 def test_the_shortcuts_are_the_mean_rewards_of_the_exported_rows(data, out):
-    shortcuts = protassay.export(data, to="trl", out=out).shortcuts
+    shortcuts = protassay.export(data, to="trl", out=out, context="standard").shortcuts
     rows = [*exported(out).values(), *exported(out, "test").values()]
     assert list(shortcuts) == ["exact", "specific", "constant", "echo", "shotgun", "nearest"]
     assert shortcuts["echo"] == fmean(reward("f1", row["prompt"][0]["content"], row["reference"]) for row in rows) > 0
@@ -79,7 +79,7 @@ def test_a_test_row_s_nearest_reward_is_that_of_eval(tmp_path, out):
 
 def test_max_baseline_keeps_the_hard_rows_and_leaves_no_stale_split(data, out):
     protassay.export(data, to="trl", out=out)
-    done = protassay.export(data, to="trl", out=out, max_baseline=0.5)
+    done = protassay.export(data, to="trl", out=out, max_baseline=0.5, context="standard")
     assert list(exported(out)) == ["alone", "its_twin", "versions", "versions#2"]
     assert (done.splits, done.left_out, done.shortcuts["echo"]) == ({"train": 4}, {"test": 1, "train": 3}, 0)
     assert sorted(path.name for path in out.iterdir()) == sorted(done.files) == ["grader.json", "train.parquet"]
@@ -117,7 +117,7 @@ def test_a_warning_names_the_shortcut_and_an_option_that_does_close_it(tmp_path,
     rows = [go_row(f"p{at}", protein(at), [term], go_pred=term) for at, term in enumerate([KINASE, NUCLEUS] * 2)]
     data = write_rows(tmp_path / "go.jsonl", rows)
     with caplog.at_level(logging.WARNING):
-        assert protassay.export(data, to="trl", out=out).shortcuts["echo"] == 1
+        assert protassay.export(data, to="trl", out=out, context="standard").shortcuts["echo"] == 1
         [warning] = caplog.messages
         assert "echo" in warning
         assert warning.endswith("That comes from go_pred; --context id,sequence closes it.")

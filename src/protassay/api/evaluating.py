@@ -98,7 +98,7 @@ def evaluate(
     calling = pick(CallOptions, options, request=read_request(options["request"]))
     clients = [make_client(model, calling) for model in several(models)]
     names = _given_names(options, [client.name for client in clients], "model")
-    dataset = Dataset(data_options(data, options), task_options(options))
+    dataset = _to_ask(data, options, None if out is None else RunFolder(local(out)))
     method, judge = dataset.task.retrieval, _judge(dataset, options, calling)
     styles = list(dict.fromkeys(several(options["prompts"])))
     if options["prompts"] is USUAL_PROMPT or not styles:
@@ -114,8 +114,6 @@ def evaluate(
             "The paper also retrieves by embeddings, which need --embedding; these are alignments alone."
         )
     template = PromptTemplate(local(options["template"]), dataset) if options["template"] else None
-    if out is not None:
-        keep_wording(dataset.task, RunFolder(local(out)))
     with searcher_for(options) as searcher:
         retrieves = styles != ["zero-shot"] or bool(template and template.shows_hits)
         run = _start(dataset, options, searcher, retrieves=retrieves)
@@ -216,6 +214,16 @@ def _claimed(out: AnyPath | None, command: str, dataset: Dataset, inputs: object
     outputs = folder.outputs(command, [inputs, [table.path for source in dataset.sources for table in source.tables]])
     with held_folder(folder.path), outputs:
         yield folder
+
+
+def _to_ask(data: Data, options: EvaluateOptions, folder: RunFolder | None) -> Dataset:
+    """A run that is resumed keeps the context and the wording that it was begun with."""
+    begun = folder.begun() if folder else None
+    context = begun.context if begun and options["context"] is None else options["context"]
+    dataset = Dataset(data_options(data, options), task_options(options, context=context))
+    if begun and folder:
+        keep_wording(dataset.task, begun, folder)
+    return dataset
 
 
 def _start(dataset: Dataset, options: GradedRunOptions, searcher: Searcher, *, retrieves: bool = False) -> Run:

@@ -10,5 +10,7 @@ MAX_EXPANSION = 200
 DEFAULT_MAX_TOKENS = 2048
 DEFAULT_BATCH_SIZE = 8
 DEFAULT_IDENTITY = 0.3
+MIN_CONFIDENCE = 0.5
+"""A label with a lower confidence is not named, though metrics that rank by scores still read it."""
 DEFAULT_DEMO_FOLDER = "protassay-demo"
 EVIDENCE_HITS = 100

@@ -28,10 +28,10 @@ from protassay.runs.run import Run
 from protassay.tasks.task import AnyTask
 
 
-def keep_wording(task: AnyTask, folder: RunFolder) -> None:
+def keep_wording(task: AnyTask, begun: Manifest, folder: RunFolder) -> None:
     """Go on asking in the words that the folder's replies answer."""
-    if task.prompt_edition > 1 and (edition := folder.begun_in_edition()) and edition < task.prompt_edition:
-        task.prompt_edition = edition
+    if begun.task == task.name and begun.prompt_edition < task.prompt_edition:
+        task.prompt_edition = begun.prompt_edition
         notices.warning("%s goes on with its earlier prompt; a new --out gets today's wording.", folder.path)
 
 

@@ -171,7 +171,7 @@ class RunFolder:
             raise InputError(f"{self.path} holds a run of `protassay {manifest.command}`; choose another --out")
         return manifest
 
-    def begun_in_edition(self) -> int | None:
-        """Return the edition of the prompts that the saved replies answer, if there are any."""
+    def begun(self) -> Manifest | None:
+        """Return the manifest of an `eval` that has saved some answers here."""
         manifest = self.earlier_run("eval")
-        return manifest.prompt_edition if manifest and Journal(self.replies).answers() else None
+        return manifest if manifest and Journal(self.replies).answers() else None

@@ -25,7 +25,7 @@ class GoRows(RowMaker):
         self._binding = ontology.closure(ontology.resolve(_PROTEIN_BINDING))
 
     def cells(self, protein: Record) -> dict[str, Any]:
-        # Without its place in the ontology, a term cannot be told to be a gain. Elsewhere f1 can still grade it.
+        # Without its place in the ontology, a term cannot be told to be a gain. Elsewhere it is graded as itself.
         newer = (name for name in protein.go if not self.options.by_date and self._ontology.lacks_any([name]))
         return {"go_ids": sorted([*self._ids(self._terms(protein)), *newer])}
 
@@ -63,7 +63,7 @@ class GoRows(RowMaker):
     def notes(self) -> Iterator[str]:
         annotated = [protein.go for protein in self.proteins if protein.go]
         if lacking := sum(map(self._ontology.lacks_any, annotated)):
-            fate = "is left out" if self.options.by_date else "only f1 can grade"
+            fate = "is left out" if self.options.by_date else "earns no credit for its ancestors"
             yield newer_terms_notice(lacking / len(annotated), "annotated proteins", self._ontology.release, fate)
 
     def _terms(self, protein: Record) -> set[int]:

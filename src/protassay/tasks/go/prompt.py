@@ -28,24 +28,32 @@ INSTRUCTIONS = {
     "counts as 1.\nThe main scores read only the final answer. There a term also stands for its ancestors, specific "
     "terms earn the most, and wrong terms cost. One further score counts every id in the whole reply, so do not write "
     "ids that you reject.",
+    3: 'Reason about what the protein does. Then write "Final answer:" and list your terms, one on each line, as '
+    "GO:XXXXXXX with seven digits. After an id you may give your confidence in it, from 0 to 1; an id without one "
+    "counts as 1. A term under 0.5 counts only where terms are ranked by confidence.\nThe main scores read only the "
+    "final answer. There a term also stands for its ancestors, specific terms earn the most, and wrong terms cost. "
+    "One further score counts every id in the whole reply, so do not write ids that you reject.",
 }
-"""By edition. Runs that were begun with the first go on with it."""
+"""By edition. A run goes on with the one that it was begun with."""
 
 
 def choose_context(named: Sequence[str] | None, columns: Collection[str]) -> list[str]:
     """Return the columns that prompts show, in a fixed order."""
     standard = [column for column in HEADINGS if column in columns]
     if named is None:
-        # The curated function text all but states the answer.
-        return [column for column in standard if column != "protein_function"]
+        # A search sees no more, and a name or an accession lets a model recall the answer.
+        return ["sequence"]
     wanted = {"id" if name == "protein_id" else name for name in map(column_name, named)} - {""}
     if "all" in wanted:
         wanted = wanted - {"all"} | set(standard)
+    if "standard" in wanted and "standard" not in columns:
+        # The curated function text all but states the answer.
+        wanted = wanted - {"standard"} | set(standard) - {"protein_function"}
     if answers := wanted.intersection(ANSWER_COLUMNS):
         raise InputError(f"--context names {listing(sorted(answers))}, which holds the answer")
     if not wanted or not wanted.issubset(columns):
         unknown = listing(sorted(wanted.difference(columns))) or "nothing"
-        raise InputError(f"--context names {unknown}; the data offers all, {listing(standard, 9)}")
+        raise InputError(f"--context names {unknown}; the data offers all, standard, {listing(standard, 9)}")
     return [column for column in standard if column in wanted] + sorted(wanted.difference(standard))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from protassay.core.errors import excerpt
 from protassay.core.example import AnyExample, Question
+from protassay.core.limits import MIN_CONFIDENCE
 from protassay.core.ontology import ASPECTS, GO_ID, Ontology, newer_terms_notice
 from protassay.core.replies import marked_answers, outside_reasoning, why_no_answer
 from protassay.formats.obo import load_ontology
@@ -174,7 +175,9 @@ class GoTask(Task[GoTerms]):
         if "go:" in text or "Go:" in text:
             text = _OTHER_CASE.sub("GO:", text)
         answer = next(filter(GO_ID.search, marked_answers(text)), "")
-        anywhere, final, (true_ids, had) = set(GO_ID.findall(reply)), set(GO_ID.findall(answer)), read_truth(truth)
+        anywhere, listed, (true_ids, had) = set(GO_ID.findall(reply)), set(GO_ID.findall(answer)), read_truth(truth)
+        scores = written_scores(answer)
+        final = {name for name in listed if scores.get(name, 1) >= MIN_CONFIDENCE} if scores else listed
         graded, left_out = final, frozenset[int]()
         if had:
             known = Known.of(self.ontology, had)
@@ -184,17 +187,21 @@ class GoTask(Task[GoTerms]):
         lenient, strict = self.weighted.compare(graded, true_ids, left_out)
         counts |= {"ontology_f1": lenient.f1, "strict_ontology_f1": strict.f1}
         counts |= {"n_predicted": len(anywhere), "n_truth": len(true_ids)}
-        reason = None if final else why_no_answer(reply, "the answer holds no GO id")
-        return Grade(" ".join(sorted(final)) or None, counts, final, reason, reply if self._as_bioreason else answer)
+        if not listed:
+            reason = why_no_answer(reply, "the answer holds no GO id")
+            return Grade(None, counts, unparsed_reason=reason, answer_text=reply if self._as_bioreason else "")
+        if self._as_bioreason:
+            return Grade(" ".join(sorted(final)), counts, final, answer_text=reply)
+        return Grade(" ".join(sorted(final)), counts, final, answer_text=answer, scores=scores)
 
     def grade_example(self, example: AnyExample, replies: Sequence[str]) -> Grade:
         grade = super().grade_example(example, replies)
-        scores = {} if self._as_bioreason else written_scores(grade.answer_text)
+        scores = grade.scores
         is_rated = bool(scores) or (not self._as_bioreason and mentions_scores(grade.answer_text))
-        unknown, remapped = self._unknown_and_remapped(grade.parts)
+        unknown, remapped = self._unknown_and_remapped({*grade.parts, *scores})
         remarks = {"unknown_ids": unknown, "remapped_ids": remapped}
         remarks["unscored_ids"] = len(grade.parts - scores.keys()) * is_rated
-        return replace(grade, scores=dict.fromkeys(grade.parts, 1.0) | scores, remarks=remarks)
+        return replace(grade, scores={**dict.fromkeys(grade.parts, 1.0), **scores}, remarks=remarks)
 
     def pooled_columns(self, answers: Sequence[GoTerms], grades: Sequence[Grade]) -> dict[str, Floats]:
         truths, weights = list(map(self._as_list, answers)), np.array(self.weighted.weights)
@@ -293,7 +300,7 @@ class GoTask(Task[GoTerms]):
             f"of the reference terms, and has another id for {details.get('remapped_terms', 0):,}."
         )
         if lacking := int(details.get("examples_with_unknown_terms", 0)):
-            yield newer_terms_notice(lacking / summary.examples, "examples", details["ontology"], "only f1 can grade")
+            yield newer_terms_notice(lacking / summary.examples, "examples", details["ontology"], "Fmax leaves out")
         if with_known := int(details.get("examples_with_known_terms", 0)):
             yield (
                 f"{with_known:,} examples had terms before, which count neither for nor against. Such a protein is "
@@ -318,7 +325,9 @@ class GoTask(Task[GoTerms]):
 
     def answer_warnings(self, reward: str, answers: Sequence[GoTerms]) -> Iterable[str]:
         if reward not in _AS_STORED and (lacking := sum(map(self.ontology.lacks_any, answers))):
-            yield newer_terms_notice(lacking / len(answers), "rows", self.ontology.release, f"{reward} cannot pay for")
+            yield newer_terms_notice(
+                lacking / len(answers), "rows", self.ontology.release, f"{reward} pays for only by its very id"
+            )
 
     def prompt_warnings(self, reward: str, answers: Sequence[GoTerms]) -> Iterable[str]:
         partial_answers = sum(not set(answer.values()).issuperset(ASPECTS) for answer in answers)

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import math
-from collections.abc import Collection, Iterable, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import chain
@@ -53,30 +53,43 @@ class WeightedOntology:
     ) -> tuple[Overlap, Overlap]:
         """Return the weighted overlap of both sides' closures without roots: in the aspects with truth, and in all.
 
-        An unknown predicted id is a false term of average weight, unless the truth has it too. The `known` terms
-        are left out of both closures.
+        An id that the ontology lacks stands for itself, with the average weight. The `known` terms are left out of
+        both closures.
         """
         ontology, namespaces = self.ontology, self.ontology.namespaces
         true_terms = {term for name in true_ids for term in ontology.resolve(name)} - self._roots
-        asked = {namespaces[term] for term in true_terms}
+        true_unknown = self._lacking(true_ids)
+        asked = self._asked(true_terms, true_unknown)
         terms: list[int] = []
         others: list[int] = []
-        unknown = 0
+        right_unknown = false_unknown = 0
         for name in predicted_ids:
             resolved = ontology.resolve(name)
-            unknown += not resolved and name not in true_ids
+            right_unknown += name in true_unknown
+            false_unknown += not resolved and name not in true_ids
             for term in resolved:
                 (terms if namespaces[term] in asked else others).append(term)
         truth, predicted, padding = self._lineage(true_terms), self._lineage(terms), self._lineage(others)
         for side in (truth, predicted, padding) if known else ():
             side -= known
-        if true := self._weigh(truth):
-            shared, padded = self._weigh(predicted & truth), self._weigh(padding)
-            named = self._weigh(predicted) + unknown * self._average_weight
-        else:
+        weigh: Callable[[set[int]], float] = self._weigh
+        unit = self._average_weight
+        if not (true := weigh(truth) + len(true_unknown) * unit):
             # A user's weights may give all of a protein's terms 0, and the right answer must still score 1.
-            shared, named, true, padded = len(predicted & truth), len(predicted) + unknown, len(truth), len(padding)
-        return overlap(shared, named, true), overlap(shared, named + padded, true)
+            weigh, unit, true = len, 1, len(truth) + len(true_unknown)
+        shared = weigh(predicted & truth) + right_unknown * unit
+        named = weigh(predicted) + (right_unknown + false_unknown) * unit
+        return overlap(shared, named, true), overlap(shared, named + weigh(padding), true)
+
+    def _lacking(self, ids: Iterable[str]) -> set[str]:
+        numbers = self.ontology.numbers
+        return {name for name in ids if name not in numbers and self.ontology.lacks_any([name])}
+
+    def _asked(self, true_terms: Set[int], true_unknown: Set[str]) -> Collection[int]:
+        """Return the namespaces that are graded. Unknown terms alone leave none out, or padding would be free."""
+        if true_unknown and not true_terms:
+            return range(len(self.ontology.namespace_names))
+        return {self.ontology.namespaces[term] for term in true_terms}
 
     def explain(self, predicted_ids: Set[str], true_ids: Set[str]) -> dict[str, set[str]]:
         """Sort both sides' ids by how `compare` treats them. An implied one follows from a term of the other side."""
@@ -84,7 +97,8 @@ class WeightedOntology:
         truth, predicted = (
             self._lineage([term for name in names for term in resolve(name)]) for names in (true_ids, predicted_ids)
         )
-        asked, known = {namespaces[term] for term in truth}, truth | self._roots
+        true_unknown = self._lacking(true_ids)
+        asked, known = self._asked(truth, true_unknown), truth | self._roots
         lists = {"matched": set(predicted_ids & true_ids), **{name: set() for name in _UNMATCHED}}
         for name in predicted_ids - true_ids:
             terms = resolve(name)
@@ -93,7 +107,8 @@ class WeightedOntology:
                 name
             )
         predicted |= self._roots if predicted else set()
-        for name in true_ids - predicted_ids:
+        lists["missed"] = true_unknown - predicted_ids
+        for name in true_ids - predicted_ids - true_unknown:
             terms = resolve(name)
             lists["ungraded" if not terms else "implied" if predicted.issuperset(terms) else "missed"].add(name)
         return lists
