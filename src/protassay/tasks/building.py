@@ -14,6 +14,8 @@ class RowOptions:
     by_date: bool = False
     ontology: AnyPath | None = None
     labels: str | None = None
+    binding_gains: bool = False
+    """Whether a gain of only protein binding counts for a protein with another function, as in LAFA."""
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,8 @@ class GoRows(RowMaker):
         gains = []
         for aspect, terms in self._by_aspect(self._terms(now) - known).items():
             setting = "PK" if aspect in had_in else "LK" if had else "NK"
-            if terms <= self._binding:
+            judged = self._by_aspect(self._terms(now))[aspect] if self.options.binding_gains else terms
+            if judged <= self._binding:
                 gains.append(Gain(setting, {}, counts=False))
             else:
                 by_setting[setting][aspect] = terms
