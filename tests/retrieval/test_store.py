@@ -98,9 +98,9 @@ def test_indexes_are_opened_by_memory_map(kb, build, searcher):
 
 def test_a_newer_format_is_refused_by_name(kb, table, build):
     kb.mkdir()
-    (kb / "kb.json").write_text('{"format": 3}')
+    (kb / "kb.json").write_text('{"format": 4}')
     for action in (build, lambda: protassay.kb_add(table("x"), kb=kb), lambda: terms_of(kb, "x")):
-        with pytest.raises(InputError, match="has format 3, and this protassay reads 2"):
+        with pytest.raises(InputError, match="has format 4, and this protassay reads 3"):
             action()
 
 

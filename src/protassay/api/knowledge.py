@@ -12,6 +12,7 @@ from protassay.formats.cache import local_copy
 from protassay.formats.hub import pinned
 from protassay.formats.obo import BUNDLED_ONTOLOGY
 from protassay.formats.records import EvidenceFilter
+from protassay.retrieval.integrity import require_whole
 from protassay.retrieval.knowledge_base import BuildPlan, KnowledgeBase, write_base
 from protassay.retrieval.store import KbInfo, claim_store, read_info
 
@@ -20,7 +21,7 @@ from protassay.retrieval.store import KbInfo, claim_store, read_info
 def kb_build(sources: Data | Sequence[Data], *, out: AnyPath, **options: Unpack[KbBuildOptions]) -> KbInfo:
     """Store annotated proteins with their indexes, in place of any base in `out`: `protassay kb build`."""
     given, codes = [data_options(each, options) for each in several(sources)], EvidenceFilter.parse(options["evidence"])
-    with searcher_for(options) as searcher, claim_store(local(out)):
+    with searcher_for(options) as searcher, claim_store(local(out), [several(sources), options]):
         records = gather([], given, codes)
         embedder = Embedder(options["embedding"], searcher) if options["embedding"] else None
         ontology = local_copy(options["ontology"] or BUNDLED_ONTOLOGY)
@@ -33,15 +34,19 @@ def kb_add(sources: Data | Sequence[Data], *, kb: AnyPath, **options: Unpack[KbA
     """Add proteins, or annotations of the stored ones, to a base: `protassay kb add`."""
     given, codes = [data_options(each, options) for each in several(sources)], EvidenceFilter.parse(options["evidence"])
     read_info(folder := local(kb))
-    with searcher_for(options) as searcher, claim_store(folder):
-        base = KnowledgeBase(folder, read_info(folder))
+    with searcher_for(options) as searcher, claim_store(folder, [several(sources), options]):
+        base = KnowledgeBase(folder)
         embedder = base.embedder(options["embedding"], searcher, required=True)
         names = [*base.info.sources, *(pinned(each.data) for each in given)]
         plan = BuildPlan(names, base.ontology_file, embedder, base.info.seed)
-        return write_base(folder, gather(base.all_records, given, codes), plan, searcher)
+        records = gather(base.all_records, given, codes)
+        # Old files stay for as long as a reader lives.
+        del base
+        return write_base(folder, records, plan, searcher)
 
 
 @public
 def kb_info(kb: AnyPath) -> KbInfo:
-    """Describe a base: `protassay kb info`."""
-    return read_info(local(kb))
+    """Check that a base is whole, and describe it: `protassay kb info`."""
+    require_whole(local(kb), info := read_info(local(kb)))
+    return info

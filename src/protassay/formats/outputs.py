@@ -40,10 +40,7 @@ class Outputs:
         self._finished: dict[Path, Path | None] = dict.fromkeys(paths)
         self._paths = [*self._journals, *self._finished]
         self._only_if_equal: set[Path] = set()
-        read = set(_files_among(inputs))
-        for path in self._paths:
-            if _file_id(path) in read:
-                raise InputError(f"{path} is also an input; choose another --out")
+        refuse_inputs(self._paths, inputs)
         for path in self._paths:
             self._require_own(path)
         self._states = {path: _state(path) for path in self._finished}
@@ -118,6 +115,13 @@ class Outputs:
                     remove_marked(_target(path))
         except OSError as failure:
             raise InputError(f"{path}: cannot be written: {failure.strerror}") from None
+
+
+def refuse_inputs(paths: Iterable[Path], inputs: Iterable[object]) -> None:
+    read = set(_files_among(inputs))
+    for path in paths:
+        if _file_id(path) in read:
+            raise InputError(f"{path} is also an input; choose another --out")
 
 
 def _target(path: Path) -> Path:

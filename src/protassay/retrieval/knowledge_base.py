@@ -1,8 +1,6 @@
 """A knowledge base: a reference set on disk. A build keeps each finished file, so it resumes where it stopped."""
 
 import gzip
-import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +20,7 @@ from protassay.formats.obo import load_ontology
 from protassay.formats.records import Record
 from protassay.metrics.vocabulary import build_vocabulary
 from protassay.retrieval.consensus import Consensus, Ranker
+from protassay.retrieval.integrity import RESIDUE_ARRAYS, FinishedFiles, counts_of, data_name, require_whole
 from protassay.retrieval.labels import Labels, description_labels, flat_labels, go_labels
 from protassay.retrieval.reference import ReferenceSet
 from protassay.retrieval.store import (
@@ -38,14 +37,14 @@ from protassay.retrieval.store import (
     write_records,
 )
 
-RESIDUE_ARRAYS = ("plain", "masked", "starts")
-
 
 class KnowledgeBase:
-    def __init__(self, folder: Path, info: KbInfo | None = None) -> None:
-        """`info` is given by the process that is writing the base."""
-        self.folder, self.info = folder, info or open_for(self, folder)
+    def __init__(self, folder: Path, unfinished: KbInfo | None = None) -> None:
+        """`unfinished` describes the base that this process is writing."""
+        self.folder, self.info = folder, unfinished or open_for(self, folder)
         self.data = folder / self.info.data
+        if not unfinished:
+            require_whole(folder, self.info)
         self.all_records, entities = read_records(self.data / "proteins.parquet")
         # Proteins with no annotation come last. They are kept for later sources, and are never retrieved.
         self.records, self._entities = self.all_records[: self.info.annotated], entities[: self.info.annotated]
@@ -108,10 +107,12 @@ class KnowledgeBase:
         )
 
     def consensuses(self, reference: ReferenceSet, *, embedded: bool) -> Iterator[tuple[str, Consensus]]:
+        # One wrong bit in a ranker can crash LightGBM or change its scores, and only a checksum would show it.
+        if not self.info.checksum:
+            notices.info("%s has no checksums, so its rankers are fitted again; `kb build` stores them.", self.folder)
         for kind, labels in self.labels.items():
-            path = self.ranker_file(kind, embedded=embedded)
-            with reading_stored(path):
-                stored = Ranker.model_validate_json(path.read_bytes()) if path.exists() else None
+            with reading_stored(path := self.ranker_file(kind, embedded=embedded)):
+                stored = Ranker.model_validate_json(path.read_bytes()) if self.info.checksum and path.exists() else None
             yield kind, Consensus(reference, labels, embedded=embedded, stored=stored)
 
     def ranker_file(self, kind: str, *, embedded: bool) -> Path:
@@ -132,31 +133,42 @@ def write_base(folder: Path, records: Sequence[Record], plan: BuildPlan, searche
     info = _describe(records, plan, obo, searcher.engine_name)
     data, sequences = folder / info.data, [record.sequence for record in records[: info.annotated]]
     make_folder(data)
-    if not (path := data / "ontology.obo.gz").exists():
+    finished = FinishedFiles(data)
+    if (path := data / "ontology.obo.gz") not in finished:
         write_bytes(path, gzip.compress(obo, compresslevel=6, mtime=0))
-    if not (path := data / "proteins.parquet").exists():
+        finished.add(path)
+    if (path := data / "proteins.parquet") not in finished:
         described = [(record.description, record.metadata) for record in records if record.description]
         vocabulary = build_vocabulary(described, load_ontology(plan.ontology)) if described else None
         entities = [description_labels(record.description, vocabulary) if vocabulary else [] for record in records]
         write_records(path, records, entities)
-    if not all((data / f"{name}.npy").exists() for name in RESIDUE_ARRAYS):
+        finished.add(path)
+    if not all(data / f"{name}.npy" in finished for name in RESIDUE_ARRAYS):
         residues = encode(sorted(set(sequences)), searcher.workers)
         for name in RESIDUE_ARRAYS:
-            write_array(data / f"{name}.npy", getattr(residues, name))
-    if embedder and not (path := data / "vectors.npy").exists():
+            write_array(path := data / f"{name}.npy", getattr(residues, name))
+            finished.add(path)
+    if embedder and (path := data / "vectors.npy") not in finished:
         write_array(path, embedder.embed(sequences))
+        finished.add(path)
+    if (graph := data / "vectors.faiss") not in finished:
+        graph.unlink(missing_ok=True)
     base = KnowledgeBase(folder, info)
     reference = replace(base.reference_set(searcher, embedder), sample_folder=data / SAMPLE_FOLDER)
+    if graph.exists():
+        finished.add(graph)
     # Also without embeddings, so that the base serves where torch is not installed.
     for embedded in {False, bool(embedder)}:
-        for kind, consensus in base.consensuses(reference, embedded=embedded):
-            write_text(base.ranker_file(kind, embedded=embedded), consensus.ranker.model_dump_json())
-    commit(folder, info)
-    return info
+        for kind, labels in base.labels.items():
+            path = base.ranker_file(kind, embedded=embedded)
+            stored = Ranker.model_validate_json(path.read_bytes()) if path in finished else None
+            write_text(path, Consensus(reference, labels, embedded=embedded, stored=stored).ranker.model_dump_json())
+            finished.add(path)
+    return commit(folder, info)
 
 
 def _describe(records: Sequence[Record], plan: BuildPlan, obo: bytes, engine: str) -> KbInfo:
-    if not (annotated := sum(record.is_annotated for record in records)):
+    if not any(record.is_annotated for record in records):
         raise InputError(
             f"{listing(plan.sources)}: no protein has a GO term, InterPro entry, EC number or description; "
             "give FASTA together with a GAF or an InterProScan TSV"
@@ -173,20 +185,11 @@ def _describe(records: Sequence[Record], plan: BuildPlan, obo: bytes, engine: st
         if lacking := sum(map(ontology.lacks_any, terms)):
             share = lacking / len(terms)
             announce([newer_terms_notice(share, "annotated proteins", ontology.release, "is never predicted")])
-    digest = hashlib.sha256(obo + repr((__version__, embedder and embedder.fingerprint, plan.seed, engine)).encode())
-    for record in records:
-        stored = [getattr(record, name) for name in Record.__slots__ if name != "origin"]
-        digest.update(json.dumps(stored, default=sorted, sort_keys=True).encode())
     return KbInfo(
         format=KB_FORMAT,
         version=__version__,
-        data=f"data-{digest.hexdigest()[:16]}",
-        proteins=len(records),
-        annotated=annotated,
-        with_go=sum(bool(record.go) for record in records),
-        with_interpro=sum(bool(record.interpro) for record in records),
-        with_description=sum(bool(record.description) for record in records),
-        with_ec=sum(bool(record.ec) for record in records),
+        data=data_name(records, obo, (__version__, embedder.fingerprint if embedder else None, plan.seed, engine)),
+        **counts_of(records),
         ontology=ontology.release,
         embedding=EmbeddingModel(name=embedder.name, fingerprint=embedder.fingerprint) if embedder else None,
         engine=engine,
