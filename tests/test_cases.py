@@ -220,7 +220,10 @@ def test_terms_by_accession_find_a_uniprot_header(text):
 def test_rows_with_one_id_and_sequence_are_one_protein():
     rows = [go_row("p", protein(at // 2), [term], "train") for at, term in enumerate((KINASE, NUCLEUS, ATP_BINDING))]
     found = stored(write_rows(Path("go.jsonl"), rows))
-    assert {key: record.go for key, record in found.items()} == {"p": {KINASE, NUCLEUS}, "p#2": {ATP_BINDING}}
+    assert {key: record.go for key, record in found.items()} == {
+        "p#d6be71": {KINASE, NUCLEUS},
+        "p#26dee5": {ATP_BINDING},
+    }
 
 
 @pytest.mark.slow

@@ -70,8 +70,8 @@ def test_each_gain_is_a_test_row_in_its_setting(build, files):
     assert table.filter(split="test").select("id", "setting", "go_ids", "known_go_ids").rows() == [
         ("lk", "LK", [KINASE], [NUCLEUS]),
         ("nk", "NK", [NUCLEUS, KINASE], []),
-        ("pk", "LK", [TRANSLATION], [TRANSFERASE]),
-        ("pk", "PK", [PROTEIN_BINDING, KINASE], [TRANSFERASE]),
+        ("pk#LK", "LK", [TRANSLATION], [TRANSFERASE]),
+        ("pk#PK", "PK", [PROTEIN_BINDING, KINASE], [TRANSFERASE]),
         ("root", "NK", [TRANSLATION], []),
     ]
     assert built.gains == {

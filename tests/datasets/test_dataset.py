@@ -39,7 +39,7 @@ def test_rows_lost_to_a_mistyped_split_or_subtask_get_a_note(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("options", [{}, {"split": "train"}, {"train": True}])
+@pytest.mark.parametrize("options", [{"split": "train"}, {"split": "train", "train": True}])
 def test_a_table_is_never_its_own_reference(tmp_path, options):
     path = write_rows(tmp_path / "go.jsonl", rows("a", "b", split="train"))
     dataset = load(path, **(options | {"train": path} if "train" in options else options))
@@ -141,9 +141,9 @@ def test_sequences_are_read_as_people_paste_them(tmp_path, written):
     assert load(path).examples[0].question.sequence == "MKVBZXUOJ"
 
 
-def test_dna_gets_a_note(tmp_path):
+def test_dna_that_the_user_insists_on_gets_a_note(tmp_path):
     path = write_rows(tmp_path / "go.jsonl", [go_row("gene", "ATGGCC" * 20, [KINASE])])
-    assert load(path).notes == ["These sequences look like DNA or RNA, not protein: gene."]
+    assert load(path, allow_dna=True).notes == ["These sequences look like DNA or RNA, not protein: gene."]
 
 
 def test_uniprot_s_tsv_serves_both_tasks(tmp_path):
@@ -153,7 +153,7 @@ def test_uniprot_s_tsv_serves_both_tasks(tmp_path):
         "CATALYTIC ACTIVITY: Reaction=ATP = ADP; EC=1.1.1.1;\tIPR000001;\n"
         "P2\tMKL\tGO:0005524\t\t\t\n"
     )
-    go, text = load(tmp_path / "uniprot.tsv"), load(tmp_path / "uniprot.tsv", task="text")
+    go, text = load(tmp_path / "uniprot.tsv", context="standard"), load(tmp_path / "uniprot.tsv", task="text")
     assert (go.examples[0].id, list(go.examples[0].answer)) == ("P1", ["GO:0005524", "GO:0005634"])
     prompt = go.task.prompt(go.examples[0].question)
     assert ("IPR000001" in prompt, "Binds" in prompt) == (True, False)

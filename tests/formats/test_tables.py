@@ -93,7 +93,7 @@ BROKEN = {
     "ragged.csv": ((CSV + "x,MKV,a,b\n").encode(), "row 6: 4 cells under 3 columns"),
     "short.csv": ((CSV + "x,MKV\n").encode(), "row 6: 2 cells under 3 columns"),
     "quote.csv": ((CSV + 'x,MKV,"open\ny,MKV,z\n').encode(), "row 6: unexpected end of data"),
-    "twice.csv": (b"id,Sequence,sequence\n", 'row 1: two columns are named "sequence"'),
+    "twice.csv": (b"id,sequence,sequence\n", 'row 1: two columns are named "sequence"'),
     "mixed.csv": (CSV.encode() + b"x,MKV,caf\xe9\n", "line 6: not valid utf-8"),
     "cut.jsonl": (JSONL.encode() + b'{"id": "x"\n{"id": "y"}', "line 4: not valid JSON"),
     "scalar.jsonl": (JSONL.encode() + b"3", "row 4: holds 3"),

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager
 from itertools import chain
 from numbers import Integral, Real
 from os import PathLike
@@ -15,10 +15,9 @@ from protassay.api.options import Data, Frame, options_of, require
 from protassay.core.errors import InputError, excerpt
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import DataOptions
-from protassay.datasets.sources import Reading
+from protassay.datasets.reading import Reading
 from protassay.formats.hub import located
 from protassay.formats.rows import Table
-from protassay.formats.stored import held_folder
 from protassay.formats.tables import memory_table
 from protassay.models.model import Model
 from protassay.tasks.predictor import Predictor
@@ -26,7 +25,6 @@ from protassay.tasks.task import TaskOptions
 
 if TYPE_CHECKING:
     from protassay.alignment.searcher import Searcher
-    from protassay.runs.folder import RunFolder
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -140,24 +138,24 @@ def reading_options(options: Mapping[str, Any]) -> Reading:
         label_columns=classes.split(",") if isinstance(classes, str) else list(classes),
         sequences=None if sequences is None else opened(sequences, "sequences="),
         allow_dna=options["allow_dna"],
+        named_columns=_named_columns(options),
     )
+
+
+def _named_columns(options: Mapping[str, Any]) -> list[str] | None:
+    context = TaskOptions(context=options.get("context")).fields or ()
+    if options.get("template") or "all" in context:
+        return None
+    return [*context, *filter(None, map(options.get, ("stratify", "group")))]
 
 
 def data_options(data: Data, options: Mapping[str, Any]) -> DataOptions:
     source, train = opened(data, "data"), options.get("train")
     if train is not None and not (isinstance(train, str) and not train):
         train = opened(train, "data" if train is data else "train=")
-    return pick(DataOptions, options, data=source, train=train or None, columns=options["columns"] or {})
+    reading = vars(reading_options(options))
+    return DataOptions(source, train or None, options.get("task"), options.get("split"), **reading)
 
 
 def task_options(options: Mapping[str, Any], **overrides: Any) -> TaskOptions:
     return pick(TaskOptions, options, entities=several(options.get("entities", ())), **overrides)
-
-
-@contextmanager
-def claimed(out: AnyPath | None) -> "Iterator[RunFolder | None]":
-    """Keep other processes out of a run's folder, if there is one."""
-    from protassay.runs.folder import RunFolder
-
-    with nullcontext() if out is None else held_folder(local(out)):
-        yield None if out is None else RunFolder(local(out))

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -11,25 +11,27 @@ from typing import Any
 from protassay.core.errors import InputError, listing
 from protassay.core.example import Annotated, AnyExample, Example, Protein
 from protassay.core.text import positions_by
+from protassay.datasets.accounting import readable_columns
+from protassay.datasets.entries import Entry, unique_ids
 from protassay.datasets.folders import split_name
+from protassay.datasets.label_layouts import merged_by_protein
 from protassay.datasets.layouts import every_form, missing_columns, task_named
-from protassay.datasets.sources import Entry, Source, check_mapping, read_source, unique_ids
+from protassay.datasets.reading import Reading
+from protassay.datasets.sources import Source, check_mapping, read_source
 from protassay.formats.rows import Row, Table
 from protassay.formats.sequences import dna_notes
-from protassay.tasks.task import AnyTask, TaskOptions, TaskRows
+from protassay.tasks.task import AnyTask, PlainSequences, TaskOptions, TaskRows
 
 LabelledRows = Sequence[Annotated[Any]]
 _FOLD = re.compile(r"(?:fold_?)?([0-9]{1,9})")
 
 
 @dataclass(frozen=True)
-class DataOptions:
+class DataOptions(Reading):
     data: Path | Table
     train: Path | Table | None = None
     task: str | None = None
-    columns: Mapping[str, str] = field(default_factory=dict)
     split: str | None = None
-    needs_sequences: bool = True
 
 
 class Dataset:
@@ -44,10 +46,16 @@ class Dataset:
         scores: bool = True,
         other_columns: Collection[str] = (),
     ) -> None:
-        """An audit needs no labels. `other_columns` are those of further tables that `--column` may name."""
-        self.options, self.sources = options, read_sources(options, other_columns, needs_labels=needs_labels)
+        """An audit needs no labels, and neither it nor an export `scores` a model.
+
+        `other_columns` are those of further tables that `--column` may name.
+        """
+        self.options = options
+        self.sources = read_sources(options, other_columns, needs_labels=needs_labels, takes_partners=not needs_labels)
         self.notes = [note for source in self.sources for note in source.notes]
-        self.split, evaluated = _evaluated(self.sources[0], options, self.notes)
+        for source in self.sources:
+            source.entries = merged_by_protein(source.entries, source.task)
+        self.split, evaluated = _evaluated(self.sources[0], options, self.notes, scores=scores and needs_labels)
         self._training = _training(self.sources, evaluated)
         everything = [entry for source in self.sources for entry in source.entries]
         rows = ([entry.row for entry in each] for each in (everything, self._training, evaluated))
@@ -119,19 +127,31 @@ class Dataset:
         return rows_by_subtask(self.training, subtasks, self.notes, may_pool=len(self.sources) > 1)
 
 
-def read_sources(options: DataOptions, other_columns: Collection[str] = (), *, needs_labels: bool) -> list[Source]:
+def read_sources(
+    options: DataOptions, other_columns: Collection[str] = (), *, needs_labels: bool, takes_partners: bool = False
+) -> list[Source]:
     """Read DATA, then any `--train`."""
-    among = task_named(options.task, needs_labels=needs_labels).forms() if options.task else every_form()
-    read = partial(read_source, needs_sequences=options.needs_sequences)
-    sources = [read(options.data, among, options.columns, needs_labels=needs_labels)]
+    named = options.task or ("label" if options.label_columns else None)
+    among = task_named(named, needs_labels=needs_labels).forms() if named else every_form()
+    read = partial(read_source, reading=options, needs_labels=needs_labels, takes_partners=takes_partners)
+    sources = [read(options.data, among)]
     if options.train:
-        among = [*sources[0].task.training_forms(), *(() if needs_labels else among)]
-        sources.append(read(options.train, among, options.columns, needs_labels=needs_labels))
+        among = [*sources[0].task.training_forms(), *(() if needs_labels else [*among, PlainSequences])]
+        sources.append(read(options.train, among))
         if not issubclass(sources[1].task, sources[0].task):
             # Labels can be compared only if both sides have the same kind.
             sources = [source.without_labels() for source in sources]
-    check_mapping(options.data, sources, options.columns, other_columns)
+    check_mapping(options.data, sources, options if needs_labels else _for_any_task(options), other_columns)
+    if options.sequences and not any(source.sequence_file for source in sources):
+        raise InputError(f"{options.data}: has sequences of its own, so --sequences would not be used; leave it out")
     return sources
+
+
+def _for_any_task(options: DataOptions) -> Reading:
+    """Where labels may be set aside, the user need not leave their columns out of the command."""
+    if options.named_columns is None:
+        return options
+    return replace(options, named_columns={*options.named_columns}.union(*map(readable_columns, every_form())))
 
 
 def annotated(task: AnyTask, entries: Sequence[Entry]) -> list[Annotated[Any]]:
@@ -141,8 +161,11 @@ def annotated(task: AnyTask, entries: Sequence[Entry]) -> list[Annotated[Any]]:
     ]
 
 
-def _evaluated(data: Source, options: DataOptions, notes: list[str]) -> tuple[str | None, list[Entry]]:
+def _evaluated(data: Source, options: DataOptions, notes: list[str], *, scores: bool) -> tuple[str | None, list[Entry]]:
+    present = {entry.split for entry in data.entries} - {"dropped"}
     split = split_name(options.split or "test")
+    if not (options.split or "test" in present or options.as_first_released):
+        split = _in_place_of_test(options, present, notes, scores=scores)
     if (fold := _FOLD.fullmatch(split)) and "fold" in data.columns and all(e.split != split for e in data.entries):
         _hold_out(data, split, int(fold[1]))
     if chosen := [entry for entry in data.entries if entry.split == split]:
@@ -152,11 +175,33 @@ def _evaluated(data: Source, options: DataOptions, notes: list[str]) -> tuple[st
         if others := Counter(entry.split for entry in data.entries if entry.split and entry.split not in usual):
             notes.append(f"{others.total():,} rows in other splits are not used: {listing(others)}.")
         return split, chosen
-    if split != "test":
-        present = listing(sorted({entry.split for entry in data.entries if entry.split})) or "none"
-        raise InputError(f'{options.data}: no row is in the split "{split}"; its splits are: {present}')
+    names = listing(sorted({entry.split for entry in data.entries if entry.split})) or "none"
+    is_marked = bool(present - {None}) and not options.as_first_released
+    if split != "test" or (options.split and is_marked):
+        raise InputError(f'{options.data}: no row is in the split "{split}"; its splits are: {names}')
+    if is_marked and "train" in present and None in present:
+        notes.append("The data has no test rows, so those that are in no split are evaluated.")
+        return None, [entry for entry in data.entries if entry.split is None]
     notes.append("The data has no test rows, so it is evaluated whole and is not its own reference.")
     return None, [entry for entry in data.entries if entry.split != "dropped"]
+
+
+def _in_place_of_test(options: DataOptions, present: Set[str | None], notes: list[str], *, scores: bool) -> str:
+    """Return the split to evaluate where there are no test rows, or "test" for all but the training rows."""
+    others = sorted(name for name in present if name and name != "train")
+    if "validation" in others or ("train" in present and len(others) == 1):
+        split = "validation" if "validation" in others else others[0]
+        notes.append(f"The data has no test rows, so the {split} rows are evaluated.")
+        return split
+    if "train" in present and None not in present:
+        if others:
+            raise InputError(f"{options.data}: has no test rows; choose one of {listing(others, 12)} with --split")
+        if scores:
+            raise InputError(
+                f"{options.data}: has only training rows; to score those, add --split train, or make test rows with "
+                "`protassay split`"
+            )
+    return "test"
 
 
 def _hold_out(data: Source, split: str, number: int) -> None:

@@ -3,28 +3,42 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from protassay.core.errors import InputError, listing
 from protassay.core.example import Protein
-from protassay.core.progress import announce, notices
-from protassay.core.text import numbered_repeats
+from protassay.core.progress import announce, say_read
+from protassay.core.text import counted
+from protassay.datasets.accounting import describe_column, readable_columns
 from protassay.datasets.dataset import DataOptions, read_sources
+from protassay.datasets.entries import fingerprint, told_apart
 from protassay.datasets.folders import split_name
-from protassay.formats.annotations import is_term_list, read_gaf, read_matches, read_term_list
-from protassay.formats.enzymes import stated_ec_numbers
-from protassay.formats.fasta import accessions, matching_key, plain_id
+from protassay.datasets.joining import Join, Key
+from protassay.datasets.layouts import every_form
+from protassay.datasets.split_marks import read_split_marks
+from protassay.formats.annotations import read_gaf, read_labels_by_id, read_matches
+from protassay.formats.enzymes import EC_COLUMNS, stated_ec_numbers
 from protassay.formats.files import read_head
 from protassay.formats.headers import read_header
+from protassay.formats.id_tables import is_id_table, read_id_table
 from protassay.formats.kinds import FASTA, FLAT_FILE, GAF, INTERPROSCAN
-from protassay.formats.origins import gene_of_row, origin_of_row
-from protassay.formats.records import INTERPRO_ID, EvidenceFilter, Record, describe_function, stated_terms
-from protassay.formats.rows import Row, Table
+from protassay.formats.origins import ORIGIN_COLUMNS, gene_of_row, origin_of_row
+from protassay.formats.records import (
+    INTERPRO_ID,
+    EvidenceFilter,
+    Record,
+    describe_function,
+    is_evidence_code,
+    stated_terms,
+)
+from protassay.formats.rows import Row, Table, column_name
 from protassay.formats.sequences import dna_notes
 from protassay.formats.swissprot import read_swissprot
 from protassay.tasks.task import TaskOptions, TaskRows
 
 _NAMED_ENTRY = re.compile(rf"({INTERPRO_ID.pattern})(?:: (.+?)(?: \(\w+\))?(?: \[[\d-]+\])?$)?", re.MULTILINE)
 _NAME_COLUMNS = ("protein_names", "protein_name", "product")
+_RECORD_COLUMNS = frozenset((*_NAME_COLUMNS, *ORIGIN_COLUMNS, "evidence", "interpro_ids", "preferred_name", "header"))
 
 
 def gather(
@@ -36,9 +50,10 @@ def gather(
     """
     proteins = {(record.id, record.sequence, record.subtask): record for record in known}
     annotations: dict[str, list[Record]] = defaultdict(list)
-    seen = set()
+    seen: set[Key] = set()
+    columns: set[str] = set()
     for source in sources:
-        for record in _read(source, evidence):
+        for record in _read(source, evidence, columns):
             key = record.id, record.sequence, record.subtask
             if record.sequence:
                 evidence.tally["proteins", "repeated"] += key in seen
@@ -46,61 +61,87 @@ def gather(
                 proteins[key] = proteins[key].updated(record) if key in proteins else record
             else:
                 annotations[str(source.data)].append(record)
-    keys_of = defaultdict(list)
-    for key in proteins if annotations else ():
-        for name in accessions(key[0]):
-            keys_of[name].append(key)
-    # As our own GAF spells them, unless that is another protein's id.
-    respelled = {plain_id(name): keys for name, keys in keys_of.items()}
-    keys_of.update({name: keys for name, keys in respelled.items() if name not in keys_of})
-    for path, records in annotations.items():
-        for record in records:
-            for key in keys_of.get(record.id) or keys_of.get(matching_key(record.id), []):
-                proteins[key] = proteins[key].updated(record)
-        named = {record.id for record in records}
-        if (strangers := {name for name in named - keys_of.keys() if matching_key(name) not in keys_of}) == named:
-            raise InputError(
-                f"{path}: none of its proteins ({listing(sorted(named), 3)}) has a sequence; add their FASTA"
-            )
-        if unplaced is not None:
-            unplaced |= strangers
-        if strangers:
-            notices.warning(
-                "%s: %s of its proteins have no sequence and are left out: %s.",
-                path,
-                f"{len(strangers):,}",
-                listing(sorted(strangers)),
-            )
+    _check_mapping(sources, columns)
+    if annotations:
+        join = Join(proteins, seen)
+        for path, records in annotations.items():
+            strangers = join.add(path, records)
+            if unplaced is not None:
+                unplaced |= strangers
     return list(proteins.values())
 
 
-def _read(source: DataOptions, evidence: EvidenceFilter) -> Iterable[Record]:
+def _check_mapping(sources: Sequence[DataOptions], columns: set[str]) -> None:
+    """A `--column` may be meant for any one of the sources."""
+    readable = _RECORD_COLUMNS.union(*map(readable_columns, every_form()))
+    for name, theirs in sources[0].columns.items() if sources else ():
+        if column_name(theirs) not in columns:
+            there = listing(sorted(columns), 12) or "none"
+            raise InputError(f"{sources[0].data}: --column {name}={theirs} names no column; there are {there}")
+        if column_name(name) not in readable:
+            raise InputError(
+                f"--column {name}={theirs} would not be used, since no column {name} is read here; expected a name "
+                "such as id, sequence, go_ids, ec_number, description, protein_names, gene or evidence"
+            )
+
+
+def _read(source: DataOptions, evidence: EvidenceFilter, columns: set[str]) -> Iterable[Record]:
+    """`columns` gains those of a table."""
     if isinstance(source.data, Table):
-        return _read_table(source, evidence)
+        return _read_table(source, evidence, columns)
     path, head = source.data, read_head(source.data)
     if FLAT_FILE.fits(head):
-        return read_swissprot(path, evidence)
+        return _described(path, FLAT_FILE.name, read_swissprot(path, evidence))
     if GAF.fits(head):
         if not (records := read_gaf(path, evidence)):
-            raise InputError(f"{path}: no annotation is left after --evidence and the NOT rows")
-        return records
-    if INTERPROSCAN.fits(head):
-        inferred = evidence.accepts("IEA")
-        return (
-            Record(
-                match.protein,
-                go=frozenset(match.go if inferred else ()),
-                interpro={match.entry: match.name} if match.entry else {},
+            raise InputError(
+                f"{path}: no annotation is left after --evidence and the NOT rows; --evidence all keeps every code"
             )
-            for match in read_matches(path)
-        )
-    if not FASTA.fits(head) and is_term_list(head, source.columns):
-        return read_term_list(path, source.columns, evidence)
-    return _read_table(source, evidence)
+        return _described(path, GAF.name, records)
+    if INTERPROSCAN.fits(head):
+        return _described(path, INTERPROSCAN.name, _matched(path, with_terms=evidence.accepts("IEA")))
+    if not FASTA.fits(head) and is_id_table(head, source.columns):
+        table = read_id_table(path, source.columns)
+        columns.update(table.columns)
+        taken = (name for name in ("id", "go_ids", *EC_COLUMNS, "evidence", "qualifier") if name in table.columns)
+        kind = "labels by id; " + ", ".join(describe_column(table, name) for name in taken)
+        return _described(path, kind, read_labels_by_id(_training_rows(table, source), evidence))
+    return _read_table(source, evidence, columns)
 
 
-def _read_table(options: DataOptions, evidence: EvidenceFilter) -> Iterator[Record]:
-    [source] = read_sources(options, needs_labels=False)
+def _described(path: Path, kind: str, records: Iterable[Record]) -> Iterator[Record]:
+    ids = set()
+    for record in records:
+        ids.add(record.id)
+        yield record
+    say_read(f"{path}: {kind}; {counted(len(ids), 'protein')}")
+
+
+def _matched(path: Path, *, with_terms: bool) -> Iterator[Record]:
+    for match in read_matches(path):
+        entries = {match.entry: match.name} if match.entry else {}
+        yield Record(match.protein, go=frozenset(match.go if with_terms else ()), interpro=entries, md5=match.md5)
+
+
+def _training_rows(table: Table, options: DataOptions) -> Table:
+    """As in a table with sequences, test rows stay out of a knowledge base."""
+    if options.split == "all":
+        return table
+    ignored = {"id", "go_ids", "split", *table.taken_from.get("id", ()), *map(column_name, options.ignored_columns)}
+    notes = read_split_marks(table, [name for name in table.columns if name not in ignored], None)
+    splits = [split_name(row.text("split")) for row in table.rows]
+    if wanted := split_name(options.split or "train") if "train" in splits else None:
+        rows = [row for row, split in zip(table.rows, splits, strict=True) if split == wanted]
+        if left_out := len(table.rows) - len(rows):
+            notes.append(f"{options.data}: {left_out:,} rows outside the split {wanted} are left out; see --split.")
+        table.rows = rows
+    announce(notes)
+    return table
+
+
+def _read_table(options: DataOptions, evidence: EvidenceFilter, columns: set[str]) -> Iterator[Record]:
+    [source] = read_sources(options, [column_name(theirs) for theirs in options.columns.values()], needs_labels=False)
+    columns.update(source.columns)
     splits = Counter(entry.split for entry in source.entries)
     # Test rows in a knowledge base would answer their own questions.
     split = split_name(options.split or ("train" if "train" in splits else "all"))
@@ -117,13 +158,11 @@ def _read_table(options: DataOptions, evidence: EvidenceFilter) -> Iterator[Reco
     proteins = [Protein(entry.id, text) for entry, text in zip(entries, sequences, strict=True)]
     announce([*source.notes, *dna_notes(proteins)])
     # A protein may have many rows. Only another sequence under the same id is another protein.
-    ids = (
-        (entry.row.text("header").split() or [entry.id])[0] if source.tables[0].is_fasta else entry.id
-        for entry in entries
-    )
-    keys = [(f"{entry.subtask}\n{name}", text) for entry, name, text in zip(entries, ids, sequences, strict=True)]
+    keys = [(f"{entry.subtask}\n{entry.id}", text) for entry, text in zip(entries, sequences, strict=True)]
     distinct = list(dict.fromkeys(keys))
-    names = dict(zip(distinct, numbered_repeats([name for name, _ in distinct]), strict=True))
+    uses = Counter(name for name, _ in distinct)
+    fingerprints = [fingerprint([text]) if uses[name] > 1 else "" for name, text in distinct]
+    names = dict(zip(distinct, told_apart([name for name, _ in distinct], fingerprints), strict=True))
     for entry, key in zip(entries, keys, strict=True):
         row, name, sequence = entry.row, names[key], key[1]
         comments = row.text("function_cc") or row.text("protein_function"), row.text("catalytic_activity")
@@ -139,12 +178,21 @@ def _read_table(options: DataOptions, evidence: EvidenceFilter) -> Iterator[Reco
             entry.subtask if several else "",
             description,
             metadata,
-            frozenset(stated_terms(row)),
+            frozenset(_supported_terms(row, evidence)),
             reader.read_entries(row) or _listed_entries(row),
             stated_ec_numbers(row).union(reader.read_enzymes(row)),
             gene_of_row(row) or header.gene,
             origin_of_row(row),
         )
+
+
+def _supported_terms(row: Row, evidence: EvidenceFilter) -> list[str]:
+    terms = stated_terms(row)
+    code = row.text("evidence", join=" ").upper() if terms and "evidence" in row.cells else ""
+    if is_evidence_code(code):
+        return terms if evidence.keeps(code) else []
+    evidence.note_unstated(terms)
+    return terms
 
 
 def _listed_entries(row: Row) -> dict[str, str]:

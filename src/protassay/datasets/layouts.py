@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from protassay.core.errors import InputError, excerpt, listing
+from protassay.datasets.label_layouts import flag_columns
 from protassay.formats.rows import Row, Table
 from protassay.formats.sequences import NOT_GIVEN
 from protassay.tasks import TASKS
@@ -61,12 +62,19 @@ def recognise_task(tables: Sequence[Table], among: Sequence[type[AnyTask]], *, n
     )
     raise InputError(
         f"{table.path}: the columns ({listing(table.columns, 12)}) fit no task; {', '.join(needs)}; "
-        f"map yours with --column NAME=THEIRS{_without_sequences(table)}"
+        f"map yours with --column NAME=THEIRS{_other_remedy(table)}"
     )
 
 
-def _without_sequences(table: Table) -> str:
-    return "; `score --no-baselines` needs no sequence" if _sequence_alone_lacking(table) else ""
+def _other_remedy(table: Table) -> str:
+    if _sequence_alone_lacking(table):
+        return "; give the sequences with --sequences FASTA, though `score --no-baselines` needs no sequence"
+    if len(flags := flag_columns(table)) > 1:
+        classes = excerpt(",".join(map(table.spelling, flags)), 400)
+        return f'; if these columns of 0 and 1 are the classes, add --label-columns "{classes}"'
+    if table.is_fasta:
+        return "; for a label that is the second word of each header, add --column label=field2"
+    return "" if has_sequences(table) else "; for a table of ids, add --sequences FASTA"
 
 
 def _sequence_alone_lacking(table: Table) -> str | None:
@@ -152,5 +160,5 @@ def missing_columns(table: Table, task: type[AnyTask], missing: list[str], *in_o
     others = "".join(f" (in another layout: {listing(names)})" for names in in_other_layouts)
     return InputError(
         f"{table.path}: the {task.name} task needs the column {listing(missing)}{others}, and the table has "
-        f"{listing(table.columns, 12)}; map yours with --column NAME=THEIRS"
+        f"{listing(table.columns, 12)}; map yours with --column NAME=THEIRS{_other_remedy(table)}"
     )

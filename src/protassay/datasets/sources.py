@@ -1,51 +1,36 @@
 """Finding the rows of a file or folder, each with its id, split and subtask."""
 
-import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from protassay.core.errors import InputError, listing
 from protassay.core.example import Protein
-from protassay.core.progress import announce
-from protassay.core.text import numbered_repeats
-from protassay.datasets.folders import places, split_name, tables_in
+from protassay.core.progress import announce, say_read
+from protassay.datasets.accounting import describe_reading, readable_columns, unused_columns
+from protassay.datasets.entries import Entry as Entry
+from protassay.datasets.entries import Place, entries_of
+from protassay.datasets.entries import unique_ids as unique_ids
+from protassay.datasets.folders import places, tables_in
+from protassay.datasets.label_layouts import drop_negated_labels
 from protassay.datasets.layouts import (
     conform,
-    do_without_sequences,
     drop_other_instructions,
     has_sequences,
     known_columns,
     recognise_task,
     set_up,
 )
+from protassay.datasets.reading import Reading as Reading
+from protassay.datasets.reading import complete_columns, read_file
+from protassay.datasets.sequence_columns import other_proteins, sequences_in
+from protassay.datasets.split_marks import read_split_marks
 from protassay.formats.fasta import fasta_rows
 from protassay.formats.files import is_archive, numbered_lines, read_head
 from protassay.formats.kinds import FASTA
-from protassay.formats.rows import Row, Table, column_name, map_columns
+from protassay.formats.rows import Row, Table, column_name
 from protassay.formats.sequences import SequenceFaults, read_sequence
-from protassay.formats.tables import read_table
 from protassay.tasks.task import AnyTask, PlainSequences, TaskOptions, TaskRows
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    """What the user says about how tables are to be read."""
-
-    columns: Mapping[str, str] = field(default_factory=dict)
-    ignored_columns: Collection[str] = ()
-    label_columns: Sequence[str] = ()
-    sequences: Path | Table | None = None
-    allow_dna: bool = False
-
-
-@dataclass(slots=True)
-class Entry:
-    row: Row
-    id: str
-    split: str | None
-    subtask: str
 
 
 @dataclass
@@ -54,6 +39,10 @@ class Source:
     tables: list[Table]
     entries: list[Entry]
     notes: list[str]
+    passed_over: list[str] = field(default_factory=list)
+    """The files of a folder that may hold proteins, and were not read."""
+    sequence_file: Path | None = None
+    """`--sequences`, if a table took its sequences from it."""
 
     @property
     def columns(self) -> set[str]:
@@ -62,7 +51,7 @@ class Source:
     @property
     def paths(self) -> list[Path]:
         """Every file that was read."""
-        return [table.path for table in self.tables]
+        return [*(table.path for table in self.tables), *filter(None, [self.sequence_file])]
 
     @property
     def skipped(self) -> int:
@@ -84,82 +73,121 @@ def read_source(
     reading: Reading | Mapping[str, str],
     *,
     needs_labels: bool,
-    needs_sequences: bool = True,
+    takes_partners: bool = False,
 ) -> Source:
-    """Read rows for the first of these tasks that they fit."""
-    mapping = reading.columns if isinstance(reading, Reading) else reading
-    expected, path = known_columns() | {column_name(theirs) for theirs in mapping.values()}, Path(str(source))
-    is_folder = isinstance(source, Path) and (path.is_dir() or is_archive(path))
-    tables: list[Table] = []
+    """Read rows for the first of these tasks that they fit.
+
+    A further column of proteins is an error, unless `takes_partners`: then each of them is an entry with no label.
+    """
+    reading = reading if isinstance(reading, Reading) else Reading(columns=reading)
     notes: list[str] = []
+    passed_over: list[str] = []
+    tables = _tables_of(source, among, reading, notes, passed_over)
+    task = recognise_task(tables, among, needs_labels=needs_labels)
+    placed: Sequence[Place] = [(None, "")]
+    if isinstance(source, Path):
+        placed = places([table.path for table in tables], source)
+    partners: dict[Path, list[str]] = {}
+    for table, (split, _) in zip(tables, placed, strict=True):
+        conform(table, task)
+        faults = SequenceFaults(allow_dna=reading.allow_dna or reading.as_first_released)
+        table.rows, table.skipped = list(faults.usable(table.rows, may_skip=table.is_fasta)), faults.skipped
+        notes += faults.notes()
+        if reading.as_first_released:
+            continue
+        unused = unused_columns(table, task, reading.ignored_columns)
+        notes += read_split_marks(table, unused, split) + drop_negated_labels(table, task)
+        if others := other_proteins(table, task.layout.sequence, unused):
+            if not takes_partners:
+                raise _unused_proteins(table, task, others)
+            partners[table.path] = others
+    entries = entries_of(tables, placed, task, by_row=reading.as_first_released)
+    found = Source(task, tables, entries, notes, passed_over)
+    if reading.sequences and any(table.taken_from.get("sequence") == [reading.by_id.path.name] for table in tables):
+        found.sequence_file = reading.by_id.path
+    if partners:
+        found = _with_partners(found, partners)
+    say_read(describe_reading(source, tables, found.task, entries))
+    return found
+
+
+def _tables_of(
+    source: Path | Table, among: Sequence[type[AnyTask]], reading: Reading, notes: list[str], passed_over: list[str]
+) -> list[Table]:
+    expected = known_columns() | {column_name(name) for name in (*reading.columns.values(), *reading.label_columns)}
+    is_folder = isinstance(source, Path) and (source.is_dir() or is_archive(source))
     found: Iterable[Table]
     if isinstance(source, Table):
         found = [source]
     else:
-        found = tables_in(path, expected, notes) if is_folder else [read_table(path, expected)]
+        found = tables_in(source, expected, notes) if is_folder else [read_file(source, expected, reading)]
+    tables: list[Table] = []
     for table in found:
-        map_columns(table, mapping)
-        if not needs_sequences:
-            do_without_sequences(table)
+        if is_folder and isinstance(reading.sequences, Path) and table.path.resolve() == reading.sequences.resolve():
+            continue
+        complete_columns(table, among, reading, is_alone=not is_folder)
         if is_folder and not has_sequences(table):
             notes.append(f"{table.path.name} has no sequence column and was passed over.")
         elif not (cause := drop_other_instructions(table, notes)):
             tables.append(table)
         elif is_folder:
-            notes.append(f"{table.path.relative_to(path)} was passed over: {cause}.")
+            notes.append(f"{table.path.name} was passed over: {cause}.")
         else:
-            raise InputError(f"{path}: {cause}")
+            raise InputError(f"{source}: {cause}")
     # FASTA beside tables holds their sequences again, without the labels.
     if others := [table for table in tables if not table.is_fasta]:
-        notes += (f"{table.path.name} is FASTA and was passed over." for table in tables if table.is_fasta)
+        passed_over += (table.path.name for table in tables if table.is_fasta)
+        notes += (f"{name} is FASTA and was passed over." for name in passed_over)
         tables = others
     if not any(table.rows for table in tables):
-        raise InputError(f"{path}: holds no {'table of sequences' if is_folder else 'rows'}")
-    task = recognise_task(tables, among, needs_labels=needs_labels)
-    for table in tables:
-        conform(table, task)
-        faults = SequenceFaults()
-        table.rows, table.skipped = list(faults.usable(table.rows, may_skip=table.is_fasta)), faults.skipped
-        notes += faults.notes()
-    placed = [(None, "")] if isinstance(source, Table) else places([table.path for table in tables], path)
-    return Source(task, tables, _entries(tables, placed), notes)
+        raise InputError(f"{source}: holds no {'table of sequences' if is_folder else 'rows'}")
+    return tables
 
 
-def _entries(tables: list[Table], placed: Sequence[tuple[str | None, str]]) -> list[Entry]:
-    entries = []
-    rows_before: Counter[tuple[str | None, str]] = Counter()
-    for table, place in zip(tables, placed, strict=True):
-        split, subtask = place
-        has_splits = any(row.text("split") for row in table.rows)
-        has_ids = any(row.text("id") for row in table.rows)
-        for index, row in enumerate(table.rows, rows_before[place]):
-            entries.append(
-                Entry(
-                    row,
-                    row.required("id") if has_ids else str(index),
-                    split_name(row.required("split")) if has_splits else split,
-                    unicodedata.normalize("NFKC", row.text("subtask") or subtask),
-                )
-            )
-        rows_before[place] += len(table.rows)
-    return entries
+def _unused_proteins(table: Table, task: type[AnyTask], columns: Sequence[str]) -> InputError:
+    own = table.taken_from.get(task.layout.sequence, [task.layout.sequence])[0]
+    return InputError(
+        f"{table.path}: {listing(map(table.spelling, columns))} holds sequences too, but only those of "
+        f"{table.spelling(own)} would be read; to go on without them, add --ignore-column {columns[0]}"
+    )
+
+
+def _with_partners(source: Source, partners: Mapping[Path, Sequence[str]]) -> Source:
+    source = source.without_labels()
+    for table in source.tables:
+        if columns := partners.get(table.path):
+            table.taken_from["sequence"] = [*table.taken_from.get("sequence", ["sequence"]), *columns]
+    added = []
+    for entry in source.entries:
+        row = entry.row
+        for column in partners.get(row.path, ()):
+            # Text that is no sequence is left for the reader of sequences to refuse.
+            sequences = sequences_in(row, column) or filter(None, [row.text(column, join=" ")])
+            for sequence in (each for each in sequences if each.lower() not in ("na", "nan", "none", "null", "-")):
+                partner = Row(row.path, row.number, {"sequence": sequence, "fold": row.cells.get("fold")})
+                added.append(replace(entry, row=partner, id=f"{entry.id}:{column}"))
+    return replace(source, entries=[*source.entries, *added])
 
 
 def proteins_of(source: Source) -> list[Protein]:
-    read, names = PlainSequences().read_sequence, unique_ids(source.entries)
-    return [Protein(name, read(entry.row)) for name, entry in zip(names, source.entries, strict=True)]
+    """FASTA's ids are those that it has when it is streamed, and so cannot depend on later records."""
+    read, entries = PlainSequences().read_sequence, source.entries
+    is_one_fasta = len(source.tables) == 1 and source.tables[0].is_fasta
+    names = [entry.row.text("id") for entry in entries] if is_one_fasta else unique_ids(entries)
+    return [Protein(name, read(entry.row)) for name, entry in zip(names, entries, strict=True)]
 
 
-def stream_proteins(source: Path | Table, columns: Reading | Mapping[str, str]) -> Iterator[Protein]:
+def stream_proteins(source: Path | Table, reading: Reading | Mapping[str, str]) -> Iterator[Protein]:
     """Yield a file's proteins; FASTA is read only as far as they are asked for."""
+    reading = reading if isinstance(reading, Reading) else Reading(columns=reading)
     if isinstance(source, Path) and FASTA.fits(read_head(source)):
-        faults = SequenceFaults()
+        faults = SequenceFaults(allow_dna=reading.allow_dna)
         for row in faults.usable(fasta_rows(numbered_lines(source), source), may_skip=True):
             yield Protein(row.required("id"), read_sequence(row, "sequence"))
         announce(faults.notes())
     else:
-        read = read_source(source, [PlainSequences], columns, needs_labels=False)
-        check_mapping(source, [read], columns)
+        read = read_source(source, [PlainSequences], reading, needs_labels=False)
+        check_mapping(source, [read], reading)
         announce(read.notes)
         yield from proteins_of(read)
 
@@ -167,15 +195,21 @@ def stream_proteins(source: Path | Table, columns: Reading | Mapping[str, str]) 
 def check_mapping(
     path: Path | Table, sources: Sequence[Source], reading: Reading | Mapping[str, str], others: Collection[str] = ()
 ) -> None:
-    mapping = reading.columns if isinstance(reading, Reading) else reading
+    """Refuse a `--column` that changes nothing. `others` are the columns that something else than the task uses."""
+    reading = reading if isinstance(reading, Reading) else Reading(columns=reading)
     columns = {column for source in sources for column in source.columns}
-    for name, theirs in mapping.items():
-        if column_name(theirs) not in columns.union(others):
+    readable = set().union(*(readable_columns(source.task) for source in sources))
+    for name, theirs in reading.columns.items():
+        if column_name(theirs) in others:
+            continue
+        if column_name(theirs) not in columns:
             raise InputError(
                 f"{path}: --column {name}={theirs} names no column; there are {listing(sorted(columns), 12)}"
             )
-
-
-def unique_ids(entries: Sequence[Entry]) -> list[str]:
-    several = len({entry.subtask for entry in entries}) > 1
-    return numbered_repeats([f"{entry.subtask}/{entry.id}" if several else entry.id for entry in entries])
+        if not (column_name(name) in readable or reading.as_first_released or reading.shows(column_name(name))):
+            task = sources[0].task
+            usual = ("id", task.layout.sequence, *task.layout.required, *task.layout.answers, "split", "subtask")
+            raise InputError(
+                f"{path}: --column {name}={theirs} would not be used, since no column {name} is read here; "
+                f"expected a name such as {listing(usual, 12)}"
+            )

@@ -1,29 +1,28 @@
 """Files that annotate proteins without their sequences: GAF, InterProScan, eggNOG-mapper and plain lists of terms."""
 
+import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from protassay.core.errors import InputError, excerpt, listing
+from protassay.core.errors import InputError, excerpt
 from protassay.core.ontology import GO_ID
 from protassay.formats.enzymes import stated_ec_numbers
-from protassay.formats.files import numbered_lines, read_text
-from protassay.formats.grids import parse_delimited
-from protassay.formats.kinds import EGGNOG
+from protassay.formats.files import numbered_lines, read_head
+from protassay.formats.kinds import EGGNOG, refuse_broken_download
 from protassay.formats.origins import Origin, numbered_taxon
-from protassay.formats.records import INTERPRO_ID, EvidenceFilter, Record, read_terms
-from protassay.formats.rows import Row, column_name
+from protassay.formats.records import INTERPRO_ID, EvidenceFilter, Record, is_negated, read_terms
+from protassay.formats.rows import Table
 
 _COLUMNS_READ, _NAME_COLUMN, _TAXON_COLUMN = 7, 9, 12
 
 _LEAST_CELLS, _MOST_CELLS = 11, 15
-_IDS = ("id", "entryid", "entry", "protein_id", "accession", "protein", "target", "query", "query_name")
-_TERMS = ("go_ids", "term", "terms", "go_id", "go_term", "go_terms", "gos", "go", "gene_ontology_ids")
-_NO_HEADER = re.compile(rf'\s*"?[^\s,;]+"?([\t,;])"?{GO_ID.pattern}')
-_COMMENT = re.compile(r"^#(?!query).*", re.MULTILINE)
+# Those who rewrite such files fill the column with zeros or the like.
+_MD5 = re.compile(r"(?!(.)\1*$)[0-9a-f]{32}")
 
 
 def read_gaf(path: Path, evidence: EvidenceFilter) -> list[Record]:
@@ -34,6 +33,7 @@ def read_gaf(path: Path, evidence: EvidenceFilter) -> list[Record]:
             continue
         cells = [cell.strip(' "') for cell in line.split("\t", _COLUMNS_READ)[:_COLUMNS_READ]]
         if len(cells) < _COLUMNS_READ or not cells[1] or not GO_ID.fullmatch(cells[4]):
+            refuse_broken_download(line, path, number)
             raise InputError(
                 f'{path}, line {number}: "{excerpt(line)}" is not a GAF row; expected cells between tabs, '
                 "with a protein in the second and a GO id in the fifth"
@@ -52,6 +52,7 @@ def read_gaf(path: Path, evidence: EvidenceFilter) -> list[Record]:
 class Match(NamedTuple):
     line: int
     protein: str
+    md5: str
     length: int
     start: int
     stop: int
@@ -59,6 +60,15 @@ class Match(NamedTuple):
     entry: str
     name: str
     go: list[str]
+
+
+@lru_cache(maxsize=64)
+def was_scanned(sequence: str, md5: str) -> bool:
+    """Say whether InterProScan's digest is this protein's, whose stops it may have counted. No digest fits any."""
+    if not _MD5.fullmatch(md5):
+        return True
+    forms = (form + end for form in (sequence, sequence.replace("X", "*")) for end in ("", "*", "X"))
+    return any(hashlib.md5(form.encode(), usedforsecurity=False).hexdigest() == md5 for form in forms)
 
 
 def read_matches(path: Path) -> Iterator[Match]:
@@ -83,42 +93,21 @@ def read_matches(path: Path) -> Iterator[Match]:
         entry, go = entry if INTERPRO_ID.fullmatch(entry) else "", GO_ID.findall(terms)
         if entry or go:
             length, start, stop = map(int, positions)
-            yield Match(number, cells[0], length, start, stop, entry, name, go)
+            yield Match(number, cells[0], cells[1].lower(), length, start, stop, entry, name, go)
 
 
-def is_term_list(head: str, mapping: Mapping[str, str]) -> bool:
-    if EGGNOG.fits(head) or _NO_HEADER.match(head):
-        return not re.search("[A-Z]{30}", head)
-    for line in head.split("\n", 30)[:30]:
-        names = {column_name(cell) for cell in re.split(r"[\t,;]", line[:2000])}
-        names |= {name for name, theirs in mapping.items() if column_name(theirs) in names}
-        if not (names.isdisjoint(_IDS) or names.isdisjoint(_TERMS)):
-            return names.isdisjoint(("sequence", "seq_fragment", "input"))
-    return False
-
-
-def read_term_list(path: Path, mapping: Mapping[str, str], evidence: EvidenceFilter) -> Iterator[Record]:
-    text = read_text(path)
-    is_eggnog = EGGNOG.fits(text)
-    ids, terms = ((column_name(mapping.get(names[0], "")), *names) for names in (_IDS, _TERMS))
-    for row in _rows(text, path, {*ids, *terms}):
-        protein, go = (next((name for name in names if name in row.cells), "") for names in (ids, terms))
-        if not (protein and go):
-            raise InputError(f"{path}: expected a column of ids and one of GO terms; it has {listing(row.cells, 12)}")
-        code = "IEA" if is_eggnog else row.text("evidence").upper()
-        found = frozenset(read_terms(row, go) if not code or evidence.keeps(code) else ())
+def read_labels_by_id(table: Table, evidence: EvidenceFilter) -> Iterator[Record]:
+    """Yield a record for each row of a table of ids. A NOT row is no annotation."""
+    is_eggnog = EGGNOG.fits(read_head(table.path))
+    for row in table.rows:
+        code, is_not = "IEA" if is_eggnog else row.text("evidence").upper(), is_negated(row)
+        has_evidence = not code or evidence.keeps(code, is_negated=is_not)
+        if is_not:
+            yield Record(row.required("id"))
+            continue
+        terms = read_terms(row, "go_ids") if has_evidence else ()
+        if not code:
+            evidence.note_unstated(terms)
         gene, description = (row.text(column).strip("-") * is_eggnog for column in ("preferred_name", "description"))
-        yield Record(row.required(protein), description=description, go=found, ec=stated_ec_numbers(row), gene=gene)
-
-
-def _rows(text: str, path: Path, expected: set[str]) -> Iterator[Row]:
-    if not (bare := _NO_HEADER.match(text)):
-        yield from parse_delimited(_COMMENT.sub("", text), path, expected).rows
-        return
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            protein, _, terms = line.replace('"', "").partition(bare[1])
-            row = Row(path, number, {"id": protein, "term": terms})
-            if re.search(r"[\t,;]0?\.\d+\s*$", terms):
-                raise row.error("holds a score, as a prediction does; a knowledge base takes only known terms")
-            yield row
+        numbers = stated_ec_numbers(row)
+        yield Record(row.required("id"), description=description, go=frozenset(terms), ec=numbers, gene=gene)

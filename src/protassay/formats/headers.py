@@ -1,4 +1,4 @@
-"""What a FASTA header says about its protein, in the form of UniProt, NCBI or Ensembl."""
+"""What a FASTA header says about its protein, in the form of UniProt, NCBI, Ensembl, the PDB, Prokka or Bakta."""
 
 import re
 from typing import NamedTuple
@@ -8,6 +8,12 @@ _NCBI_TAG = re.compile(r"\[(\w+)=((?:[^\[\]]|\[[^\[\]]*\])*+)\]")
 _ENTRY_NAME = re.compile(r"^[A-Z0-9]{1,10}_[A-Z0-9]{3,5}\s+|^MULTISPECIES:\s*")
 _ORGANISM = re.compile(r"\s\[(?:[A-Z][a-z]{3}|[A-Z][a-z]+ |uncultured )[^\[\]]*\]$")
 _ENSEMBL = re.compile(r"pep(?::\w+)? \w+:")
+_UNIREF = re.compile(r"(.*?) n=\d+ Tax=.*?(?:TaxID=(\d+).*)?")
+_PDB = re.compile(r"mol:protein length:\d+\s+")
+_RECOMMENDED = re.compile(r"(?:RecName|SubName): Full=([^;]+)")
+# NCBI's nr joins the headers of equal sequences.
+_NEXT_HEADER = re.compile(r"\x01|(?<=\]) ?>")
+_CROSS_REFERENCES = re.compile(r"(?:\w+:[^\s,]+,? ?)*")
 # Positions and scores, which are no name.
 _GENE_FINDER = re.compile(r"^#|\w=\S")
 
@@ -29,7 +35,13 @@ def read_header(header: str) -> Header:
     >>> read_header("lcl|NC_1 [gene=thrL] [protein=thr operon leader peptide] [location=190..255]")
     Header(name='thr operon leader peptide', gene='thrL', taxon='')
     """
-    text = "".join(header.split(maxsplit=1)[1:])
+    text = _NEXT_HEADER.split("".join(header.split(maxsplit=1)[1:]), maxsplit=1)[0]
+    if "~~~" in text:
+        return _between_tildes([field.strip() for field in text.split("~~~")])
+    if recommended := _RECOMMENDED.search(text):
+        return Header(_ORGANISM.sub("", recommended[1]).strip(), "", "")
+    if cluster := _UNIREF.fullmatch(text):
+        return Header(cluster[1], "", cluster[2] or "")
     if bracketed := dict(_NCBI_TAG.findall(text)):
         return Header(bracketed.get("protein", _NCBI_TAG.sub("", text).strip()), bracketed.get("gene", ""), "")
     if _ENSEMBL.match(text):
@@ -38,5 +50,12 @@ def read_header(header: str) -> Header:
     name, *rest = _UNIPROT_TAG.split(text)
     tags = {tag: value.split()[0] for tag, value in zip(rest[::2], rest[1::2], strict=True) if value.strip()}
     taxon = tags.get("OX", "")
-    name = "" if _GENE_FINDER.search(name) else _ORGANISM.sub("", _ENTRY_NAME.sub("", name))
+    name = "" if _GENE_FINDER.search(name) else _ORGANISM.sub("", _ENTRY_NAME.sub("", _PDB.sub("", name)))
     return Header(name, tags.get("GN", ""), taxon * taxon.isdecimal())
+
+
+def _between_tildes(fields: list[str]) -> Header:
+    """Prokka has EC~~~gene~~~product~~~COG. Bakta has gene~~~product~~~references, after three thresholds or none."""
+    is_bakta = len(fields) in (2, 6) or (len(fields) == 3 and _CROSS_REFERENCES.fullmatch(fields[2]))
+    gene, product = (fields[3:5] if len(fields) == 6 else fields[:2]) if is_bakta else fields[1:3]
+    return Header(product, gene, "")

@@ -35,6 +35,21 @@ _GENBANK = Kind("a GenBank file", re.compile(r"\A\s*LOCUS {3}"), "export its pro
 _KINDS = (FASTA, FLAT_FILE, GAF, INTERPROSCAN, EGGNOG, OBO, _GENBANK)
 
 
+BROKEN_OFF = "Error encountered when streaming data"
+# At the end of a line, since a reply or a description may quote it.
+_BROKEN_OFF_LINE = re.compile(rf"{BROKEN_OFF}(?:\.? Please try again later)?[. \t,;]*(?:[\r\n>]|\Z)")
+
+
+def refuse_broken_download(text: str, path: Path, first_line: int = 1) -> None:
+    """UniProt can end a download with a line of complaint, and still report success."""
+    if BROKEN_OFF in text and (found := _BROKEN_OFF_LINE.search(text)):
+        line = first_line + text.count("\n", 0, found.start())
+        raise InputError(
+            f'{path}, line {line}: UniProt broke this download off ("{BROKEN_OFF}"), so the file is incomplete; '
+            "download it again"
+        )
+
+
 def refuse_other_kinds(head: str, path: Path, expected: str) -> None:
     if kind := next((kind for kind in _KINDS if kind.fits(head)), None):
         raise InputError(f"{path}: is {kind.name}, not {expected}; {kind.use}")

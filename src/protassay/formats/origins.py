@@ -10,6 +10,7 @@ _TAXON = "NCBI taxon "
 _ORGANISM_COLUMNS = ("organism", "organism_name", "species")
 _TAXON_COLUMNS = ("organism_id", "taxon_id", "taxon", "taxid")
 _GENE_COLUMNS = ("gene", "gene_names_primary", "gene_names_prim", "gene_symbol", "gene_names", "gene_name")
+ORIGIN_COLUMNS = (*_ORGANISM_COLUMNS, *_TAXON_COLUMNS, *_GENE_COLUMNS, "entry_name")
 _IN_HEADER = re.compile(r" OS=(.+?)(?= [A-Z]{2}=|$)")
 _SPECIES_CODE = re.compile(r"\w+_([A-Z0-9]{3,5})")
 _GENE_NAME = re.compile(r"(?:Name|OrderedLocusNames|ORFNames)=([^;,{]+)")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from protassay.core.errors import InputError, excerpt
@@ -34,6 +35,12 @@ _CUT_SHORT = re.compile(r"\.\.\.|\u2026")
 _NO_TERMS = re.compile(r"\W*(?:none|null|nan|na|n/a)?\W*", re.IGNORECASE)
 _SOURCES = re.compile(r"\s*(?:\{ECO:[^{}]*\}\.?|\((?:PubMed:\d+(?:, )?)+\))")
 _TOPIC = re.compile(r"\b(?:FUNCTION|CATALYTIC ACTIVITY):")
+_QUALIFIERS = ("qualifier", "qualifiers", "relation", "go_qualifier")
+_NEGATIONS = ("not", "negated", "negation", "is_negated")
+_NOT = re.compile(r"(?:^|[|\s,;_])NOT(?:$|[|\s,;_])", re.IGNORECASE)
+_NOT_A_RELATION = re.compile(
+    r"(?:^|[\t,;])NOT(?:[| ]?(?:enables|involved|located|part|acts|contributes|colocalizes|is_active)|$|[\t,;])"
+)
 _REACTION = re.compile(r"Reaction=([^;]*)")
 
 
@@ -53,6 +60,8 @@ class Record:
     gene: str = ""
     origin: Origin = field(default_factory=Origin)
     """For `data build`. A knowledge base does not store it."""
+    md5: str = ""
+    """Of the sequence that an annotation was made for, if its file says."""
 
     @property
     def is_annotated(self) -> bool:
@@ -73,6 +82,10 @@ class Record:
             interpro=newer.interpro
             | {entry: name for entry, name in self.interpro.items() if not newer.interpro.get(entry)},
         )
+
+
+def is_evidence_code(text: str) -> bool:
+    return text in _CODES or text == "ND"
 
 
 @dataclass(frozen=True)
@@ -101,6 +114,10 @@ class EvidenceFilter:
         fate = "NOT" if is_negated else "kept" if self.accepts(code) else "other evidence"
         self.tally["annotations", fate] += 1
         return fate == "kept"
+
+    def note_unstated(self, terms: Collection[str]) -> None:
+        """Count terms that come with no evidence, and so are kept whatever is asked."""
+        self.tally["unstated", "annotations"] += len(terms)
 
     def supported(self, comments: str) -> str:
         if not self.covers_comments:
@@ -147,3 +164,17 @@ def read_terms(row: Row, column: str) -> list[str]:
 def stated_terms(row: Row) -> list[str]:
     """Return a row's ids in all aspects."""
     return read_terms(row, "go_ids") or [term for aspect in ASPECTS for term in read_terms(row, f"go_{aspect}")]
+
+
+def is_negated(row: Row) -> bool:
+    """Say whether a row states that the protein does NOT have its terms."""
+    for name, cell in row.cells.items():
+        if name in _NEGATIONS and row.text(name).lower() in ("not", "true", "1", "yes"):
+            return True
+        if name in _QUALIFIERS and _NOT.search(row.text(name, join="|")):
+            return True
+        # The qualifier's column may have any name, or none. A gene may be named NOT too.
+        is_qualifier = isinstance(cell, str) and "NOT" in cell and _NOT_A_RELATION.search(cell)
+        if is_qualifier and not re.search("symbol|gene|name|label|target|sequence|id$", name):
+            return True
+    return False

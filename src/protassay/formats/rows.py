@@ -71,16 +71,36 @@ class Table:
     """Their types, if the file is Parquet."""
     is_fasta: bool = False
     skipped: list[Row] = field(default_factory=list)
-    """FASTA records that hold no protein, and are not among `rows`."""
+    """FASTA records and dead UniProt entries, which hold no protein and are not among `rows`."""
+    taken_from: dict[str, list[str]] = field(default_factory=dict)
+    """For each column that was made from others, those others."""
 
     def __str__(self) -> str:
         return str(self.path)
 
-    def copy_column(self, source: str, name: str) -> None:
+    def add_column(self, name: str, cells: Iterable[object]) -> None:
         if name not in self.columns:
             self.columns.append(name)
-        for row in self.rows:
-            row.put(name, row.cells.get(source))
+        for row, cell in zip(self.rows, cells, strict=True):
+            row.put(name, cell)
+
+    def copy_column(self, source: str, name: str) -> None:
+        self.refuse_twins([source])
+        self.add_column(name, (row.cells.get(source) for row in self.rows))
+        self.taken_from[name] = self.taken_from.get(source, [source])
+
+    def column_of(self, theirs: str) -> str:
+        """Return the column that the user means by a header, which need not exist."""
+        return next((name for name, header in self.headers.items() if header == theirs.strip()), column_name(theirs))
+
+    def refuse_twins(self, columns: Iterable[str]) -> None:
+        """Stop if a header differs from one of these only in its capitals or signs."""
+        for column in columns:
+            if any(other.startswith(f"{column}#") for other in self.columns):
+                raise InputError(f'{self.path}: two columns are named "{excerpt(column)}"; rename one')
+
+    def spelling(self, column: str) -> str:
+        return self.headers.get(column, column)
 
 
 def column_name(header: object) -> str:
@@ -93,16 +113,27 @@ def column_name(header: object) -> str:
 
 
 def name_columns(headers: Iterable[str], where: str) -> dict[str, str]:
-    """Return each header under its column's name; one with no letter, such as pandas's index, gets a number."""
+    """Return each header under its column's name; one with no letter, such as pandas's index, gets a number.
+
+    >>> name_columns(["", "Gram+", "Gram-"], "a table")
+    {'#0': '', 'gram': 'Gram+', 'gram#2': 'Gram-'}
+    """
     named: dict[str, str] = {}
+    seen = set()
     for position, header in enumerate(headers):
-        if (name := column_name(header) or f"#{position}") in named:
+        name = column_name(header)
+        if name and header in seen:
             raise InputError(f'{where}: two columns are named "{excerpt(name)}"; rename one')
-        named[name] = header
+        seen.add(header)
+        named[name if name and name not in named else f"{name}#{position}"] = header
     return named
 
 
 def map_columns(table: Table, mapping: Mapping[str, str]) -> None:
-    for name, theirs in mapping.items():
-        if column_name(theirs) in table.columns:
-            table.copy_column(column_name(theirs), column_name(name))
+    """All at once, so that two columns can change names."""
+    pairs = [(column_name(name), table.column_of(theirs)) for name, theirs in mapping.items()]
+    cells = {theirs: [row.cells.get(theirs) for row in table.rows] for _, theirs in pairs if theirs in table.columns}
+    for name, theirs in pairs:
+        if theirs in cells:
+            table.add_column(name, cells[theirs])
+            table.taken_from[name] = [theirs]

@@ -9,6 +9,7 @@ from protassay.core.errors import InputError
 from protassay.core.ontology import GO_ID
 from protassay.formats.enzymes import cited_ec_numbers
 from protassay.formats.files import numbered_lines
+from protassay.formats.kinds import refuse_broken_download
 from protassay.formats.origins import gene_of_entry, origin_of_entry
 from protassay.formats.records import EvidenceFilter, Record, describe_function
 from protassay.formats.rows import Row
@@ -22,6 +23,7 @@ def read_swissprot(path: Path, evidence: EvidenceFilter) -> Iterator[Record]:
     entry: defaultdict[str, list[str]] = defaultdict(list)
     start = 0
     for number, line in numbered_lines(path):
+        refuse_broken_download(line, path, number)
         tag = line[:2]
         if tag == "//" and entry:
             yield _record(Row(path, start, {"sequence": "".join(entry["  "])}), entry, evidence)

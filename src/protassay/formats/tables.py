@@ -10,7 +10,7 @@ from protassay.formats.fasta import FASTA_SUFFIXES, parse_fasta
 from protassay.formats.files import decode, read_bytes, split_lines, uncompressed_name
 from protassay.formats.grids import parse_delimited
 from protassay.formats.json_records import parse_json
-from protassay.formats.kinds import FASTA, refuse_other_kinds
+from protassay.formats.kinds import FASTA, refuse_broken_download, refuse_other_kinds
 from protassay.formats.parquet import frame_table, parse_parquet
 from protassay.formats.rows import Row, Table, name_columns
 from protassay.formats.workbooks import parse_workbook
@@ -32,6 +32,7 @@ def parse_table(data: bytes, path: Path, expected: Set[str]) -> Table:
         return parse_workbook(data, path, expected)
     text = decode(data, path)
     del data
+    refuse_broken_download(text, path)
     head = "\n".join(split_lines(text[:50_000]))
     if FASTA.fits(head):
         return parse_fasta(text, path)

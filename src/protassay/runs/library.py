@@ -1,6 +1,5 @@
 """Labelled proteins to look examples up in, for prompts, agents and the baselines of training rows."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,12 +10,12 @@ from protassay.alignment.searcher import Searcher
 from protassay.core.example import Annotated, AnyExample
 from protassay.core.text import positions_by
 from protassay.datasets.dataset import LabelledRows
+from protassay.datasets.entries import without_mark
 from protassay.datasets.leakage import labelled_rows
 from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.tasks.lookup import Lookup
 from protassay.tasks.task import AnyTask
 
-_REPEAT_NUMBER = re.compile(r"#\d+$")
 _SHARED_RESIDUES = 12
 
 
@@ -83,7 +82,7 @@ def _one_of(proteins: Iterable[Annotated[Any]]) -> Callable[[Annotated[Any]], bo
 
 def _given_id(row: Annotated[Any]) -> str:
     """Undo what makes a data set's ids unique."""
-    return _REPEAT_NUMBER.sub("", row.protein.id.removeprefix(f"{row.subtask}/"))
+    return without_mark(row.protein.id.removeprefix(f"{row.subtask}/"))
 
 
 def _overlap(first: str, second: str) -> bool:

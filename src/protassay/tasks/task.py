@@ -48,6 +48,8 @@ class Layout:
     """Columns that are not read as the answer, but give it away."""
     required: tuple[str, ...] = ()
     """Further columns that every table needs."""
+    also_read: tuple[str, ...] = ()
+    """Columns that few tables have, and that tell nothing about which task a table holds."""
     lists_labels: bool = False
     """Whether an answer is a set of labels, so that a table may give each in a row of its own."""
 
@@ -194,6 +196,11 @@ class Task(ABC, Generic[AnswerT]):
         """Add any column without which a published layout would not be recognised."""
 
     @classmethod
+    def answer_columns(cls, table: Table) -> Sequence[str]:
+        """Return the columns that the answers are read from."""
+        return [name for name in cls.layout.answers if name in table.columns]
+
+    @classmethod
     def prepare(cls, table: Table) -> None:
         """Add any column that a published layout leaves to be worked out."""
 
@@ -265,6 +272,10 @@ class Task(ABC, Generic[AnswerT]):
     def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
         """Return the reply that stands for a predictor's scored labels. Raise ValueError for one that is no label."""
         return max(scores, key=scores.__getitem__, default="")
+
+    def named_label(self, text: str) -> str | None:
+        """Return the one label that a cell of a prediction file names, as replies spell it; None for any other text."""
+        return None
 
     def listed_reply(self, question: Question, scores: Sequence[float]) -> str:
         """Return the reply that stands for a predictor's plain list of scores, or raise ValueError."""

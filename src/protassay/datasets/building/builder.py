@@ -6,6 +6,7 @@ from typing import Any
 
 from protassay.core.errors import InputError
 from protassay.datasets.building.proteins import Funnel, earlier_selves
+from protassay.datasets.entries import fingerprint, told_apart
 from protassay.formats.records import Record
 from protassay.tasks.building import Gain, RowMaker
 
@@ -14,7 +15,8 @@ _ALWAYS = ("id", "sequence", "organism")
 
 
 def whole_table(maker: RowMaker, proteins: Sequence[Record], funnel: Funnel) -> list[Cells]:
-    return [_cells(protein, maker) | maker.cells(protein) for protein in _labelled(maker, proteins, funnel)]
+    labelled = _with_own_ids(_labelled(maker, proteins, funnel))
+    return [_cells(protein, maker) | maker.cells(protein) for protein in labelled]
 
 
 def table_by_date(
@@ -34,11 +36,12 @@ def table_by_date(
         changes = new_funnel.keep(maker.trivial_gain, changes, lambda change: change[1])
     if not changes:
         raise InputError(f"no protein has gained a {maker.answer_name}; --since takes the earlier files")
-    tests = [
-        _cells(protein, maker) | gain.cells | {"split": "test", "setting": gain.setting}
-        for protein, gains in changes
-        for gain in gains
-    ]
+    tests = []
+    for protein, (_, gains) in zip(_with_own_ids([protein for protein, _ in changes]), changes, strict=True):
+        for gain in gains:
+            # A protein may gain one aspect and add to another, and then has a row in each setting.
+            name = f"{protein.id}#{gain.setting}" if len(gains) > 1 else protein.id
+            tests.append(_cells(protein, maker) | gain.cells | {"id": name, "split": "test", "setting": gain.setting})
     return [row | {"split": "train"} for row in training] + tests, [gain for _, gains in changes for gain in gains]
 
 
@@ -60,6 +63,17 @@ def _labelled(maker: RowMaker, proteins: Sequence[Record], funnel: Funnel) -> li
         where = "--since" if funnel.role == "old" else "the sources"
         raise InputError(f"no protein in {where} has a {maker.answer_name}; check --task and --evidence")
     return kept
+
+
+def _with_own_ids(proteins: Sequence[Record]) -> list[Record]:
+    """Two sources may give one id to different sequences."""
+    names = [f"{each.subtask}\n{each.id}" for each in proteins]
+    if len(set(names)) == len(names):
+        return list(proteins)
+    names = told_apart(names, [fingerprint([each.sequence]) for each in proteins])
+    return [
+        replace(each, id=name.removeprefix(f"{each.subtask}\n")) for each, name in zip(proteins, names, strict=True)
+    ]
 
 
 def _cells(protein: Record, maker: RowMaker) -> Cells:

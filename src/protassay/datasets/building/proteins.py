@@ -18,6 +18,8 @@ _Item = TypeVar("_Item")
 class Funnel:
     role: str
     steps: list[Step] = field(default_factory=list)
+    unstated: int = 0
+    """Annotations that state no evidence, and so are kept whatever is asked."""
 
     def count(self, unit: str, losses: dict[str, int], left: int) -> None:
         """Record a reading that left so many after these losses."""
@@ -39,6 +41,7 @@ def read_proteins(
     lent += [replace(each, id=name) for each in lent for name in each.origin.former_ids]
     tally, unplaced = Counter[tuple[str, str]](), set[str]()
     records = gather(lent, sources, replace(evidence, tally=tally), unplaced)
+    funnel.unstated = tally["unstated", unit]
     if read := {step: count for (counted, step), count in sorted(tally.items()) if counted == unit}:
         left = read.pop("kept", 0)
         funnel.count(unit, read, left)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.progress import announce
+from protassay.datasets.entries import without_mark
 from protassay.datasets.questions.interpro import InterPro
 from protassay.datasets.sources import Reading, check_mapping, read_source, stream_proteins
-from protassay.formats.annotations import read_matches
+from protassay.formats.annotations import Match, read_matches, was_scanned
 from protassay.formats.fasta import accessions
 from protassay.formats.files import read_text
 from protassay.formats.records import INTERPRO_ID
@@ -66,12 +67,16 @@ def scanned_fragments(
             f'--entry-type is "{excerpt(entry_type)}"; the entry list has {listing(sorted(types.values()), 9)}'
         )
     proteins = stream_proteins(fasta, reading or Reading())
-    sequences = {name: protein.sequence for protein in proteins for name in accessions(protein.id)}
+    sequences = defaultdict(set)
+    for protein in proteins:
+        for name in accessions(without_mark(protein.id)) | {protein.id}:
+            sequences[name].add(protein.sequence)
     spans = defaultdict(list)
     for match in read_matches(path):
         if not match.entry or entries.types.get(match.entry, wanted) != wanted:
             continue
-        length = len(sequences.get(match.protein, ""))
+        sequence = _scanned_sequence(match, sequences[match.protein], path, fasta)
+        length = len(sequence)
         # InterProScan may have counted a final stop.
         if not length or match.length - length not in (0, 1) or not 1 <= match.start <= match.stop <= match.length:
             found = f"has {length:,} residues" if length else "is missing"
@@ -79,9 +84,9 @@ def scanned_fragments(
                 f"{path}, line {match.line}: {match.start}-{match.stop} of {match.length:,} residues does not fit "
                 f"{excerpt(match.protein)}, which {found} in {fasta}"
             )
-        spans[match.protein, match.entry].append((match.start - 1, match.stop))
+        spans[match.protein, match.entry, sequence].append((match.start - 1, match.stop))
     fragments: list[Fragment] = []
-    for (protein, entry), matched in sorted(spans.items()):
+    for (uid, entry, sequence), matched in sorted(spans.items()):
         # Several member databases match one domain, each with its own ends.
         merged: list[list[int]] = []
         for start, stop in sorted(matched):
@@ -89,10 +94,20 @@ def scanned_fragments(
                 merged[-1][1] = max(merged[-1][1], stop)
             else:
                 merged.append([start, stop])
-        fragments += (
-            Fragment(protein, sequences[protein][start:stop], entry, DEFAULT_SPLIT, None) for start, stop in merged
-        )
+        fragments += (Fragment(uid, sequence[start:stop], entry, DEFAULT_SPLIT, None) for start, stop in merged)
     return fragments
+
+
+def _scanned_sequence(match: Match, namesakes: set[str], path: Path, fasta: Path) -> str:
+    """Return the sequence that has the match's MD5, or one whose wrong length is the plainer fault."""
+    fitting = [sequence for sequence in namesakes if was_scanned(sequence, match.md5)]
+    fitting = fitting or [sequence for sequence in namesakes if match.length - len(sequence) not in (0, 1)]
+    if namesakes and not fitting:
+        raise InputError(
+            f"{path}, line {match.line}: the MD5 of {excerpt(match.protein)} is not that of its sequence in {fasta}; "
+            "give the proteins that were scanned"
+        )
+    return min(fitting, default="")
 
 
 def read_pool(path: Path) -> list[str]:

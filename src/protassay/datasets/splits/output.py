@@ -19,6 +19,7 @@ from protassay.datasets.splits.graph import Flags
 from protassay.datasets.splits.plan import Request
 from protassay.datasets.splits.sides import DROPPED, SIDE_NAMES, TRAIN
 from protassay.formats.fasta import FASTA_SUFFIXES, format_fasta
+from protassay.formats.fasta_fields import named_fields
 from protassay.formats.files import uncompressed_name, write_text
 from protassay.formats.table_output import Records, require_table_name, write_table
 from protassay.tasks.task import AnyTask
@@ -108,9 +109,15 @@ def check_format(path: Path, source: Source) -> None:
 def write_with_splits(path: Path, source: Source, splits: Sequence[str], folds: Folds) -> None:
     if uncompressed_name(path).suffix.lower() in FASTA_SUFFIXES:
         cells = ((entry.row.as_read, added) for entry, added in _every_row(source, splits, folds))
-        write_text(path, format_fasta((row["header"] or row["id"], added, row["sequence"]) for row, added in cells))
+        records = ((row["header"] or row["id"], added, row["sequence"], _label_line(row)) for row, added in cells)
+        write_text(path, format_fasta(records))
     else:
         write_table(path, *with_splits(source, splits, folds))
+
+
+def _label_line(cells: Mapping[str, Any]) -> str:
+    """A label that is a field of the header is written with that."""
+    return "" if "label" in named_fields(cells["header"]) else cells.get("label", "")
 
 
 def _every_row(source: Source, splits: Sequence[str], folds: Folds) -> Iterator[tuple[Entry, dict[str, Any]]]:

@@ -18,6 +18,7 @@ _COLUMN_FAMILIES = [
     if prefix or marks is ALL_LETTERS
 ]
 CHOICE_COLUMNS = (*_LISTING_COLUMNS, *(family[0] for family in _COLUMN_FAMILIES))
+OPTION_COLUMNS = tuple(name for family in _COLUMN_FAMILIES for name in family)
 ANSWER_COLUMNS = ("answer", "correct_letter", "correct_answer", "answer_key", "answer_index", "label")
 
 _LETTERED = re.compile(r"(?:option )?[(\[]?([A-Z])(?:[)\].:]*$|[)\].:]\s+(.+))", re.IGNORECASE | re.DOTALL)
@@ -39,7 +40,8 @@ def conform_questions(table: Table) -> None:
             row.put(name, value)
         if answer and choices:
             answered.append((row, answer, choices))
-    readings = _readings(table, answered)
+    # An ideal answer is its own text, even where that is a letter or a number.
+    readings = [_as_text] if table.taken_from.get(answer_column) == ["ideal"] else _readings(table, answered)
     for row, answer, choices in answered:
         position = next((at for reading in readings if (at := reading(answer, choices)) is not None), None)
         if position is None:
@@ -52,6 +54,9 @@ def conform_questions(table: Table) -> None:
             raise row.error(f'the answer {excerpt(answer)} is "{chosen}", but answer_text is "{excerpt(stated)}"')
         row.put("answer", choices[position])
         row.put("answer_position", position)
+    listed_in = [listing_column] if listing_column else [name for name in family if name in table.columns]
+    for name, origins in (("choices", listed_in), ("answer", [answer_column])):
+        table.taken_from[name] = [each for origin in origins for each in table.taken_from.get(origin, [origin])]
     table.columns += [name for name in ("choices", "answer") if name not in table.columns]
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from protassay.core.errors import InputError, excerpt
 from protassay.core.example import AnswerT, AnyExample, Example, Question
+from protassay.core.limits import MIN_CONFIDENCE
 from protassay.metrics.metric import Floats, mean_metric
 from protassay.metrics.overlap import MACRO_F1, label_columns
 from protassay.tasks.guessing import Guesser
@@ -63,7 +64,7 @@ class Choosing(Task[AnswerT]):
             scores.get(letter, scores.get(option, 0)) for letter, option in zip(ALL_LETTERS, options, strict=False)
         ]
         best = max(sorted(range(len(options)), key=options.__getitem__), key=chances.__getitem__)
-        return choosing(best) if any(chances) else ""
+        return choosing(best) if chances[best] >= MIN_CONFIDENCE else ""
 
     def guesser(self, examples: Sequence[Example[AnswerT]]) -> Guesser:
         return _LetterGuesser(self, examples)
@@ -78,7 +79,10 @@ class Choosing(Task[AnswerT]):
         """A baseline gives one reply for all rotations, since its choice does not depend on the order."""
         options, position = self.offered(example.question), self.right_position(example)
         letters = ALL_LETTERS[: len(options)]
-        grades = [_graded(reply, letters[position - turn], len(letters)) for turn, reply in enumerate(replies)]
+        grades = [
+            _graded(reply, letters[position - turn], len(letters), [*options[turn:], *options[:turn]])
+            for turn, reply in enumerate(replies)
+        ]
         right, chosen = [grade.counts["accuracy"] for grade in grades], [grade.prediction for grade in grades]
         first = grades[0]
         return replace(
@@ -127,8 +131,8 @@ class _LetterGuesser(Guesser):
         return f"[ANSWER]{', '.join(ALL_LETTERS[: len(self.task.offered(example.question))])}[/ANSWER]"
 
 
-def _graded(reply: str, right: str, offered: int) -> Grade:
-    letter, reason = read_choice(reply, offered)
+def _graded(reply: str, right: str, offered: int, options: Sequence[str] = ()) -> Grade:
+    letter, reason = read_choice(reply, offered, options)
     return Grade(letter, {"accuracy": float(letter == right)}, unparsed_reason=reason)
 
 

@@ -1,9 +1,11 @@
 """Reading the letter that a reply commits to. Every repetition is bounded, so time is linear."""
 
 import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from protassay.core.replies import boxed_answers, outside_reasoning, tagged_answers, why_no_answer
+from protassay.tasks.mcq.confidences import confidence_after, has_confidence, named, scored_letters
 
 ALL_LETTERS = tuple("ABCDEFGHIJ")
 
@@ -66,38 +68,56 @@ class Choice(NamedTuple):
 
 _HEDGED = Choice(None, "the reply names several options")
 _NOT_OFFERED = Choice(None, "the reply names a letter that is not offered")
+_UNSURE = Choice(None, "the reply gives no option a confidence of 0.5 or more")
 
 
-def read_choice(reply: str, offered: int = 4) -> Choice:
+def read_choice(reply: str, offered: int = 4, options: Sequence[str] = ()) -> Choice:
     """Return the letter committed to outside the reasoning. A tagged answer outranks prose; else the last one counts.
+
+    The texts of the `options` tell a number that is quoted from a confidence.
 
     >>> read_choice("ANSWER: A. Actually, the answer is (c).").letter
     'C'
     >>> read_choice("[ANSWER]A or B[/ANSWER]")
     Choice(letter=None, unparsed_reason='the reply names several options')
+    >>> read_choice("ANSWER: A 0.01, C 0.99").letter, read_choice("ANSWER: C (0.2)").letter
+    ('C', None)
     """
-    choice = _committed(reply)
+    choice = _committed(reply, dict(zip(ALL_LETTERS, options, strict=False)))
     return _NOT_OFFERED if choice.letter in ALL_LETTERS[offered:] else choice
 
 
-def _committed(reply: str) -> Choice:
+def _committed(reply: str, options: Mapping[str, str]) -> Choice:
     """This does not depend on how many letters are offered, which a reward is not told."""
     text = outside_reasoning(reply)
     for marked in (*reversed(tagged_answers(text)), *reversed(boxed_answers(text))):
         letter = _letter_at(marked, 0)
-        if choice := _unless_hedged(marked, letter) if letter else _in_prose(marked):
+        if choice := _unless_hedged(marked, letter, options) if letter else _in_prose(marked, options):
             return choice
-    return _in_prose(text) or Choice(None, why_no_answer(reply, "the reply commits to no option"))
+    return _in_prose(text, options) or Choice(None, why_no_answer(reply, "the reply commits to no option"))
 
 
-def _in_prose(text: str) -> Choice | None:
+def _in_prose(text: str, options: Mapping[str, str]) -> Choice | None:
     if stated := _after_cues(_STATED, text):
-        return _unless_hedged(text, stated[-1])
+        return _unless_hedged(text, stated[-1], options)
     if implied := [*_after_cues(_IMPLIED, text), *_PRAISED.finditer(text)]:
-        return _unless_hedged(text, max(implied, key=lambda letter: letter.end(1)))
+        return _unless_hedged(text, max(implied, key=lambda letter: letter.end(1)), options)
+    if scored := _best_scored(text):
+        return scored
     # With no cue, a reply that quotes one option has chosen it; one that quotes several has not.
-    quoted = {line[1].upper() for line in _OPTION_LINE.finditer(text)}
-    return _HEDGED if len(quoted) > 1 else Choice(quoted.pop()) if quoted else None
+    quoted = {line[1].upper(): line for line in _OPTION_LINE.finditer(text)}
+    if len(quoted) == 1:
+        return _unless_unsure(text, quoted.popitem()[1], options)
+    if (letter := _LETTER.match(text)) and not quoted and has_confidence(text, letter.end(1)):
+        return _unless_unsure(text, letter, options)
+    return _HEDGED if quoted else None
+
+
+def _best_scored(text: str) -> Choice | None:
+    if not (scores := scored_letters(text)):
+        return None
+    best = named(scores)
+    return _HEDGED if len(best) > 1 else Choice(best[0]) if best else _UNSURE
 
 
 def _after_cues(cues: re.Pattern[str], text: str) -> list[re.Match[str]]:
@@ -108,8 +128,20 @@ def _letter_at(text: str, position: int) -> re.Match[str] | None:
     letter = _LETTER.match(text, position)
     if not letter or _LATE_LETTER_AS_WORD.match(text, letter.start(1)):
         return None
-    return None if letter[1] in "Aa" and _AFTER_ARTICLE.match(text, letter.end()) else letter
+    is_article = letter[1] in "Aa" and _AFTER_ARTICLE.match(text, letter.end())
+    is_scored = is_article and (has_confidence(text, letter.end()) or scored_letters(text[letter.start(1) :][:400]))
+    return None if is_article and not is_scored else letter
 
 
-def _unless_hedged(text: str, letter: re.Match[str]) -> Choice:
-    return _HEDGED if _SECOND_LETTER.match(text, letter.end(1)) else Choice(letter[1].upper())
+def _unless_hedged(text: str, letter: re.Match[str], options: Mapping[str, str]) -> Choice:
+    paragraph = text[letter.start(1) :].partition("\n\n")[0]
+    if scored := _best_scored(paragraph) or _best_scored(paragraph.partition("\n")[0]):
+        return scored
+    return _HEDGED if _SECOND_LETTER.match(text, letter.end(1)) else _unless_unsure(text, letter, options)
+
+
+def _unless_unsure(text: str, letter: re.Match[str], options: Mapping[str, str]) -> Choice:
+    chosen = letter[1].upper()
+    return (
+        Choice(chosen) if named({chosen: confidence_after(text, letter.end(1), options.get(chosen, ""))}) else _UNSURE
+    )

@@ -13,9 +13,10 @@ from protassay.formats.lists import item_texts, read_collection
 from protassay.formats.obo import load_ontology
 from protassay.formats.records import Record, stated_terms
 from protassay.formats.rows import Row, Table, column_name
-from protassay.tasks.mcq.cells import ANSWER_COLUMNS, CHOICE_COLUMNS, conform_questions
+from protassay.tasks.mcq.cells import ANSWER_COLUMNS, CHOICE_COLUMNS, OPTION_COLUMNS, conform_questions
 from protassay.tasks.mcq.choosing import HOW_TO_ANSWER, Choosing, true_letter
 from protassay.tasks.mcq.fragments import FragmentTask
+from protassay.tasks.mcq.ideal_answers import IDEAL_COLUMNS, offer_ideal_answers
 from protassay.tasks.mcq.letters import ALL_LETTERS
 from protassay.tasks.mcq.shortcuts import Shortcuts, measure_shortcuts
 from protassay.tasks.mcq.statements import Statement, spelled_out
@@ -69,7 +70,8 @@ class McqTask(Choosing[Known]):
         required=("choices",),
         optional=("question",),
         aliases={**_ALIASES, "choices": CHOICE_COLUMNS, "answer": ANSWER_COLUMNS},
-        telling=("answer_position", "explanation", "solution", "rationale"),
+        telling=("answer_position", "explanation", "solution", "rationale", *IDEAL_COLUMNS),
+        also_read=OPTION_COLUMNS,
     )
 
     @classmethod
@@ -79,6 +81,11 @@ class McqTask(Choosing[Known]):
     @classmethod
     def training_forms(cls) -> Sequence[type[AnyTask]]:
         return McqTask, _AnnotatedProteins
+
+    @classmethod
+    def infer_columns(cls, table: Table) -> None:
+        if set(IDEAL_COLUMNS) <= set(table.columns) and set(CHOICE_COLUMNS).isdisjoint(table.columns):
+            offer_ideal_answers(table, has_sequences="sequence" not in cls.layout.lacks(table))
 
     @classmethod
     def prepare(cls, table: Table) -> None:
@@ -140,7 +147,10 @@ class McqTask(Choosing[Known]):
 
     def prompt(self, question: Question) -> str:
         options = "\n".join(map("{}) {}".format, ALL_LETTERS, self.offered(question)))
-        return f"{question.fields['question']}\n\nSequence: {question.sequence}\n\n{options}\n\n{HOW_TO_ANSWER}"
+        asked = question.fields["question"]
+        if "ideal" in self.rows.columns and question.sequence in asked:
+            return f"{asked}\n\n{options}\n\n{HOW_TO_ANSWER}"
+        return f"{asked}\n\nSequence: {question.sequence}\n\n{options}\n\n{HOW_TO_ANSWER}"
 
     def offered(self, question: Question) -> list[str]:
         return list(question.fields["choices"])

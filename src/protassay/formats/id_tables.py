@@ -1,0 +1,93 @@
+"""Tables that give GO terms or EC numbers to proteins by id, with their sequences in another file."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from protassay.core.errors import InputError, listing
+from protassay.core.ontology import GO_ID
+from protassay.formats.enzymes import EC_COLUMNS
+from protassay.formats.files import read_text
+from protassay.formats.grids import parse_delimited
+from protassay.formats.kinds import EGGNOG, refuse_broken_download
+from protassay.formats.rows import Row, Table, column_name, map_columns
+
+_IDS = (
+    *("id", "entryid", "entry", "protein_id", "accession", "protein", "target", "query", "query_name"),
+    *("gene_product_id", "db_object_id", "geneid"),
+)
+_TERMS = ("go_ids", "term", "terms", "go_id", "go_term", "go_terms", "gos", "go", "gene_ontology_ids")
+_EVIDENCE = ("evidence", "evidence_code", "go_evidence_code", "go_evidence")
+_SEQUENCES = ("sequence", "seq_fragment", "seq_full", "protein_sequence", "input")
+_BY_ASPECT = re.compile(r"(?:go|gene_ontology)_(?:terms?_)?(?:mf|bp|cc|molecular_f|biological_p|cellular_c)\w*")
+_NO_HEADER = re.compile(rf'\s*"?[^\s,;]+"?([\t,;])"?(?:({GO_ID.pattern})|(?:EC[: ]?)?[1-7](?:\.(?:n?\d+|-)){{3}})')
+_COMMENT = re.compile(r'^"?#.*', re.MULTILINE)
+_LEADING_COMMENTS = re.compile(r'(?:[\s,;]*\n|"?#.*\n)*+')
+# eggNOG-mapper 2.0 writes these after the columns that it names.
+_EGGNOG_UNNAMED = ("tax_scope", "eggNOG_OGs", "best_OG", "COG_category", "Description")
+
+
+def is_id_table(head: str, mapping: Mapping[str, str]) -> bool:
+    if re.search("[A-Z]{30}", head) or head.lstrip().startswith(("{", "[")):
+        return False
+    if EGGNOG.fits(head) or _NO_HEADER.match(_COMMENT.sub("", head)):
+        return True
+    for line in head.split("\n", 30)[:30]:
+        names = {column_name(cell) for cell in re.split(r"[\t,;]", line[:2000])} - {""}
+        names |= {name for name, theirs in mapping.items() if column_name(theirs) in names}
+        if len(names) > 1 and any(map(_names_labels, names)):
+            return names.isdisjoint(_SEQUENCES)
+    return False
+
+
+def _names_labels(column: str) -> bool:
+    return column in _TERMS or column in EC_COLUMNS or bool(_BY_ASPECT.fullmatch(column))
+
+
+def read_id_table(path: Path, mapping: Mapping[str, str]) -> Table:
+    """Return a table with `id`, and `go_ids` or a column of EC numbers. It has `evidence` if the file states any."""
+    refuse_broken_download(text := read_text(path), path)
+    expected = {*_IDS, *_TERMS, *EC_COLUMNS, *map(column_name, mapping.values())}
+    text = _without_comments(text, expected)
+    table = _headerless(text, path) or parse_delimited(text, path, expected)
+    map_columns(table, mapping)
+    for names in (_IDS, _TERMS, _EVIDENCE):
+        if (found := next((name for name in names if name in table.columns), names[0])) != names[0]:
+            table.copy_column(found, names[0])
+    if "go_ids" not in table.columns and (aspects := list(filter(_BY_ASPECT.fullmatch, table.columns))):
+        table.add_column("go_ids", [" ".join(row.text(name) for name in aspects) for row in table.rows])
+        table.taken_from["go_ids"] = aspects
+    if not any(map(_names_labels, table.columns)):
+        there = listing(table.columns, 12)
+        raise InputError(f"{path}: expected a column of ids, and one of GO terms or EC numbers; it has {there}")
+    if "id" not in table.columns:
+        table.copy_column(next(name for name in table.columns if not name.startswith("#")), "id")
+    return table
+
+
+def _without_comments(text: str, expected: set[str]) -> str:
+    """Blank the comments. The last one above the rows is their header, if it has their cells and they have none."""
+    start = leading.end() if (leading := _LEADING_COMMENTS.match(text)) else 0
+    comments, first_row = text[:start].rstrip("\n"), text[start : start + 100_000].partition("\n")[0]
+    header = comments.rpartition("\n")[2].lstrip('"# ')
+    names = {column_name(cell) for cell in re.split(r"[\t,;]", header)}
+    has_own_header = any(column_name(cell) in expected for cell in re.split(r"[\t,;]", first_row))
+    if has_own_header or len(names - {""}) < 2 or not any(name in expected or _names_labels(name) for name in names):
+        return _COMMENT.sub("", text)
+    if EGGNOG.fits(text) and first_row.count("\t") - header.count("\t") == len(_EGGNOG_UNNAMED):
+        header = "\t".join([header, *_EGGNOG_UNNAMED])
+    blank_before, blank_after = "\n" * comments.count("\n"), text[len(comments) : start]
+    return blank_before + header + blank_after + _COMMENT.sub("", text[start:])
+
+
+def _headerless(text: str, path: Path) -> Table | None:
+    if not (first := _NO_HEADER.match(text)):
+        return None
+    column, rows = "go_ids" if first[2] else "ec_number", []
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip(" \t,;"):
+            protein, _, labels = line.replace('"', "").partition(first[1])
+            rows.append(row := Row(path, number, {"id": protein, column: labels}))
+            if re.search(r"(?:[\t,;|]0?|/\d+)\.\d+\s*$", labels):
+                raise row.error("holds a score, as a prediction does; expected only known labels")
+    return Table(path, ["id", column], rows, {"id": "id", column: column})
