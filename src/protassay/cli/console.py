@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from rich.progress import Task
 
 _SECONDS_BETWEEN_LOG_LINES = 30
+# What was read is said once the work begins, so that an error in the input stands alone.
+_waiting_lines: list[str] = []
 
 
 @contextmanager
@@ -32,7 +34,9 @@ def running(level: int = logging.WARNING) -> Iterator[None]:
     try:
         with _progress_shown():
             yield
+        _say_what_was_read()
     finally:
+        _waiting_lines.clear()
         notices.removeHandler(handler)
         notices.setLevel(logging.NOTSET)
         readings.setLevel(logging.NOTSET)
@@ -66,6 +70,7 @@ def show(view: "RenderableType") -> None:
 
 
 def show_line(line: str) -> None:
+    _say_what_was_read()
     typer.echo(printable(line))
 
 
@@ -75,11 +80,17 @@ def fail_check(cause: str) -> None:
 
 
 def show_json(document: object) -> None:
+    _say_what_was_read()
     typer.echo(json.dumps(document, indent=2))
 
 
 def _say(line: str) -> None:
     sys.stderr.write(printable(line) + "\n")
+
+
+def _say_what_was_read() -> None:
+    while _waiting_lines:
+        _say(_waiting_lines.pop(0))
 
 
 class _NoticeHandler(logging.Handler):
@@ -90,11 +101,12 @@ class _NoticeHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         line = record.getMessage()
         if record.name != readings.name:
+            _say_what_was_read()
             _say(f"notice: {line}")
         elif line not in self._read:
             # A command may read a file twice.
             self._read.add(line)
-            _say(f"read: {line}")
+            _waiting_lines.append(f"read: {line}")
 
 
 @contextmanager
@@ -117,6 +129,7 @@ def _progress_shown() -> Iterator[None]:
     )
 
     def begin(stage: str, steps: int | None) -> Advance:
+        _say_what_was_read()
         bar = bars.add_task(printable(stage), total=steps, status="")
         logged = time.monotonic()
 
