@@ -130,7 +130,7 @@ def main(folder: Path) -> None:
     targets = Targets()
     with tempfile.TemporaryDirectory() as out:
         for name in ("f1", "ontology_f1")[: sized(2, 0)]:
-            shortcuts(folder / "rl_100.parquet", out, "--reward", name)
+            shortcuts(folder / "rl_100.parquet", out, "--reward", name, "--context", "standard")
         targets.at_most("the echo", shortcuts(folder / "rl_100.parquet", out, "--context", "sequence")["echo"], 0.05)
         start_up(Path(out), targets)
     rows = map(json.loads, (folder / "replies_100.jsonl").read_text().splitlines())

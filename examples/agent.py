@@ -1,6 +1,6 @@
 """Play a served environment with any OpenAI-compatible model. Needs the extra `serve`.
 
-Usage: python examples/agent.py ENVIRONMENT_URL MODEL_URL MODEL [--name bioreasonpro] [--split train] [--episodes 5]
+Usage: python examples/agent.py ENVIRONMENT_URL MODEL_URL MODEL [--name go] [--split train] [--episodes 5]
 """
 
 import argparse
@@ -46,7 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("environment_url", "model_url", "model"):
         parser.add_argument(name)
-    parser.add_argument("--name", default="bioreasonpro", help="bioreasonpro, mcq or text")
+    parser.add_argument("--name", default="go", help="the task, such as go or text, or bioreasonpro")
     parser.add_argument("--split", default="train")
     parser.add_argument("--episodes", type=int, default=5)
     parser.add_argument("--max-tokens", type=int, default=2048)

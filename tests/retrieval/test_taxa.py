@@ -132,12 +132,15 @@ def test_each_header_s_own_taxon_applies_unless_one_is_given(terms, constraints,
     assert [NUCLEOLUS in line for line in terms(*headers, taxon="none")] == [True] * 4
 
 
-def test_the_files_are_downloaded_once_and_only_a_named_taxon_needs_them(terms, tmp_path, monkeypatch, caplog):
+def test_the_files_are_downloaded_once_and_any_known_taxon_needs_them(terms, tmp_path, monkeypatch):
     monkeypatch.setenv("PROTASSAY_CACHE", str(tmp_path / "cache"))
     with mirror(monkeypatch) as server:
         with pytest.raises(InputError, match=r"cannot be downloaded.*--constraints DIR"):
             terms("a", taxon=562)
-        assert (NUCLEOLUS in terms("a OX=562")[0], "(OX=) are kept" in caplog.text) == (True, True)
+        with pytest.raises(InputError, match=r"cannot be downloaded.*--taxon none"):
+            terms("a", "b OX=562")
+        assert NUCLEOLUS in terms("a OX=562", taxon="none")[0]
+        assert NUCLEOLUS in terms("a")[0]
         server.files = {url: TAXON_FILES[name].encode() for name, (url, _) in DATABASES["go-taxon"].files.items()}
         server.requests.clear()
         assert NUCLEOLUS not in terms("a OX=562")[0] + terms("a", taxon=562)[0]

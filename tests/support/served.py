@@ -10,7 +10,7 @@ from tests.support.commands import start
 
 
 @contextmanager
-def serving(data, *flags, key="none", **environment):
+def serving(data, *flags, key="none", name=None, **environment):
     """Yield the client's environment, with the server's `url` and `process`."""
     os.environ["OPENREWARD_DISABLE_UPDATE_CHECK"] = "1"
     openreward = pytest.importorskip("openreward", reason='needs the serve extra: pip install ".[serve]"')
@@ -25,8 +25,8 @@ def serving(data, *flags, key="none", **environment):
             for name in ("OPENREWARD_API_URL", "OPENREWARD_SESSION_URL"):
                 patch.setenv(name, url)
             with openreward.OpenReward(api_key=key).environments as environments:
-                client = environments.get(name=served["environment"], base_url=url)
-                client.url, client.process = url, process
+                client = environments.get(name=name or served["environment"], base_url=url)
+                client.url, client.process, client.served, client.others = url, process, served, environments
                 yield client
     finally:
         process.kill()

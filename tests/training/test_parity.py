@@ -89,7 +89,7 @@ def through_inspect(task, data, reward, replies, server, folder, monkeypatch):
         next(reply for at, reply in enumerate(replies) if protein(at, 20) in body["messages"][0]["content"])
     )
     command = [Path(sys.executable).with_name("inspect"), "eval", f"protassay/{task}", "--model", "openai-api/local/m"]
-    command += ["-T", f"data={data}", *(["-T", f"reward={reward}"] if task == "go" else [])]
+    command += ["-T", f"data={data}", *(["-T", f"reward={reward}"] if task in ("go", "text") else [])]
     subprocess.run(
         [*command, "--log-dir", folder, "--log-format", "json", "--display", "none"], check=True, cwd=data.parent
     )

@@ -31,7 +31,7 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client(data):
-    with serving(data) as running:
+    with serving(data, name="bioreasonpro") as running:
         yield running
 
 
@@ -52,7 +52,7 @@ def test_the_real_rows_score_as_by_hand_and_the_splits_match_the_table(shared):
         aspect: sum("GO:" in str(cell) for cell in table[f"go_{aspect}"].to_list()) for aspect in ("mf", "bp", "cc")
     }
     truth = sorted(set(GO_ID.findall(str(table["go_ids"].to_list()[0]))))
-    with serving(path, "--context", "all") as client:
+    with serving(path, "--context", "all", name="bioreasonpro") as client:
         assert {split: client.num_tasks(split) for split in client.list_splits()} == {"train": 100, **sizes}
         task = client.list_tasks("train")[0]
         assert list(task.task_spec) == ["id", "protein_id", "aspect", "prompt_text"]
@@ -82,6 +82,34 @@ def test_test_rows_are_only_in_test_splits_and_no_tool_is_visible(client):
     assert all(kind == ("test" if name.startswith("test") else "train") for name, kind in types.items())
     assert (client.list_tools(), client.terminal_tool().name) == ([], "answer")
     assert play(client, client.get_task("mf", 0), f"{KINASE} {ATP_BINDING}").reward == 1
+
+
+def test_go_stands_beside_the_published_environment_with_the_safe_prompt_and_reward(client):
+    assert client.served["environments"] == {"go": "ontology_f1", "bioreasonpro": "f1"}
+    # The right terms, after reasoning that rejects another.
+    reply = f"<think>Not {TRANSLATION}.</think>{NUCLEUS}"
+    ways = [
+        ({"name": "go"}, 1),
+        ({"name": "any", "variant": "go"}, 1),
+        ({"name": "bioreasonpro"}, 2 / 3),
+        ({"name": "go", "variant": "bioreasonpro"}, 2 / 3),
+        ({"name": "any"}, 2 / 3),
+    ]
+    for way, reward in ways:
+        environment = client.others.get(**way, base_url=client.url)
+        task = environment.get_task("train", 1)
+        assert ("Protein ID: b" in task.task_spec["prompt_text"]) == (reward < 1), way
+        assert play(environment, task, reply).reward == pytest.approx(reward), way
+        with environment.session(split="train", index=1) as session:
+            assert session.call_terminal_tool(reply).reward == pytest.approx(reward), way
+
+
+def test_a_reward_and_a_context_that_are_given_hold_for_both_environments(data):
+    with serving(data, "--reward", "strict_ontology_f1", "--context", "sequence", name="bioreasonpro") as client:
+        assert set(client.served["environments"].values()) == {"strict_ontology_f1"}
+        task = client.get_task("train", 1)
+        assert "Protein ID" not in task.task_spec["prompt_text"]
+        assert play(client, task, f"<think>Not {TRANSLATION}.</think>{NUCLEUS}").reward == 1
 
 
 def test_only_the_id_is_trusted_there_is_one_answer_and_nothing_shows_a_reference(client):
@@ -149,4 +177,5 @@ def test_binding_wider_without_a_token_warns(caplog, host, token, warns):
 def test_the_example_agent_plays(client, server):
     server.respond = lambda body, request: completion(NUCLEUS)
     command = [sys.executable, Path(__file__).parents[2] / "examples" / "agent.py", client.url, server.url, "m"]
+    command += ["--name", "bioreasonpro"]
     assert "mean reward: 0.750" in subprocess.run(command, capture_output=True, text=True, env=os.environ).stdout

@@ -46,7 +46,7 @@ def exported(out, split="train"):
 
 
 def test_a_training_row_is_never_its_own_neighbour_but_a_test_row_finds_its_leak(data, out):
-    protassay.export(data, to="trl", out=out, context="standard")
+    protassay.export(data, to="trl", out=out, reward="f1", context="standard")
     rows = exported(out) | exported(out, "test")
     assert {name: row["closest_identity"] for name, row in rows.items() if row["closest_identity"]} == {
         "kinase": pytest.approx(0.8, abs=0.02),
@@ -58,7 +58,7 @@ def test_a_training_row_is_never_its_own_neighbour_but_a_test_row_finds_its_leak
 
 
 def test_the_shortcuts_are_the_mean_rewards_of_the_exported_rows(data, out):
-    shortcuts = protassay.export(data, to="trl", out=out, context="standard").shortcuts
+    shortcuts = protassay.export(data, to="trl", out=out, reward="f1", context="standard").shortcuts
     rows = [*exported(out).values(), *exported(out, "test").values()]
     assert list(shortcuts) == ["exact", "specific", "constant", "echo", "shotgun", "nearest"]
     assert shortcuts["echo"] == fmean(reward("f1", row["prompt"][0]["content"], row["reference"]) for row in rows) > 0
@@ -79,7 +79,7 @@ def test_a_test_row_s_nearest_reward_is_that_of_eval(tmp_path, out):
 
 def test_max_baseline_keeps_the_hard_rows_and_leaves_no_stale_split(data, out):
     protassay.export(data, to="trl", out=out)
-    done = protassay.export(data, to="trl", out=out, max_baseline=0.5, context="standard")
+    done = protassay.export(data, to="trl", out=out, max_baseline=0.5, reward="f1", context="standard")
     assert list(exported(out)) == ["alone", "its_twin", "versions", "versions#2"]
     assert (done.splits, done.left_out, done.shortcuts["echo"]) == ({"train": 4}, {"test": 1, "train": 3}, 0)
     assert sorted(path.name for path in out.iterdir()) == sorted(done.files) == ["grader.json", "train.parquet"]
@@ -153,10 +153,10 @@ def test_in_every_task_a_right_answer_earns_1_and_a_guess_far_less(out, table):
 def test_on_bioreason_s_rows_the_echo_pays_until_the_context_is_the_sequence(shared, out):
     command = ["export", shared / "outside" / "bioreason" / "rl_100.parquet", "--to", "trl", "--out", out, "--json"]
     for name in ("f1", "ontology_f1"):
-        done = run(*command, "--reward", name)
+        done = run(*command, "--reward", name, "--context", "standard")
         echoes = [reward(name, row["prompt"][0]["content"], row["reference"]) for row in exported(out).values()]
         assert json.loads(done.stdout)["shortcuts"]["echo"] == pytest.approx(fmean(echoes))
         assert ("The shortcut echo" in done.stderr, "--context" in done.stderr) == (True, True)
-    done = run(*command, "--context", "sequence")
+    done = run(*command, "--reward", "f1")
     assert json.loads(done.stdout)["shortcuts"]["echo"] < 0.05
     assert ("shortcut echo" in done.stderr, "--reward ontology_f1" in done.stderr) == (False, True)

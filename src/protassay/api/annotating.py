@@ -84,8 +84,10 @@ def annotate(
     if not base.info.with_go and (needy := paths.keys() & {"cafa", "gaf", "gene2go"}):
         raise InputError(f"{kb}: holds no GO terms, which --format {min(needy)} needs")
     taxon, folder = options["taxon"], options["constraints"]
-    taxa = choose_taxa(None if taxon is None else str(taxon), proteins.taxa, None if folder is None else local(folder))
     outputs = Outputs("annotate", paths.values(), [source])
+    # The rules are about GO terms alone.
+    in_headers = proteins.taxa if base.info.with_go or folder else ()
+    taxa = choose_taxa(None if taxon is None else str(taxon), in_headers, None if folder is None else local(folder))
     wanted = Wanted(
         (_DEFAULT_CONFIDENCE if least is None else least) if paths.keys() - {"cafa"} else None,
         (LEAST_SCORE if least is None else least) if "cafa" in paths else None,

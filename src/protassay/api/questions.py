@@ -15,7 +15,7 @@ from protassay.datasets.questions.builder import COLUMNS, Builder
 from protassay.datasets.questions.fragments import read_pool
 from protassay.datasets.questions.interpro import InterPro
 from protassay.datasets.questions.provenance import Input, QuestionSet, Recipe, gather_fragments
-from protassay.datasets.questions.verification import Verification, verify
+from protassay.datasets.questions.verification import Verification, likely_distractors, verify
 from protassay.datasets.sources import read_source
 from protassay.formats.cache import local_copy
 from protassay.formats.files import file_digest
@@ -126,7 +126,8 @@ def mcq_verify(
         )
         notes += (f"--{role} is not the file that the table was built with." for role in changed)
     else:
-        builder = Builder(known, "", distractors or "standard", read_pool(local_copy(pool)) if pool else None)
+        kind = distractors or likely_distractors(source.entries, known)
+        builder = Builder(known, "", kind, read_pool(local_copy(pool)) if pool else None)
     result = verify(path, source.entries, builder, manifest, notes)
     announce(result.notes)
     return result

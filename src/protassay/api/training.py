@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Unpack
@@ -20,6 +20,7 @@ from protassay.training.catalogue import Catalogue, Rows, load_catalogue
 from protassay.training.exporting import EXPORT_ROWS, Export, Exported
 from protassay.training.looking_up import Libraries, open_libraries
 from protassay.training.prompting import reworded
+from protassay.training.published import published_catalogue
 from protassay.training.serving import Served, listen, run_server
 from protassay.training.shortcuts import evenly, harder_rows, measure_shortcuts, shortcut_warnings, with_baselines
 
@@ -36,18 +37,13 @@ def serve(
     """
     token = options["token"] or os.environ.get("PROTASSAY_TOKEN")
     with listen(options["host"], options["port"], token) as listener, searcher_for(options) as searcher:
-        dataset = Dataset(data_options(data, options), task_options(options))
-        catalogue, libraries = _catalogue(dataset, options, searcher, with_parts=True)
-        search_tool = _search_tool(catalogue, libraries, options) if options["tools"] else None
-        size = len(catalogue.whole)
-        sample = {
-            split: evenly(items, math.ceil(_ROWS_MEASURED_BY_A_SERVER * len(items) / size))
-            for split, items in catalogue.splits.items()
-        }
-        shortcuts = _shortcuts(catalogue, _measured(catalogue, sample, libraries, options))
+        dataset = Dataset(data_options(data, options), task_options(options), scores=False)
+        catalogues, libraries = _catalogues(dataset, options, searcher, is_served=True)
+        search_tool = _search_tool(catalogues[0], libraries, options) if options["tools"] else None
+        shortcuts = _sampled_shortcuts(catalogues, libraries, options)
         del dataset, libraries
         run_server(
-            catalogue,
+            catalogues,
             listener,
             token,
             options["max_episodes"],
@@ -65,30 +61,34 @@ def export(data: Data, *, to: str, out: AnyPath, **options: Unpack[ExportOptions
 
         return export_to_hub(data, out, options)
     with searcher_for(options) as searcher:
-        dataset = Dataset(data_options(data, options), task_options(options))
-        catalogue, libraries = _catalogue(dataset, options, searcher)
+        dataset = Dataset(data_options(data, options), task_options(options), scores=False)
+        [catalogue], libraries = _catalogues(dataset, options, searcher)
         inputs = [options, *(table.path for source in dataset.sources for table in source.tables)]
         files = Export(catalogue, to, local(out), inputs)
         rows = _measured(catalogue, {split: catalogue.splits[split] for split in files.splits}, libraries, options)
     kept = rows if options["max_baseline"] is None else harder_rows(rows, options["max_baseline"])
-    shortcuts = _shortcuts(catalogue, kept)
+    shortcuts, warnings = _shortcuts(catalogue, kept)
+    announce(warnings)
     sizes: dict[str, int] = {split: len(items) for split, items in kept.items() if items}
     left_out: dict[str, int] = {split: len(rows[split]) - len(kept[split]) for split in rows}
     return Exported(catalogue.reward, sizes, files.write(kept), shortcuts, left_out)
 
 
-def _catalogue(
-    dataset: Dataset, options: ExportOptions | ServeOptions, searcher: Searcher, *, with_parts: bool = False
-) -> tuple[Catalogue, Libraries]:
+def _catalogues(
+    dataset: Dataset, options: ExportOptions | ServeOptions, searcher: Searcher, *, is_served: bool = False
+) -> tuple[list[Catalogue], Libraries]:
+    """Return the task's own catalogue, and for a server any published one after it."""
     template = PromptTemplate(local(options["template"]), dataset) if options["template"] else None
-    catalogue = load_catalogue(dataset, options["reward"], with_parts=with_parts)
+    catalogue = load_catalogue(dataset, options["reward"], with_parts=is_served)
     answers = [item.example.answer for item in catalogue.whole]
     announce(catalogue.task.answer_warnings(catalogue.reward, answers))
     if not template:
         announce(catalogue.task.prompt_warnings(catalogue.reward, answers))
     kb = local(options["kb"]) if options["kb"] else None
     libraries = open_libraries(dataset, catalogue, searcher, kb, options["max_identity"])
-    return reworded(catalogue, template, options["system"], libraries, options["top_k"]), libraries
+    published = published_catalogue(catalogue, options["reward"]) if is_served else None
+    catalogues = [catalogue, published] if published else [catalogue]
+    return [reworded(each, template, options["system"], libraries, options["top_k"]) for each in catalogues], libraries
 
 
 def _search_tool(catalogue: Catalogue, libraries: Libraries, options: ServeOptions) -> SearchTool:
@@ -102,15 +102,33 @@ def _search_tool(catalogue: Catalogue, libraries: Libraries, options: ServeOptio
 
 
 def _measured(catalogue: Catalogue, rows: Rows, libraries: Libraries, options: ExportOptions | ServeOptions) -> Rows:
-    library = libraries(catalogue.task) if options["baselines"] else None
+    library = libraries(catalogue.searched_as(catalogue.task)) if options["baselines"] else None
     return {
         split: with_baselines(items, catalogue.reward, library, is_training=split == "train")
         for split, items in rows.items()
     }
 
 
-def _shortcuts(catalogue: Catalogue, rows: Rows) -> dict[str, float]:
+def _shortcuts(catalogue: Catalogue, rows: Rows) -> tuple[dict[str, float], list[str]]:
     items = list(chain(*rows.values()))
     shortcuts = measure_shortcuts(items, catalogue.reward)
-    announce(shortcut_warnings(items, catalogue.reward, shortcuts))
-    return shortcuts
+    return shortcuts, list(shortcut_warnings(items, catalogue.reward, shortcuts))
+
+
+def _sampled_shortcuts(
+    catalogues: Sequence[Catalogue], libraries: Libraries, options: ServeOptions
+) -> dict[str, float]:
+    """Warn of each environment's shortcuts, and return those of the first."""
+    measured, said = [], set[str]()
+    for catalogue in catalogues:
+        size = len(catalogue.whole)
+        sample = {
+            split: evenly(items, math.ceil(_ROWS_MEASURED_BY_A_SERVER * len(items) / size))
+            for split, items in catalogue.splits.items()
+        }
+        shortcuts, warnings = _shortcuts(catalogue, _measured(catalogue, sample, libraries, options))
+        where = f"{catalogue.name}: " if measured else ""
+        announce(where + warning for warning in warnings if warning not in said)
+        said.update(warnings)
+        measured.append(shortcuts)
+    return measured[0]

@@ -21,7 +21,7 @@ def serve(data: DataArgument, as_json: Json = False, **options: Any) -> None:
 
     \b
     Example:
-      protassay serve go.parquet --reward ontology_f1 --port 8080
+      protassay serve go.parquet --port 8080
     """
 
     def on_ready(served: "Served") -> None:
@@ -30,6 +30,9 @@ def serve(data: DataArgument, as_json: Json = False, **options: Any) -> None:
         else:
             splits = ", ".join(f"{name} {size:,}" for name, size in served.splits.items())
             show_line(f"Serving {served.environment} at {served.url} with the reward {served.reward}; tasks: {splits}")
+            for name, reward in served.environments.items():
+                if name != served.environment:
+                    show_line(f"Beside it, the published environment {name}, with the reward {reward}.")
             _show_shortcuts(served.shortcuts)
 
     with running():
@@ -48,7 +51,7 @@ def export(
 
     \b
     Example:
-      protassay export go.parquet --to verl --reward ontology_f1 --out go-verl
+      protassay export go.parquet --to verl --out go-verl
     """
     with running():
         done = protassay.export(data, to=to, out=out, **options)

@@ -34,7 +34,11 @@ def write_demo_data(out: Path) -> dict[str, Path]:
         write_bytes(credits, _CREDITS)
         for path, sample in copies.items():
             write_bytes(path, sample.read_bytes())
-        fragments, _ = read_fragments(_SAMPLES / "fragments.parquet", "Dom", {})
-        entries = InterPro.read(_SAMPLES / "entry.list", _SAMPLES / "ParentChildTreeFile.txt")
-        write_rows(questions, Builder(entries, "Dom").build(fragments), COLUMNS)
+        if questions.is_file() and questions.stat().st_size and (out / "mcq" / "manifest.json").exists():
+            # That run can go on only with the questions that it began with.
+            write_bytes(questions, questions.read_bytes())
+        else:
+            fragments, _ = read_fragments(_SAMPLES / "fragments.parquet", "Dom", {})
+            entries = InterPro.read(_SAMPLES / "entry.list", _SAMPLES / "ParentChildTreeFile.txt")
+            write_rows(questions, Builder(entries, "Dom", "balanced").build(fragments), COLUMNS)
     return demo_tables(out)

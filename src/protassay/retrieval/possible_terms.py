@@ -30,7 +30,7 @@ class Taxa:
 
 
 def choose_taxa(given: str | None, in_headers: Collection[str], folder: Path | None) -> Taxa:
-    """A taxon that the user names must work. One from a header only gives a notice if it does not."""
+    """The rules must be at hand if any taxon is known. A taxon that the user names must also be one of GO's."""
     if given and given.strip().lower() == "none":
         return Taxa()
     if not (given or in_headers):
@@ -42,11 +42,9 @@ def choose_taxa(given: str | None, in_headers: Collection[str], folder: Path | N
     except InputError as error:
         if folder:
             raise
-        advice = f"{error}. Give GO's taxon files as --constraints DIR"
-        if given:
-            raise InputError(advice) from None
-        notices.warning("Terms that cannot occur in the headers' taxon (OX=) are kept, because %s.", advice)
-        return Taxa()
+        raise InputError(
+            f"{error}. Give GO's taxon files as --constraints DIR, or keep impossible terms with --taxon none"
+        ) from None
     if given:
         taxon = rules.taxon(given)
         return Taxa(taxon, [rules.title(taxon)], {taxon: sorted(rules.forbidden(taxon))})

@@ -1,7 +1,7 @@
 """Every row of a data set as a question to train or test on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from protassay.core.errors import InputError
@@ -11,7 +11,7 @@ from protassay.datasets.dataset import Dataset
 from protassay.datasets.sources import unique_ids
 from protassay.formats.rows import Row
 from protassay.tasks.task import AnyTask, Truth
-from protassay.training.grader import require_reward
+from protassay.training.grader import choose_reward
 
 SplitType = Literal["train", "validation", "test"]
 # Test rows come first, so that they keep the ids that `eval` gives them.
@@ -48,10 +48,18 @@ Rows = Mapping[SplitType, Sequence[Item]]
 
 @dataclass(frozen=True)
 class Catalogue:
+    name: str
+    """Of its environment."""
     task: AnyTask
     reward: str
     items: dict[tuple[SplitType, str | None], list[Item]]
     """By split, and by the part of the task that is asked, or None for all of it."""
+    twins: Mapping[AnyTask, AnyTask] = field(default_factory=dict)
+    """Where a task only words another's questions differently, that other."""
+
+    def searched_as(self, task: AnyTask) -> AnyTask:
+        """Twins have the same answers, so they share one index."""
+        return self.twins.get(task, task)
 
     @property
     def splits(self) -> dict[SplitType, list[Item]]:
@@ -70,7 +78,7 @@ class Catalogue:
 def load_catalogue(dataset: Dataset, reward: str | None, *, with_parts: bool = False) -> Catalogue:
     """The task, with its weights and vocabulary, is the one that `score` would use."""
     task, entries = dataset.task, dataset.sources[0].entries
-    reward = require_reward(reward or task.rewards[0], task.rewards)
+    reward = choose_reward(task, reward)
     announce(dataset.sources[0].notes)
     # Now, so that no episode waits for the grader to be built.
     task.grade("", task.truth(dataset.examples[0]))
@@ -91,4 +99,4 @@ def load_catalogue(dataset: Dataset, reward: str | None, *, with_parts: bool = F
             served = items.setdefault((split, part), [])
             if (answer := asked.read_answer(entry.row)) is not None:
                 served.append(Item(asked, Example(protein, entry.subtask, answer, question), entry.row))
-    return Catalogue(task, reward, items)
+    return Catalogue(task.name, task, reward, items)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import threading
+from collections.abc import Sequence
 from typing import Any, cast
 from weakref import WeakSet
 
@@ -50,13 +51,34 @@ def _result(catalogue: Catalogue, item: Item, reply: str, searches: Searches | N
     return ToolOutput(blocks=[TextBlock(text=text)], metadata=metadata, reward=reward, finished=True)
 
 
-def make_environment(catalogue: Catalogue, max_episodes: int, search_tool: SearchTool | None) -> type[Environment]:
-    """The SDK serves classes, not objects, so each catalogue gets a class."""
+class _OpenEpisodes:
+    def __init__(self, limit: int) -> None:
+        self._limit, self._lock = limit, threading.Lock()
+        # Weak, because the SDK tears down only the episodes that it went on to register.
+        self._episodes: WeakSet[Environment] = WeakSet()
+
+    def add(self, episode: Environment) -> None:
+        with self._lock:
+            if len(self._episodes) >= self._limit:
+                raise HTTPException(429, f"{self._limit} episodes are open, which is the limit", {"Retry-After": "1"})
+            self._episodes.add(episode)
+
+    def discard(self, episode: Environment) -> None:
+        with self._lock:
+            self._episodes.discard(episode)
+
+
+def make_environments(
+    catalogues: Sequence[Catalogue], max_episodes: int, search_tool: SearchTool | None
+) -> list[type[Environment]]:
+    """The SDK serves classes, not objects, so each catalogue gets a class. They share the limit."""
+    episodes = _OpenEpisodes(max_episodes)
+    return [_environment(catalogue, episodes, search_tool) for catalogue in catalogues]
+
+
+def _environment(catalogue: Catalogue, episodes: _OpenEpisodes, search_tool: SearchTool | None) -> type[Environment]:
     splits = served_splits(catalogue)
     by_id = {item.task.served_spec(item.example.id)["id"]: item for _, items in splits.values() for item in items}
-    # Weak, because the SDK tears down only the episodes that it went on to register.
-    episodes: WeakSet[Environment] = WeakSet()
-    lock = threading.Lock()
 
     class Episode(Environment):
         def __init__(self, task_spec: JSONObject, secrets: Any = None) -> None:
@@ -65,20 +87,15 @@ def make_environment(catalogue: Catalogue, max_episodes: int, search_tool: Searc
                 raise HTTPException(400, f"no task has the id {excerpt(ascii(task_id))}")
             super().__init__({"id": task_id})
             self._item = item = by_id[task_id]
-            self._searches = Searches(search_tool, item.task, item.example) if search_tool else None
-            with lock:
-                if len(episodes) >= max_episodes:
-                    raise HTTPException(
-                        429, f"{max_episodes} episodes are open, which is the limit", {"Retry-After": "1"}
-                    )
-                episodes.add(self)
+            searched = catalogue.searched_as(item.task)
+            self._searches = Searches(search_tool, searched, item.example) if search_tool else None
+            episodes.add(self)
 
         async def setup(self) -> None:
             """Nothing to do; as a coroutine, it costs the SDK no thread."""
 
         async def teardown(self) -> None:
-            with lock:
-                episodes.discard(self)
+            episodes.discard(self)
 
         async def get_prompt(self) -> list[TextBlock]:
             return [TextBlock(text=_whole_prompt(self._item))]
@@ -93,7 +110,7 @@ def make_environment(catalogue: Catalogue, max_episodes: int, search_tool: Searc
 
         @classmethod
         def name(cls) -> str:
-            return catalogue.task.environment_name or catalogue.task.name
+            return catalogue.name
 
         @classmethod
         def list_splits(cls) -> list[Split]:

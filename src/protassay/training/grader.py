@@ -50,6 +50,12 @@ def give_reward(task: AnyTask, name: str, reply: str, truth: Any) -> float:
     return alone(name, reply, truth) if alone else task.grade(reply, truth).counts[name]
 
 
+def choose_reward(task: AnyTask, name: str | None) -> str:
+    """By default a model is trained on the metric that ranks the task, which is the hardest to game."""
+    ranking = next(metric.name for metric in task.metrics if metric.name in task.rewards)
+    return require_reward(name or ranking, task.rewards)
+
+
 def require_reward(name: str, names: Sequence[str] = ()) -> str:
     names = names or [name for task in TASKS.values() for name in task.rewards]
     if name not in names:

@@ -19,7 +19,7 @@ def go(
     data: str,
     split: str | None = None,
     train: str | None = None,
-    reward: str = "f1",
+    reward: str | None = None,
     aspect: str | None = None,
     context: str | list[str] | None = None,
     ontology: str | None = None,
@@ -35,43 +35,42 @@ def text(
     train: str | None = None,
     ontology: str | None = None,
     entities: str | None = None,
+    reward: str | None = None,
 ) -> Task:
-    return _make_task(
-        "text", data, split, train, "entity_f1", ontology=ontology, entities=[entities] if entities else []
-    )
+    return _make_task("text", data, split, train, reward, ontology=ontology, entities=[entities] if entities else [])
 
 
 @task
 def mcq(data: str, split: str | None = None) -> Task:
-    return _make_task("mcq", data, split, None, "accuracy")
+    return _make_task("mcq", data, split, None, None)
 
 
 @task
-def label(data: str, split: str | None = None, train: str | None = None, reward: str = "label_f1") -> Task:
+def label(data: str, split: str | None = None, train: str | None = None, reward: str | None = None) -> Task:
     return _make_task("label", data, split, train, reward)
 
 
 @task
-def residue(data: str, split: str | None = None, reward: str = "residue_f1") -> Task:
+def residue(data: str, split: str | None = None, reward: str | None = None) -> Task:
     return _make_task("residue", data, split, None, reward)
 
 
-def _make_task(name: str, data: str, split: str | None, train: str | None, reward: str, **options: Any) -> Task:
+def _make_task(name: str, data: str, split: str | None, train: str | None, reward: str | None, **options: Any) -> Task:
     from protassay.datasets.dataset import DataOptions, Dataset
     from protassay.formats.hub import located
     from protassay.tasks.task import TaskOptions, shown_truth
-    from protassay.training.grader import require_reward
+    from protassay.training.grader import choose_reward
 
     dataset = Dataset(
         DataOptions(located(data), located(train) if train else None, name, split=split), TaskOptions(**options)
     )
     chosen = dataset.task
-    require_reward(reward, chosen.rewards)
+    metric = choose_reward(chosen, reward)
 
-    @scorer(metrics=[mean(), stderr()], name=reward)
+    @scorer(metrics=[mean(), stderr()], name=metric)
     def graded() -> Scorer:
         async def score(state: TaskState, target: Target) -> Score:
-            return Score(value=chosen.grade(_whole_reply(state.output), target.text).counts[reward])
+            return Score(value=chosen.grade(_whole_reply(state.output), target.text).counts[metric])
 
         return score
 

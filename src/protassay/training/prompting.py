@@ -13,11 +13,12 @@ def reworded(
     catalogue: Catalogue, template: PromptTemplate | None, system: str | None, libraries: Libraries, top: int
 ) -> Catalogue:
     shows_hits = bool(template and template.shows_hits)
-    if shows_hits and not libraries(catalogue.task).rows:
+    if shows_hits and not libraries(catalogue.searched_as(catalogue.task)).rows:
         raise InputError("a template that shows hits needs training rows; give some with --train or --kb")
 
     def hits_of(items: Sequence[Item]) -> Iterator[Sequence[Hit]]:
-        found = libraries(items[0].task).find([item.example for item in items], as_new=True)
+        library = libraries(catalogue.searched_as(items[0].task))
+        found = library.find([item.example for item in items], as_new=True)
         return (shown_hits(*each, top) if each else () for each in found)
 
     def asked(items: Sequence[Item]) -> Iterator[Item]:

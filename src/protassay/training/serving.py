@@ -5,7 +5,7 @@ import os
 import signal
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 
@@ -17,13 +17,17 @@ from protassay.training.catalogue import Catalogue
 
 @dataclass(frozen=True)
 class Served:
-    """Where a server listens, what it serves, each split's number of tasks, and the mean reward of shortcuts."""
+    """Where a server listens, what it serves, each split's number of tasks, and the mean reward of shortcuts.
+
+    `environments` has the reward of each environment, with any published one that stands beside the task's own.
+    """
 
     url: str
     environment: str
     reward: str
     splits: dict[str, int]
     shortcuts: dict[str, float] = field(default_factory=dict)
+    environments: dict[str, str] = field(default_factory=dict)
 
 
 def listen(host: str, port: int, token: str | None) -> socket.socket:
@@ -45,24 +49,30 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
 
 
 def run_server(
-    catalogue: Catalogue,
+    catalogues: Sequence[Catalogue],
     listener: socket.socket,
     token: str | None,
     max_episodes: int,
     search_tool: SearchTool | None,
     on_ready: Callable[[Served], object],
 ) -> None:
+    """The task's own catalogue comes first."""
     # The SDK reads this on import, and otherwise logs several lines for each episode.
     os.environ.setdefault("OPENREWARD_LOG_LEVEL", "ERROR")
     import uvicorn
     from openreward.environments import Server
 
-    from protassay.training.environment import make_environment, served_splits
+    from protassay.training.environment import make_environments, served_splits
     from protassay.training.gate import guarded
+    from protassay.training.routing import routed
 
-    environment = make_environment(catalogue, max_episodes, search_tool)
+    catalogue, rewards = catalogues[0], {each.name: each.reward for each in catalogues}
+    # A request that names no environment gets the SDK's first. Clients of a published one rely on that.
+    environments = make_environments(catalogues[::-1], max_episodes, search_tool)
     # Not `Server.run`, which asks PyPI for updates and may export metrics.
-    app = guarded(Server([environment], return_errors="none").app, token)
+    sdk = Server(environments, return_errors="none").app
+    sdk.add_middleware(routed, rewards)
+    app = guarded(sdk, token)
     server = uvicorn.Server(
         uvicorn.Config(app, log_level="warning", timeout_keep_alive=60, timeout_graceful_shutdown=5)
     )
@@ -73,7 +83,7 @@ def run_server(
     in_main_thread = threading.current_thread() is threading.main_thread()
     before = signal.signal(signal.SIGTERM, server.handle_exit) if in_main_thread else None
     try:
-        on_ready(Served(url, environment.name(), catalogue.reward, sizes))
+        on_ready(Served(url, catalogue.name, catalogue.reward, sizes, environments=rewards))
         server.run([listener])
     finally:
         if in_main_thread:

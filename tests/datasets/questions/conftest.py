@@ -17,9 +17,11 @@ def table(tmp_path):
 
 @pytest.fixture
 def build(tmp_path, interpro, table):
-    def build(rows, **options):
+    def build(rows, distractors="standard", **options):
         source = write_rows(tmp_path / "fragments.jsonl", rows) if isinstance(rows, list) else rows
-        build.made = protassay.mcq_build(source, annotation="Dom", out=table, **interpro, **options)
+        build.made = protassay.mcq_build(
+            source, annotation="Dom", out=table, distractors=distractors, **interpro, **options
+        )
         return read_rows(table)
 
     return build

@@ -172,7 +172,9 @@ def test_interproscan_matches_of_one_type_become_fragments(build, tmp_path):
 def test_the_real_fragments_pass_a_check_that_shares_no_code(shared, tmp_path):
     folder, out = shared / "outside" / "interpro", tmp_path / "q.parquet"
     files = {"entries": folder / "entry.list", "tree": folder / "ParentChildTreeFile.txt"}
-    protassay.mcq_build(shared / "open" / "fragments.parquet", annotation="Dom", out=out, **files)
+    protassay.mcq_build(
+        shared / "open" / "fragments.parquet", annotation="Dom", out=out, distractors="standard", **files
+    )
     names = {cells[0]: cells[2] for cells in (line.split("\t") for line in files["entries"].read_text().splitlines())}
     above, path = {}, []
     for line in files["tree"].read_text().splitlines():
@@ -197,5 +199,7 @@ def test_the_real_fragments_pass_a_check_that_shares_no_code(shared, tmp_path):
         abs(count / len(rows) - 0.25) < 0.015 for count in Counter(row["correct_letter"] for row in rows).values()
     )
     first = out.read_bytes()
-    protassay.mcq_build(shared / "open" / "fragments.parquet", annotation="Dom", out=out, **files)
+    protassay.mcq_build(
+        shared / "open" / "fragments.parquet", annotation="Dom", out=out, distractors="standard", **files
+    )
     assert out.read_bytes() == first

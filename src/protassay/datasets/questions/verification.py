@@ -25,6 +25,8 @@ from protassay.formats.rows import Row
 from protassay.tasks.mcq.fragments import LETTERS, OPTION_COLUMNS, FragmentTask
 from protassay.tasks.mcq.shortcuts import Shortcuts, measure_shortcuts
 
+_ENOUGH_TO_TELL = 10
+
 
 class Fault(BaseModel, frozen=True):
     file: str
@@ -81,6 +83,17 @@ class Checker:
             yield f"{len(wrong & siblings)} of the answer's {len(siblings)} siblings are offered, which come first"
         for option in sorted(wrong - siblings - self.pool) if self.pool else ():
             yield f"{option} is neither a sibling nor in the label pool"
+
+
+def likely_distractors(rows: Sequence[Entry], entries: InterPro) -> str:
+    """A table in which most questions pass over the answer's siblings is no standard table with a few faults."""
+    with_siblings = passing_over = 0
+    for row in (entry.row for entry in rows):
+        if siblings := entries.siblings(row.text("correct_ipr")):
+            offered = siblings.intersection(row.text(column) for column, _ in OPTION_COLUMNS)
+            with_siblings += 1
+            passing_over += len(offered) < min(DISTRACTORS, len(siblings))
+    return "balanced" if passing_over >= _ENOUGH_TO_TELL and passing_over > with_siblings / 2 else "standard"
 
 
 def verify(

@@ -55,13 +55,19 @@ _ASPECT_HEADING = re.compile(rf"\W*({'|'.join(ASPECTS.values())})", re.IGNORECAS
 _OTHER_SEPARATOR = re.compile(r"GO(?:\\?_|\\:|: |\uff1a)(?=\d{7}(?!\d))")
 _OTHER_CASE = re.compile(r"(?<![A-Za-z])[Gg]o:(?=\d{7}(?!\d))")
 
+# PANNZER writes the number alone, and spreadsheets drop its zeros.
+_GO_NUMBER = re.compile(r"(?:GO[:_ ]?)?([0-9]{1,7})", re.IGNORECASE)
+_PUBLISHED_EDITION = 2
+
 
 class GoTask(Task[GoTerms]):
-    name, title, answer_name, environment_name = "go", "GO term prediction", "GO term", "bioreasonpro"
+    name, title, answer_name = "go", "GO term prediction", "GO term"
+    published_name, published_reward = "bioreasonpro", "f1"
     layout = Layout(
         "sequence",
         ANSWER_COLUMNS,
         optional=tuple(HEADINGS),
+        lists_labels=True,
         aliases={
             "id": ID_ALIASES,
             "go_ids": ("gene_ontology_ids", "gene_ontology_go"),
@@ -72,7 +78,7 @@ class GoTask(Task[GoTerms]):
         },
     )
     metrics = (*CAFA_METRICS, _ONTOLOGY_F1, LIST_FMAX, *starmap(mean_metric, _AS_STORED.items()), _STRICT_F1)
-    rewards = ("f1", "ontology_f1", "strict_ontology_f1")
+    rewards = ("ontology_f1", "strict_ontology_f1", "f1")
     terminal_metrics = ("ontology_f1", "list_fmax", "fmax", "f1")
     takes, extra_columns = ("aspect", "context", "bioreason"), ("go_pred", "setting")
     groupings: ClassVar = {"setting": "setting"}
@@ -149,6 +155,9 @@ class GoTask(Task[GoTerms]):
         if stranger := next((name for name in scores if not GO_ID.fullmatch(name)), None):
             raise ValueError(f'"{excerpt(stranger)}" is no GO id')
         return "\n".join(f"{name} {score!r}" for name, score in scores.items() if score > 0)
+
+    def named_label(self, text: str) -> str | None:
+        return f"GO:{int(number[1]):07}" if (number := _GO_NUMBER.fullmatch(text)) else None
 
     def lookup(self, reference: "ReferenceSet") -> "Lookup":
         from protassay.tasks.go.lookup import GoLookup
@@ -344,6 +353,15 @@ class GoTask(Task[GoTerms]):
         for aspect, part in parts.items():
             part.aspect = aspect
         return parts
+
+    def as_published(self, reward: str) -> Self:
+        self.ontology = self.weighted.ontology  # Before the copy, so that it shares both.
+        twin = copy.copy(self)
+        twin._context = choose_context(self.options.fields or ["standard"], self.rows.columns)
+        if reward == self.published_reward:
+            # Later editions explain a rule on confidences, which this reward lacks.
+            twin.prompt_edition = _PUBLISHED_EDITION
+        return twin
 
     def served_spec(self, example_id: str) -> dict[str, str]:
         aspect = self.aspect or "all"
