@@ -15,8 +15,8 @@ from anyio.from_thread import start_blocking_portal
 import protassay
 from protassay.models.model import CallOptions
 from protassay.models.specs import make_client
-from tests.support.chat_server import ChatServer, completion, error, free_port, prompt_of
-from tests.support.tables import contents, go_row, protein, read_rows, write_rows
+from tests.support.chat_server import ChatServer, completion, error, free_port
+from tests.support.tables import contents, go_row, read_rows, write_rows
 
 KEY = "sk-test-0123456789abcdefghij"
 
@@ -278,14 +278,6 @@ def test_keep_alive_lines_do_not_extend_the_deadline(server, ask, out):
     server.respond = keep_alive(1000)
     assert counts(ask(timeout=0.3, retries=0)) == (0, 0, 0, 1)
     assert "no reply within 0.3 s" in read_rows(out / "replies.jsonl")[0]["error"]
-
-
-@pytest.mark.parametrize("cuts", [True, False])
-def test_a_silently_cut_prompt_is_noticed(server, tmp_path, out, cuts):
-    data = write_rows(tmp_path / "go.jsonl", [go_row("long", protein(0, 20_000), ["GO:0005524"])])
-    server.respond = lambda body, request: completion(prompt_tokens=2048 if cuts else len(prompt_of(body)) // 2)
-    summary = protassay.evaluate(data, out=out, models=["openai:m"], base_url=server.url)
-    assert any("probably cut" in note for note in summary.notes) == cuts
 
 
 HOPELESS = {

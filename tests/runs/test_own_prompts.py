@@ -146,13 +146,13 @@ class Batched:
         return [{"text": "C", "reasoning": "Hm.", "prompt_tokens": 10, "completion_tokens": 1}] * len(prompts)
 
 
-def test_a_python_model_is_asked_in_batches_and_reuse_is_said_aloud(questions, out, caplog):
+def test_a_python_model_is_asked_in_batches_and_again_only_with_fresh(questions, out):
     model = Batched()
     result = protassay.evaluate(questions, out=out, models=[model], batch_size=4).results["batched"]
     assert (model.sizes, result.tokens.prompt, result.metrics["accuracy"].value) == ([4, 2], 60, 1)
     assert "Hm." in (out / "replies.jsonl").read_text()
     protassay.evaluate(questions, out=out, models=[model])
-    assert (model.sizes, "reusing 6 saved replies" in caplog.text) == ([4, 2], True)
+    assert model.sizes == [4, 2]
     protassay.evaluate(questions, out=out, models=[model], fresh=True)
     assert model.sizes == [4, 2, 6]
 

@@ -20,7 +20,7 @@ from protassay.core.limits import MAX_REPLY_BYTES
 from protassay.core.version import __version__
 from protassay.models.address import Address
 from protassay.models.model import CallError, UnreachableError
-from protassay.models.responses import read_refusal
+from protassay.models.refusals import read_refusal
 
 CONNECT_TIMEOUT = 4.0
 # Less than the 5 s after which uvicorn, and so vLLM, closes an idle connection.

@@ -20,12 +20,14 @@ from protassay.models.model import (
     CallError,
     CallOptions,
     Completion,
+    Fingerprint,
     Outcome,
     RateLimitError,
     Settings,
     UnreachableError,
 )
-from protassay.models.responses import Refusal, read_completion
+from protassay.models.refusals import Refusal
+from protassay.models.responses import read_completion
 from protassay.models.throttle import Throttle
 
 _PATIENCE_FOR_A_LIST = 8.0
@@ -36,7 +38,8 @@ _GREETING = [{"role": "user", "content": "Hello"}]
 
 
 class EndpointClient:
-    is_remote, may_have_changed, batch_size = True, False, 1
+    is_remote, batch_size = True, 1
+    fingerprint: Fingerprint | None = None
 
     def __init__(self, model: str, options: CallOptions) -> None:
         self._model = model
@@ -129,7 +132,7 @@ class EndpointClient:
         adjustments = dict(self._adjustments)
         while True:
             try:
-                completion = read_completion(await self._post(fields, adjustments))
+                completion = read_completion(await self._post(fields, adjustments), fields)
                 break
             except Refusal as refusal:
                 if refusal.is_used_up_budget:

@@ -4,6 +4,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+# These say how the model's vocabulary works. All else in a generation config is its publisher's taste.
+_VOCABULARY_SETTINGS = (
+    *("bos_token_id", "pad_token_id", "decoder_start_token_id", "forced_bos_token_id"),
+    *("suppress_tokens", "begin_suppress_tokens"),
+)
+
+
+def drop_own_decoding(model: Any, tokenizer: Any) -> None:
+    """A checkpoint's penalties would make one command mean another thing for each model, and hinder copying ids."""
+    own = model.generation_config
+    # A chat model is often given a new end token in its tokenizer, while its config keeps the base model's.
+    ends = own.eos_token_id if isinstance(own.eos_token_id, list) else [own.eos_token_id]
+    ends = [end for end in dict.fromkeys([*ends, tokenizer.eos_token_id]) if end is not None]
+    kept = {name: getattr(own, name, None) for name in _VOCABULARY_SETTINGS}
+    model.generation_config = type(own)(**kept, eos_token_id=ends or None)
+
 
 @dataclass
 class Draft:

@@ -16,11 +16,14 @@ class Model(Protocol):
 
     If the object also has `complete_batch(prompts)`, that is called instead of `complete`, from one thread, with up to
     `batch_size` prompts. It returns a reply for each, in order.
+
+    Saved replies are used again only while the object's code, state and weights stay the same. If it has a
+    `fingerprint` attribute, a text that you change whenever the model changes, that alone decides.
     """
 
     @property
     def name(self) -> str:
-        """Names the result, and keys the saved replies. When the model changes, change it or pass `fresh=True`."""
+        """Names the result, and keys the saved replies."""
 
     def complete(self, prompt: str) -> str | Mapping[str, Any]:
         """Return the reply. Called from several threads unless `concurrency=1`.
@@ -117,6 +120,21 @@ class RateLimitError(CallError):
 Outcome = Completion | CallError
 
 
+class Fingerprint(Protocol):
+    """Tells a model from another that had its name. It is saved with each reply."""
+
+    is_exact: bool
+    """Whether a mismatch proves that the model is another."""
+
+    def current(self) -> str:
+        """Return the text to save. Call it once before the model is asked, since it may look at the model then."""
+
+    def matches(self, saved: str) -> bool: ...
+
+    def doubt(self) -> str:
+        """Say why a saved one did not match."""
+
+
 class Client(Protocol):
     name: str
     settings: Settings
@@ -124,8 +142,10 @@ class Client(Protocol):
     concurrency: int
     batch_size: int
     is_remote: bool
-    may_have_changed: bool
-    """Whether its weights are the user's own, and so can change while its name stays."""
+
+    @property
+    def fingerprint(self) -> Fingerprint | None:
+        """None for an endpoint, of which only the address and the name can be known."""
 
     def open(self) -> None:
         """Get ready for calls, or raise `ModelError`. Cheap enough to run for every model before any is asked."""

@@ -6,6 +6,7 @@ from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from protassay.core.errors import ModelError, excerpt
 from protassay.core.progress import notices
+from protassay.models.fingerprints import ObjectFingerprint
 from protassay.models.model import Call, CallError, CallOptions, Completion, Model, Outcome, Settings
 
 
@@ -18,12 +19,13 @@ class _Returned(BaseModel, extra="forbid"):
 
 
 class OwnModelClient:
-    is_remote, may_have_changed = False, True
+    is_remote = False
 
     def __init__(self, model: Model, options: CallOptions) -> None:
         self._model, self._options = model, options
         self._complete_batch = getattr(model, "complete_batch", None)
         self.name = model.name
+        self.fingerprint = ObjectFingerprint(model, self.name)
         self.settings: Settings = {"system": options.system} if options.system else {}
         self.concurrency, self.batch_size = (
             (1, options.batch_size) if self._complete_batch else (options.concurrency, 1)
@@ -39,9 +41,10 @@ class OwnModelClient:
     def complete(self, calls: Sequence[Call]) -> list[Outcome]:
         prompts = [self._options.as_one_text(call.prompt) for call in calls]
         try:
-            replies = self._complete_batch(prompts) if self._complete_batch else [self._model.complete(prompts[0])]
-            is_list = isinstance(replies, Iterable) and not isinstance(replies, str | Mapping)
-            replies = list(replies) if is_list else replies
+            with self.fingerprint.watching():
+                replies = self._complete_batch(prompts) if self._complete_batch else [self._model.complete(prompts[0])]
+                is_list = isinstance(replies, Iterable) and not isinstance(replies, str | Mapping)
+                replies = list(replies) if is_list else replies
         except ModelError:
             raise
         except Exception as error:
@@ -69,4 +72,4 @@ class OwnModelClient:
         raise ModelError(f"{self.name}: {method}() returned {found}; expected str, or a mapping of {fields}")
 
     def close(self) -> None:
-        pass
+        self.fingerprint.remember_own_changes()

@@ -11,6 +11,8 @@ from protassay.runs.journal import ToolUse
 from protassay.runs.run import Run
 from protassay.runs.search_tool import TOOL_NAME, Searches, SearchTool
 
+_NO_TOOLS = re.compile(r"HTTP .*\btool", re.IGNORECASE)
+
 
 class Agent:
     def __init__(self, run: Run, most_hits: int, most_calls: int) -> None:
@@ -29,7 +31,7 @@ class Agent:
         while True:
             [turn] = client.complete([call._replace(tools=self._offered, later_messages=tuple(messages))])
             if isinstance(turn, CallError):
-                if client.name not in self._has_answered and not turn.transient and re.search(r"(?i)\btool", str(turn)):
+                if client.name not in self._has_answered and not turn.transient and _NO_TOOLS.match(str(turn)):
                     raise ModelError(f"{client.name}: the server takes no tool calls, which --tools needs ({turn})")
                 return turn, searches.uses
             self._has_answered.add(client.name)

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from protassay.core.limits import MAX_REPLY_BYTES
 from protassay.core.progress import Advance, begin_stage, notices, unseen
-from protassay.core.text import counted, encodable
+from protassay.core.text import encodable
 from protassay.models.model import Call, CallError, Client, Outcome, Settings
 from protassay.runs.agent import Agent
 from protassay.runs.journal import Journal, Reply, sample_id
+from protassay.runs.reuse import drop_unusable, note_unchecked, record_model
 
 _FAILURES_IN_AN_OUTAGE = 24
 _BATCHES_SORTED_TOGETHER = 16
@@ -31,6 +32,8 @@ class Job:
     """Whether writing the prompts takes a search."""
     samples: int = 1
     agent: Agent | None = None
+    model: str = ""
+    """The result's name without its style."""
 
 
 class Draw(NamedTuple):
@@ -44,15 +47,10 @@ class Draw(NamedTuple):
 
 def ask_jobs(jobs: Sequence[Job], example_ids: Sequence[str], journal: Journal) -> None:
     """Journal a reply or a failure for each job, example and sample."""
-    waiting = []
     for job in jobs:
-        left = len(pending(job, example_ids, journal))
-        waiting += [job] * bool(left)
-        if job.client.may_have_changed and (reused := len(example_ids) * job.samples - left):
-            notices.warning(
-                "%s: reusing %s. If the model has changed since, ask again with --fresh (in Python, fresh=True).",
-                *(job.name, counted(reused, "saved reply", "saved replies")),
-            )
+        drop_unusable(job.client, [job.name], journal)
+        note_unchecked(job.client, job.name, journal)
+    waiting = [job for job in jobs if pending(job, example_ids, journal)]
     clients = list(dict.fromkeys(job.client for job in waiting))
     with ExitStack() as stack:
         for client in clients:
@@ -67,12 +65,21 @@ def ask_jobs(jobs: Sequence[Job], example_ids: Sequence[str], journal: Journal) 
         for client in clients:
             for job in waiting:
                 if job.client is client:
-                    ask_job(job, example_ids, journal)
+                    _ask_pending(job, example_ids, journal)
             client.close()
+    for job in jobs:
+        record_model(job.client, job.name, journal)
 
 
 def ask_job(job: Job, example_ids: Sequence[str], journal: Journal) -> None:
     """Ask an open client for what the journal lacks."""
+    drop_unusable(job.client, [job.name], journal)
+    note_unchecked(job.client, job.name, journal)
+    _ask_pending(job, example_ids, journal)
+    record_model(job.client, job.name, journal)
+
+
+def _ask_pending(job: Job, example_ids: Sequence[str], journal: Journal) -> None:
     if draws := pending(job, example_ids, journal):
         _Asker(job, journal, begin_stage(job.name, len(draws))).ask(draws)
 
@@ -94,6 +101,9 @@ class _Asker:
         self._tokens_in = self._tokens_out = self._failures_in_a_row = 0
         self._last_cause = ""
         self._stopped = False
+        self._fingerprint = job.client.fingerprint if journal.is_saved else None
+        if self._fingerprint:
+            self._fingerprint.current()
 
     def ask(self, draws: Sequence[Draw]) -> None:
         with ThreadPoolExecutor(self._client.concurrency) as pool:
@@ -166,4 +176,5 @@ class _Asker:
             completion_tokens=outcome.completion_tokens,
             adjustments=dict(outcome.adjustments),
             prompt=prompt,
+            fingerprint=self._fingerprint.current() if self._fingerprint else None,
         )

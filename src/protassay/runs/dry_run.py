@@ -1,31 +1,16 @@
 """`--dry-run`: what a run would send."""
 
-import re
 from collections.abc import Sequence
 
 from protassay.core.summary import DryRun
 from protassay.models.model import CallOptions
+from protassay.models.tokens import estimated_tokens
 from protassay.runs.asking import Job, pending
 from protassay.runs.folder import Manifest
 from protassay.runs.journal import Journal
 from protassay.runs.run import Run
 
-# About one token each: a word or a long word's part, two capitals of a sequence, two digits, or a mark.
-_TOKEN = re.compile(r"[A-Z]?[a-z]{1,8}|[A-Z]{1,2}|\d{1,2}|\S|\n")
-_LONG_SEQUENCE = re.compile(r"[A-Z]{20,}")
-# Tokenizers lack some pairs of residues, and take 1.7 for a token on average.
-_FURTHER_TOKENS_FOR_A_RESIDUE = 1 / 1.7 - 1 / 2
 _TOKENS_AROUND_A_MESSAGE = 8
-
-
-def estimated_tokens(text: str) -> int:
-    """Count with no tokenizer, since an endpoint's is not known.
-
-    >>> estimated_tokens("Describe this protein: MKTAYIAKQRQISFVKSHFSRQ")
-    17
-    """
-    residues = sum(map(len, _LONG_SEQUENCE.findall(text)))
-    return len(_TOKEN.findall(text)) + round(residues * _FURTHER_TOKENS_FOR_A_RESIDUE)
 
 
 def rehearse(

@@ -8,11 +8,13 @@ from itertools import chain, islice
 import polars as pl
 
 from protassay.core.background import in_background
+from protassay.core.errors import InputError
 from protassay.core.progress import notices
 from protassay.core.summary import Summary
 from protassay.formats.stored import write_stored
 from protassay.formats.table_output import write_frame
 from protassay.metrics.judged import JUDGE
+from protassay.models.in_process import DECODING, TransformersClient
 from protassay.models.model import CallOptions, Client
 from protassay.runs.asking import Job, ask_jobs
 from protassay.runs.baselines import Baselines, run_baselines
@@ -22,10 +24,13 @@ from protassay.runs.folder import Manifest, RunFolder, continued, refusal
 from protassay.runs.grading import Sampled
 from protassay.runs.journal import NOT_ASKED, Journal, Reply, Samples, commonest_failure, sample_id
 from protassay.runs.judging import Judge
-from protassay.runs.prompts import Prompting
+from protassay.runs.prompts import TOOLS, Prompting
 from protassay.runs.results import summarise
+from protassay.runs.reuse import drop_unusable, has_changed
 from protassay.runs.run import Run
 from protassay.tasks.task import AnyTask
+
+_STYLES = ("zero-shot", "few-shot", "rapm", TOOLS)
 
 
 def keep_wording(task: AnyTask, begun: Manifest, folder: RunFolder) -> None:
@@ -55,7 +60,8 @@ def plan_jobs(
         for name, client in clients.items():
             settings = {**({"model": client.name} if name != client.name else {}), **client.settings, **drawn}
             prompts = partial(getattr, way, "prompts")
-            jobs.append(Job(result_name(name, way.style), client, settings, prompts, way.retrieves, samples, way.agent))
+            result = result_name(name, way.style)
+            jobs.append(Job(result, client, settings, prompts, way.retrieves, samples, way.agent, model=name))
     return sorted(jobs, key=lambda job: job.is_slow)
 
 
@@ -92,6 +98,9 @@ def resumed(
     earlier = folder.earlier_run("eval") if folder else None
     journal = Journal(folder.replies if folder else None)
     journal.forget({job.name for job in jobs if fresh})
+    if folder and earlier:
+        _drop_replies_of_other_models(jobs, journal, folder, fresh=fresh)
+        manifest = _with_earlier_decoding(jobs, earlier, manifest, journal)
     saved = journal.answers()
     # A first try that got nowhere, such as one with a mistyped URL, binds nothing.
     if folder and earlier and (saved or folder.summary.exists()):
@@ -100,6 +109,32 @@ def resumed(
         if any(within.isdisjoint(_owners(reply.id)) for reply in saved):
             raise refusal(folder.path, f"limit was lowered from {earlier.limit or 'all'} to {manifest.limit}")
     return journal, manifest
+
+
+def _drop_replies_of_other_models(jobs: Sequence[Job], journal: Journal, folder: RunFolder, *, fresh: bool) -> None:
+    """Also those in a style that is not asked now, which would stand beside the new replies as the same model's."""
+    for model, client in {job.model: job.client for job in jobs}.items():
+        results = [result_name(model, style) for style in _STYLES]
+        # The checkpoint that gave them may be gone for good, so only the user can give them up.
+        if client.fingerprint and client.fingerprint.is_exact and not fresh and has_changed(client, results, journal):
+            raise InputError(
+                f"cannot resume {folder.path}: {model} is not the model that gave the saved replies, as "
+                f"{client.fingerprint.doubt()}; drop them with --fresh, or choose another --name or --out"
+            )
+        drop_unusable(client, results, journal)
+
+
+def _with_earlier_decoding(jobs: Sequence[Job], earlier: Manifest, manifest: Manifest, journal: Journal) -> Manifest:
+    """A run that began with its checkpoint's own penalties goes on with them."""
+    for job in jobs:
+        has_begun = job.name in earlier.models and journal.answers([job.name])
+        if isinstance(job.client, TransformersClient) and has_begun and DECODING not in earlier.models[job.name]:
+            job.client.keeps_own_decoding = True
+    models = {name: dict(settings) for name, settings in manifest.models.items()}
+    for job in jobs:
+        if isinstance(job.client, TransformersClient) and job.client.keeps_own_decoding:
+            del models[job.name][DECODING]
+    return manifest.model_copy(update={"models": models})
 
 
 def _owners(key: str) -> list[str]:

@@ -106,16 +106,6 @@ class Sampled:
             yield f"{name}: {failed:,} of {counted(len(replies), noun)} failed and score zero; most often: {cause}"
         for field, sent in sorted({item for reply in replies for item in reply.adjustments.items()}):
             yield f"{name}: the server refused {field}, so it was {sent if sent == 'omitted' else f'sent as {sent}'}."
-        if cut := sum(map(_was_prompt_cut, replies)):
-            yield (
-                f"{name}: for {cut:,} prompts the server counted too few tokens, so it probably cut them, "
-                "as Ollama does; raise its context length."
-            )
-
-
-def _was_prompt_cut(reply: Reply) -> bool:
-    # Tokenizers average four characters a token on prose, and fewer on sequences and ids.
-    return bool(reply.prompt and reply.prompt_tokens and len(reply.prompt) > max(4000, 6 * reply.prompt_tokens))
 
 
 def whole_texts(replies: Sequence[Reply]) -> list[str]:

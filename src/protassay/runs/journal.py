@@ -40,6 +40,8 @@ class Reply(BaseModel, frozen=True):
     completion_tokens: int | None = None
     adjustments: dict[str, str] = {}
     prompt: str | None = None
+    fingerprint: str | None = None
+    """Of the local or Python model that gave it."""
     tool_calls: list[ToolUse] | None = None
     """None if no tool was offered."""
     scores: Mapping[str, float] | None = Field(default=None, exclude=True)
@@ -79,7 +81,7 @@ class Journal:
 
     def __init__(self, path: Path | None) -> None:
         """With no path, the replies are only kept in memory."""
-        self._path = path
+        self._path, self.is_saved = path, path is not None
         self._lock = threading.Lock()
         self._replies: dict[tuple[str, str], Reply] = {}
         self._is_untidy = bool(path and not path.exists())
@@ -116,8 +118,13 @@ class Journal:
     def get(self, model: str, example_id: str) -> Reply | None:
         return self._replies.get((model, example_id))
 
-    def answers(self) -> list[Reply]:
-        return [reply for reply in self._replies.values() if reply.reply is not None]
+    def answers(self, models: Collection[str] | None = None) -> list[Reply]:
+        replies = (reply for reply in self._replies.values() if models is None or reply.model in models)
+        return [reply for reply in replies if reply.reply is not None]
+
+    def amend(self, reply: Reply) -> None:
+        """Replace a saved reply. The file follows at the next `tidy`."""
+        self._remember(reply)
 
     def forget(self, models: Collection[str]) -> None:
         """The file follows at the next `tidy`."""

@@ -24,7 +24,7 @@ class Judge:
             takers = " and ".join(name for name, other in TASKS.items() if other.rubric)
             raise InputError(f"--judge is for the {takers} task; the {task.name} task's answers are checked exactly")
         self._client, self._task, self._rubric = client, task, task.rubric
-        self._name, self._is_fresh = f"judge {client.name}", fresh and client.may_have_changed
+        self._name, self._is_fresh = f"judge {client.name}", fresh and not client.is_remote
         self.setting = f"model:{client.name}|rubric:{self._rubric.edition}"
 
     def check(self) -> None:
