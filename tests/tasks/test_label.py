@@ -41,7 +41,7 @@ def scored(labels, replies, column="label"):
     ],
 )
 def test_ec_numbers_are_found_in_prose(reply, expected):
-    assert Classes(["1.1.1.1"]).read(reply) == expected
+    assert list(Classes(["1.1.1.1"]).read(reply)) == expected
 
 
 @pytest.mark.parametrize(
@@ -71,12 +71,12 @@ def test_ec_numbers_are_found_in_prose(reply, expected):
     ],
 )
 def test_class_names_are_found_in_prose(reply, expected):
-    assert PLACES.read(reply) == expected
+    assert list(PLACES.read(reply)) == expected
 
 
 def test_entries_and_class_numbers_are_found_in_prose():
-    assert Classes(["IPR000001"]).read("A kringle, ipr000001, or IPR:000002 (0.3)") == ["IPR000001", "IPR000002"]
-    assert Classes(["0", "1", "10"]).read("It has 21 residues, so class 10 (0.1).") == ["10"]
+    assert list(Classes(["IPR000001"]).read("A kringle, ipr000001, or IPR:000002 (0.3)")) == ["IPR000001", "IPR000002"]
+    assert list(Classes(["0", "1", "10"]).read("It has 21 residues, so class 10 (0.1).")) == ["10"]
 
 
 @given(st.lists(st.sampled_from(["[ANSWER]", "nucleus", "1.", "-", ": ", "\n", "(", "İ", "\ud83d", "EC ", ";", "\0"])))
@@ -111,7 +111,7 @@ def test_with_several_labels_the_metrics_equal_scikit_learn_s():
 def test_ec_recall_follows_the_levels_and_a_long_list_loses_on_f1():
     found = scored(["1.2.3.4; 2.7.11.1"], ["1.2.9.9 or 2.7.11.1"], "EC number")
     assert [found[f"ec_recall{level}"] for level in (1, 2, 3, 4)] == [1, 1, 0.5, 0.5]
-    found = scored(["1.1.1.7"], [", ".join(f"1.1.1.{number}" for number in range(1, 101))], "EC number")
+    found = scored(["1.1.1.507"], [", ".join(f"1.1.1.{number}" for number in range(501, 601))], "EC number")
     assert (found["ec_recall4"], found["accuracy"], found["label_f1"]) == (1, 0, pytest.approx(2 / 101))
 
 

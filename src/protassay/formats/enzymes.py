@@ -1,7 +1,7 @@
 """Enzyme Commission (EC) numbers, in cells and in prose."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from protassay.core.errors import excerpt
 from protassay.formats.lists import item_texts, read_collection
@@ -22,6 +22,12 @@ _PREFIX = re.compile(r"^EC[ :_-]*", re.IGNORECASE)
 _ITEM = re.compile(r"(?:EC[ :_-]*)?[^\s;,|\[\]]+", re.IGNORECASE)
 _NONE = re.compile(r"\W*(?:none|null|nan|na|n/a)?\W*", re.IGNORECASE)
 _NAMED_IN_UNIPROT = re.compile(rf"\bEC[ =]({_WHOLE.pattern})")
+_EXTENT = re.compile(rf"(?:EC[ :]{{0,2}})?\d+(?:\.(?:[nNBM]?\d+|{_UNKNOWN})){{0,3}}")
+_DOTTED = re.compile(r"\d+(?:\.[\w-]+){2,}")
+# CATH's architectures go in tens and fives. Where EC has the same subclass, it has few numbers at the third level.
+_IN_EC_RANGE = re.compile(
+    r"[1-7]\.(?:(?:10|15|20)\.(?:[1-49]|9[89]|-)|(?!10|15|20)(?:1?\d|2[1-4]|9[7-9]|-)\.(?:[1-3]?\d|9[89]|-))\."
+)
 
 
 def _canonical(number: str) -> str:
@@ -52,6 +58,34 @@ def find_ec_numbers(text: str) -> Iterator[tuple[int, str]]:
     short = [(match.start(), _canonical(match[1])) for match in _SHORT_IN_PROSE.finditer(text)]
     deepest = min((number.count("-") for _, number in short), default=0)
     yield from (found for found in short if found[1].count("-") == deepest)
+
+
+def end_of_ec_number(text: str, start: int) -> int:
+    """Return where a number ends that `find_ec_numbers` found."""
+    return number.end() if (number := _EXTENT.match(text, start)) else start
+
+
+def are_ec_numbers(words: Iterable[str]) -> bool:
+    """Say whether the dotted numbers among these words are mostly EC numbers, as CATH's and ECOD's are not.
+
+    >>> are_ec_numbers(["1.10.3.2", "3.4.21"]), are_ec_numbers(["1.10.10.10", "3.40.50.300"])
+    (True, False)
+    """
+    votes = []
+    for word in words:
+        if (number := as_ec_number(word)) or _DOTTED.fullmatch(word):
+            votes.append(bool(number and (_PREFIX.match(word) or _IN_EC_RANGE.match(number))))
+    return 2 * sum(votes) >= len(votes) > 0
+
+
+def ec_parents(number: str) -> set[str]:
+    """Return the classes that hold a number.
+
+    >>> sorted(ec_parents("3.4.21.-"))
+    ['3.-.-.-', '3.4.-.-']
+    """
+    levels = number.split(".")
+    return {_canonical(".".join(levels[:depth])) for depth in range(1, LEVELS)} - {number}
 
 
 def read_ec_numbers(row: Row, column: str) -> list[str]:

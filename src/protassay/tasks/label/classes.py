@@ -10,11 +10,14 @@ from ahocorasick_rs import AhoCorasick
 
 from protassay.core.replies import marked_answers
 from protassay.core.text import encodable
-from protassay.formats.enzymes import find_ec_numbers
+from protassay.formats.enzymes import are_ec_numbers, end_of_ec_number, find_ec_numbers
+from protassay.tasks.confidence import Confidences, confidences_in
 from protassay.tasks.label.cells import is_ec, is_entry
+from protassay.tasks.label.lists import listed_classes
 
 _ENTRY = re.compile(r"(?<![a-z])IPR[ :_-]?(\d{6})(?!\d)", re.IGNORECASE)
-_JOINER = re.compile(r"(?<=[^\W\d_])[-_.\u2010-\u2015](?=[^\W\d_])|(?<=[^\W_])_(?=[^\W_])|[^\S\n]+")
+_JOINER = re.compile(r"(?<=[^\W\d_])[-_.\u2010-\u2015](?=[^\W\d_])|(?<=[^\W_])_(?=[^\W_])|[^\S\n]")
+_SPACES = re.compile(r"[^\S\n]+")
 _LIST_MARK = re.compile(r"^ ?(?:[-*\u2022]|\d{1,3}[.)]) (?=\S)", re.MULTILINE)
 _SCORE = re.compile(
     r"\b(?:confidence|score|probability)\b[\"'*:= ]{0,6}(?:of |is )?\d[\d./]{0,20}%?|\b\d{1,3}(?:\.\d{1,30})? ?%"
@@ -38,30 +41,35 @@ _LONGEST_NAME = 200
 
 
 def class_key(name: str) -> str:
-    """Return the form in which names are compared.
+    """Return the form in which a reply's words are compared with names. It is as long as the name.
 
-    >>> class_key("Cell.membrane") == class_key("cell  membrane")
+    >>> class_key("Cell.membrane") == class_key("cell membrane")
     True
     """
-    return _JOINER.sub(" ", name.lower())
+    return _JOINER.sub(" ", name.replace("\u0130", "i").lower())
 
 
 class Classes:
-    def __init__(self, labels: Iterable[str]) -> None:
-        """Of several spellings of a name, the first counts."""
-        spelled: dict[str, str] = {}
-        for label in labels:
-            spelled.setdefault(class_key(label), label)
-        self._spelled, self.all = (
-            spelled,
-            sorted(spelled.values(), key=lambda name: (len(name) * name.isdecimal(), name)),
-        )
-        self.has_ec, self.has_entries = any(map(is_ec, self.all)), any(map(is_entry, self.all))
-        self.names = [label for label in self.all if not (is_ec(label) or is_entry(label))]
+    """Each distinct name is a class. A reply may spell it loosely, as long as no other class could be meant."""
+
+    def __init__(self, labels: Iterable[str], *, has_enzymes: bool | None = None) -> None:
+        self.all = sorted(set(labels), key=lambda name: (len(name) * name.isdecimal(), name))
+        self._exact = frozenset(self.all)
+        self._spellings: dict[str, list[str]] = {}
+        for label in self.all:
+            self._spellings.setdefault(class_key(label), []).append(label)
+        has_enzymes = are_ec_numbers(self.all) if has_enzymes is None else has_enzymes
+        self.has_ec, self.has_entries = has_enzymes and any(map(is_ec, self.all)), any(map(is_entry, self.all))
+        self.names = [label for label in self.all if not ((self.has_ec and is_ec(label)) or is_entry(label))]
 
     @property
     def only_ec(self) -> bool:
         return self.has_ec and not (self.names or self.has_entries)
+
+    @property
+    def lookalikes(self) -> list[list[str]]:
+        """The classes that differ only in case or in what joins their words."""
+        return [names for names in self._spellings.values() if len(names) > 1]
 
     @property
     def signature(self) -> str:
@@ -69,50 +77,74 @@ class Classes:
         return "+".join(["ec"] * self.has_ec + ["interpro"] * self.has_entries + [names] * bool(self.names))
 
     def __contains__(self, label: str) -> bool:
-        return class_key(label) in self._spelled
+        return self.spelling(label) in self._exact
 
     def spelling(self, label: str) -> str:
-        return self._spelled.get(class_key(label), label)
+        """Return the class that is meant, or else the label as it is."""
+        if label in self._exact:
+            return label
+        spellings = self._spellings.get(class_key(label), ())
+        return spellings[0] if len(spellings) == 1 else label
 
-    def read(self, text: str) -> list[str]:
+    def read(self, text: str) -> Confidences:
         """Return the labels of a reply's most clearly marked part that has any, in their order.
 
         >>> Classes(["Nucleus", "Cell membrane"]).read("Not nuclear. Answer: cell-membrane (0.9), vacuole")
-        ['Cell membrane', 'vacuole']
+        {'Cell membrane': 0.9, 'vacuole': None}
         """
-        for part in marked_answers(_EXPLANATION.sub("", encodable(text))):
+        if listed := listed_classes(text := encodable(text), self._exact):
+            return listed
+        for part in marked_answers(_EXPLANATION.sub("", text)):
+            found = listed_classes(part, self._exact) or self._in_prose(part)
             # The prompt's own example holds an X.
-            if (labels := self._labels_in(part)) and (labels != ["x"] or "x" in self):
-                return labels
-        return []
+            if found and (list(found) != ["x"] or "x" in self):
+                return found
+        return {}
 
-    def _labels_in(self, text: str) -> list[str]:
-        found: list[tuple[int, str]] = []
-        if self.names:
-            text = _SCORE.sub("", _LIST_MARK.sub("", class_key(text)))
+    def _in_prose(self, text: str) -> Confidences:
+        # Tabs may set a table's columns apart, and any other space is as good as one.
+        text = _SPACES.sub(lambda spaces: "\t" if "\t" in spaces[0] else " ", text)
+        found: list[tuple[int, int, str]] = []
         if self.has_ec:
-            found += find_ec_numbers(text.upper() if self.names else text)
+            found += ((start, end_of_ec_number(text, start), number) for start, number in find_ec_numbers(text))
         if self.has_entries:
-            found += ((match.start(), f"IPR{match[1]}") for match in _ENTRY.finditer(text))
+            found += ((*match.span(), f"IPR{match[1]}") for match in _ENTRY.finditer(text))
         if self.names:
-            spans = list(self._named(text))
+            plain = class_key(text)
+            marks = [match.span() for pattern in (_LIST_MARK, _SCORE) for match in pattern.finditer(plain)]
+            spans = list(self._named(plain, marks))
             # Beside ids, other words are their names.
-            found += () if found else _strangers(text, spans)
-            found += ((start, self._spelled[text[start:stop]]) for start, stop in spans)
-        return list(dict.fromkeys(label for _, label in sorted(found)))
+            if not found:
+                found += ((at, at + len(item), item) for at, item in _strangers(_blanked(plain, marks), spans))
+            found += ((start, stop, self.spelling(text[start:stop])) for start, stop in spans)
+        return confidences_in(text, sorted(found)) if found else {}
 
     @cached_property
     def _matcher(self) -> AhoCorasick:
         return AhoCorasick(list(map(class_key, self.names)))
 
-    def _named(self, text: str) -> Iterator[tuple[int, int]]:
-        """Yield where whole names stand; where they overlap, the leftmost and longest wins."""
+    def _named(self, text: str, marks: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+        """Yield where whole names stand; where they overlap, the leftmost and longest wins.
+
+        `marks` are the places of scores and of a list's numbers, a part of which is no name.
+        """
+        mark_at = {place: (start, stop) for start, stop in marks for place in range(start, stop)}
         matches, end = self._matcher.find_matches_as_indexes(text, overlapping=True), 0
         for _, start, stop in sorted(matches, key=lambda match: (match[1], -match[2])):
             before = (_BEGAN_BEFORE.match(text, at) for at in (start - 1, start - 2) if at >= 0)
             is_part = _GOES_ON.match(text, stop) or any(match and match.end() == start for match in before)
-            if start >= end and not is_part and not (stop == start + 1 and _AS_A_WORD.match(text, start)):
+            mark = mark_at.get(start)
+            is_in_mark = mark and stop <= mark[1] and (start, stop) != mark
+            is_a_word = stop == start + 1 and _AS_A_WORD.match(text, start)
+            if start >= end and not (is_part or is_in_mark or is_a_word):
                 yield start, (end := stop)
+
+
+def _blanked(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    letters = list(text)
+    for start, stop in spans:
+        letters[start:stop] = "\t" * (stop - start)
+    return "".join(letters)
 
 
 def _strangers(text: str, known: list[tuple[int, int]]) -> Iterator[tuple[int, str]]:

@@ -1,24 +1,31 @@
 """Reading, asking and grading labels."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from protassay.core.errors import InputError, excerpt
+from protassay.core.errors import InputError, listing
 from protassay.core.example import Example, Question
+from protassay.core.limits import MIN_CONFIDENCE
 from protassay.core.replies import outside_reasoning, why_no_answer
-from protassay.formats.enzymes import LEVELS, shared_levels
+from protassay.formats.cache import local_copy
+from protassay.formats.enzyme_transfers import Transfers, bundled_transfers, read_transfers
 from protassay.formats.records import Record
-from protassay.formats.rows import Row
+from protassay.formats.rows import Row, Table
 from protassay.metrics.classification import CLASS_METRICS, class_columns
 from protassay.metrics.metric import Floats, mean_metric
 from protassay.metrics.overlap import set_overlap
+from protassay.tasks.confidence import named_labels
 from protassay.tasks.label.building import LabelRows
-from protassay.tasks.label.cells import LABEL_COLUMNS, as_labels, is_ec, is_entry, split_at_commas, stated_labels
+from protassay.tasks.label.cells import LABEL_COLUMNS, MAYBE_MISSING, LabelSyntax, is_entry, split_items
 from protassay.tasks.label.classes import Classes
+from protassay.tasks.label.enzymes import EC_RECALLS, as_in_truth, claims, ec_recalls, most_specific
+from protassay.tasks.label.misfits import why_no_classes
+from protassay.tasks.label.sentences import BUNDLED_LIST, label_sentences
+from protassay.tasks.label.stated import StatedLabels
 from protassay.tasks.task import ID_ALIASES, SEQUENCE_ALIASES, Grade, Layout, Task, TaskOptions, TaskRows, commonest
 
 if TYPE_CHECKING:
@@ -29,11 +36,10 @@ if TYPE_CHECKING:
 Labelled = tuple[str, ...]
 """A protein's distinct labels, as the table orders them."""
 
-_EC_RECALLS = tuple(f"ec_recall{level}" for level in range(1, LEVELS + 1))
 _MOST_LISTED = 50
 # Listing the EC numbers or entries of a small sample would give its answers away.
 _LEAST_ROWS_A_LISTED_ID = 5
-_LIKELY = 0.5
+_NONE = "none"
 
 
 class LabelTask(Task[Labelled]):
@@ -44,6 +50,7 @@ class LabelTask(Task[Labelled]):
         LABEL_COLUMNS,
         aliases={"id": (*ID_ALIASES, "uid"), "sequence": SEQUENCE_ALIASES},
         telling=("interpro_label", "ec_all", "ec1", "ec2", "ec3", "label_id", "label_name"),
+        lists_labels=True,
     )
     metrics = (
         mean_metric("label_f1", "The F1 of the named labels against the true ones, averaged over examples."),
@@ -51,61 +58,62 @@ class LabelTask(Task[Labelled]):
         *CLASS_METRICS,
         *(
             mean_metric(name, f"The share of true EC numbers that some named number matches to level {level}.")
-            for level, name in enumerate(_EC_RECALLS, 1)
+            for level, name in enumerate(EC_RECALLS, 1)
         ),
     )
     # The reward named accuracy reads a letter.
-    rewards: Sequence[str] = ("label_f1", *_EC_RECALLS)
+    rewards: Sequence[str] = ("label_f1", *EC_RECALLS)
     terminal_metrics = ("accuracy", "macro_f1", "ec_recall4")
 
     def __init__(self, options: TaskOptions | None = None, rows: TaskRows | None = None) -> None:
         super().__init__(options, rows)
         # All rows of the data set, so that a reply is read alike on any part of it.
-        self._stated: list[Sequence[str]] = list(filter(None, map(stated_labels, self.rows.all)))
-        if self._stated and not self.classes.has_ec:
+        self._stated = StatedLabels(self.rows.all)
+        if self.rows.all and not self.classes.has_ec:
             self.rewards = self.rewards[:1]
+        if self.options.enzymes:
+            # Now, so that a mistake in the file shows before any model is asked.
+            self.transfers = read_transfers(local_copy(self.options.enzymes))
 
-    @cached_property
-    def _lone_names(self) -> set[str]:
-        return {label.lower() for labels in self._stated for label in labels}
+    @classmethod
+    def fits(cls, table: Table) -> bool:
+        return super().fits(table) and not cls.misfit(table)
 
-    def _separated(self, labels: Iterable[str]) -> Iterable[str]:
-        if not self.rows.all:
-            return labels
-        return (part for label in labels for part in split_at_commas(label, self._lone_names))
+    @classmethod
+    def misfit(cls, table: Table) -> str | None:
+        return why_no_classes(table)
 
     @cached_property
     def classes(self) -> Classes:
-        uses = Counter(self._separated(chain(*self._stated)))
-        return Classes(sorted(uses, key=lambda label: (-uses[label], label)))
+        return self._stated.classes
 
     @cached_property
+    def transfers(self) -> Transfers:
+        return bundled_transfers()
+
+    @property
     def has_one_label(self) -> bool:
-        return bool(self._stated) and all(len(set(self._separated(labels))) == 1 for labels in self._stated)
-
-    @cached_property
-    def _is_mostly_ec(self) -> bool:
-        return 2 * sum(is_ec(labels[0]) for labels in self._stated) > len(self._stated)
+        return self._stated.has_one_label
 
     def read_answer(self, row: Row) -> Labelled | None:
-        labels = stated_labels(row)
-        for label in labels if self.classes.names and self._is_mostly_ec else ():
-            if label[0].isdecimal() and not is_ec(label):
-                raise row.error(f'the label "{excerpt(label)}" is no EC number, as the others are')
-        return tuple(dict.fromkeys(map(self.classes.spelling, self._separated(labels)))) or None
+        return tuple(dict.fromkeys(map(self.classes.spelling, self._stated.of(row)))) or None
 
     def read_entries(self, row: Row) -> dict[str, str]:
-        return dict.fromkeys(filter(is_entry, stated_labels(row)), "")
+        return dict.fromkeys(filter(is_entry, self._stated.of(row)), "")
 
     def read_enzymes(self, row: Row) -> Iterable[str]:
-        return filter(is_ec, stated_labels(row))
+        return self._stated.enzymes_of(row)
 
     def stored_answers(self, record: Record) -> Iterable[Labelled]:
         labels = (*sorted(record.ec) * self.classes.has_ec, *sorted(record.interpro) * self.classes.has_entries)
         return [labels] if labels else []
 
     def label_parts(self, answer: Labelled) -> frozenset[str]:
-        return frozenset(answer)
+        return frozenset(self._graded(answer, self.classes))
+
+    def _graded(self, answer: Labelled, classes: Classes) -> list[str]:
+        labels = list(dict.fromkeys(map(classes.spelling, answer)))
+        return most_specific(labels, self.transfers) if classes.has_ec else labels
 
     def answer_cells(self, answer: Labelled) -> dict[str, Any]:
         return {"label": answer[0] if self.has_one_label else list(answer)}
@@ -123,7 +131,7 @@ class LabelTask(Task[Labelled]):
             asked, kind = f"Which InterPro entry does this {subject} belong to?", "InterPro accession"
         else:
             asked, kind = f"Which class does this {subject} belong to?", "class"
-        is_closed = classes.names or len(self._stated) >= _LEAST_ROWS_A_LISTED_ID * len(classes.all)
+        is_closed = classes.names or len(self._stated.rows) >= _LEAST_ROWS_A_LISTED_ID * len(classes.all)
         if 1 < len(classes.all) <= _MOST_LISTED and is_closed:
             asked += f" Choose from: {'; '.join(classes.all)}"
         given = (
@@ -136,10 +144,21 @@ class LabelTask(Task[Labelled]):
     def template_fields(self, question: Question) -> Mapping[str, Any]:
         return {"classes": self.classes.all}
 
+    def named_label(self, text: str) -> str | None:
+        items = split_items([text])
+        if len(items) != 1:
+            return None
+        if items[0] in self.classes:
+            return self.classes.spelling(items[0])
+        ids = self._stated.syntax.ids_in(items[0])
+        return ids[0] if len(ids) == 1 else None
+
     def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
-        """Name the labels that are likelier than not, or else the likeliest."""
-        ranked = sorted((name for name in scores if scores[name] > 0), key=lambda name: (-scores[name], name))
-        return "; ".join([name for name in ranked if scores[name] >= _LIKELY] or ranked[:1])
+        """Only the named labels are written, since a classifier may score thousands."""
+        if named := named_labels(scores):
+            return "; ".join(named)
+        best = max(scores, key=scores.__getitem__, default=None)
+        return "" if best is None else f"{best} ({scores[best]!r})"
 
     def lookup(self, reference: "ReferenceSet") -> "Lookup":
         from protassay.tasks.label.lookup import LabelLookup
@@ -151,64 +170,85 @@ class LabelTask(Task[Labelled]):
 
     def example_of(self, truth: Any) -> Example[Labelled]:
         """The references are all that is known of the classes."""
-        self._stated.append(labels := _true_labels(truth))
+        self._stated.add(labels := _true_labels(truth, Classes(())))
         return super().example_of(labels)
 
     def grade(self, reply: str, truth: Any) -> Grade:
-        stated = _true_labels(truth)
+        stated = _true_labels(truth, self.classes)
         classes = self.classes if self.classes.all else _classes_of(stated)
-        true, named = set(map(classes.spelling, stated)), classes.read(outside_reasoning(reply))
-        counts = {"label_f1": set_overlap(set(named), true).f1, "accuracy": float(bool(named) and named[0] in true)}
-        numbers = list(filter(is_ec, named))
-        levels = [max((shared_levels(label, each) for each in numbers), default=0) * is_ec(label) for label in true]
-        counts |= {name: sum(at >= level for at in levels) / len(levels) for level, name in enumerate(_EC_RECALLS, 1)}
-        if not named:
+        true, confidences = self._graded(stated, classes), classes.read(outside_reasoning(reply))
+        named = counted = shown = named_labels(confidences)
+        remarks = {"unsure_replies": int(bool(confidences) and not named)}
+        recalls = dict.fromkeys(EC_RECALLS, 0.0)
+        if classes.has_ec:
+            remarks["transferred_numbers"] = sum(label in self.transfers.successors for label in named)
+            recalls = ec_recalls(as_in_truth(named, true, self.transfers), true)
+            counted, shown = claims(named, true, self.transfers), most_specific(named, self.transfers)
+        is_first_true = bool(counted) and counted[0] in true
+        counts = {"label_f1": set_overlap(set(counted), set(true)).f1, "accuracy": float(is_first_true), **recalls}
+        if not confidences:
             return Grade(None, counts, unparsed_reason=why_no_answer(reply, "the answer names no label"))
-        return Grade("; ".join(named), counts, dict.fromkeys(named).keys())
+        return Grade("; ".join(shown) or _NONE, counts, dict.fromkeys(counted).keys(), remarks=remarks)
 
     def grade_example(self, example: Example[Labelled], replies: Sequence[str]) -> Grade:
         grade = super().grade_example(example, replies)
-        return replace(grade, remarks={"unknown_labels": sum(label not in self.classes for label in grade.parts)})
+        unknown = sum(label not in self._known_labels for label in grade.parts)
+        return replace(grade, remarks={**grade.remarks, "unknown_labels": unknown})
+
+    @cached_property
+    def _known_labels(self) -> Set[str]:
+        labels = self.classes.all
+        return {*labels, *map(self.transfers.current, labels)} if self.classes.has_ec else set(labels)
 
     def majority(self, grades: Sequence[Grade]) -> float | None:
         return commonest(grades).counts["label_f1"] if self.has_one_label else None
 
     def pooled_columns(self, answers: Sequence[Labelled], grades: Sequence[Grade]) -> dict[str, Floats]:
-        spelled = [list(dict.fromkeys(map(self.classes.spelling, answer))) for answer in answers]
-        return class_columns(spelled, [list(grade.parts) for grade in grades])
+        true = [self._graded(answer, self.classes) for answer in answers]
+        return class_columns(true, [list(grade.parts) for grade in grades])
 
     def metric_settings(self) -> dict[str, str]:
-        names = (metric.name for metric in self.metrics if self.classes.has_ec or metric.name not in _EC_RECALLS)
-        return dict.fromkeys(names, f"labels:final-answer|classes:{self.classes.signature}")
+        names = (metric.name for metric in self.metrics if self.classes.has_ec or metric.name not in EC_RECALLS)
+        how = f"labels:final-answer|named-from:{MIN_CONFIDENCE}|classes:{self.classes.signature}"
+        return dict.fromkeys(names, f"{how}|transfers:{self.transfers.digest}" if self.classes.has_ec else how)
 
     def grader_state(self) -> dict[str, Any]:
-        return {"classes": self.classes.all}
+        transfers = self.transfers.successors if self.classes.has_ec else None
+        return {"classes": self.classes.all, "has_enzymes": self.classes.has_ec, "transfers": transfers}
 
     def restore_grader(self, state: Mapping[str, Any]) -> None:
-        self.classes = Classes(state.get("classes") or ())
+        self.classes = Classes(state.get("classes") or (), has_enzymes=state.get("has_enzymes"))
+        if state.get("transfers") is not None:
+            self.transfers = Transfers(state["transfers"])
 
     def details(self, answers: Sequence[Labelled]) -> dict[str, str | int | float]:
-        details: dict[str, str | int | float] = {"classes": len(set(chain(*answers)))}
-        if trained := set(chain.from_iterable(filter(None, map(self.read_answer, self.rows.training)))):
-            details["unseen_labels"] = sum(trained.isdisjoint(answer) for answer in answers)
+        true = list(map(self.label_parts, answers))
+        details: dict[str, str | int | float] = {"classes": len(set(chain(*true)))}
+        training = filter(None, map(self.read_answer, self.rows.training))
+        if trained := set(chain.from_iterable(map(self.label_parts, training))):
+            details["unseen_labels"] = sum(trained.isdisjoint(labels) for labels in true)
+        if self.classes.has_ec:
+            details["transferred_numbers"] = sum(label in self.transfers.successors for label in chain(*answers))
+            details["enzymes"] = Path(self.options.enzymes).name if self.options.enzymes else BUNDLED_LIST
+        if lookalikes := self.classes.lookalikes:
+            details["lookalike_classes"] = listing(" and ".join(names) for names in lookalikes)
+        if marks := MAYBE_MISSING.intersection(self.classes.all):
+            details["classes_like_missing"] = listing(sorted(marks))
         return details
 
     @classmethod
     def sentences(cls, summary: "Summary") -> Iterable[str]:
-        sentence = f"Labels among the right answers: {summary.details['classes']:,}."
-        if unseen := summary.details.get("unseen_labels"):
-            sentence += f" Examples with no label that a training row has, so that no lookup can be right: {unseen:,}."
-        yield sentence
-        for name, result in summary.models.items():
-            if unknown := result.details.get("unknown_labels"):
-                yield f"Labels that {name} gave and no row of the data has: {unknown:,}."
+        return label_sentences(summary)
 
 
 _classes_of = lru_cache(maxsize=1024)(Classes)
 
 
-def _true_labels(truth: Any) -> Labelled:
+def _true_labels(truth: Any, classes: Classes) -> Labelled:
     texts = truth if isinstance(truth, Iterable) and not isinstance(truth, str) else [truth]
-    if not (labels := tuple(dict.fromkeys(as_labels(str(text) for text in texts if text is not None)))):
+    items = split_items(str(text) for text in texts if text is not None)
+    if not all(item in classes for item in items):
+        items = LabelSyntax(items, has_enzymes=classes.has_ec).labels(items)
+    if not items:
         raise InputError("a reference holds no label; expected a label, or a list of labels")
-    return labels
+    return tuple(dict.fromkeys(items))
