@@ -8,6 +8,7 @@ from protassay import InputError
 from protassay.formats.enzyme_transfers import bundled_transfers, is_enzyme_file, read_transfers
 from protassay.rewards import reward
 from tests.support.commands import run
+from tests.support.mirror import mirror
 from tests.support.tables import load, mutated, protein, write_rows
 
 ENZYME_DAT = """\
@@ -111,12 +112,11 @@ def test_a_given_list_takes_the_place_of_the_bundled_one(enzyme_dat):
     assert len({each.models.popitem()[1].metrics["label_f1"].signature for each in (given, bundled)}) == 2
 
 
-def test_the_list_is_downloaded_by_name(tmp_path, monkeypatch):
-    (folder := tmp_path / "mirror/ftp.expasy.org/databases/enzyme").mkdir(parents=True)
-    (folder / "enzyme.dat").write_text(ENZYME_DAT)
-    (folder / "enzclass.txt").write_text("1. -. -.-  Oxidoreductases.\n")
-    monkeypatch.setenv("PROTASSAY_MIRROR", (tmp_path / "mirror").as_uri())
-    assert protassay.grade("label", ["1.1.1.901"], ["1.1.1.1"], enzymes="enzyme@current")["label_f1"] == 1
+def test_the_list_is_downloaded_by_name(monkeypatch):
+    with mirror(monkeypatch) as server:
+        for name, text in (("enzyme.dat", ENZYME_DAT), ("enzclass.txt", "1. -. -.-  Oxidoreductases.\n")):
+            server.files[f"ftp.expasy.org/databases/enzyme/{name}"] = text.encode()
+        assert protassay.grade("label", ["1.1.1.901"], ["1.1.1.1"], enzymes="enzyme@current")["label_f1"] == 1
 
 
 def test_an_exported_grader_carries_the_list(tmp_path, enzyme_dat):

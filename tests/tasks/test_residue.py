@@ -113,7 +113,7 @@ def test_labels_as_people_save_them(tmp_path, label):
     [
         ([0, 1, 1], "label has 3 values and the sequence 4 residues"),
         ([0, 1, 2, 0], 'label holds "2" at position 3'),
-        ([0, 1, None, 0, 1], 'label holds "none" at position 3'),
+        ([0, 1, "yes", 0, 1], 'label holds "yes" at position 3'),
         ("[0 1 ... 0]", "label was cut short"),
     ],
 )

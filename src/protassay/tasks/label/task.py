@@ -76,6 +76,10 @@ class LabelTask(Task[Labelled]):
             self.transfers = read_transfers(local_copy(self.options.enzymes))
 
     @classmethod
+    def answer_columns(cls, table: Table) -> Sequence[str]:
+        return super().answer_columns(table)[:1]
+
+    @classmethod
     def fits(cls, table: Table) -> bool:
         return super().fits(table) and not cls.misfit(table)
 

@@ -77,7 +77,7 @@ class ResidueLookup(Lookup):
         true, residues = np.zeros(_PARTS), np.zeros(_PARTS)
         for row in self.rows:
             true += np.bincount(parts := _parts(row.answer.length), row.answer.flags, _PARTS)
-            residues += np.bincount(parts, minlength=_PARTS)
+            residues += np.bincount(parts, row.answer.known, _PARTS)
         shares = ratio(true, residues).round(2 * _DIGITS)
         named = shares >= shares[:, None]
         return shares, float(shares[ratio(named @ true, named @ residues + true.sum()).argmax()])

@@ -9,23 +9,23 @@ from protassay.metrics.metric import Counts, Floats, Metric, Totals, ratio
 from protassay.metrics.overlap import overlap
 from protassay.metrics.ranking import average_precision, precision_recall_curve, ranking_columns
 from protassay.tasks.residue.cells import Marked
-from protassay.tasks.residue.stretches import Stretch, divided
+from protassay.tasks.residue.stretches import Stretch, divided, without
 
 
 def _weighed(stretches: Sequence[Stretch], truth: Marked) -> Iterator[tuple[float, int, int]]:
     """Yield scores with their numbers of true and false residues, and at last those of the residues not named.
 
     Positions outside the sequence are false, but no more count than it is long: one wild number would otherwise
-    outweigh all other replies.
+    outweigh all other replies. Unknown residues are in no count.
     """
-    true, false = sum(each.size for each in truth.stretches), truth.length
+    true, false = sum(each.size for each in truth.stretches), truth.known_length
     false, outside = max(false - true, 0), []
-    for piece, is_true in divided(stretches, truth.stretches):
+    for piece, is_true in divided(without(stretches, truth.unknown), truth.stretches):
         inside = max(min(piece.last, truth.length) - max(piece.first, 1) + 1, 0) if truth.length else piece.size
         outside += [(piece.score, piece.size - inside)] * (inside < piece.size)
         true, false = true - inside * is_true, max(false - inside * (not is_true), 0)
         yield piece.score, inside * is_true, inside * (not is_true)
-    allowed = truth.length
+    allowed = truth.known_length
     for score, size in sorted(outside, reverse=True):
         yield score, 0, min(size, allowed)
         allowed -= min(size, allowed)
@@ -37,7 +37,7 @@ def count_residues(named: Sequence[Stretch] | None, truth: Marked) -> Counts:
     *chosen, (_, missed, left) = _weighed(named or (), truth)
     right, false = sum(each[1] for each in chosen), sum(each[2] for each in chosen)
     scores = overlap(right, right + false, right + missed)
-    is_rightly_empty = named is not None and not (named or truth.stretches)
+    is_rightly_empty = named is not None and not (without(named, truth.unknown) or truth.stretches)
     return {
         **{f"residue_{name}": max(value, float(is_rightly_empty)) for name, value in scores._asdict().items()},
         "right": right,

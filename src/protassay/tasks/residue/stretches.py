@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-LIKELY = 0.5
+from protassay.core.limits import MIN_CONFIDENCE
+
+LIKELY = MIN_CONFIDENCE
 NONE = "none"
 
 
@@ -88,3 +90,7 @@ def divided(stretches: Sequence[Stretch], by: Sequence[Stretch]) -> Iterator[tup
             end = last if at == len(by) else min(last, by[at].last if inside else by[at].first - 1)
             yield Stretch(first, end, score), inside
             first = end + 1
+
+
+def without(stretches: Sequence[Stretch], others: Sequence[Stretch]) -> list[Stretch]:
+    return [piece for piece, is_inside in divided(stretches, others) if not is_inside]

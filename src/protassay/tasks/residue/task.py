@@ -14,7 +14,7 @@ from protassay.tasks.residue.cells import LABEL_COLUMNS, Marked, as_marked, labe
 from protassay.tasks.residue.guessing import ResidueGuesser
 from protassay.tasks.residue.replies import read_stretches
 from protassay.tasks.residue.scoring import RESIDUE_METRICS, count_residues, scored_columns
-from protassay.tasks.residue.stretches import LIKELY, Stretch, disjoint, divided, likely, runs, written
+from protassay.tasks.residue.stretches import LIKELY, Stretch, disjoint, divided, likely, runs, without, written
 from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task
 
 if TYPE_CHECKING:
@@ -44,11 +44,16 @@ class ResidueTask(Task[Marked]):
         optional=("question",),
         aliases={"id": (*ID_ALIASES, "uid"), "sequence": ("seq_full", "protein_sequence")},
         telling=("interpro_id", "interpro_label", "seq_fragment", "start", "end"),
+        also_read=("annotation",),
     )
     metrics = RESIDUE_METRICS
     rewards = ("residue_f1", "residue_precision", "residue_recall")
     terminal_metrics = ("residue_precision", "residue_recall", "aupr")
     _knows_lengths = True
+
+    @classmethod
+    def answer_columns(cls, table: Table) -> Sequence[str]:
+        return super().answer_columns(table)[:1]
 
     @classmethod
     def fits(cls, table: Table) -> bool:
@@ -79,7 +84,8 @@ class ResidueTask(Task[Marked]):
         return frozenset([answer.entry] if answer.entry else (each.name for each in answer.stretches))
 
     def answer_cells(self, answer: Marked) -> dict[str, Any]:
-        return {"label": answer.flags}
+        pairs = zip(answer.flags, answer.known, strict=True)
+        return {"label": [flag if is_known else None for flag, is_known in pairs]}
 
     def wording(self, question: Question) -> tuple[str, ...]:
         return question.sequence, question.fields["question"]
@@ -92,9 +98,14 @@ class ResidueTask(Task[Marked]):
             "End your reply with that list in place of X: [ANSWER]X[/ANSWER]"
         )
 
+    def named_label(self, text: str) -> str | None:
+        return text if _NAMED.fullmatch(text) else None
+
     def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
         if stranger := next((name for name in scores if not _NAMED.fullmatch(name)), None):
             raise ValueError(f'"{stranger}" is no position or range, such as 55 or 12-40')
+        if any(Stretch.named(name).first == 0 for name in scores):
+            raise ValueError("there is a position 0, but residues count from 1")
         stretches = (Stretch.named(name, score) for name, score in scores.items())
         return written(disjoint(Stretch(min(ends), max(ends), score) for *ends, score in stretches))
 
@@ -143,7 +154,7 @@ class ResidueTask(Task[Marked]):
         return {metric.name: how for metric in self.metrics if metric.per_example or self._knows_lengths}
 
     def compare_parts(self, answer: Marked, grade: Grade) -> Mapping[str, Set[str]]:
-        named = sorted(map(Stretch.named, grade.parts))
+        named = without(sorted(map(Stretch.named, grade.parts)), answer.unknown)
         pieces = list(divided(named, answer.stretches))
         return {
             "matched": {piece.name for piece, is_true in pieces if is_true},
@@ -157,7 +168,9 @@ class ResidueTask(Task[Marked]):
 
     def details(self, answers: Sequence[Marked]) -> dict[str, str | int | float]:
         true = sum(each.size for answer in answers for each in answer.stretches)
-        return {"residues": sum(answer.length for answer in answers), "true_residues": true}
+        known = sum(answer.known_length for answer in answers)
+        unknown = sum(answer.length for answer in answers) - known
+        return {"residues": known, "true_residues": true} | ({"unknown_residues": unknown} if unknown else {})
 
     @classmethod
     def sentences(cls, summary: "Summary") -> Iterable[str]:
@@ -166,6 +179,8 @@ class ResidueTask(Task[Marked]):
             f"Of {residues:,} residues, {true / residues:.1%} are true, which is the aupr of guessing. "
             f"Naming every residue scores residue_f1 {2 * true / (true + residues):.3f}."
         )
+        if unknown := summary.details.get("unknown_residues"):
+            yield f"Further residues whose state is unknown, and which count in no score: {unknown:,}."
         for name, result in summary.models.items():
             if outside := result.details.get("outside"):
                 yield f"Replies of {name} with positions outside the sequence, which count as false: {outside:,}."

@@ -53,7 +53,9 @@ def carry(query: Codes, hit: Annotated[Marked], alignment: Alignment) -> Carried
     marked[start:stop] *= np.where(within < 0, flags[np.minimum(before + 1, len(target) - 1)], 1)
     similarity[start:stop] *= within >= 0
     beyond = np.maximum(start - places, places - stop + 1).clip(0)
-    return Carried(marked, (beyond == 0).astype(float), exists * np.exp(-beyond / _REACH), similarity)
+    # A hit says nothing through its unknown residues.
+    known = np.array(hit.answer.known, float)[paired] if hit.answer.unknown else 1.0
+    return Carried(marked, (beyond == 0) * known, exists * known * np.exp(-beyond / _REACH), similarity)
 
 
 class ResidueRanker:
@@ -84,10 +86,12 @@ class ResidueRanker:
         step = 1 + sum(len(each.sequence) for each in found) // _MOST_RESIDUES
         tables, flags = [], []
         for turn, (row, table) in enumerate(zip(rows, map(self._features, found), strict=True)):
-            tables.append(table[turn % step :: step].copy())
-            flags += reference.rows[row].answer.flags[turn % step :: step]
+            answer = reference.rows[row].answer
+            sampled = np.flatnonzero(answer.known)[turn % step :: step]
+            tables.append(table[sampled])
+            flags.append(np.array(answer.flags)[sampled])
             advance(1)
-        features, truth, lightgbm = np.concatenate(tables), np.array(flags), import_lightgbm()
+        features, truth, lightgbm = np.concatenate(tables), np.concatenate(flags), import_lightgbm()
         settings = BOOSTING | {
             "num_threads": 1,
             "learning_rate": 0.08,

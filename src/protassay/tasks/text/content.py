@@ -16,7 +16,7 @@ from protassay.metrics.vocabulary import entity_key
 from protassay.tasks.text.claims import Claim, claim_key, read_claims
 from protassay.tasks.text.lexicon import EVERYDAY_WEIGHT, is_everyday
 
-CONTENT_FORMULA = 1
+CONTENT_FORMULA = 2
 """Raise it with any change that moves a score, in the word lists too, so that runs are not wrongly compared."""
 
 _RUN_LENGTH = 5

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from protassay.core.errors import InputError
 from protassay.core.example import AnyExample, Example, Question
+from protassay.core.limits import MIN_CONFIDENCE
 from protassay.core.ontology import Ontology
 from protassay.core.progress import notices
 from protassay.core.replies import marked_answers, outside_reasoning, why_no_answer
@@ -21,6 +22,7 @@ from protassay.metrics.vocabulary import Vocabulary, build_vocabulary, entity_ke
 from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task, TaskOptions, TaskRows
 from protassay.tasks.text.building import TextRows
 from protassay.tasks.text.content import CONTENT_FORMULA, ContentMatch
+from protassay.tasks.text.hedges import committed
 from protassay.tasks.text.meteor import meteor
 from protassay.tasks.text.phrasing import bleu_counts, metadata_words, rouge, words
 from protassay.tasks.text.rapm_protocol import RAPM_RETRIEVAL, paper_leakage, protocol_sentences
@@ -120,7 +122,7 @@ class TextTask(Task[Description]):
         return self.label_parts(answer) or entity_key(answer.metadata or answer.text)
 
     def label_parts(self, answer: Description) -> frozenset[str]:
-        return self.vocabulary.extract(answer.text)
+        return self.vocabulary.extract(committed(answer.text))
 
     def answer_cells(self, answer: Description) -> dict[str, Any]:
         return {"description": answer.text, "metadata": answer.metadata}
@@ -134,10 +136,15 @@ class TextTask(Task[Description]):
     def prompt(self, question: Question) -> str:
         return f"{question.fields['instruction']}\n\nSequence: {question.sequence}"
 
+    def named_label(self, text: str) -> str | None:
+        return text if entity_key(text) in self.vocabulary.entities else None
+
     def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
-        """Name the labels that are likelier than not, or else the likeliest."""
-        likely = [name for name, score in scores.items() if score >= 0.5]
-        return "; ".join(likely) or super().scored_reply(question, scores)
+        """Only the named labels are written, since a classifier may score thousands."""
+        if named := [name for name, score in scores.items() if score >= MIN_CONFIDENCE]:
+            return "; ".join(named)
+        best = max(scores, key=scores.__getitem__, default=None)
+        return "" if best is None else f"{best} (confidence {scores[best]!r})"
 
     def lookup(self, reference: "ReferenceSet") -> "Lookup":
         from protassay.tasks.text.lookup import TextLookup
@@ -152,9 +159,10 @@ class TextTask(Task[Description]):
 
     def grade(self, reply: str, truth: Any) -> Grade:
         text, truth = encodable(final_text(reply)), _true_text(truth)
-        predicted, found = self._entities(text, truth)
+        claimed, truth = committed(text), committed(truth)
+        predicted, found = self._entities(claimed, truth)
         counts = {f"entity_{name}": score for name, score in found._asdict().items()}
-        counts["content_score"] = ContentMatch(text, truth).score
+        counts["content_score"] = ContentMatch(claimed, truth).score
         if not text:
             return Grade(None, counts, unparsed_reason=why_no_answer(reply, "the reply is empty"))
         return Grade(" | ".join(sorted(predicted, key=entity_key)), counts, predicted, answer_text=text)
@@ -167,7 +175,7 @@ class TextTask(Task[Description]):
 
     def reward(self, name: str, reply: str, truth: Any) -> float:
         """Return one count of `grade`, without the work that only the other needs."""
-        text, truth = encodable(final_text(reply)), _true_text(truth)
+        text, truth = committed(encodable(final_text(reply))), committed(_true_text(truth))
         if name == "content_score":
             return ContentMatch(text, truth).score
         if self._should_warn_of_vocabulary:
@@ -223,7 +231,7 @@ class TextTask(Task[Description]):
             self._should_warn_of_vocabulary = False
 
     def compare_parts(self, answer: Description, grade: Grade) -> Mapping[str, Set[str]]:
-        return ContentMatch(grade.answer_text, _true_text(answer.text)).explanation
+        return ContentMatch(committed(grade.answer_text), committed(_true_text(answer.text))).explanation
 
     def details(self, answers: Sequence[Description]) -> dict[str, str | int | float]:
         without = sum(not self.vocabulary.extract(answer.text) for answer in answers)
