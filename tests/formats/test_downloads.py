@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import io
 import json
@@ -66,11 +67,14 @@ def test_a_later_run_finishes_the_file_and_never_joins_two_versions(site, out, r
         assert site.requests[-1][1] == "bytes=1000-"
 
 
-def test_the_current_release_is_replaced_only_when_it_changes_and_a_damaged_file_is_mended(site, out):
+def test_the_current_release_is_replaced_only_when_it_changes_and_never_once_edited(site, out):
     first = data_fetch("go", out=out)
     site.cuts = [0]
     assert data_fetch("go", out=out) == first
-    (out / "go-basic.obo").write_bytes(b"damaged")
+    (out / "go-basic.obo").write_bytes(b"edited")
+    with pytest.raises(InputError, match="has changed since"):
+        data_fetch("go", out=out)
+    (out / "go-basic.obo").unlink()
     assert data_fetch("go", out=out).files[0]["sha256"] == first.files[0]["sha256"]
     site.files[CURRENT_GO] = b"newer"
     data_fetch("go", out=out)
@@ -106,6 +110,67 @@ def test_a_missing_release_names_its_address(name, place, out):
         data_fetch(name, out=out)
 
 
+GO_FILES, GOA_FILES = "release.geneontology.org", "ftp.ebi.ac.uk/pub/databases/GO/goa/old"
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        ("sgd", {"sgd.gaf.gz": "current.geneontology.org/annotations/gaf/YEAST-mod.gaf.gz"}),
+        ("fb@2026-06-19", {"fb_2026-06-19.gaf.gz": f"{GO_FILES}/2026-06-19/annotations/gaf/DROME-mod.gaf.gz"}),
+        ("fb@2026-03-25", {"fb_2026-03-25.gaf.gz": f"{GO_FILES}/2026-03-25/annotations/fb.gaf.gz"}),
+        ("xenbase@2025-01-01", {"xenbase_2025-01-01.gaf.gz": f"{GO_FILES}/2025-01-01/annotations/xenbase.gaf.gz"}),
+        (
+            "xenbase",
+            {
+                f"xenbase-{code}.gaf.gz": f"current.geneontology.org/annotations/gaf/{code}-mod.gaf.gz"
+                for code in ("XENLA", "XENTR")
+            },
+        ),
+        ("goa-human@128", {"goa_human_128.gaf.gz": f"{GOA_FILES}/HUMAN/gene_association.goa_human.128.gz"}),
+        ("goa-human@99", {"goa_human_99.gaf.gz": f"{GOA_FILES}/HUMAN/gene_association.goa_human.99.gz"}),
+        ("goa-human@158", {"goa_human_158.gaf.gz": f"{GOA_FILES}/HUMAN/goa_human.gaf.158.gz"}),
+        ("goa-cow@20", {"goa_cow_20.gaf.gz": f"{GOA_FILES}/COW/gene_association.goa_cow.20.gz"}),
+        ("goa-cow@120", {"goa_cow_120.gaf.gz": f"{GOA_FILES}/COW/goa_cow.gaf.120.gz"}),
+    ],
+)
+def test_annotations_come_from_the_address_that_their_release_has(site, out, name, saved):
+    site.files |= {place: gzip.compress(place.encode()) for place in saved.values()}
+    data_fetch(name, out=out)
+    assert {path.name: gzip.decompress(path.read_bytes()).decode() for path in out.glob("*.gz")} == saved
+
+
+BROKEN = b"\nError encountered when streaming data. Please try again later.\n"
+
+
+@pytest.mark.parametrize(
+    ("sent", "cause"),
+    [
+        (CONTENT + BROKEN, "Error encountered"),
+        (gzip.compress(CONTENT + BROKEN), "Error encountered"),
+        (gzip.compress(CONTENT)[:-20] + BROKEN, "Error encountered"),
+        (gzip.compress(CONTENT)[:-20], "gzip stream is cut short"),
+    ],
+    ids=["plain", "packed", "after packed", "cut"],
+)
+def test_a_stream_that_broke_off_under_a_200_is_not_kept(site, out, sent, cause):
+    site.files[OLD_GO] = sent
+    with pytest.raises(InputError, match=f"the download is incomplete.*{cause}"):
+        data_fetch("go@2023-01-01", out=out)
+    assert not list(out.glob("[!.]*"))
+    site.files[OLD_GO] = CONTENT
+    data_fetch("go@2023-01-01", out=out)
+    assert (out / SAVED).read_bytes() == CONTENT
+
+
+def test_a_mirror_may_be_a_folder(tmp_path, out, monkeypatch):
+    (tmp_path / OLD_GO).parent.mkdir(parents=True)
+    (tmp_path / OLD_GO).write_bytes(CONTENT)
+    monkeypatch.setenv("PROTASSAY_MIRROR", tmp_path.as_uri())
+    data_fetch("go@2023-01-01", out=out)
+    assert (out / SAVED).read_bytes() == CONTENT
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [("gene", "names no database"), ("go@2023", "such as go@2023-01-01"), ("enzyme@1", "only its current release")],
@@ -121,7 +186,7 @@ def test_neither_a_web_page_nor_a_file_of_the_user_is_taken_for_the_release(site
     with pytest.raises(InputError, match="a web page"):
         data_fetch("go@2023-01-01", out=out)
     (out / "go-basic.obo").write_text("mine")
-    with pytest.raises(InputError, match="is no download"):
+    with pytest.raises(InputError, match="belongs to no protassay data fetch"):
         data_fetch("go", out=out)
     assert (out / "go-basic.obo").read_text() == "mine"
 

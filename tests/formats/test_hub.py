@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from protassay.formats.hub import located
 from tests.support.commands import start
 from tests.support.fragments import LONE, write_interpro
 from tests.support.hub import COMMIT, serving
-from tests.support.tables import text_row
+from tests.support.tables import protein, text_row
 
 pytestmark = pytest.mark.slow
 
@@ -34,6 +35,7 @@ def run_against(endpoint, command, folder, settings):
     """huggingface_hub reads its settings on import, so each command is a process."""
     others = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
     environment = others | {"HF_ENDPOINT": endpoint, "HF_HOME": str(folder / "hub"), "NO_PROXY": "127.0.0.1"}
+    environment["PROTASSAY_CACHE"] = str(folder / "cache")
     process = start(*command, env=environment | settings, cwd=folder)
     return "".join(process.communicate()), process.returncode
 
@@ -81,3 +83,53 @@ def test_a_data_set_that_cannot_be_had_gives_the_cause(build, name, offline, cau
     with serving(FILES) as hub:
         output, status = build(f"hf://datasets/{name}", hub, HF_HUB_OFFLINE=offline)
     assert (status, cause in output, "Traceback" in output) == (2, True, False), output
+
+
+def proteins(*seeds):
+    return ("id,sequence\n" + "".join(f"p{seed},{protein(seed)}\n" for seed in seeds)).encode()
+
+
+def audit(hub, folder, address="hf://datasets/lab/open", **settings):
+    return run_against(hub, ["audit", address, "--fail-above", "0.1", "--json"], folder, settings)
+
+
+SHARDED = {f"data/train-0000{n}-of-00003.csv": proteins(n) for n in range(3)} | {"data/test.csv": proteins(2)}
+
+
+@pytest.mark.parametrize(("status", "cause"), [(429, "limits the rate"), (403, "refused the token")])
+def test_a_refusal_is_named_and_a_cache_serves_only_if_whole(tmp_path, status, cause):
+    files = {"train/a.csv": proteins(1), "train/b.csv": proteins(2), "test/a.csv": proteins(3)}
+    with serving(files, refused=(refused := {"/api/": status})) as hub:
+        output, code = audit(hub, tmp_path)
+        assert (code, cause in output) == (2, True), output
+        refused.clear()
+        assert audit(hub, tmp_path)[1] == 0
+        refused["/api/"] = status
+        assert audit(hub, tmp_path)[1] == 0
+        next((tmp_path / "hub").rglob("train/b.csv")).unlink()
+        # As with an older client, which keeps no list of its own.
+        for trees in list((tmp_path / "hub").rglob("trees")):
+            shutil.rmtree(trees)
+        output, code = audit(hub, tmp_path)
+    assert (code, cause in output, "missing: train/b.csv" in output) == (2, True, True), output
+
+
+def test_an_offline_cache_of_another_program_s_with_one_shard_of_three_is_refused(tmp_path):
+    repository = tmp_path / "hub" / "hub" / "datasets--lab--open"
+    (repository / "snapshots" / COMMIT / "data").mkdir(parents=True)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(COMMIT)
+    for names, expected in ((["data/test.csv", "data/train-00000-of-00003.csv"], 2), (SHARDED, 1)):
+        for name in names:
+            (repository / "snapshots" / COMMIT / name).write_bytes(SHARDED[name])
+        output, code = audit("http://127.0.0.1:9", tmp_path, HF_HUB_OFFLINE="1")
+        assert (code, "1 of the 3 shards" in output) == (expected, expected == 2), output
+
+
+@pytest.mark.parametrize("inside", ["", "/data", "/data/*.csv"])
+def test_the_card_is_fetched_and_followed_for_a_part_or_a_glob_too(tmp_path, inside):
+    card = "---\nconfigs:\n- config_name: default\n  data_files: {train: data/a.csv, test: data/b.csv}\n---\n"
+    files = {"README.md": card.encode(), "data/a.csv": proteins(1, 2), "data/b.csv": proteins(2, 3, 4, 5)}
+    with serving(files) as hub:
+        output, code = audit(hub, tmp_path, f"hf://datasets/lab/open{inside}")
+    assert (code, '"related": 0.25' in output) == (1, True), output

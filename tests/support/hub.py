@@ -11,7 +11,9 @@ COMMIT = "c0ffee" + "0" * 34
 
 
 @contextmanager
-def serving(files, revision="main"):
+def serving(files, revision="main", refused=None):
+    """`refused` maps a part of a path to the status that it gets."""
+
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             path = urlsplit(self.path).path
@@ -28,6 +30,8 @@ def serving(files, revision="main"):
             pass
 
     def answer(path):
+        if status := next((status for part, status in (refused or {}).items() if part in path), None):
+            return status, {}, b""
         if "/lab/gated" in path:
             return 403, {"X-Error-Code": "GatedRepo"}, b""
         if "/lab/open" not in path and "/TimeRune/Prot-Inst-OOD" not in path:

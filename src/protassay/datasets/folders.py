@@ -1,54 +1,102 @@
-"""The tables in a folder or a zip file, and the split and subtask that each one's path gives it."""
+"""The tables in a folder, a zip file or a glob."""
 
-import functools
 import re
 import zipfile
-from collections import defaultdict
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
+from glob import glob
 from pathlib import Path
 
-from protassay.core.errors import InputError
+from protassay.core.errors import InputError, listing
+from protassay.datasets.placing import SPLIT_IN_NAME
+from protassay.datasets.placing import places as places
+from protassay.datasets.placing import split_name as split_name
 from protassay.formats.files import is_archive, read_head, read_members, uncompressed_name
-from protassay.formats.rows import Table, column_name
+from protassay.formats.globs import fixed_part, is_glob, matches
+from protassay.formats.hub import revision_of
+from protassay.formats.hub_card import Card, find_card, whole_path
+from protassay.formats.rows import Table
+from protassay.formats.shards import require_all_shards, require_finished
 from protassay.formats.tables import TABLE_SUFFIXES, parse_table, read_table
 
-_SPLITS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("test", "testing"), "test"),
-    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
-}
-_SPLIT_IN_NAME = re.compile(rf"(?<![a-z])({'|'.join(_SPLITS)})(?![a-z])", re.IGNORECASE)
-_SHARD = re.compile(r"[-_]?(?:part|shard|chunk)?[-_]?\d+(?:-of-\d+(?:-[0-9a-f]+)?)?$")
 _DOCUMENT = re.compile(r"(?:readme|licen[cs]e|citation|changelog|notice|requirements|credits)\b", re.IGNORECASE)
 _BESIDE_DATA = ("reference", "references", "scripts", "docs")
 _SIGN_OF_SEQUENCES = re.compile(r"""[A-Z]{25}|(?i:\b(?:sequence|seq_fragment)["']?[\t,;:\n])""")
 
 
-@functools.lru_cache
-def split_name(text: str) -> str:
-    name = column_name(text)
-    return _SPLITS.get(name, name)
+def holds_tables(path: Path) -> bool:
+    return path.is_dir() or is_archive(path) or is_glob(path)
 
 
 def tables_in(root: Path, expected: Set[str], notes: list[str]) -> Iterator[Table]:
-    """A file that cannot be read is an error, unless it plainly is no table of sequences."""
-    found = list(_files(root)) if root.is_dir() else [root]
-    files = _data_files([path for path in found if is_table(path)], root, notes)
+    """A file that cannot be read is an error, unless it plainly is no table of sequences.
+
+    A file that a card names for two splits or configs comes twice.
+    """
+    folder = fixed_part(root)
+
+    def is_wanted(path: Path) -> bool:
+        return folder == root or matches(root.relative_to(folder).as_posix(), path.relative_to(folder))
+
+    if folder == root:
+        found = list(_files(root)) if root.is_dir() else [root]
+    elif not (found := list(_matching_files(root))):
+        raise InputError(f"{root}: matches no file")
+    require_finished(found, is_table)
+    files = list(filter(is_table, found))
+    card = find_card(folder, files) if files else None
+    if card and folder == root:
+        _require_named_files(card, root, found, notes)
+    if card and (parts := card.parts_of(files)):
+        if others := [path.name for path in files if path not in parts]:
+            notes.append(f"Passed over, as {card.path.name} does not name them: {listing(others)}.")
+        files = [path for path in files for _ in parts.get(path, ())]
+    else:
+        files = _data_files(files, folder, notes)
+    require_all_shards(files, is_wanted)
     for path in files:
         try:
             yield read_table(path, expected)
         except InputError:
-            is_named_as_data = _SPLIT_IN_NAME.search(path.name) or ".jsonl" in path.suffixes
+            is_named_as_data = SPLIT_IN_NAME.search(path.name) or ".jsonl" in path.suffixes
             if is_named_as_data or not (head := read_head(path)) or _SIGN_OF_SEQUENCES.search(head):
                 raise
             notes.append(f"{path.name} is no table of sequences and was passed over.")
     # An archive beside tables is taken to be where they came from.
     for archive in () if files else filter(is_archive, found):
         try:
+            members = []
             for path, content in read_members(archive, is_table):
+                members.append(path)
                 yield parse_table(content, path, expected)
+            require_all_shards(members)
         except (zipfile.BadZipFile, OSError, EOFError, RuntimeError) as error:
             raise InputError(f"{archive}: not a readable zip file: {error}") from None
+
+
+def _require_named_files(card: Card, root: Path, found: Sequence[Path], notes: list[str]) -> None:
+    """Every file that the card names in this folder must be there. A user may have kept only some of its configs."""
+    begun = {part.config for part, pattern in card.patterns if any(card.names(pattern, path) for path in found)}
+    for part, pattern in card.patterns:
+        place = card.path.parent / pattern
+        may_be_table = not place.suffix or "*" in place.suffix or is_table(place)
+        if not (may_be_table and place.is_relative_to(whole_path(root))):
+            continue
+        if any(card.names(pattern, path) for path in found):
+            continue
+        if part.config in begun or revision_of(root):
+            raise InputError(
+                f"{card.path} names {pattern} for {part.split or 'its data'}, but there is no such file, "
+                "so the download is incomplete; download it again, or give the files that you have by name"
+            )
+        if (note := f"The config {part.config} of {card.path.name} has no files here.") not in notes:
+            notes.append(note)
+
+
+def _matching_files(pattern: Path) -> Iterable[Path]:
+    folder = fixed_part(pattern)
+    names = glob(str(pattern.relative_to(folder)), root_dir=folder, recursive=True)  # noqa: PTH207
+    paths = [folder / name for name in sorted(names)]
+    return dict.fromkeys(file for path in paths for file in (_files(path) if path.is_dir() else [path]))
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -71,50 +119,3 @@ def _data_files(files: Sequence[Path], root: Path, notes: list[str]) -> list[Pat
     others = set(tops).intersection(_BESIDE_DATA if "data" in tops else ())
     notes += (f"The folder {name} beside data was passed over." for name in sorted(others))
     return [path for path, top in zip(files, tops, strict=True) if top not in others]
-
-
-def places(paths: Sequence[Path], root: Path) -> list[tuple[str | None, str]]:
-    """Return the split and the subtask that each table's path gives it.
-
-    >>> places([Path("d/test_mf.csv"), Path("d/test_bp.csv"), Path("d/train-0001.csv")], Path("d"))
-    [('test', 'mf'), ('test', 'bp'), ('train', '')]
-    """
-    named = [_name_parts(_relative_name(path, root)) for path in paths]
-    endings: defaultdict[tuple[str | None, str], set[str]] = defaultdict(set)
-    for split, subtask, ending in named:
-        endings[split, subtask].add(ending)
-    # An ending names a subtask only if it tells files of one held-out split apart.
-    telling = {
-        (subtask, ending)
-        for (split, subtask), its_endings in endings.items()
-        if len(its_endings) > 1 and split != "train"
-        for ending in its_endings
-    }
-    found = [
-        (split, f"{subtask}/{ending}".strip("/") if (subtask, ending) in telling else subtask)
-        for split, subtask, ending in named
-    ]
-    # With one file or folder for each split, such as old_train and new_test, the rest of the name is noise.
-    if len({place for place in found if place[0]}) == len({split for split, _ in found if split}):
-        return [(split, "" if split else subtask) for split, subtask in found]
-    return found
-
-
-def _relative_name(path: Path, root: Path) -> str:
-    parts = uncompressed_name(path.relative_to(root) if path != root else Path(root.name)).with_suffix("").parts
-    # An archive, and the folder in it that bears its name, are only wrapping.
-    wrapping = {Path(part).stem for part in (root.name, *parts) if part.lower().endswith(".zip")}
-    kept = [part for part in parts[:-1] if part.removesuffix(".zip") not in wrapping]
-    is_numbered_shard = kept and re.fullmatch(r"\d{4,5}", parts[-1])
-    return "/".join(kept if is_numbered_shard else [*kept, parts[-1]])
-
-
-def _name_parts(name: str) -> tuple[str | None, str, str]:
-    """Return the split, the subtask and any further ending, as in Evo/train-0001, Evo_train, train/Evo or test_mf."""
-    words = list(_SPLIT_IN_NAME.finditer(name))
-    if len(splits := {split_name(word[1]) for word in words}) != 1:
-        return None, name, ""
-    before, after = name[: words[0].start()].strip("/_-. "), name[words[0].end() :]
-    if "/" in after and not before:
-        return splits.pop(), _SHARD.sub("", after[1:]).strip("/"), ""
-    return splits.pop(), before, _SHARD.sub("", after).strip("/_-. ")

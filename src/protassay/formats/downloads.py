@@ -1,5 +1,7 @@
 """Downloading a file: with progress, going on where it broke off, and with a record of what came."""
 
+import gzip
+import zlib
 from contextlib import suppress
 from datetime import UTC, datetime
 from http import HTTPStatus
@@ -15,12 +17,20 @@ from pydantic import BaseModel
 from protassay.core.errors import InputError
 from protassay.core.progress import begin_stage
 from protassay.core.version import __version__
+from protassay.formats.cache import cache_folder
 from protassay.formats.files import file_digest, make_folder
+from protassay.formats.outputs import Outputs
 from protassay.formats.stored import read_stored, write_stored
 
 DOWNLOAD_FORMAT = 1
 _CHUNK = 1 << 18
 _SILENT_SECONDS = 60
+_BROKEN_STREAM = b"Error encountered when streaming data"
+_END_BYTES = 1000
+
+
+class NotOnServerError(InputError):
+    """The server has no file at that address."""
 
 
 class Download(BaseModel, frozen=True):
@@ -46,8 +56,9 @@ def recorded(path: Path) -> Download | None:
 
 
 def refuse_foreign(path: Path) -> None:
-    if path.exists() and not record_path(path).exists():
-        raise InputError(f"{path} exists and is no download of protassay's; move it, or choose another --out")
+    # Whatever is in the cache is ours, and a damaged file there is simply fetched again.
+    if not path.resolve().is_relative_to(cache_folder().resolve()):
+        Outputs("data fetch", [path, record_path(path)])
 
 
 def download(url: str, path: Path, *, may_change: bool = False) -> Download:
@@ -62,12 +73,32 @@ def download(url: str, path: Path, *, may_change: bool = False) -> Download:
             return kept
         if (begun := _transfer(url, part, url.rstrip("/").rpartition("/")[2], kept)) is kept:
             return begun
+        if fault := _sign_of_a_break(part):
+            part.unlink()
+            record_path(part).unlink()
+            raise InputError(f"{url}: the download is incomplete, as {fault}; run the command again")
         now = datetime.now(UTC).isoformat(timespec="seconds")
         done = begun.model_copy(update={"sha256": file_digest(part), "bytes": part.stat().st_size, "retrieved": now})
         write_stored(record_path(path), done)
         part.replace(path)
         record_path(part).unlink()
         return done
+
+
+def _sign_of_a_break(path: Path) -> str | None:
+    """A server that streams its answer has said "200 OK" before it fails, and gives no length to check."""
+    with path.open("rb") as file:
+        is_gzip = file.read(2) == b"\x1f\x8b"
+        file.seek(max(path.stat().st_size - _END_BYTES, 0))
+        end = file.read()
+    if is_gzip and _BROKEN_STREAM not in end:
+        try:
+            with gzip.open(path) as unpacked:
+                while chunk := unpacked.read(_CHUNK):
+                    end = end[-_END_BYTES:] + chunk[-_END_BYTES:]
+        except (OSError, EOFError, zlib.error):
+            return "its gzip stream is cut short or damaged"
+    return f'the server ended it with "{_BROKEN_STREAM.decode()}"' if _BROKEN_STREAM in end else None
 
 
 def _read_record(path: Path) -> Download | None:
@@ -89,7 +120,10 @@ def _transfer(url: str, part: Path, name: str, kept: Download | None) -> Downloa
             elif size <= furthest:
                 advice = "; run the command again to go on from there" if size else ""
                 got = f" after {size:,} bytes" if size else ""
-                raise InputError(f"{url}: cannot be downloaded{got}: {error}{advice}") from None
+                is_absent = isinstance(error, HTTPError) and error.code == HTTPStatus.NOT_FOUND
+                is_absent |= isinstance(getattr(error, "reason", None), FileNotFoundError)
+                kind = NotOnServerError if is_absent else InputError
+                raise kind(f"{url}: cannot be downloaded{got}: {error}{advice}") from None
             furthest = max(furthest, size)
 
 
@@ -118,7 +152,8 @@ def _append(url: str, part: Path, name: str, kept: Download | None) -> Download:
 
 
 def _copy(response: HTTPResponse, file: BinaryIO, name: str) -> None:
-    whole = None if response.length is None else file.tell() + response.length
+    length = getattr(response, "length", None)  # A mirror at file:// gives none.
+    whole = None if length is None else file.tell() + length
     advance, shown = begin_stage(f"Downloading {name}, kB", whole and whole // 1000), 0
     while chunk := response.read1(_CHUNK):
         file.write(chunk)

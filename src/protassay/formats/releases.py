@@ -5,11 +5,12 @@ import re
 import shutil
 import tarfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from protassay.core.errors import InputError, excerpt
-from protassay.formats.downloads import Download, download, record_path, recorded, refuse_foreign
+from protassay.formats.downloads import Download, NotOnServerError, download, record_path, recorded, refuse_foreign
 from protassay.formats.files import file_digest, replacing
 from protassay.formats.stored import write_stored
 
@@ -19,7 +20,22 @@ _GOA, _INTERPRO = "ftp.ebi.ac.uk/pub/databases/GO/goa", "ftp.ebi.ac.uk/pub/datab
 _UNIPROT = "ftp.uniprot.org/pub/databases/uniprot"
 _GO_SOURCE = "raw.githubusercontent.com/geneontology/go-ontology/master/src"
 _GOA_SPECIES = "human mouse rat zebrafish fly worm yeast arabidopsis dicty chicken cow dog pig"
-_MODEL_ORGANISMS = "sgd pombase mgi rgd zfin fb wb tair dictybase ecocyc xenbase cgd"
+# GO now has a file for each organism, named by UniProt's code, where it had one for each database.
+_FIRST_GO_BY_ORGANISM = "2026-06-19"
+_MODEL_ORGANISMS = {
+    "sgd": "YEAST",
+    "pombase": "SCHPO",
+    "mgi": "MOUSE",
+    "rgd": "RAT",
+    "zfin": "DANRE",
+    "fb": "DROME",
+    "wb": "CAEEL",
+    "tair": "ARATH",
+    "dictybase": "DICDI",
+    "ecocyc": "ECOLI",
+    "xenbase": "XENLA XENTR",
+    "cgd": "CANAL CANCO CANDC CANGB CANPA CANTI CLALU DEBHA LODEL PICGU",
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +47,10 @@ class Database:
     release: str = ""
     """A pattern; empty where no archive is kept."""
     example: str = ""
+    earlier: Mapping[str, str] = field(default_factory=dict)
+    """By name, each file's address in the archive before its files were renamed."""
+    renamed_in: str = ""
+    """The first release with today's names, if that is known."""
 
 
 DATABASES = {
@@ -92,6 +112,9 @@ DATABASES = {
             },
             _NUMBER,
             "128",
+            {f"goa_{name}.gaf.gz": f"{_GOA}/old/{name.upper()}/gene_association.goa_{name}.{{release}}.gz"},
+            # Each species numbers its own releases.
+            "158" if name == "human" else "",
         )
         for name in _GOA_SPECIES.split()
     },
@@ -99,11 +122,19 @@ DATABASES = {
         name: Database(
             "The Gene Ontology Consortium's annotations",
             "CC BY 4.0",
-            {f"{name}.gaf.gz": (f"{_GO}/annotations/{name}.gaf.gz", f"{_GO_ARCHIVE}/annotations/{name}.gaf.gz")},
+            {
+                f"{name}{f'-{code}' if ' ' in codes else ''}.gaf.gz": (
+                    f"{_GO}/annotations/gaf/{code}-mod.gaf.gz",
+                    f"{_GO_ARCHIVE}/annotations/gaf/{code}-mod.gaf.gz",
+                )
+                for code in codes.split()
+            },
             _DATE,
             "2023-01-01",
+            {f"{name}.gaf.gz": f"{_GO_ARCHIVE}/annotations/{name}.gaf.gz"},
+            _FIRST_GO_BY_ORGANISM,
         )
-        for name in _MODEL_ORGANISMS.split()
+        for name, codes in _MODEL_ORGANISMS.items()
     },
 }
 
@@ -132,11 +163,36 @@ class Release:
         return cls(name, version)
 
     def fetch(self, folder: Path) -> dict[Path, Download]:
+        first, *others = self._layouts()
+        try:
+            return self._fetch(first, folder)
+        except NotOnServerError as absent:
+            for layout in others:
+                with suppress(NotOnServerError):
+                    return self._fetch(layout, folder)
+            raise absent from None
+
+    def _layouts(self) -> list[Mapping[str, str]]:
+        """Return the files' addresses by name, or two sets of them if it is not known which this release has."""
+        database = DATABASES[self.name]
+        today = {name: archived if self.version else current for name, (current, archived) in database.files.items()}
+        if not (self.version and database.earlier):
+            return [today]
+        if not database.renamed_in:
+            return [today, database.earlier]
+        # Padded, numbers sort as dates do.
+        return [database.earlier if self.version.zfill(10) < database.renamed_in.zfill(10) else today]
+
+    def _fetch(self, places: Mapping[str, str], folder: Path) -> dict[Path, Download]:
         """A named release is part of each file's name, so that an old and a new one can share a folder."""
+        paths = {
+            name: folder / (name.replace(".", f"_{self.version}.", 1) if self.version else name) for name in places
+        }
+        for path in paths.values():
+            refuse_foreign(path)
         fetched = {}
-        for name, (current, archived) in DATABASES[self.name].files.items():
-            path = folder / (name.replace(".", f"_{self.version}.", 1) if self.version else name)
-            url = _address(archived.format(release=self.version) if self.version else current)
+        for name, path in paths.items():
+            url = _address(places[name].format(release=self.version))
             is_packed = url.endswith(".tar.gz")
             fetched[path] = _unpack(url, name, path) if is_packed else download(url, path, may_change=not self.version)
         return fetched
@@ -161,7 +217,6 @@ def _unpack(url: str, member: str, path: Path) -> Download:
     """Keep one file of an archive. The record gives the archive's address and the file's digest."""
     if (kept := recorded(path)) and kept.url == url:
         return kept
-    refuse_foreign(path)
     archive = path.with_name(url.rpartition("/")[2])
     record = download(url, archive)
     try:
