@@ -164,7 +164,7 @@ def annotated(task: AnyTask, entries: Sequence[Entry]) -> list[Annotated[Any]]:
 def _evaluated(data: Source, options: DataOptions, notes: list[str], *, scores: bool) -> tuple[str | None, list[Entry]]:
     present = {entry.split for entry in data.entries} - {"dropped"}
     split = split_name(options.split or "test")
-    if not (options.split or "test" in present or options.as_first_released):
+    if not (options.split or "test" in present or options.by_earlier_rules):
         split = _in_place_of_test(options, present, notes, scores=scores)
     if (fold := _FOLD.fullmatch(split)) and "fold" in data.columns and all(e.split != split for e in data.entries):
         _hold_out(data, split, int(fold[1]))
@@ -176,7 +176,7 @@ def _evaluated(data: Source, options: DataOptions, notes: list[str], *, scores: 
             notes.append(f"{others.total():,} rows in other splits are not used: {listing(others)}.")
         return split, chosen
     names = listing(sorted({entry.split for entry in data.entries if entry.split})) or "none"
-    is_marked = bool(present - {None}) and not options.as_first_released
+    is_marked = bool(present - {None}) and not options.by_earlier_rules
     if split != "test" or (options.split and is_marked):
         raise InputError(f'{options.data}: no row is in the split "{split}"; its splits are: {names}')
     if is_marked and "train" in present and None in present:

@@ -31,8 +31,8 @@ class Reading:
     needs_sequences: bool = True
     named_columns: Collection[str] | None = ()
     """Those that other options name. None stands for any, which a template may show."""
-    as_first_released: bool = False
-    """For a run that 0.1.0 began, whose examples must stay the same."""
+    by_earlier_rules: bool = False
+    """For a run that version 0.2.0 or earlier began, whose examples must stay the same."""
 
     def shows(self, column: str) -> bool:
         return self.named_columns is None or column in map(column_name, self.named_columns)
@@ -63,9 +63,9 @@ def complete_columns(table: Table, among: Sequence[type[AnyTask]], reading: Read
         _join_sequences(table, reading, is_alone=is_alone)
     for task in among:
         task.infer_columns(table)
-    known = known_columns() | {*map(column_name, reading.ignored_columns)}
-    unknown = [name for name in table.columns if name not in known]
-    is_inferred = not (has_sequences(table) or reading.as_first_released) and _infer_sequence(table, unknown)
+    answers = {name for task in every_form() for name in task.layout.answers}
+    unknown = [name for name in table.columns if name not in answers | {*map(column_name, reading.ignored_columns)}]
+    is_inferred = not (has_sequences(table) or reading.by_earlier_rules) and _infer_sequence(table, unknown)
     # A table that is read without these keeps its row numbers as ids, since replies may go by them.
     if reading.label_columns or (is_inferred and reading.needs_sequences):
         _infer_id(table)
@@ -100,7 +100,5 @@ def _join_sequences(table: Table, reading: Reading, *, is_alone: bool) -> None:
         table.copy_column("sequence", "label")
     elif has_sequences(table):
         return
-    known = known_columns() | {"id", "fold", "subtask", "header", *table.taken_from, *table.taken_from.get("id", ())}
-    id_names = ("id", *ID_ALIASES, "uid")
     if is_alone or reading.by_id.is_named_in(table):
-        reading.by_id.add_to(table, id_names, known)
+        reading.by_id.add_to(table, ("id", *ID_ALIASES, "uid"), [*map(column_name, reading.ignored_columns)])

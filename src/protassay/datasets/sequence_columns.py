@@ -94,9 +94,10 @@ class SequencesById:
         pairs = zip(found, (row.text("sequence") for row in rows), strict=True)
         return not holds_sequences(fasta, "sequence") and all(len(a) == len(b) and a != b for a, b in pairs)
 
-    def add_to(self, table: Table, id_names: Sequence[str], known: Collection[str]) -> None:
-        """Give the table `sequence`. A further column of ids, as in a table of pairs, gets its sequences too."""
-        naming = [name for name in table.columns if name not in known and self._is_column_of_ids(table, name)]
+    def add_to(self, table: Table, id_names: Sequence[str], ignored: Collection[str]) -> None:
+        """Give the table `sequence`. In a further column of ids, as a table of pairs has, sequences replace them."""
+        taken = {*ignored, *id_names, "header", *table.taken_from, *table.taken_from.get("id", ())}
+        naming = [name for name in table.columns if name not in taken and self._is_column_of_ids(table, name)]
         named = [name for name in id_names if name in table.columns]
         # An id may name the row, where other columns name its proteins.
         if named and not (naming and not any(self._find(row.text(named[0])) for row in table.rows)):
@@ -108,14 +109,14 @@ class SequencesById:
                 f"{table.path}: no column ({listing(table.columns, 12)}) holds the ids of {self.path}; "
                 "name it with --column id=THEIRS"
             )
-        if column not in known and self._find(table.spelling(column)):
+        if not named and self._find(table.spelling(column)):
             raise InputError(f"{table.path}: has no header; add a first row that names the columns, such as id,label")
         table.add_column("sequence", self._of_column(table, column))
         table.taken_from["sequence"] = [self.path.name]
         if not named:
             table.copy_column(column, "id")
         for other in (name for name in naming if name != column):
-            table.add_column(f"{other}_sequence", self._of_column(table, other))
+            table.add_column(other, self._of_column(table, other))
 
     def _is_column_of_ids(self, table: Table, column: str) -> bool:
         cells = [row.cells.get(column) for row in table.rows[:_ROWS_TO_TELL_BY]]

@@ -9,7 +9,7 @@ from protassay.core.example import Protein
 from protassay.core.progress import announce, say_read
 from protassay.datasets.accounting import describe_reading, readable_columns, unused_columns
 from protassay.datasets.entries import Entry as Entry
-from protassay.datasets.entries import Place, entries_of
+from protassay.datasets.entries import Place, entries_of, fingerprint
 from protassay.datasets.entries import unique_ids as unique_ids
 from protassay.datasets.folders import places, tables_in
 from protassay.datasets.label_layouts import drop_negated_labels
@@ -90,10 +90,10 @@ def read_source(
     partners: dict[Path, list[str]] = {}
     for table, (split, _) in zip(tables, placed, strict=True):
         conform(table, task)
-        faults = SequenceFaults(allow_dna=reading.allow_dna or reading.as_first_released)
+        faults = SequenceFaults(allow_dna=reading.allow_dna or reading.by_earlier_rules)
         table.rows, table.skipped = list(faults.usable(table.rows, may_skip=table.is_fasta)), faults.skipped
         notes += faults.notes()
-        if reading.as_first_released:
+        if reading.by_earlier_rules:
             continue
         unused = unused_columns(table, task, reading.ignored_columns)
         notes += read_split_marks(table, unused, split) + drop_negated_labels(table, task)
@@ -101,13 +101,15 @@ def read_source(
             if not takes_partners:
                 raise _unused_proteins(table, task, others)
             partners[table.path] = others
-    entries = entries_of(tables, placed, task, by_row=reading.as_first_released)
+    entries = entries_of(tables, placed, task, by_row=reading.by_earlier_rules)
     found = Source(task, tables, entries, notes, passed_over)
     if reading.sequences and any(table.taken_from.get("sequence") == [reading.by_id.path.name] for table in tables):
         found.sequence_file = reading.by_id.path
     if partners:
         found = _with_partners(found, partners)
-    say_read(describe_reading(source, tables, found.task, entries))
+    # The stand-in for a streamed corpus has no headers, and is not what was read.
+    if any(table.headers for table in tables):
+        say_read(describe_reading(source, tables, found.task, entries))
     return found
 
 
@@ -165,7 +167,9 @@ def _with_partners(source: Source, partners: Mapping[Path, Sequence[str]]) -> So
             sequences = sequences_in(row, column) or filter(None, [row.text(column, join=" ")])
             for sequence in (each for each in sequences if each.lower() not in ("na", "nan", "none", "null", "-")):
                 partner = Row(row.path, row.number, {"sequence": sequence, "fold": row.cells.get("fold")})
-                added.append(replace(entry, row=partner, id=f"{entry.id}:{column}"))
+                added.append(
+                    replace(entry, row=partner, id=f"{entry.id}:{column}", fingerprint=fingerprint([sequence]))
+                )
     return replace(source, entries=[*source.entries, *added])
 
 
@@ -206,7 +210,7 @@ def check_mapping(
             raise InputError(
                 f"{path}: --column {name}={theirs} names no column; there are {listing(sorted(columns), 12)}"
             )
-        if not (column_name(name) in readable or reading.as_first_released or reading.shows(column_name(name))):
+        if not (column_name(name) in readable or reading.by_earlier_rules or reading.shows(column_name(name))):
             task = sources[0].task
             usual = ("id", task.layout.sequence, *task.layout.required, *task.layout.answers, "split", "subtask")
             raise InputError(

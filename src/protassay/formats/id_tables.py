@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 
 from protassay.core.errors import InputError, listing
@@ -22,7 +23,7 @@ _SEQUENCES = ("sequence", "seq_fragment", "seq_full", "protein_sequence", "input
 _BY_ASPECT = re.compile(r"(?:go|gene_ontology)_(?:terms?_)?(?:mf|bp|cc|molecular_f|biological_p|cellular_c)\w*")
 _NO_HEADER = re.compile(rf'\s*"?[^\s,;]+"?([\t,;])"?(?:({GO_ID.pattern})|(?:EC[: ]?)?[1-7](?:\.(?:n?\d+|-)){{3}})')
 _COMMENT = re.compile(r'^"?#.*', re.MULTILINE)
-_LEADING_COMMENTS = re.compile(r'(?:[\s,;]*\n|"?#.*\n)*+')
+_COMMENTS_SEARCHED = 100
 # eggNOG-mapper 2.0 writes these after the columns that it names.
 _EGGNOG_UNNAMED = ("tax_scope", "eggNOG_OGs", "best_OG", "COG_category", "Description")
 
@@ -33,7 +34,7 @@ def is_id_table(head: str, mapping: Mapping[str, str]) -> bool:
     if EGGNOG.fits(head) or _NO_HEADER.match(_COMMENT.sub("", head)):
         return True
     for line in head.split("\n", 30)[:30]:
-        names = {column_name(cell) for cell in re.split(r"[\t,;]", line[:2000])} - {""}
+        names = _names_in(line)
         names |= {name for name, theirs in mapping.items() if column_name(theirs) in names}
         if len(names) > 1 and any(map(_names_labels, names)):
             return names.isdisjoint(_SEQUENCES)
@@ -49,6 +50,7 @@ def read_id_table(path: Path, mapping: Mapping[str, str]) -> Table:
     refuse_broken_download(text := read_text(path), path)
     expected = {*_IDS, *_TERMS, *EC_COLUMNS, *map(column_name, mapping.values())}
     text = _without_comments(text, expected)
+    expected.update(filter(_names_labels, _names_in(text.lstrip().partition("\n")[0])))
     table = _headerless(text, path) or parse_delimited(text, path, expected)
     map_columns(table, mapping)
     for names in (_IDS, _TERMS, _EVIDENCE):
@@ -66,18 +68,22 @@ def read_id_table(path: Path, mapping: Mapping[str, str]) -> Table:
 
 
 def _without_comments(text: str, expected: set[str]) -> str:
-    """Blank the comments. The last one above the rows is their header, if it has their cells and they have none."""
-    start = leading.end() if (leading := _LEADING_COMMENTS.match(text)) else 0
-    comments, first_row = text[:start].rstrip("\n"), text[start : start + 100_000].partition("\n")[0]
-    header = comments.rpartition("\n")[2].lstrip('"# ')
-    names = {column_name(cell) for cell in re.split(r"[\t,;]", header)}
-    has_own_header = any(column_name(cell) in expected for cell in re.split(r"[\t,;]", first_row))
-    if has_own_header or len(names - {""}) < 2 or not any(name in expected or _names_labels(name) for name in names):
-        return _COMMENT.sub("", text)
-    if EGGNOG.fits(text) and first_row.count("\t") - header.count("\t") == len(_EGGNOG_UNNAMED):
-        header = "\t".join([header, *_EGGNOG_UNNAMED])
-    blank_before, blank_after = "\n" * comments.count("\n"), text[len(comments) : start]
-    return blank_before + header + blank_after + _COMMENT.sub("", text[start:])
+    """Blank the comments. One of them may be the header, and then all that stands above it is a preamble."""
+    for comment in islice(_COMMENT.finditer(text), _COMMENTS_SEARCHED) if _COMMENT.match(text.lstrip()) else ():
+        header, below = comment[0].lstrip('"# '), text[comment.end() : comment.end() + 100_000]
+        first_row = _COMMENT.sub("", below).lstrip("\n").partition("\n")[0]
+        names, cells = _names_in(header), _names_in(first_row)
+        if len(names) > 1 and any(_names_labels(name) or name in expected for name in names) and not cells & expected:
+            if EGGNOG.fits(text) and first_row.count("\t") - header.count("\t") == len(_EGGNOG_UNNAMED):
+                header = "\t".join([header, *_EGGNOG_UNNAMED])
+            return "\n" * text.count("\n", 0, comment.start()) + header + _COMMENT.sub("", text[comment.end() :])
+        if cells & expected:
+            break
+    return _COMMENT.sub("", text)
+
+
+def _names_in(line: str) -> set[str]:
+    return {column_name(cell) for cell in re.split(r"[\t,;]", line[:2000])} - {""}
 
 
 def _headerless(text: str, path: Path) -> Table | None:

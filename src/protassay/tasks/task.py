@@ -376,8 +376,6 @@ class Task(ABC, Generic[AnswerT]):
 
     # Serving
 
-    environment_name: ClassVar[str | None] = None
-
     def answer_warnings(self, reward: str, answers: Sequence[AnswerT]) -> Iterable[str]:
         """Say what in the right answers this reward cannot grade."""
         return ()

@@ -83,6 +83,12 @@ class McqTask(Choosing[Known]):
         return McqTask, _AnnotatedProteins
 
     @classmethod
+    def fits(cls, table: Table) -> bool:
+        """A table of pairs may name its proteins a and b, as options are named."""
+        protein_columns = {*table.taken_from.get("sequence", ()), *table.taken_from.get("id", ())}
+        return super().fits(table) and protein_columns.isdisjoint(CHOICE_COLUMNS)
+
+    @classmethod
     def infer_columns(cls, table: Table) -> None:
         if set(IDEAL_COLUMNS) <= set(table.columns) and set(CHOICE_COLUMNS).isdisjoint(table.columns):
             offer_ideal_answers(table, has_sequences="sequence" not in cls.layout.lacks(table))
