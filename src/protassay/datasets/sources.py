@@ -11,7 +11,7 @@ from protassay.datasets.accounting import describe_reading, readable_columns, un
 from protassay.datasets.entries import Entry as Entry
 from protassay.datasets.entries import Place, entries_of, fingerprint
 from protassay.datasets.entries import unique_ids as unique_ids
-from protassay.datasets.folders import places, tables_in
+from protassay.datasets.folders import holds_tables, places, tables_in
 from protassay.datasets.label_layouts import drop_negated_labels
 from protassay.datasets.layouts import (
     conform,
@@ -26,7 +26,7 @@ from protassay.datasets.reading import complete_columns, read_file
 from protassay.datasets.sequence_columns import other_proteins, sequences_in
 from protassay.datasets.split_marks import read_split_marks
 from protassay.formats.fasta import fasta_rows
-from protassay.formats.files import is_archive, numbered_lines, read_head
+from protassay.formats.files import numbered_lines, read_head
 from protassay.formats.kinds import FASTA
 from protassay.formats.rows import Row, Table, column_name
 from protassay.formats.sequences import SequenceFaults, read_sequence
@@ -117,7 +117,7 @@ def _tables_of(
     source: Path | Table, among: Sequence[type[AnyTask]], reading: Reading, notes: list[str], passed_over: list[str]
 ) -> list[Table]:
     expected = known_columns() | {column_name(name) for name in (*reading.columns.values(), *reading.label_columns)}
-    is_folder = isinstance(source, Path) and (source.is_dir() or is_archive(source))
+    is_folder = isinstance(source, Path) and holds_tables(source)
     found: Iterable[Table]
     if isinstance(source, Table):
         found = [source]
