@@ -25,7 +25,17 @@ FILES = {
 def build(tmp_path):
     def build(address, endpoint, **settings):
         flags = [f"--{name}={path}" for name, path in write_interpro(tmp_path).items()]
-        command = ["mcq", "build", address, *flags, "--annotation=Act", "--out", tmp_path / "q.csv", "--json"]
+        command = [
+            "mcq",
+            "build",
+            address,
+            *flags,
+            "--annotation=Act",
+            "--distractors=standard",
+            "--out",
+            tmp_path / "q.csv",
+            "--json",
+        ]
         return run_against(endpoint, command, tmp_path, settings)
 
     return build

@@ -1,8 +1,11 @@
 """A Python model or judge that changed under its name is asked again, and one that did not is not."""
 
 import functools
+import itertools
 import json
 import os
+import queue
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 
 import protassay
@@ -154,6 +158,16 @@ def test_state_that_cannot_be_read_is_asked_again_unless_the_model_has_a_fingerp
     for model.fingerprint, calls in (("step 1", 18), ("step 1", 18), ("step 2", 24)):
         accuracy(model, concurrency=1)
         assert model.calls == calls
+
+
+def test_ordinary_library_objects_can_be_read(accuracy):
+    def model():
+        made = Asks(lambda: "C")
+        made.tools = [re.compile("a"), pl.DataFrame({"a": [1]}), itertools.count(), queue.Queue(), sys.stderr, np.exp]
+        return made
+
+    first, second = model(), model()
+    assert [accuracy(first), accuracy(second), second.calls] == [1, 1, 0]
 
 
 def test_a_renewed_key_is_no_change(accuracy):

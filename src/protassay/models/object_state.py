@@ -5,6 +5,7 @@ Pickling would not do: it leaves code out, fails on lambdas and locks, and gives
 
 import asyncio
 import contextvars
+import copyreg
 import dis
 import hashlib
 import io
@@ -46,7 +47,12 @@ _PLUMBING = (
     *(MemberDescriptorType, GetSetDescriptorType),
 )
 # A key may be renewed, and even its digest should not be stored.
-_SECRET_NAME = re.compile(r"api_?key|password|secret|(?:access|auth|api|hf|bearer)_?token$", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"(?:api_?key|password|(?:client|api)_secret|(?:access|auth|api|hf)_?token|^authorization)$", re.IGNORECASE
+)
+# transformers and scikit-learn keep the id() or hash() of an object, which differs in each process.
+_ADDRESS_NAME = re.compile(r"_\w+_(?:id|hash)")
+_MAX_NAME_LENGTH = 40
 _LIBRARY_FOLDERS = (
     *(sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()),
     *(str(Path(__file__).parents[1]) + os.sep, "<frozen"),
@@ -70,6 +76,7 @@ class ObjectState:
         """Every text that might name a file or folder."""
         self.unreadable: set[str] = set()
         """The types of objects that keep their state to themselves."""
+        self._seeks_paths = True
         self._root, self._package = root, type(root).__module__.partition(".")[0]
         self._digests: dict[int, tuple[object, str]] = {id(root): (root, "itself")}
         self._waiting: deque[tuple[str, object]] = deque([("class", type(root))])
@@ -96,12 +103,12 @@ class ObjectState:
             self.unreadable.add(type(root).__qualname__)
 
     def _note(self, name: str, value: object) -> None:
-        if not (isinstance(value, str) and _SECRET_NAME.search(name.rpartition(".")[2])):
+        if not _is_incidental(name.rpartition(".")[2], value):
             self._waiting.append((name, value))
 
     def _digest(self, value: object) -> str:
         if type(value) in _PLAIN:
-            if isinstance(value, str) and _POSSIBLE_PATH.fullmatch(value):
+            if isinstance(value, str) and self._seeks_paths and _POSSIBLE_PATH.fullmatch(value):
                 self.paths.add(value)
             return _joined([repr(value)])
         if id(value) not in self._digests:
@@ -115,11 +122,16 @@ class ObjectState:
             self._digests[id(value)] = value, digest
         return self._digests[id(value)][1]
 
-    def _each(self, values: Iterable[object]) -> list[str]:
+    def _each(self, values: Iterable[object], *, seeks_paths: bool = True) -> list[str]:
         values = list(values)
-        if len(values) > _MAX_ITEMS_SEARCHED_FOR_PATHS and _PLAIN.issuperset(map(type, values)):
+        is_long = len(values) > _MAX_ITEMS_SEARCHED_FOR_PATHS
+        if is_long and _PLAIN.issuperset(map(type, values)):
             return [repr(values)]
-        return [self._digest(value) for value in values]
+        before, self._seeks_paths = self._seeks_paths, self._seeks_paths and seeks_paths and not is_long
+        try:
+            return [self._digest(value) for value in values]
+        finally:
+            self._seeks_paths = before
 
     def _contents(self, value: Any) -> list[str]:
         kind = type(value)
@@ -128,7 +140,7 @@ class ObjectState:
         if kind in (set, frozenset):
             return sorted(repr(each) if type(each) in _PLAIN else self._digest(each) for each in list(value))
         if kind in (dict, MappingProxyType):
-            items = [item for item in list(value.items()) if not _is_secret(*item)]
+            items = [item for item in list(value.items()) if not _is_incidental(*item)]
             return [*self._each(key for key, _ in items), *self._each(each for _, each in items)]
         if kind in (bytes, bytearray):
             return [hashlib.sha256(value).hexdigest()]
@@ -141,7 +153,10 @@ class ObjectState:
             return []
         if isinstance(value, ModuleType | type | FunctionType | CodeType):
             return self._definition(value)
-        return self._array(value) or self._each(_state_of(value))
+        is_own = self._is_own_class(kind)
+        # A library's object, such as a tokenizer, is full of words that happen to name files.
+        seeks_paths = is_own or kind.__module__ in sys.stdlib_module_names
+        return self._array(value) or self._each(_state_of(value, is_own=is_own), seeks_paths=seeks_paths)
 
     def _array(self, value: Any) -> list[str] | None:
         if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
@@ -227,7 +242,7 @@ class ObjectState:
         return package == self._package or not file.startswith(_LIBRARY_FOLDERS)
 
 
-def _state_of(value: Any) -> list[object]:
+def _state_of(value: Any, *, is_own: bool) -> list[object]:
     if isinstance(value, MethodType):
         return [value.__func__, value.__self__]
     if isinstance(value, staticmethod | classmethod):
@@ -238,21 +253,29 @@ def _state_of(value: Any) -> list[object]:
         return [value()]
     if isinstance(value, itertools.count):
         return [repr(value)]
-    # An object that leaves its weights out of a pickle still has them among its attributes.
     attributes = getattr(value, "__dict__", None)
     try:
-        reduced = value.__reduce_ex__(4)
+        reducer = copyreg.dispatch_table.get(type(value))
+        reduced = reducer(value) if reducer else value.__reduce_ex__(4)
     except Exception:
         refusers = (getattr(type(value), name) for name in ("__reduce_ex__", "__reduce__", "__getstate__"))
         if not attributes or not any(isinstance(each, FunctionType) for each in refusers):
             raise
-        reduced = ()
-    pieces = [reduced] if isinstance(reduced, str) else reduced
-    return [type(value), attributes, *(list(each) if isinstance(each, Iterator) else each for each in pieces)]
+        return [type(value), attributes]
+    # A name stands for a wrapped function, which is among the attributes.
+    if isinstance(reduced, str):
+        return [reduced, attributes]
+    # A user's object may leave its weights out of a pickle.
+    pieces = [list(each) if isinstance(each, Iterator) else each for each in reduced]
+    return [type(value), attributes if is_own else None, *pieces]
 
 
-def _is_secret(name: object, value: object) -> bool:
-    return type(value) is str and type(name) is str and len(name) < 40 and bool(_SECRET_NAME.search(name))
+def _is_incidental(name: object, value: object) -> bool:
+    if type(name) is not str or len(name) > _MAX_NAME_LENGTH:
+        return False
+    if type(value) is int:
+        return abs(value) >= 2**32 and bool(_ADDRESS_NAME.fullmatch(name))
+    return type(value) is str and bool(_SECRET_NAME.search(name))
 
 
 def _blocks(code: CodeType) -> Iterator[CodeType]:
