@@ -43,6 +43,7 @@ def test_an_audit_of_pairs_whose_columns_have_other_names(tmp_path, first, secon
     [
         ("partner", PROTEINS[4:]),
         ("x", [each.lower() for each in PROTEINS[4:]]),
+        ("masked", [each[:20].lower() + each[20:] for each in PROTEINS[4:]]),
         ("chains", [PROTEINS[4:6]] * 4),
         ("epitope", ["GILGFVFTL", "NLVPMVATV", "GILGFVFTL", ""]),
     ],
@@ -95,7 +96,8 @@ def test_train_and_test_marks_are_read_under_any_name(tmp_path, columns):
         ({"part": ["train", "test_family"]}, "part include test_family"),
         ({"part": ["test", ""]}, "row 2: part holds train and test marks, but none"),
         ({"set": ["train", "test"], "is_test": [1, 0]}, "row 1 in both test and train"),
-        ({"split": ["0", "1"], "set": ["train", "test"]}, "set are not those of the column split"),
+        ({"split": ["0", "1"], "set": ["train", "test"]}, "split, set disagree"),
+        ({"split": ["train", "test"], "stage": ["test", "train"]}, "split, stage disagree"),
     ],
 )
 def test_unclear_marks_are_named(tmp_path, columns, cause):
@@ -110,11 +112,18 @@ def test_marks_that_contradict_the_file_s_name_are_named(tmp_path):
     assert splits_of(path, ignored_columns=["Origin"]) == ["test", "test"]
 
 
-def test_a_new_split_decides_over_the_marks_that_it_was_made_from(tmp_path):
+def test_the_user_s_choice_of_marks_decides(tmp_path):
     path = table(tmp_path / "t.jsonl", stage=["test", "train"], split=["train", "test"])
-    assert list(answers(load(path))) == ["1"]
-    assert "--column split=stage" in load(path).notes[0]
-    assert list(answers(load(path, columns={"split": "stage"}))) == ["0"]
+    assert [list(answers(load(path, columns={"split": name}))) for name in ("split", "stage")] == [["1"], ["0"]]
+
+
+@pytest.mark.parametrize("name", ["split.csv", "split.parquet"])
+def test_a_new_split_replaces_the_marks_that_the_table_had(tmp_path, name):
+    path = table(tmp_path / "t.jsonl", set=["train"] * 7 + ["test"], validation=[True] * 4 + [None] * 4)
+    protassay.split(path, out=tmp_path / name, test_size=0.5, validation_size=0.125)
+    splits = splits_of(tmp_path / name)
+    assert sorted(splits) == ["test"] * 4 + ["train"] * 3 + ["validation"]
+    assert splits_of(tmp_path / name, columns={"split": "set"}) == splits
 
 
 def test_training_rows_are_scored_only_on_request(tmp_path):

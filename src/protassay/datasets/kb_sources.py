@@ -135,12 +135,11 @@ def _training_rows(table: Table, options: DataOptions) -> Table:
     if options.split == "all":
         return table
     ignored = {"id", "go_ids", "split", *table.taken_from.get("id", ()), *map(column_name, options.ignored_columns)}
-    notes = read_split_marks(table, [name for name in table.columns if name not in ignored], None)
+    read_split_marks(table, [name for name in table.columns if name not in ignored], None)
     splits = [split_name(row.text("split")) for row in table.rows]
     if wanted := split_name(options.split or "train") if "train" in splits else None:
         rows = [row for row, split in zip(table.rows, splits, strict=True) if split == wanted]
         if left_out := len(table.rows) - len(rows):
-            notes.append(f"{options.data}: {left_out:,} rows outside the split {wanted} are left out; see --split.")
+            announce([f"{options.data}: {left_out:,} rows outside the split {wanted} are left out; see --split."])
         table.rows = rows
-    announce(notes)
     return table

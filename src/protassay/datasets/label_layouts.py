@@ -10,10 +10,7 @@ from protassay.formats.records import is_negated
 from protassay.formats.rows import Row, Table
 from protassay.tasks.task import AnyTask
 
-_FLAGS = {
-    **dict.fromkeys(("1", "1.0", "1,0", "true", "yes"), True),
-    **dict.fromkeys(("0", "0.0", "0,0", "false", "no", ""), False),
-}
+_WORDS = {"true": True, "yes": True, "false": False, "no": False, "": False}
 
 
 def join_label_columns(table: Table, names: Sequence[str]) -> None:
@@ -28,9 +25,16 @@ def join_label_columns(table: Table, names: Sequence[str]) -> None:
 
 
 def _has_class(table: Table, row: Row, column: str) -> bool:
-    if (flag := _FLAGS.get(row.text(column).lower())) is None:
+    if (flag := _as_flag(row.text(column))) is None:
         raise row.error(f'{table.spelling(column)} holds "{excerpt(row.text(column))}"; expected 0 or 1')
     return flag
+
+
+def _as_flag(text: str) -> bool | None:
+    try:
+        return {0.0: False, 1.0: True}.get(float(text.replace(",", ".")))
+    except ValueError:
+        return _WORDS.get(text.lower())
 
 
 def flag_columns(table: Table) -> list[str]:
@@ -38,7 +42,7 @@ def flag_columns(table: Table) -> list[str]:
 
     def holds_flags(column: str) -> bool:
         cells = {str(row.cells.get(column)).strip().lower() for row in table.rows[:1000]} - {"none", ""}
-        return bool(cells) and cells <= _FLAGS.keys()
+        return bool(cells) and None not in map(_as_flag, cells)
 
     return [column for column in table.columns if not column.startswith("#") and holds_flags(column)]
 

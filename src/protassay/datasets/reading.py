@@ -59,7 +59,7 @@ def complete_columns(table: Table, among: Sequence[type[AnyTask]], reading: Read
     if table.is_fasta:
         add_numbered_fields(table, [column_name(theirs) for theirs in reading.columns.values()])
     map_columns(table, reading.columns)
-    if reading.sequences:
+    if reading.sequences and table.rows:
         _join_sequences(table, reading, is_alone=is_alone)
     for task in among:
         task.infer_columns(table)
@@ -69,7 +69,7 @@ def complete_columns(table: Table, among: Sequence[type[AnyTask]], reading: Read
     # A table that is read without these keeps its row numbers as ids, since replies may go by them.
     if reading.label_columns or (is_inferred and reading.needs_sequences):
         _infer_id(table)
-    if reading.label_columns and not table.is_fasta and (is_alone or has_sequences(table)):
+    if reading.label_columns and table.rows and not table.is_fasta and (is_alone or has_sequences(table)):
         join_label_columns(table, reading.label_columns)
     takes_target = "target" in unknown and any("label" in task.layout.answers for task in among)
     if takes_target and not _has_answers(table) and not holds_sequences(table, "target"):
@@ -96,7 +96,7 @@ def _has_answers(table: Table) -> bool:
 
 
 def _join_sequences(table: Table, reading: Reading, *, is_alone: bool) -> None:
-    if table.is_fasta and table.rows and reading.by_id.holds_labels(table):
+    if table.is_fasta and reading.by_id.holds_labels(table):
         table.copy_column("sequence", "label")
     elif has_sequences(table):
         return

@@ -12,10 +12,11 @@ from protassay.formats.rows import Row, Table
 
 _ROWS_TO_TELL_BY = 200
 _BETWEEN_SEQUENCES = re.compile(r"""[;,:|/'"\[\]]+""")
-_LETTERS = re.compile(r"[A-Z*.\s-]++|[a-z*.\n-]++|(?:[A-Z#][a-z#])++")
+_LETTERS = re.compile(r"[A-Z*.\s-]++|[a-z*.\n-]++|[A-Za-z#*]{20,}+|(?:[A-Z#][a-z#])++")
+_PAIRED = re.compile(r"(?:[A-Z#][a-z#])++")
 _NOT_A_LETTER = re.compile(r"[^A-Za-z]+")
 _NAMED_AS_SEQUENCE = re.compile(r"seq|pep|epitope|antigen|cdr|chain|fasta|partner|(?:^|_)aa(?:_|$)")
-_NAMED_AS_STRUCTURE = re.compile(r"3di|foldseek")
+_NAMED_AS_STRUCTURE = re.compile(r"3di|foldseek|(?:^|_)struct")
 _SHORTEST_PEPTIDE, _SHORTEST_PROTEIN = 5, 20
 
 
@@ -47,8 +48,7 @@ def holds_sequences(table: Table, column: str) -> bool:
 
 
 def _letters(text: str) -> str:
-    is_paired = not (text.isupper() or text.islower())
-    return _NOT_A_LETTER.sub("", text[::2] if is_paired else text).upper()
+    return _NOT_A_LETTER.sub("", text[::2] if _PAIRED.fullmatch(text) else text).upper()
 
 
 def other_proteins(table: Table, own: str, unused: Iterable[str]) -> list[str]:

@@ -96,7 +96,8 @@ def read_source(
         if reading.by_earlier_rules:
             continue
         unused = unused_columns(table, task, reading.ignored_columns)
-        notes += read_split_marks(table, unused, split) + drop_negated_labels(table, task)
+        read_split_marks(table, unused, split)
+        notes += drop_negated_labels(table, task)
         if others := other_proteins(table, task.layout.sequence, unused):
             if not takes_partners:
                 raise _unused_proteins(table, task, others)

@@ -20,14 +20,15 @@ _FLAGS = {
 _MAX_MARKS = 20
 
 
-def read_split_marks(table: Table, unused: Sequence[str], of_path: str | None) -> list[str]:
-    """Give the table the `split` that its unused columns state, or stop if that is unclear. Return any notes."""
+def read_split_marks(table: Table, unused: Sequence[str], of_path: str | None) -> None:
+    """Give the table the `split` that its unused columns state, or stop if that is unclear."""
     words = [column for column in unused if _holds_marks(table, column)]
     flags = {column: split for column in unused if (split := _flagged_split(table, column))}
     if not (words or flags):
-        return []
+        return
     if any(row.text("split") for row in table.rows):
-        return _beside_own_split(table, words, flags)
+        _check_against_own_split(table, words, flags)
+        return
     if len({tuple(_marks(table, column)) for column in words}) > 1:
         raise _unclear(table, words, "disagree")
     marks = _marks(table, words[0]) if words else [""] * len(table.rows)
@@ -44,34 +45,31 @@ def read_split_marks(table: Table, unused: Sequence[str], of_path: str | None) -
         raise _unclear(table, [*words, *flags], f"disagree with the file's name, which says {of_path}")
     table.add_column("split", marks)
     table.taken_from["split"] = [*words, *flags]
-    return []
 
 
-def _beside_own_split(table: Table, words: Sequence[str], flags: Mapping[str, str]) -> list[str]:
-    """A column named split decides. `protassay split` writes one, and leaves the earlier marks as they were."""
+def _check_against_own_split(table: Table, words: Sequence[str], flags: Mapping[str, str]) -> None:
+    """Other marks must agree, unless the user chose the column, or `split` wrote it into a FASTA header."""
+    is_chosen = "split" in table.taken_from or table.is_fasta
     own = _marks(table, "split")
-    if not any(map(_MARK.search, set(own))):
-        raise _unclear(table, [*words, *flags], "are not those of the column split")
-    others = [column for column in words if _marks(table, column) != own]
+    agreeing = [column for column in words if _marks(table, column) == own]
     for column, split in flags.items():
         flagged = [at for at, row in enumerate(table.rows) if _is_set(row, column)]
-        if (
-            split == "validation"
-            and not others
-            and "validation" not in own
-            and {own[at] for at in flagged} == {"train"}
-        ):
+        is_within_training = "validation" not in own and {own[at] for at in flagged} == {"train"}
+        if split == "validation" and is_within_training and len(agreeing) >= len(words):
             for at in flagged:
+                own[at] = split
                 table.rows[at].put("split", split)
-            table.taken_from["split"] = [*table.taken_from.get("split", ["split"]), column]
-        elif flagged != [at for at, mark in enumerate(own) if mark == split]:
-            others.append(column)
-    if not others:
-        return []
-    return [
-        f"{table.path.name}: the column split decides, though {listing(map(table.spelling, others))} marks the rows "
-        f"otherwise. To go by that, add --column split={others[0]}."
-    ]
+        if flagged == [at for at, mark in enumerate(own) if mark == split]:
+            agreeing.append(column)
+    if not is_chosen and (others := [column for column in (*words, *flags) if column not in agreeing]):
+        raise _unclear(table, ["split", *others], "disagree")
+    table.taken_from["split"] = [*table.taken_from.get("split", ["split"]), *agreeing]
+
+
+def remarked(table: Table, split: str) -> dict[str, object]:
+    """Return the cells that put a row in this split, for each of the table's own columns of marks."""
+    columns = (column for column in table.taken_from.get("split", ()) if column in table.headers)
+    return {column: flagged == split if (flagged := _flagged_split(table, column)) else split for column in columns}
 
 
 def _with_flags(table: Table, row: Row, mark: str, flags: Mapping[str, str], of_path: str | None) -> str:

@@ -21,8 +21,10 @@ _TERMS = ("go_ids", "term", "terms", "go_id", "go_term", "go_terms", "gos", "go"
 _EVIDENCE = ("evidence", "evidence_code", "go_evidence_code", "go_evidence")
 _SEQUENCES = ("sequence", "seq_fragment", "seq_full", "protein_sequence", "input")
 _BY_ASPECT = re.compile(r"(?:go|gene_ontology)_(?:terms?_)?(?:mf|bp|cc|molecular_f|biological_p|cellular_c)\w*")
-_NO_HEADER = re.compile(rf'\s*"?[^\s,;]+"?([\t,;])"?(?:({GO_ID.pattern})|(?:EC[: ]?)?[1-7](?:\.(?:n?\d+|-)){{3}})')
-_COMMENT = re.compile(r'^"?#.*', re.MULTILINE)
+_NO_HEADER = re.compile(
+    rf'\s*"?[^\s,;]+"? *([\t,;]) *"?(?:((?i:{GO_ID.pattern}))|(?:EC[: ]?)?[1-7](?:\.(?:n?\d+|-)){{3}})'
+)
+_COMMENT = re.compile(r'^ *"?#.*', re.MULTILINE)
 _COMMENTS_SEARCHED = 100
 # eggNOG-mapper 2.0 writes these after the columns that it names.
 _EGGNOG_UNNAMED = ("tax_scope", "eggNOG_OGs", "best_OG", "COG_category", "Description")
@@ -70,7 +72,10 @@ def read_id_table(path: Path, mapping: Mapping[str, str]) -> Table:
 def _without_comments(text: str, expected: set[str]) -> str:
     """Blank the comments. One of them may be the header, and then all that stands above it is a preamble."""
     for comment in islice(_COMMENT.finditer(text), _COMMENTS_SEARCHED) if _COMMENT.match(text.lstrip()) else ():
-        header, below = comment[0].lstrip('"# '), text[comment.end() : comment.end() + 100_000]
+        header, below = (
+            comment[0].replace('"', "").lstrip("# ").rstrip("\t,; "),
+            text[comment.end() : comment.end() + 100_000],
+        )
         first_row = _COMMENT.sub("", below).lstrip("\n").partition("\n")[0]
         names, cells = _names_in(header), _names_in(first_row)
         if len(names) > 1 and any(_names_labels(name) or name in expected for name in names) and not cells & expected:

@@ -26,7 +26,11 @@ GAF = Kind(
 )
 INTERPROSCAN = Kind(
     "InterProScan output",
-    re.compile(r"(?m)^[^\t\n]+\t[0-9a-fA-F]{32}\t\d+\t(?:[^\t\n]*\t){3}\d+\t\d+\t"),
+    re.compile(
+        r'(?m)^[^\t\n]+\t"?[0-9a-fA-F]{32}"?\t"?\d+"?\t(?:[^\t\n]*\t){3}"?\d+"?\t"?\d+"?\t'
+        # With commas or semicolons it is not read, but can be named.
+        r'|\A[^,;\n]+[,;]"?[0-9a-fA-F]{32}"?[,;]"?\d+"?[,;]'
+    ),
     "`protassay kb build` and `mcq build --fasta` read it",
 )
 EGGNOG = Kind("eggNOG-mapper output", re.compile(r"(?m)^#query(?:_name)?\tseed_"), f"{_FOR_KB}, beside the FASTA")

@@ -24,8 +24,8 @@ _PLACEHOLDER = re.compile(
 _LONGEST_PLACEHOLDER = 100
 _CUT_SHORT = re.compile(r"[A-Za-z]{10,}+ ?\.\.\. ?[A-Za-z]*+")
 # SaProt writes a lower-case 3Di letter after each residue, and # for either where it is not known.
-_PAIRED = re.compile(r"(?=.*[a-z#])(?:[A-Z#][a-z#] ?){3,}+")
-_THREE_LETTERS = re.compile(r"(?:[A-Z][a-z]{2}[ -]?){3,}+")
+_PAIRED = re.compile(r"(?=.*[a-z#])(?:[A-Z#][a-z#]){3,}+[A-Z]?")
+_THREE_LETTERS = re.compile(r"(?:[A-Z][a-z]{2}-?){3,}+")
 _NAMES = "Ala Cys Asp Glu Phe Gly His Ile Lys Leu Met Asn Pro Gln Arg Ser Thr Val Trp Tyr Sec Pyl Asx Glx Xaa Ter"
 _LETTER_OF = dict(zip(_NAMES.split(), "ACDEFGHIKLMNPQRSTVWYUOBZX*", strict=True))
 _DEAD_ENTRY = re.compile(r"(?:deleted|obsolete|(?:de)?merged(?: into .*)?)\.?", re.IGNORECASE)
@@ -63,8 +63,8 @@ def _one_letter_each(sequence: str) -> str:
     >>> _one_letter_each("MdKv#pL#"), _one_letter_each("Met-Lys-Val"), _one_letter_each("mkvLA")
     ('MKXL', 'MKV', 'mkvLA')
     """
-    if _PAIRED.fullmatch(whole := sequence.replace("\n", "").rstrip("*")):
-        return whole.replace(" ", "")[::2].replace("#", "X")
+    if _PAIRED.fullmatch(whole := "".join(sequence.split()).strip("`*")):
+        return whole[::2].replace("#", "X")
     if _THREE_LETTERS.fullmatch(whole) and _LETTER_OF.keys() >= set(names := re.findall("[A-Z][a-z]{2}", whole)):
         return "".join(map(_LETTER_OF.__getitem__, names))
     return sequence

@@ -1,4 +1,4 @@
-"""What a split came to: its summary, and the rows with a new `split` column and every other column as it was."""
+"""What a split came to: its summary, and the rows with a new `split` column and all but the old marks as it was."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -15,6 +15,7 @@ from protassay.core.errors import InputError
 from protassay.core.example import Annotated
 from protassay.core.summary import Leakage, WithTable
 from protassay.datasets.sources import Entry, Source
+from protassay.datasets.split_marks import remarked
 from protassay.datasets.splits.graph import Flags
 from protassay.datasets.splits.plan import Request
 from protassay.datasets.splits.sides import DROPPED, SIDE_NAMES, TRAIN
@@ -139,8 +140,12 @@ def with_splits(source: Source, splits: Sequence[str], folds: Folds) -> tuple[Re
     adds_subtask = len(source.tables) > 1 and len({entry.subtask for entry in source.entries}) > 1
     if adds_subtask:
         headers.setdefault("subtask", "subtask")
+    # Marks in other columns, such as FLIP's set and validation, would contradict the new ones.
+    marks = {(table.path, split): remarked(table, split) for table in source.tables for split in {*splits, "dropped"}}
+    rewritten = {"split", "subtask"}.union(*marks.values())
     records = []
     for entry, added in _every_row(source, splits, folds):
+        added = marks[entry.row.path, added["split"]] | added
         added |= {"subtask": entry.subtask} if adds_subtask else {}
         added |= source.task.cells_from_path(entry.row)
         headers |= {name: name for name in added if name not in headers}
@@ -148,5 +153,5 @@ def with_splits(source: Source, splits: Sequence[str], folds: Folds) -> tuple[Re
     types = {}
     for name, header in headers.items():
         kinds = {table.types.get(name) for table in source.tables if name in table.headers}
-        types[header] = kinds.pop() if len(kinds) == 1 and name not in ("split", "subtask") else None
+        types[header] = kinds.pop() if len(kinds) == 1 and name not in rewritten else None
     return records, types | ({"fold": None} if folds else {})

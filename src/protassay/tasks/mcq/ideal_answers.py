@@ -23,6 +23,8 @@ def offer_ideal_answers(table: Table, *, has_sequences: bool) -> None:
     table.copy_column("ideal", "answer_text")
     quoted = [max(_SEQUENCE.findall(row.text("question")), key=len, default="") for row in table.rows]
     if any(quoted) and not has_sequences:
+        if "" in quoted:
+            raise table.rows[quoted.index("")].error("question quotes no sequence, though the others do")
         table.add_column("sequence", quoted)
         table.taken_from["sequence"] = ["question"]
 
