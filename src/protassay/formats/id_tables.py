@@ -21,9 +21,8 @@ _TERMS = ("go_ids", "term", "terms", "go_id", "go_term", "go_terms", "gos", "go"
 _EVIDENCE = ("evidence", "evidence_code", "go_evidence_code", "go_evidence")
 _SEQUENCES = ("sequence", "seq_fragment", "seq_full", "protein_sequence", "input")
 _BY_ASPECT = re.compile(r"(?:go|gene_ontology)_(?:terms?_)?(?:mf|bp|cc|molecular_f|biological_p|cellular_c)\w*")
-_NO_HEADER = re.compile(
-    rf'\s*"?[^\s,;]+"? *([\t,;]) *"?(?:((?i:{GO_ID.pattern}))|(?:EC[: ]?)?[1-7](?:\.(?:n?\d+|-)){{3}})'
-)
+_EC_NUMBER = r"(?:EC[: ]?)?[1-7](?:\.(?:n?\d+|-)){3}"
+_NO_HEADER = re.compile(rf'\s*"?[^\s,;]+"? *([\t,;]) *"?(?:((?i:{GO_ID.pattern}))|{_EC_NUMBER})')
 _COMMENT = re.compile(r'^ *"?#.*', re.MULTILINE)
 _COMMENTS_SEARCHED = 100
 # eggNOG-mapper 2.0 writes these after the columns that it names.
