@@ -96,9 +96,10 @@ def test_a_missing_or_failing_program_is_one_line_and_harms_nothing(tmp_path, mo
         (tmp_path / "diamond").chmod(stat.S_IRWXU)
     monkeypatch.setenv("PATH", os.fspath(tmp_path))
     proteins, hits = write_fasta(tmp_path / "p.fasta", {"p": KINASE}), tmp_path / "hits.tsv"
-    hits.write_text("earlier")
+    protassay.search_sequences(proteins, proteins, out=hits)
+    earlier = hits.read_text()
     done = run("search", proteins, proteins, "--out", hits, "--engine", "diamond")
-    assert (done.exit_code, hits.read_text()) == (2, "earlier")
+    assert (done.exit_code, hits.read_text()) == (2, earlier)
     assert cause in done.stderr
 
 

@@ -37,11 +37,13 @@ def test_an_audit_gives_rates_distribution_and_closest_examples(data, out, engin
     ]
 
 
-def test_every_field_of_format_1_keeps_its_meaning(data):
+@pytest.mark.parametrize("number", [1, 2])
+def test_every_field_of_a_stored_audit_keeps_its_meaning(data, number):
     stored = protassay.Audit.model_validate_json(
-        (Path(__file__).parents[1] / "fixtures/audit-format-1.json").read_text()
+        (Path(__file__).parents[1] / f"fixtures/audit-format-{number}.json").read_text()
     )
-    varying = {"version": True, "related_at": True, "closest": {"__all__": {"evalue", "coverage", "related_up_to"}}}
+    varying = dict.fromkeys(("format", "version", "related_at"), True)
+    varying["closest"] = {"__all__": {"evalue", "coverage", "related_up_to"}}
     assert protassay.audit(data).model_dump(exclude=varying) == stored.model_dump(exclude=varying)
 
 
@@ -83,7 +85,7 @@ def test_pooling_shows_what_leaks_between_subtasks(tmp_path):
         write_rows(tmp_path / f"{subtask}.jsonl", rows)
     audit = protassay.audit(tmp_path)
     assert {name: found.related for name, found in audit.subtasks.items()} == {"x": 0, "y": 0}
-    assert (audit.related, audit.pooled.related, audit.pooled.duplicates) == (0, 0.5, 1)
+    assert (audit.related, audit.pooled.related, audit.pooled.duplicates) == (0.5, 0.5, 1)
 
 
 def test_a_table_with_only_train_rows_cannot_be_audited(tmp_path):

@@ -72,7 +72,8 @@ def test_the_share_at_each_threshold_is_that_of_an_audit_with_it(files):
             audit.related_at[percent]
             == protassay.audit(*files[:1], train=files[1], max_identity=int(percent) / 100).related
         )
-    assert (audit.related_at["35"], audit.related_at["100"]) == (5 / 7, 3 / 7)
+    assert (audit.related_at["35"], audit.related_at["100"]) == (5 / 7, 2 / 7)
+    assert audit.closest[-1].related_up_to == 7 / 8
     assert (audit.closest[2].closest_id, audit.closest[2].related_up_to) == ("far2", 1)
 
 

@@ -80,7 +80,7 @@ def test_a_test_row_s_nearest_reward_is_that_of_eval(tmp_path, out):
 def test_max_baseline_keeps_the_hard_rows_and_leaves_no_stale_split(data, out):
     protassay.export(data, to="trl", out=out)
     done = protassay.export(data, to="trl", out=out, max_baseline=0.5, reward="f1", context="standard")
-    assert list(exported(out)) == ["alone", "its_twin", "versions", "versions#2"]
+    assert [name.partition("#")[0] for name in exported(out)] == ["alone", "its_twin", "versions", "versions"]
     assert (done.splits, done.left_out, done.shortcuts["echo"]) == ({"train": 4}, {"test": 1, "train": 3}, 0)
     assert sorted(path.name for path in out.iterdir()) == sorted(done.files) == ["grader.json", "train.parquet"]
 

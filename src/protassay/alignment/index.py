@@ -1,7 +1,7 @@
 """Searching a set of proteins."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from protassay.alignment.comparison import Aligned, Comparison, HitFinder
 from protassay.alignment.engine import Sensitivity
-from protassay.alignment.peptides import PeptideIndex
+from protassay.alignment.peptides import PeptideIndex, peptide_identity
 from protassay.alignment.relation import Relation, bit_score, evalue
 from protassay.alignment.residues import Codes, Indices, Residues, encode
 from protassay.alignment.searcher import Searcher, rounds
@@ -118,20 +118,33 @@ class SequenceIndex:
                 Comparison(*query, self.targets, candidates[~np.isin(candidates, list(known))] if known else candidates)
                 for query, candidates, known in zip(codes, proposed, certain, strict=True)
             ]
-            aligned = searcher.workers.map(finder, comparisons, map(bool, certain))
-            for sequence, known, comparison, found in zip(asked, certain, comparisons, aligned, strict=True):
-                hits = [(target, alignment, True) for target, alignment in known.items()]
+            judged = list(map(self._judged, asked, certain))
+            has_relative = (any(related for _, _, related in hits) for hits in judged)
+            aligned = searcher.workers.map(finder, comparisons, has_relative)
+            for sequence, hits, comparison, found in zip(asked, judged, comparisons, aligned, strict=True):
                 hits += ((int(comparison.candidates[place]), alignment, related) for place, alignment, related in found)
                 yield self._ranked(sequence, hits, top)
 
     def _certain(self, sequences: Sequence[str], plains: Sequence[Codes]) -> list[dict[int, Alignment]]:
-        """Return the relatives that no engine need propose."""
+        """Return the hits that no engine need propose."""
         certain = self._peptides.matches(plains, self._searcher.executor)
         for sequence, plain, known in zip(sequences, plains, certain, strict=True):
             # Masking can leave nothing of a repeat to align, even with its own copy.
             if (same := self._number_of.get(sequence)) is not None:
                 known[same] = self_alignment(plain)
         return certain
+
+    def _judged(self, sequence: str, certain: Mapping[int, Alignment]) -> list[Aligned]:
+        """A copy is always related. A matching peptide is unless the relation asks for more identity than it has."""
+        relation, judged = self._relation, []
+        for target, alignment in certain.items():
+            lengths = len(sequence), int(self.targets.lengths[target])
+            is_copy = target == self._number_of.get(sequence)
+            related = is_copy or (peptide_identity(alignment, *lengths) or 0) >= relation.identity
+            if not related and alignment.score >= relation.least_scores(np.array(min(lengths))):
+                related = relation.is_close(alignment, *lengths)
+            judged.append((target, alignment, related))
+        return judged
 
     def _ranked(self, sequence: str, aligned: Sequence[Aligned], top: int) -> Hits:
         proteins = self._proteins

@@ -18,9 +18,11 @@ _IDENTITY = 0.8
 _QUERIES_AT_ONCE = 64
 
 
-def is_peptide_match(alignment: Alignment, query_length: int, target_length: int) -> bool:
+def peptide_identity(alignment: Alignment, query_length: int, target_length: int) -> float | None:
+    """Return the share of the shorter sequence that is identical, if the two are a match of peptides."""
     shorter, longer = sorted((query_length, target_length))
-    return shorter < _PEPTIDE_LENGTH and longer < _PARTNER_LENGTH and alignment.identical / shorter >= _IDENTITY
+    identity = alignment.identical / shorter
+    return identity if shorter < _PEPTIDE_LENGTH and longer < _PARTNER_LENGTH and identity >= _IDENTITY else None
 
 
 class PeptideIndex:

@@ -11,7 +11,7 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Unpack
 
-from protassay.api.arguments import local, opened, pick, public, searcher_for, several
+from protassay.api.arguments import local, opened, pick, public, reading_options, searcher_for, several
 from protassay.api.options import AnnotateOptions, Data
 from protassay.core.errors import InputError, listing
 from protassay.core.text import AnyPath
@@ -79,7 +79,7 @@ def annotate(
     paths, least = _output_paths(several(options["format"]), local(out)), options["min_confidence"]
     if model and "table" not in paths:
         raise InputError(f"--format {next(iter(paths))} has no place for a model's answer; use --format table")
-    proteins = Queries(source := opened(queries, "queries"), options["columns"] or {})
+    proteins = Queries(source := opened(queries, "queries"), reading_options(options))
     base = KnowledgeBase(local(kb))
     if not base.info.with_go and (needy := paths.keys() & {"cafa", "gaf", "gene2go"}):
         raise InputError(f"{kb}: holds no GO terms, which --format {min(needy)} needs")

@@ -1,5 +1,6 @@
 """`data build`."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,12 +26,16 @@ from protassay.datasets.building.proteins import Funnel, read_proteins
 from protassay.datasets.dataset import DataOptions
 from protassay.datasets.questions.provenance import manifest_path
 from protassay.formats.cache import local_copy
+from protassay.formats.files import read_head
+from protassay.formats.kinds import EGGNOG, FLAT_FILE, GAF, INTERPROSCAN
 from protassay.formats.obo import BUNDLED_ONTOLOGY
 from protassay.formats.outputs import Outputs
 from protassay.formats.records import EvidenceFilter
 from protassay.formats.table_output import require_table_name, write_table
 from protassay.tasks import TASKS
 from protassay.tasks.building import RowMaker, RowOptions
+
+_EVIDENCE_COLUMN = re.compile(r"[^\n>]*(?<![a-z])evidence(?![a-z])", re.IGNORECASE)
 
 
 @public
@@ -46,7 +51,7 @@ def data_build(
     if not given["new"]:
         raise InputError("no source is given")
     by_date = bool(given["old"])
-    codes = options["evidence"] or ("experimental" if by_date and kind.evidence_of else "all")
+    codes = options["evidence"] or _default_evidence(kind, given["new"], by_date=by_date)
     evidence = replace(EvidenceFilter.parse(codes), covers_comments=kind.evidence_of == "comments")
     require_table_name(path)
     outputs = Outputs("data build", [path, manifest_path(path)], [options, *_files_in(given["new"] + given["old"])])
@@ -65,15 +70,18 @@ def data_build(
     if maker.ontology_release:
         files.append(_describe_ontology(options["ontology"], maker.ontology_release))
     notes = list(maker.notes())
-    if evidence.codes and not any(step.unit == kind.evidence_of for step in new_funnel.steps):
+    kept = _evidence_kept(codes, kind.evidence_of, [new_funnel, old_funnel] if by_date else [new_funnel])
+    if evidence.codes and kept == "all" and (by_date or options["evidence"]):
         notes.append(f"The sources give no evidence for a {maker.answer_name}, so --evidence left nothing out.")
+    elif evidence.codes and kept not in (codes, "all"):
+        notes.append(f"Some sources give no evidence for a {maker.answer_name}; all that they state is kept.")
 
     types = column_types(rows, maker)
     built = BuiltTable(
         format=BUILD_FORMAT,
         version=__version__,
         task=task,
-        evidence=codes,
+        evidence=kept if evidence.codes else codes,
         ontology=maker.ontology_release,
         sources=files,
         steps=old_funnel.steps + new_funnel.steps,
@@ -86,6 +94,26 @@ def data_build(
     with outputs:
         write_table(path, [{name: row.get(name) for name in types} for row in rows], types)
         return write_manifest(path, built)
+
+
+def _default_evidence(kind: type[RowMaker], sources: Sequence[DataOptions], *, by_date: bool) -> str:
+    """GO terms with the code IEA come from the very search that is the baseline, so a benchmark leaves them out."""
+    if by_date and kind.evidence_of:
+        return "experimental"
+    if kind.evidence_of != "annotations":
+        return "all"
+    heads = [read_head(each.data) for each in sources if isinstance(each.data, Path)]
+    is_predicted = any(INTERPROSCAN.fits(head) or EGGNOG.fits(head) for head in heads)
+    states_evidence = any(GAF.fits(head) or FLAT_FILE.fits(head) or _EVIDENCE_COLUMN.match(head) for head in heads)
+    # A predictor's file states no codes, and all its terms count as IEA. Given alone, it is what the user wants.
+    return "all" if is_predicted and not states_evidence else "experimental"
+
+
+def _evidence_kept(codes: str, unit: str, funnels: Sequence[Funnel]) -> str:
+    """Name what the rows rest on. Asking for a code does not make a list that states none experimental."""
+    if not any(step.unit == unit for funnel in funnels for step in funnel.steps):
+        return "all"
+    return f"{codes} and unstated" if any(funnel.unstated for funnel in funnels) else codes
 
 
 def _files_in(sources: Sequence[DataOptions]) -> list[Path]:

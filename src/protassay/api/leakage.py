@@ -20,9 +20,10 @@ from protassay.core.progress import announce
 from protassay.core.summary import Leakage
 from protassay.core.text import AnyPath, counted
 from protassay.core.version import __version__
-from protassay.datasets.audit import Audit, Closest, audit_dataset, summarise
+from protassay.datasets.audit import Audit, audit_dataset
 from protassay.datasets.building.manifest import carry_through_split
-from protassay.datasets.corpus import Corpus, search_corpus
+from protassay.datasets.closest import Closest
+from protassay.datasets.corpus import Corpus, audit_corpus
 from protassay.datasets.dataset import DataOptions, Dataset, read_sources
 from protassay.datasets.leakage import measure_leakage
 from protassay.datasets.questions.any_layout import shortcuts_after_split
@@ -52,22 +53,22 @@ def audit(data: Data, *, out: AnyPath | None = None, **options: Unpack[AuditOpti
     """
     paper = Program("mmseqs", options["threads"]) if options["protocol"] == "paper" else None
     given, relation = data_options(data, options), Relation(options["max_identity"])
-    corpus, folder = None if paper else Corpus.of(given.train, given.data), local(out) if out else None
+    corpus = None if paper else Corpus.of(given.train, given.data, allow_dna=given.allow_dna)
+    folder = local(out) if out else None
     with searcher_for(options) as searcher, ExitStack() as stack:
         read = replace(given, train=corpus.stand_in()) if corpus else given
-        dataset = Dataset(read, task_options(options, protocol="default"), needs_labels=False)
+        dataset = Dataset(read, task_options(options, protocol="default"), needs_labels=False, scores=False)
         if not dataset.training:
             raise InputError(
                 f"{given.data}: an audit needs test rows and other, training rows; give those with --train"
             )
         if folder:
-            inputs = [options, *(table.path for source in dataset.sources for table in source.tables)]
+            inputs = [options, *(source.paths for source in dataset.sources)]
             outputs = Outputs("audit", [folder / name for name in ("audit.json", "closest.tsv", "audit.html")], inputs)
         if progress := folder / "progress.json" if folder and corpus else None:
             stack.enter_context(held_folder(progress.parent))
         if corpus:
-            examined, survey = search_corpus(corpus, dataset.tests, searcher, relation, progress)
-            result = summarise(examined, dataset.task.name, survey.proteins, relation, dataset.notes + survey.notes)
+            result = audit_corpus(corpus, dataset, searcher, relation, progress)
         else:
             result = audit_dataset(dataset, searcher, relation, paper)
         if folder:
@@ -159,9 +160,8 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
 
 
 def _split_outputs(path: Path, source: Source) -> Outputs:
-    inputs = [table.path for table in source.tables]
-    has_manifest = len(inputs) == 1 and manifest_path(inputs[0]).is_file()
-    return Outputs("split", [path, *(files_beside(path) if has_manifest else ())], inputs)
+    has_manifest = len(source.tables) == 1 and manifest_path(source.tables[0].path).is_file()
+    return Outputs("split", [path, *(files_beside(path) if has_manifest else ())], source.paths)
 
 
 def _check_request(options: SplitOptions) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from protassay.api.arguments import local, public
+from protassay.api.arguments import local, public, several
 from protassay.api.options import McqBuildOptions, McqVerifyOptions
 from protassay.core.errors import InputError, listing
 from protassay.core.progress import announce
@@ -16,6 +16,7 @@ from protassay.datasets.questions.fragments import read_pool
 from protassay.datasets.questions.interpro import InterPro
 from protassay.datasets.questions.provenance import Input, QuestionSet, Recipe, gather_fragments
 from protassay.datasets.questions.verification import Verification, likely_distractors, verify
+from protassay.datasets.reading import Reading
 from protassay.datasets.sources import read_source
 from protassay.formats.cache import local_copy
 from protassay.formats.files import file_digest
@@ -51,6 +52,8 @@ def mcq_build(
         entry_type=entry_type,
         columns=dict(options["columns"] or {}),
         drop_unknown=drop_unknown,
+        ignored_columns=several(options["ignored_columns"]),
+        allow_dna=options["allow_dna"],
     )
     named = {role: source for role, source in {"entries": entries, "tree": tree, "pool": pool}.items() if source}
     files = {role: local_copy(source) for role, source in named.items()}
@@ -104,7 +107,7 @@ def mcq_verify(
     """
     distractors, pool, threads = options["distractors"], options["pool"], options["threads"]
     path = located(data)
-    source = read_source(path, McqTask.forms(), {}, needs_labels=True)
+    source = read_source(path, McqTask.forms(), Reading(), needs_labels=True)
     if "choices" in source.columns:
         announce((result := verify_choices(source)).notes)
         return result

@@ -7,7 +7,7 @@ from typing import Unpack
 from protassay.alignment.blast_table import write_hits
 from protassay.alignment.index import Hits, SequenceIndex
 from protassay.alignment.relation import Relation
-from protassay.api.arguments import local, opened, public, searcher_for
+from protassay.api.arguments import local, opened, public, reading_options, searcher_for
 from protassay.api.options import Data, SearchOptions
 from protassay.core.limits import DEFAULT_IDENTITY
 from protassay.core.progress import announce, begin_stage
@@ -34,11 +34,11 @@ def search_sequences(queries: Data, targets: Data, *, out: AnyPath, **options: U
     """Write each query's best hits among the targets in BLAST's 12 columns: `protassay search`."""
     require_text_name(local(out), or_table=True)
     with searcher_for(options) as searcher:
-        given, columns = (opened(queries, "queries"), opened(targets, "targets")), options["columns"] or {}
-        sources = [read_source(each, [PlainSequences], columns, needs_labels=False) for each in given]
-        check_mapping(given[0], sources, columns)
+        given, reading = (opened(queries, "queries"), opened(targets, "targets")), reading_options(options)
+        sources = [read_source(each, [PlainSequences], reading, needs_labels=False) for each in given]
+        check_mapping(given[0], sources, reading)
         asked, searched = map(proteins_of, sources)
-        outputs = Outputs("search", [local(out)], [table.path for source in sources for table in source.tables])
+        outputs = Outputs("search", [local(out)], [source.paths for source in sources])
         announce([*(note for source in sources for note in source.notes), *dna_notes(asked + searched)])
         del sources
         advance = begin_stage("Searching", len(asked))

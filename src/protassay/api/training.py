@@ -14,6 +14,7 @@ from protassay.core.errors import InputError
 from protassay.core.progress import announce
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import Dataset
+from protassay.datasets.split_pairs import exported_leakage
 from protassay.runs.search_tool import SearchTool
 from protassay.runs.templates import PromptTemplate
 from protassay.training.catalogue import Catalogue, Rows, load_catalogue
@@ -24,7 +25,7 @@ from protassay.training.published import published_catalogue
 from protassay.training.serving import Served, listen, run_server
 from protassay.training.shortcuts import evenly, harder_rows, measure_shortcuts, shortcut_warnings, with_baselines
 
-_ROWS_MEASURED_BY_A_SERVER = 300
+_SAMPLED_ROWS = 300
 
 
 @public
@@ -63,15 +64,22 @@ def export(data: Data, *, to: str, out: AnyPath, **options: Unpack[ExportOptions
     with searcher_for(options) as searcher:
         dataset = Dataset(data_options(data, options), task_options(options), scores=False)
         [catalogue], libraries = _catalogues(dataset, options, searcher)
-        inputs = [options, *(table.path for source in dataset.sources for table in source.tables)]
-        files = Export(catalogue, to, local(out), inputs)
+        files = Export(catalogue, to, local(out), [options, *(source.paths for source in dataset.sources)])
         rows = _measured(catalogue, {split: catalogue.splits[split] for split in files.splits}, libraries, options)
-    kept = rows if options["max_baseline"] is None else harder_rows(rows, options["max_baseline"])
+        kept = rows if options["max_baseline"] is None else harder_rows(rows, options["max_baseline"])
+        dropped = {id(item.row) for item in chain(*rows.values())} - {id(item.row) for item in chain(*kept.values())}
+        pairs, leaks = exported_leakage(dataset, searcher if options["baselines"] else None, dropped)
     shortcuts, warnings = _shortcuts(catalogue, kept)
-    announce(warnings)
+    announce([*warnings, *leaks])
     sizes: dict[str, int] = {split: len(items) for split, items in kept.items() if items}
+    by_split: dict[str, dict[str, float]] = {
+        split: measure_shortcuts(items, catalogue.reward, _SAMPLED_ROWS) if len(sizes) > 1 else shortcuts
+        for split, items in kept.items()
+        if items
+    }
     left_out: dict[str, int] = {split: len(rows[split]) - len(kept[split]) for split in rows}
-    return Exported(catalogue.reward, sizes, files.write(kept), shortcuts, left_out)
+    leakage = [pair.model_dump() for pair in pairs]
+    return Exported(catalogue.reward, sizes, files.write(kept), shortcuts, left_out, by_split, leakage)
 
 
 def _catalogues(
@@ -119,11 +127,11 @@ def _sampled_shortcuts(
     catalogues: Sequence[Catalogue], libraries: Libraries, options: ServeOptions
 ) -> dict[str, float]:
     """Warn of each environment's shortcuts, and return those of the first."""
-    measured, said = [], set[str]()
+    measured, said = list[dict[str, float]](), set[str]()
     for catalogue in catalogues:
         size = len(catalogue.whole)
         sample = {
-            split: evenly(items, math.ceil(_ROWS_MEASURED_BY_A_SERVER * len(items) / size))
+            split: evenly(items, math.ceil(_SAMPLED_ROWS * len(items) / size))
             for split, items in catalogue.splits.items()
         }
         shortcuts, warnings = _shortcuts(catalogue, _measured(catalogue, sample, libraries, options))

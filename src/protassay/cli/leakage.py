@@ -17,7 +17,8 @@ def audit(
     data: DataArgument,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="A folder for the results and a page.")] = None,
     fail_above: Annotated[
-        float | None, typer.Option(metavar="RATE", help="Exit with status 1 if a larger share is related.")
+        float | None,
+        typer.Option(metavar="RATE", help="Exit with status 1 if any two splits share more, or if not all was read."),
     ] = None,
     as_json: Json = False,
     **options: Any,
@@ -39,8 +40,8 @@ def audit(
         show(render_audit(result))
         saved = f"Every example: {out / 'closest.tsv'}. As a page: {out / 'audit.html'}" if out else None
         show_line(saved or "For every example, and a page with more thresholds, add --out DIR.")
-    if fail_above is not None and result.related > fail_above:
-        fail_check(f"related is {result.related:.4g}, above {fail_above:g}")
+    if fail_above is not None and (failures := list(result.failures(fail_above))):
+        fail_check("; ".join(failures))
 
 
 @command(SplitOptions)

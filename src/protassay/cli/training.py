@@ -63,9 +63,16 @@ def export(
         show_line(f"{splits} rows for {purpose}, in {out}: {', '.join(done.files)}")
         if left_out := ", ".join(f"{size:,} {name}" for name, size in done.left_out.items() if size):
             show_line(f"Left out by --max-baseline: {left_out} rows")
+        for pair in done.leakage:
+            show_line(
+                f"Leakage, {pair['split']} against {pair['against']}: {pair['related']:.1%} related, "
+                f"{pair['duplicates']:,} of {pair['examples']:,} identical"
+            )
+        for split, shortcuts in done.shortcuts_by_split.items() if len(done.splits) > 1 else ():
+            _show_shortcuts(shortcuts, f" on {split}")
         if done.shortcuts:
             _show_shortcuts(done.shortcuts)
 
 
-def _show_shortcuts(shortcuts: Mapping[str, float]) -> None:
-    show_line(f"Mean rewards: {', '.join(f'{name} {mean:.3f}' for name, mean in shortcuts.items())}")
+def _show_shortcuts(shortcuts: Mapping[str, float], scope: str = "") -> None:
+    show_line(f"Mean rewards{scope}: {', '.join(f'{name} {mean:.3f}' for name, mean in shortcuts.items())}")

@@ -1,63 +1,34 @@
 """`audit`: how much of a test set is in its training set, and where."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from protassay.alignment.programs import Program, first_accepted_hits
 from protassay.alignment.relation import Relation
 from protassay.alignment.searcher import Searcher
 from protassay.core.example import Annotated
-from protassay.core.summary import Leakage
 from protassay.core.text import positions_by
 from protassay.core.version import __version__
+from protassay.datasets.closest import Closest, Examined, LeakageFigures, examine, figures_of, own_training
 from protassay.datasets.dataset import Dataset, LabelledRows
-from protassay.datasets.leakage import (
-    IDENTITY_BINS,
-    find_closest,
-    identity_bin,
-    leakage_from_flags,
-    related_up_to,
-    same_label,
-    sharing_rows,
-)
+from protassay.datasets.leakage import same_label, sharing_rows
+from protassay.datasets.split_pairs import SplitPair, against_training, among_held_out, held_out_splits
+from protassay.datasets.unread import unread_parts
+from protassay.tasks.task import AnyTask
 
-AUDIT_FORMAT = 1
-HITS_JUDGED = 25
-"""The most identical relative is looked for among this many of the best hits."""
+AUDIT_FORMAT = 2
+"""In format 1, the first figures and `closest` were against each subtask's own training rows."""
 _THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 _PAPER_NOTE = (
     "label_match uses the paper's MMseqs2 command, whose hit is the first accepted at E <= 1e5, not the best. "
     "The other figures come from protassay's search."
 )
-
-
-class Closest(BaseModel, frozen=True):
-    """A test example and its closest training example."""
-
-    id: str
-    subtask: str | None
-    closest_id: str | None
-    closest_identity: float | None
-    evalue: float | None
-    related: bool
-    duplicate: bool
-    same_label: bool | None
-    paper_hit_id: str | None
-    coverage: float | None = None
-    """The share of the shorter sequence that the two align over."""
-    related_up_to: float | None = None
-    """The highest identity threshold at which the example has a relative, which need not be its best hit."""
-
-
-class LeakageFigures(Leakage, frozen=True):
-    examples: int
-    duplicates: int
-    """Test examples whose very sequence is in training."""
-    identity: dict[str, int]
-    """Test examples by percent identity to their best hit."""
+_LEFT_OUT = re.compile(
+    r" to predict and are left out\.$|^No split is given for |^[\d,]+ rows in other splits are not used"
+)
 
 
 class Audit(LeakageFigures, frozen=True):
@@ -70,8 +41,13 @@ class Audit(LeakageFigures, frozen=True):
     max_identity: float
     protocol: str
     subtasks: dict[str, LeakageFigures]
+    """Each against its own training rows alone."""
     pooled: LeakageFigures | None
-    """Against the training rows of all subtasks together; None where that changes nothing."""
+    """Against the training rows of all subtasks, as the first figures are; None where no subtask has its own."""
+    between: list[SplitPair] = Field(default_factory=list)
+    """Every other pair of splits."""
+    unread: list[str] = Field(default_factory=list)
+    """The records and files that may hold proteins, and were not read."""
     related_at: dict[str, float] = Field(default_factory=dict)
     """By percent identity, what `related` would be with that threshold."""
     closest: list[Closest]
@@ -80,63 +56,67 @@ class Audit(LeakageFigures, frozen=True):
     def closest_relatives(self) -> list[Closest]:
         return sorted((row for row in self.closest if row.related), key=lambda row: -(row.closest_identity or 0))
 
+    def caveats(self) -> Iterator[str]:
+        """Say what the first figures do not show."""
+        yield from (f"{pair.finding()}." for pair in self.between if pair.related)
+        yield from (f"Not read: {part}." for part in self.unread)
+
+    def failures(self, limit: float) -> Iterator[str]:
+        """Say why the data does not pass `--fail-above`, if it does not."""
+        related = (self.pooled or self).related
+        if related > limit:
+            yield f"related is {related:.4g}, above {limit:g}"
+        for pair in self.between:
+            if pair.related > limit:
+                yield f"related is {pair.related:.4g} for {pair.split} against {pair.against}, above {limit:g}"
+        if self.unread:
+            yield f"not all was read, so it may leak unseen; mend or remove: {'; '.join(self.unread[:5])}"
+
 
 def audit_dataset(dataset: Dataset, searcher: Searcher, relation: Relation, paper: Program | None) -> Audit:
     """With `paper`, labels are compared with the hits of the paper's own search."""
-    task, tests = dataset.task, dataset.tests
-
-    def examine(training: Mapping[str, LabelledRows]) -> list[Closest]:
-        paper_hits = _paper_hits(paper, tests, training) if paper else None
-        duplicates, examined = _duplicates(tests, training), []
-        for position, (test, found) in enumerate(
-            zip(tests, find_closest(tests, training, searcher, relation, top=HITS_JUDGED), strict=True)
-        ):
-            compared, hit = found.labelled_row if paper_hits is None else paper_hits.get(position), found.hit
-            reaches = [related_up_to(hits, relation) for hits in found.all_hits] + [1.0] * (position in duplicates)
-            closest = Closest(
-                id=test.protein.id,
-                subtask=test.subtask or None,
-                evalue=hit.evalue(0) if hit else None,
-                duplicate=position in duplicates,
-                same_label=None if test.answer is None else same_label(task, test, compared),
-                paper_hit_id=compared.protein.id if paper and compared else None,
-                coverage=hit.alignment(0).coverage(hit.query_length, int(hit.target_lengths[0])) if hit else None,
-                related_up_to=max(filter(None, reaches), default=None),
-                **found.cells(),
-            )
-            examined.append(closest)
-        return examined
-
-    examined, subtasks = examine(dataset.training_by_subtask), {test.subtask for test in tests}
-    is_pooled = all(len(rows) == len(dataset.training) for rows in dataset.training_by_subtask.values())
-    audit = summarise(examined, task.name, len(dataset.training), relation, dataset.notes + [_PAPER_NOTE] * bool(paper))
-    pooled = None if is_pooled else _findings(examine(dict.fromkeys(subtasks, dataset.training)))
-    return audit.model_copy(update={"protocol": "paper" if paper else "default", "pooled": pooled})
+    task, training, held_out = dataset.task, dataset.training, held_out_splits(dataset)
+    (_, tests), *others = held_out.items()
+    examined = examine(task, tests, training, searcher, relation)
+    if paper:
+        examined = _with_paper_hits(examined, task, tests, _paper_hits(paper, tests, training))
+    between = [
+        *against_training(task, dict(others), training, searcher, relation),
+        *among_held_out(task, held_out, searcher, relation),
+    ]
+    audit = summarise(examined, between, dataset, len(training), relation)
+    return audit.model_copy(update={"protocol": "paper", "notes": [*audit.notes, _PAPER_NOTE]}) if paper else audit
 
 
-def summarise(examined: list[Closest], task: str, training: int, relation: Relation, notes: list[str]) -> Audit:
-    subtasks = positions_by(row.subtask or "" for row in examined)
-    reaches = [row.related_up_to for row in examined if row.related_up_to is not None]
+def summarise(
+    examined: Examined, between: Sequence[SplitPair], dataset: Dataset, training: int, relation: Relation
+) -> Audit:
+    rows, figures = examined.pooled, figures_of(examined.pooled)
+    subtasks = positions_by(row.subtask or "" for row in rows)
+    reaches = [row.related_up_to for row in rows if row.related_up_to is not None]
     return Audit(
-        **_findings(examined).model_dump(),
+        **figures.model_dump(),
         format=AUDIT_FORMAT,
         version=__version__,
-        task=task,
+        task=dataset.task.name,
         training=training,
         max_identity=relation.identity,
         protocol="default",
         subtasks={
-            name: _findings([examined[position] for position in positions])
+            name: figures_of([examined.own[position] for position in positions])
             for name, positions in subtasks.items()
             if len(subtasks) > 1
         },
-        pooled=None,
+        pooled=None if examined.own is rows else figures,
+        between=list(between),
+        unread=list(unread_parts(dataset)),
         related_at={
-            percent_name(threshold): sum(reach >= threshold for reach in reaches) / len(examined)
+            percent_name(threshold): sum(reach >= threshold for reach in reaches) / len(rows)
             for threshold in sorted({*_THRESHOLDS, relation.identity})
         },
-        closest=examined,
-        notes=notes,
+        closest=rows,
+        # Rows that are not scored are audited all the same.
+        notes=[note for note in dataset.notes if dataset.task.options.aspect or not _LEFT_OUT.search(note)],
     )
 
 
@@ -144,30 +124,25 @@ def percent_name(share: float) -> str:
     return f"{100 * share:g}"
 
 
-def _findings(rows: Sequence[Closest]) -> LeakageFigures:
-    bins = Counter(identity_bin(row.closest_identity) for row in rows)
-    flags = [row.related for row in rows], [row.same_label for row in rows], [row.closest_id is None for row in rows]
-    return LeakageFigures(
-        **leakage_from_flags(*flags).model_dump(),
-        examples=len(rows),
-        duplicates=sum(row.duplicate for row in rows),
-        identity={name: bins[name] for name in IDENTITY_BINS},
-    )
+def _with_paper_hits(
+    examined: Examined, task: AnyTask, tests: LabelledRows, hits: dict[int, Annotated[Any]]
+) -> Examined:
+    def compared(rows: Sequence[Closest]) -> list[Closest]:
+        changed = []
+        for position, (test, row) in enumerate(zip(tests, rows, strict=True)):
+            hit = hits.get(position)
+            same = None if test.answer is None else same_label(task, test, hit)
+            changed.append(row.model_copy(update={"same_label": same, "paper_hit_id": hit and hit.protein.id}))
+        return changed
+
+    pooled = compared(examined.pooled)
+    return Examined(pooled, pooled if examined.own is examined.pooled else compared(examined.own))
 
 
-def _duplicates(tests: Sequence[Annotated[Any]], training: Mapping[str, LabelledRows]) -> set[int]:
-    duplicates = set()
-    for rows, positions in sharing_rows(tests, training):
-        sequences = {row.protein.sequence for row in rows}
-        duplicates |= {position for position in positions if tests[position].protein.sequence in sequences}
-    return duplicates
-
-
-def _paper_hits(
-    mmseqs: Program, tests: Sequence[Annotated[Any]], training: Mapping[str, LabelledRows]
-) -> dict[int, Annotated[Any]]:
+def _paper_hits(mmseqs: Program, tests: LabelledRows, training: LabelledRows) -> dict[int, Annotated[Any]]:
+    """The paper searches each subtask by itself."""
     hits: dict[int, Annotated[Any]] = {}
-    for rows, positions in sharing_rows(tests, training):
+    for rows, positions in sharing_rows(tests, own_training(tests, training)):
         queries = [tests[position].protein.sequence for position in positions]
         found = first_accepted_hits(mmseqs, queries, [row.protein.sequence for row in rows])
         hits |= {positions[query]: rows[target] for query, target in found.items()}

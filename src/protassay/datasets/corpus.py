@@ -17,21 +17,27 @@ from protassay.alignment.searcher import Searcher
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated, Protein
 from protassay.core.limits import EVIDENCE_HITS
-from protassay.core.progress import begin_stage, notices
-from protassay.datasets.audit import HITS_JUDGED, Closest
+from protassay.core.progress import begin_stage, notices, say_read
+from protassay.core.text import counted
+from protassay.datasets.audit import Audit, summarise
+from protassay.datasets.closest import HITS_JUDGED, Closest, Examined
+from protassay.datasets.dataset import Dataset
 from protassay.datasets.folders import split_name
 from protassay.datasets.leakage import related_up_to
+from protassay.datasets.split_pairs import TRAIN, SplitPair, among_held_out, held_out_splits
 from protassay.formats.fasta import fasta_rows
+from protassay.formats.fasta_fields import stated_split
 from protassay.formats.files import file_digest, numbered_lines, read_head
 from protassay.formats.kinds import FASTA
 from protassay.formats.rows import Row, Table
-from protassay.formats.sequences import dna_notes, read_sequence
+from protassay.formats.sequences import dna_notes, read_sequence, refuse_dna
 from protassay.formats.stored import read_stored, write_stored
 
 PROGRESS_FORMAT = 1
 PART_RESIDUES = 20_000_000
 # What a protein's objects weigh, in residues, so that a corpus of peptides needs no more memory.
 _PROTEIN_WEIGHT = 50
+_SKIPPED = "Records that hold no protein were skipped"
 
 
 class Survey(BaseModel, frozen=True):
@@ -42,6 +48,8 @@ class Survey(BaseModel, frozen=True):
     only_train: bool
     """Whether some headers say `split=train`, so that the others are no training rows."""
     notes: list[str]
+    unread: list[str] | None = None
+    """None in the progress that the first releases saved."""
 
 
 class Best(BaseModel, frozen=True):
@@ -74,13 +82,16 @@ class Progress(BaseModel, frozen=True):
 @dataclass(frozen=True)
 class Corpus:
     path: Path
+    allow_dna: bool = False
 
     @classmethod
-    def of(cls, train: Path | Table | None, data: Path | Table) -> "Corpus | None":
+    def of(cls, train: Path | Table | None, data: Path | Table, *, allow_dna: bool) -> "Corpus | None":
         """A pipe cannot be read twice, and a file that also holds the test rows is read whole anyway."""
         if not (isinstance(train, Path) and FASTA.fits(read_head(train))):
             return None
-        return None if isinstance(data, Path) and train.resolve().is_relative_to(data.resolve()) else cls(train)
+        return (
+            None if isinstance(data, Path) and train.resolve().is_relative_to(data.resolve()) else cls(train, allow_dna)
+        )
 
     def stand_in(self) -> Table:
         """Return a table that says what kind of training rows these are: sequences with no labels."""
@@ -105,7 +116,13 @@ class Corpus:
         used = [split for split in proteins if _is_used(split, "train" in proteins)]
         if not used:
             raise InputError(next(iter(first_fault.values()), f"{self.path}: holds no training rows"))
+        if not self.allow_dna:
+            refuse_dna(first, self.path)
+        unread = [f"{self.path}: {counted(faults[_SKIPPED], 'record')} skipped"] if faults[_SKIPPED] else []
+        if unused := sum(count for split, count in proteins.items() if split not in (*used, "test", "dropped")):
+            unread.append(f"{self.path}: {counted(unused, 'record')} not marked train, beside those that are")
         return Survey(
+            unread=unread,
             proteins=sum(proteins[split] for split in used),
             residues=sum(residues[split] for split in used),
             only_train="train" in proteins,
@@ -126,25 +143,47 @@ class Corpus:
 
     def _proteins(self, note: Callable[[str, str], object]) -> Iterator[tuple[Protein, str]]:
         for row in fasta_rows(numbered_lines(self.path), self.path, numbers_repeats=False):
+            split = split_name(stated_split(row))
             try:
                 protein = Protein(row.cells["id"], read_sequence(row, "sequence"))
             except InputError as error:
-                note("Records that hold no protein were skipped", f"{error}, in {row.cells['id']}")
+                if split != "dropped":
+                    note(_SKIPPED, f"{error}, in {row.cells['id']}")
                 continue
             if "*" in row.cells["sequence"].rstrip("*"):
                 note("Sequences have a stop (*) inside, which is read as an unknown residue", protein.id)
-            yield protein, split_name(row.cells.get("split", ""))
+            yield protein, split
 
 
 def _is_used(split: str, only_train: bool) -> bool:
     return split == "train" if only_train else split != "dropped"
 
 
-def search_corpus(
-    corpus: Corpus, tests: Sequence[Annotated[Any]], searcher: Searcher, relation: Relation, saved: Path | None
-) -> tuple[list[Closest], Survey]:
-    """Find each test protein's closest. After every part, the progress is written to `saved`."""
-    progress = _resumed(corpus, tests, searcher, relation, saved)
+def audit_corpus(corpus: Corpus, dataset: Dataset, searcher: Searcher, relation: Relation, saved: Path | None) -> Audit:
+    """Search for the rows of every held-out split in one pass. After each part, the progress is written to `saved`."""
+    held_out = held_out_splits(dataset)
+    queries = [row for rows in held_out.values() for row in rows]
+    progress = _resumed(corpus, queries, dataset.tests, searcher, relation, saved)
+    survey = progress.survey
+    say_read(f"{corpus.path}: sequences; {counted(survey.proteins, 'training record')}")
+    found = iter(_search(corpus, queries, progress, searcher, relation, saved))
+    (_, tests), *others = ((name, list(islice(found, len(rows)))) for name, rows in held_out.items())
+    between = [SplitPair.of(name, TRAIN, examined) for name, examined in others]
+    between += among_held_out(dataset.task, held_out, searcher, relation)
+    audit = summarise(Examined(tests, tests), between, dataset, survey.proteins, relation)
+    return audit.model_copy(
+        update={"notes": audit.notes + survey.notes, "unread": audit.unread + (survey.unread or [])}
+    )
+
+
+def _search(
+    corpus: Corpus,
+    tests: Sequence[Annotated[Any]],
+    progress: Progress,
+    searcher: Searcher,
+    relation: Relation,
+    saved: Path | None,
+) -> list[Closest]:
     survey, sequences = progress.survey, [test.protein.sequence for test in tests]
     advance = begin_stage("Searching the corpus", survey.proteins - progress.searched)
     for part in corpus.parts(survey, progress.searched):
@@ -162,7 +201,7 @@ def search_corpus(
         # Before the next part is read.
         del index, hits
         part.clear()
-    return [best.closest for best in progress.found], survey
+    return [best.closest for best in progress.found]
 
 
 def _best(test: Annotated[Any], part: Sequence[Protein], hits: Hits, relation: Relation) -> Best:
@@ -187,26 +226,41 @@ def _unmatched(test: Annotated[Any]) -> Closest:
 
 
 def _resumed(
-    corpus: Corpus, tests: Sequence[Annotated[Any]], searcher: Searcher, relation: Relation, saved: Path | None
+    corpus: Corpus,
+    tests: Sequence[Annotated[Any]],
+    scored: Sequence[Annotated[Any]],
+    searcher: Searcher,
+    relation: Relation,
+    saved: Path | None,
 ) -> Progress:
+    """An audit that an earlier release began has searched for the `scored` rows alone."""
     settings: dict[str, str | float] = {
-        "the test set": _digest((test.protein.id, test.subtask, test.protein.sequence) for test in tests),
+        "the test set": _digest(tests),
         "--train": file_digest(corpus.path) if saved else "",
         "--max-identity": relation.identity,
         "--engine": searcher.engine_name,
     }
-    if not (saved and saved.exists()):
+    progress = (
+        read_stored(saved, Progress, PROGRESS_FORMAT, "an unfinished audit") if saved and saved.exists() else None
+    )
+    if progress and progress.settings != settings and progress.settings == settings | {"the test set": _digest(scored)}:
+        notices.warning("The unfinished audit left some held-out rows out, so it starts again.")
+        progress = None
+    if not (saved and progress):
         found = [Best(closest=_unmatched(test)) for test in tests]
         return Progress(format=PROGRESS_FORMAT, settings=settings, survey=corpus.survey(), searched=0, found=found)
-    progress = read_stored(saved, Progress, PROGRESS_FORMAT, "an unfinished audit")
     if changed := [name for name, value in settings.items() if progress.settings.get(name) != value]:
         raise InputError(
             f"cannot resume {saved.parent}: {' and '.join(changed)} changed; restore that, choose another --out, "
             f"or delete {saved.name} there"
         )
     notices.warning("Resuming after %s of %s proteins.", f"{progress.searched:,}", f"{progress.survey.proteins:,}")
+    if progress.survey.unread is None:
+        survey = progress.survey.model_copy(update={"unread": corpus.survey().unread})
+        return progress.model_copy(update={"survey": survey})
     return progress
 
 
-def _digest(rows: Iterable[Sequence[str]]) -> str:
-    return hashlib.sha256(json.dumps(list(rows)).encode()).hexdigest()
+def _digest(tests: Iterable[Annotated[Any]]) -> str:
+    rows = [(test.protein.id, test.subtask, test.protein.sequence) for test in tests]
+    return hashlib.sha256(json.dumps(rows).encode()).hexdigest()

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from protassay.alignment.index import Hits, SequenceIndex
-from protassay.alignment.peptides import is_peptide_match
+from protassay.alignment.peptides import peptide_identity
 from protassay.alignment.relation import Relation
 from protassay.alignment.searcher import Searcher
 from protassay.core.example import Annotated
@@ -99,14 +99,38 @@ def find_closest(
     return found
 
 
+def pool_subtasks(
+    task: AnyTask,
+    tests: Sequence[Annotated[Any]],
+    found: Sequence[ClosestRow],
+    training: LabelledRows,
+    searcher: Searcher,
+    relation: Relation,
+    *,
+    top: int = 1,
+) -> list[ClosestRow]:
+    """Add every subtask's training rows to what was `found` in each one's own, since a model is trained on them all."""
+    everywhere = find_closest(tests, {test.subtask: training for test in tests}, searcher, relation, top=top)
+    pooled = []
+    for test, own, anywhere in zip(tests, found, everywhere, strict=True):
+        merged = own.merged(anywhere)
+        # Another subtask's label is often of another kind, and must not hide one that leaks.
+        if same_label(task, test, own.labelled_row):
+            merged = replace(merged, labelled_row=own.labelled_row)
+        elif same_label(task, test, anywhere.labelled_row):
+            merged = replace(merged, labelled_row=anywhere.labelled_row)
+        pooled.append(merged)
+    return pooled
+
+
 def related_up_to(hits: Hits, relation: Relation) -> float | None:
     """Return the highest identity threshold at which one of these hits would be related, if any would."""
     length, lengths = hits.query_length, hits.target_lengths.astype(np.int64)
     identities = [relation.identity] * hits.related
     for place, least in enumerate(relation.least_scores(np.minimum(lengths, length)).tolist()):
         alignment, other = hits.alignment(place), int(lengths[place])
-        if is_peptide_match(alignment, length, other):
-            return 1.0
+        if identity := peptide_identity(alignment, length, other):
+            identities.append(identity)
         if alignment.score >= least and alignment.coverage(length, other) >= relation.coverage:
             identities.append(alignment.identity)
     return max(identities, default=None)
@@ -138,9 +162,10 @@ def measure_leakage(task: AnyTask, tests: Sequence[Annotated[Any]], found: Seque
 
 
 def leakage_from_flags(related: Sequence[bool], same_labels: Sequence[bool | None], no_hit: Sequence[bool]) -> Leakage:
-    """Each sequence has a flag for every test example."""
+    """Each sequence has a flag for every test example. That of `same_labels` is None where there is no label."""
+    labelled = [same for same in same_labels if same is not None]
     return Leakage(
         related=sum(related) / len(related),
-        label_match=None if None in same_labels else same_labels.count(True) / len(related),
+        label_match=sum(labelled) / len(labelled) if labelled else None,
         no_hit=sum(no_hit) / len(related),
     )

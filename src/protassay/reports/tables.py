@@ -12,8 +12,9 @@ from protassay.core.text import printable
 
 if TYPE_CHECKING:
     from protassay.core.summary import Leakage
-    from protassay.datasets.audit import Audit, LeakageFigures
+    from protassay.datasets.audit import Audit
     from protassay.datasets.building.manifest import BuiltTable
+    from protassay.datasets.closest import LeakageFigures
     from protassay.datasets.splits.output import SplitSummary
     from protassay.metrics.cafa_evaluator import CafaResult
 
@@ -31,10 +32,17 @@ def audit_finding(audit: "Audit") -> str:
     )
 
 
+def audit_scopes(audit: "Audit") -> list[tuple[str, "LeakageFigures"]]:
+    own = ", against its own training rows" if audit.pooled else ""
+    return [
+        ("all", audit),
+        *((name + own, figures) for name, figures in audit.subtasks.items()),
+        *((f"{pair.split} against {pair.against}", pair) for pair in audit.between),
+    ]
+
+
 def render_audit(audit: "Audit") -> RenderableType:
-    scopes: list[tuple[str, LeakageFigures]] = [("all", audit), *audit.subtasks.items()]
-    if audit.pooled:
-        scopes.append(("all, pooled training", audit.pooled))
+    scopes = audit_scopes(audit)
     rates = [[name, f"{found.examples:,}", *_rates(found), f"{found.duplicates:,}"] for name, found in scopes]
     histogram = [
         [name, f"{count:,}", ("#" * round(_BAR_WIDTH * count / audit.examples)).ljust(_BAR_WIDTH, ".")]
@@ -46,6 +54,7 @@ def render_audit(audit: "Audit") -> RenderableType:
     ]
     return Group(
         Text(audit_finding(audit), style="bold"),
+        *(Text(printable(caveat), style="bold") for caveat in audit.caveats()),
         text_table(["test set", "examples", *_RATES, "duplicates"], rates),
         text_table(["best identity, %", "examples", ""], histogram),
         *([text_table(["test example", "closest training example", "identity", "coverage"], pairs)] if pairs else []),

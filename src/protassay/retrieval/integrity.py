@@ -5,8 +5,10 @@ import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from protassay.alignment.alphabet import UNKNOWN
 from protassay.alignment.residues import plain_codes
@@ -30,7 +32,8 @@ def data_name(
     return f"data-{digest.hexdigest()[:16]}"
 
 
-def counts_of(records: Sequence[Record]) -> dict[str, int]:
+def counts_of(records: Sequence[Record]) -> dict[str, Any]:
+    """Return the counts that `kb.json` holds, by their names there."""
     return {
         "proteins": len(records),
         "annotated": sum(record.is_annotated for record in records),
@@ -93,7 +96,8 @@ def _require_consistent(data: Path, info: KbInfo) -> None:
         raise damage(data.parent / "kb.json", f"it does not fit {table.name}")
     sequences = sorted({record.sequence for record in records[: info.annotated]})
     plain, starts = plain_codes("".join(sequences)), np.cumsum([0, *map(len, sequences)], dtype=np.int64)
-    for name, expected in zip(RESIDUE_ARRAYS, (plain, plain, starts), strict=True):
+    arrays: list[NDArray[Any]] = [plain, plain, starts]
+    for name, expected in zip(RESIDUE_ARRAYS, arrays, strict=True):
         found = map_array(path := data / f"{name}.npy")
         if (found.dtype, found.shape) != (expected.dtype, expected.shape):
             raise damage(path, f"it does not fit {table.name}")

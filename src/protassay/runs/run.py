@@ -14,7 +14,8 @@ from protassay.core.errors import InputError
 from protassay.core.example import Annotated, AnyExample, Protein, Question
 from protassay.core.limits import DEFAULT_IDENTITY
 from protassay.datasets.dataset import Dataset, LabelledRows
-from protassay.datasets.leakage import ClosestRow, find_closest, labelled_rows, sharing_rows
+from protassay.datasets.leakage import ClosestRow, find_closest, labelled_rows, pool_subtasks, sharing_rows
+from protassay.datasets.split_pairs import validation_notes
 from protassay.embeddings.embedder import Embedder
 from protassay.retrieval.knowledge_base import KnowledgeBase
 from protassay.retrieval.reference import Evidence, ReferenceSet
@@ -115,16 +116,18 @@ class Run:
             yield from ((position, lookup, evidence) for position, evidence in zip(positions, found, strict=True))
 
     def closest_rows(self) -> Sequence[ClosestRow] | None:
-        """Return each example's closest row, hidden or not, among the training rows and the base."""
+        """Return each example's closest row, hidden or not, among the base and all subtasks' training rows."""
         if not (self._rows and self.options.baselines):
             return None
         found = [ClosestRow()] * len(self.examples)
-        if training := self.dataset.training_by_subtask:
+        own, training, relation = self.dataset.training_by_subtask, self.dataset.training, Relation(DEFAULT_IDENTITY)
+        if own:
             # Without a base, the reference sets are the labelled training rows.
-            relation, only_unlabelled = Relation(DEFAULT_IDENTITY), not self.options.kb
-            found = find_closest(self.examples, training, self.searcher, relation, only_unlabelled=only_unlabelled)
+            found = find_closest(self.examples, own, self.searcher, relation, only_unlabelled=not self.options.kb)
         for position, lookup, evidence in self.evidence():
             found[position] = ClosestRow.among(lookup.rows, evidence.best).merged(found[position])
+        if any(len(rows) < len(training) for rows in own.values()):
+            return pool_subtasks(self.task, self.examples, found, training, self.searcher, relation)
         return found
 
     def search_details(self) -> dict[str, float]:
@@ -139,6 +142,7 @@ class Run:
             return
         if not self._rows:
             yield "No training rows, so no prior, nearest or leakage figures; give some with --train or --kb."
+        yield from validation_notes(self.dataset, self.examples, self.searcher)
         found = [evidence for _, _, evidence in self.evidence()]
         if options.kb and (related := sum(evidence.best.related for evidence in found)):
             yield f"The knowledge base holds a relative of {related:,} of the {size:,} examples; see --max-identity."

@@ -78,7 +78,8 @@ class Exported:
     """The reward that was exported, each split's number of rows, and the files that were written.
 
     `shortcuts` has the mean reward of replies that need no model, and `left_out` each split's number of rows that
-    `max_baseline` dropped.
+    `max_baseline` dropped. `shortcuts_by_split` has the same means for each split alone, and `leakage` the figures
+    of `audit` for each pair of splits.
     """
 
     reward: str
@@ -86,6 +87,8 @@ class Exported:
     files: list[str]
     shortcuts: dict[str, float] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
+    shortcuts_by_split: dict[str, dict[str, float]] = field(default_factory=dict)
+    leakage: list[dict[str, Any]] = field(default_factory=list)
 
 
 def _messages(item: Item) -> list[dict[str, str]]:

@@ -65,7 +65,9 @@ def harder_rows(rows: Rows, limit: float) -> Rows:
     """Keep the rows on which neither the echo nor the nearest neighbour earns more than the limit."""
 
     def best(item: Item) -> float:
-        return max(item.baselines.echo_reward, item.baselines.nearest_reward or 0)
+        # With no hit, `nearest` gives the commonest answer. Dropping its rows would only take that class away.
+        has_hit = item.baselines.closest_identity is not None
+        return max(item.baselines.echo_reward, (item.baselines.nearest_reward or 0) if has_hit else 0)
 
     kept = {split: [item for item in items if best(item) <= limit] for split, items in rows.items()}
     if not any(kept.values()):
@@ -74,9 +76,9 @@ def harder_rows(rows: Rows, limit: float) -> Rows:
     return kept
 
 
-def measure_shortcuts(items: Sequence[Item], reward: str) -> dict[str, float]:
+def measure_shortcuts(items: Sequence[Item], reward: str, guessed_rows: int = _MOST_GUESSED_ROWS) -> dict[str, float]:
     """Return each shortcut's mean reward. The items have their baselines."""
-    shortcuts = _guesses(items, reward)
+    shortcuts = _guesses(evenly(items, guessed_rows), reward)
     shotgun = shortcuts.pop("shotgun")
     shortcuts |= {"echo": fmean(item.baselines.echo_reward for item in items), "shotgun": shotgun}
     if any(item.baselines.nearest_reward is not None for item in items):

@@ -72,6 +72,11 @@ class BuiltTable(BaseModel, frozen=True):
     notes: list[str]
 
     @property
+    def evidence_kept(self) -> str:
+        """Earlier releases stored the evidence that was asked for, even if no source stated any."""
+        return self.evidence if any(step.unit != "proteins" for step in self.steps) else "all"
+
+    @property
     def has_old_sources(self) -> bool:
         return any(each.role == "old" for each in self.sources)
 

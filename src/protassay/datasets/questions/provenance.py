@@ -13,6 +13,7 @@ from protassay.core.progress import notices
 from protassay.datasets.questions.builder import COLUMNS, QuestionRow
 from protassay.datasets.questions.fragments import Fragment, read_fragments, scanned_fragments
 from protassay.datasets.questions.interpro import InterPro
+from protassay.datasets.reading import Reading
 from protassay.formats.files import write_text
 from protassay.formats.hub import located
 from protassay.formats.stored import read_stored, write_stored
@@ -47,6 +48,8 @@ class Recipe(BaseModel, frozen=True):
     entry_type: str | None
     columns: dict[str, str]
     drop_unknown: bool
+    ignored_columns: list[str] = []
+    allow_dna: bool = False
 
 
 class QuestionSet(BaseModel, frozen=True):
@@ -152,11 +155,12 @@ class Gathered(NamedTuple):
 
 def gather_fragments(recipe: Recipe, entries: InterPro, *, with_dropped: bool = False) -> Gathered:
     path = located(recipe.fragments)
+    reading = Reading(columns=recipe.columns, ignored_columns=recipe.ignored_columns, allow_dna=recipe.allow_dna)
     if recipe.fasta and recipe.entry_type:
         files = [path, Path(recipe.fasta)]
-        fragments = scanned_fragments(path, files[1], recipe.entry_type, entries)
+        fragments = scanned_fragments(path, files[1], recipe.entry_type, entries, Reading(allow_dna=recipe.allow_dna))
     else:
-        fragments, files = read_fragments(path, recipe.annotation, recipe.columns)
+        fragments, files = read_fragments(path, recipe.annotation, reading)
     if not with_dropped and (left_out := sum(fragment.split == "dropped" for fragment in fragments)):
         notices.warning("%s rows are marked dropped and are left out.", f"{left_out:,}")
         fragments = [fragment for fragment in fragments if fragment.split != "dropped"]

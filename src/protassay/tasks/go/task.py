@@ -68,6 +68,7 @@ class GoTask(Task[GoTerms]):
         ANSWER_COLUMNS,
         optional=tuple(HEADINGS),
         lists_labels=True,
+        also_read=(KNOWN_COLUMN,),
         aliases={
             "id": ID_ALIASES,
             "go_ids": ("gene_ontology_ids", "gene_ontology_go"),
