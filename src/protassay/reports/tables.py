@@ -33,7 +33,7 @@ def audit_finding(audit: "Audit") -> str:
 
 
 def audit_scopes(audit: "Audit") -> list[tuple[str, "LeakageFigures"]]:
-    own = ", against its own training rows" if audit.pooled else ""
+    own = ", own training" if audit.pooled else ""
     return [
         ("all", audit),
         *((name + own, figures) for name, figures in audit.subtasks.items()),

@@ -26,7 +26,9 @@ def published_catalogue(catalogue: Catalogue, reward: str | None) -> Catalogue |
         return None
     reward = reward or catalogue.task.published_reward
     tasks = {items[0].task for items in catalogue.items.values() if items} | {catalogue.task}
-    twins: dict[AnyTask, AnyTask] = {task: task.as_published(reward) for task in tasks if isinstance(task, HasPublishedForm)}
+    twins: dict[AnyTask, AnyTask] = {
+        task: task.as_published(reward) for task in tasks if isinstance(task, HasPublishedForm)
+    }
     questions: dict[int, Question] = {}
 
     def asked(items: Sequence[Item]) -> list[Item]:
