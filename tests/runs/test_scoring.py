@@ -14,7 +14,7 @@ def replies(tmp_path):
 
 
 def test_every_example_stays_in_the_denominator_and_odd_ids_are_reported(questions, replies, out):
-    given = replies(("q0", "C"), ("q1", "A"), ("q1", "C"), ("q2", "hm"), ("q3", None), ("q4", "B"), ("zz", "C"))
+    given = replies(("q0", "C"), ("q1", "C"), ("q1", "C"), ("q2", "hm"), ("q3", None), ("q4", "B"), ("zz", "C"))
     done = run("score", questions, given, "--out", out, "--json")
     summary = json.loads(done.stdout)
     result = summary["results"]["replies"]
@@ -59,13 +59,15 @@ def test_reply_columns_can_be_mapped(questions, tmp_path, out):
 
 def test_an_id_needs_its_subtask_only_where_it_is_ambiguous(tmp_path, replies, out):
     first, second, third = mcq_rows(3)
+    other = first | {"seq_fragment": third["seq_fragment"]}
     data = write_rows(
-        tmp_path / "two.jsonl", [first, second, *({**row, "annotation": "Act"} for row in (first, third))]
+        tmp_path / "two.jsonl", [first, second, *({**row, "annotation": "Act"} for row in (other, third))]
     )
-    summary = protassay.score(data, replies(("q0", "C"), ("Act/q0", "C"), ("q1", "A"), ("q2", "C")), out=out)
+    summary = protassay.score(data, replies(("Evo/q0", "B"), ("Act/q0", "C"), ("q1", "A"), ("q2", "C")), out=out)
     groups = summary.results["replies"].groups["subtask"]
     assert {name: group.metrics["accuracy"].value for name, group in groups.items()} == {"Evo": 0, "Act": 1}
-    assert summary.unknown_ids == ["q0"]
+    with pytest.raises(protassay.InputError, match=r"q0 stands for 2 examples.*Evo/q0, Act/q0"):
+        protassay.score(data, replies(("q0", "C")))
 
 
 def test_a_reply_past_the_limit_is_refused(questions, replies, out):

@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -14,6 +15,7 @@ from protassay.rewards import reward
 from protassay.tasks.label.cells import split_items
 from tests.support.tables import load, protein, write_rows
 
+CASES = Path(__file__).parents[1] / "cases" / "class_names"
 HARD = (
     *(">50%", "<50%", "50%", "Protein", "Gram+", "Gram-", "Gram", "NA", "N/A", "null", "None", "Co", "CO", "co", "X"),
     *("3.40.50.300", "3.40.50", "1. first", "- dash", "+", "-", "++", "a", "I", "score", "label", "confidence 0.9"),
@@ -50,6 +52,33 @@ def test_any_distinct_names_answered_exactly_score_1(names):
     table = summary.table()
     assert table["prediction"].to_list() == truth
     assert (summary.details["classes"], table["label_f1"].min()) == (len(names), 1)
+
+
+@settings(max_examples=15)
+@given(st.lists(NAMES | st.sampled_from(["ID", "model", "sample", "reply"]), min_size=2, max_size=6, unique=True))
+def test_any_distinct_names_score_1_in_each_kind_of_table(tmp_path_factory, names):
+    names, folder = [*names, "Ligand"], tmp_path_factory.mktemp("tables")
+    data = table_of(names).with_columns(id=pl.Series([f"p{at}" for at in range(len(names))]))
+    matrix = pl.DataFrame({name: [0.9 if name == true else 0.01 for true in names] for name in names})
+    data.select("id").hstack(matrix).write_csv(folder / "matrix.csv")
+    data.select("id", "label", score=0.9).write_csv(folder / "pairs.tsv", separator="\t")
+    data.select("id", "label").write_csv(folder / "bare.csv", include_header=False)
+    summary = protassay.score(data, folder, baselines=False)
+    assert summary.table()["prediction"].to_list() == names * 3
+
+
+@pytest.mark.parametrize("name", ["ge", "m_names", "signs_m", "flu", "cath", "case"])
+def test_the_reported_names_are_classes(name):
+    summary = protassay.score(CASES / f"{name}.csv", CASES / f"{name}_replies.csv", baselines=False)
+    truth = pl.read_csv(CASES / f"{name}.csv", infer_schema=False)["label"].to_list()
+    assert (summary.table()["prediction"].to_list(), summary.details["classes"]) == (truth, len(truth))
+    assert summary.table()["label_f1"].min() == 1
+
+
+@pytest.mark.parametrize(("name", "cause"), [("03-states.csv", "each residue"), ("03b-values.csv", "measurements")])
+def test_flip_s_tables_are_refused(name, cause):
+    with pytest.raises(InputError, match=f"{name}.*row 2.*{cause}"):
+        protassay.evaluate(CASES / name)
 
 
 @pytest.mark.parametrize(("reply", "f1"), [("CO", 1), ("Co", 0), ("co", 0), ("It binds CO, I think.", 1)])

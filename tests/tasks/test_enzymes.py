@@ -120,7 +120,9 @@ def test_the_list_is_downloaded_by_name(monkeypatch):
 
 
 def test_an_exported_grader_carries_the_list(tmp_path, enzyme_dat):
-    data = write_rows(tmp_path / "t.jsonl", table_of("1.1.1.1").with_columns(split=pl.lit("train")).to_dicts())
+    data = write_rows(
+        tmp_path / "t.jsonl", table_of("1.1.1.1", "1.1.1.2").with_columns(split=pl.Series(["train", "test"])).to_dicts()
+    )
     protassay.export(data, to="trl", out=tmp_path / "trl", enzymes=enzyme_dat)
     enzyme_dat.unlink()
     assert [reward("label_f1", "1.1.1.902", "1.1.1.1", grader) for grader in (tmp_path / "trl", None)] == [1, 0]

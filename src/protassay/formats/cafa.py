@@ -9,22 +9,35 @@ import polars as pl
 from protassay.core.errors import InputError, excerpt
 from protassay.core.ontology import GO_ID
 from protassay.core.progress import notices
+from protassay.core.text import counted
 from protassay.formats.files import read_blocks, read_head, read_text
 from protassay.formats.kinds import refuse_other_kinds
 from protassay.formats.rows import Row, Table, column_name
 
 _FIELDS = ("target", "term", "score")
 _SPREADSHEET_ROW = re.compile(r'^"?[^\s,;]+"?([,;]) *"?\[?\'?\w+:\w', re.MULTILINE)
-_PREDICTION = re.compile(rf'^[ \t]*[^\s,;{{]+[ \t,;]+"?{GO_ID.pattern}"?[ \t,;]+"?[\d.]', re.MULTILINE)
+_PREDICTION = re.compile(r'^[ \t]*[^\s,;{]+[ \t,;]+"?(?i:go)[:_]\d{7}"?[ \t,;]+"?[\d.]', re.MULTILINE)
 _MISPLACED = re.compile(rb"^(?!#)[^\t\n]*\t(?!GO:)[^\n]*GO:\d{7}|^(?!#)[^\n]*GO:\d{7}[^\n]*GO:\d{7}", re.MULTILINE)
+_OTHER_PREFIX = re.compile(rb"\b(?i:go)[:_](?=\d{7}\b)")
+# As a qualifier, in any column but the target's. Spaces have become tabs, so a term's name may hold a "not" too.
+_NEGATED = (
+    r"[\t|]NOT(?:$|[\t|_])|\t(?i:not)(?:$|[|_]|\t(?:GO:|[A-Z]{2,3}\b|enables|involved|located|part_of|is_active|acts_"
+    r"|contributes|colocalizes))"
+)
 _TERM_ID = re.compile(r"\w+:\w+")
 _AS_TABS = bytes.maketrans(b" \v\f", b"\t\t\t")
 
 
 def read_truth(path: Path) -> Iterator[pl.DataFrame]:
-    """Yield a block at a time of `target` and `term`, with a row for every word that follows a line's target."""
+    """Yield a block at a time of `target` and `term`, with a row for every word that follows a line's target.
+
+    A line with the qualifier NOT says that its target lacks the term, and is left out.
+    """
     for _, text in _tab_separated(path, "a ground truth of targets and terms"):
-        fields = pl.Series("line", text.decode().split("\n")).str.splitn("\t", 2).struct.rename_fields(_FIELDS[:2])
+        lines = pl.Series("line", text.decode().split("\n"))
+        if (is_negated := lines.str.contains(_NEGATED) & lines.str.contains(r"\w:\w")).any():
+            notices.warning("%s: left out %s with the qualifier NOT.", path, counted(int(is_negated.sum()), "line"))
+        fields = lines.filter(~is_negated).str.splitn("\t", 2).struct.rename_fields(_FIELDS[:2])
         terms = pl.col("term").str.extract_all(r"[^\s,;|'\[\]{}()]+")
         yield fields.struct.unnest().with_columns(terms).explode("term").drop_nulls()
 
@@ -65,6 +78,8 @@ def _tab_separated(path: Path, expected: str) -> Iterator[tuple[int, bytes]]:
             saved_by_spreadsheet = _SPREADSHEET_ROW.search(text[:10_000])
             delimiter = saved_by_spreadsheet[1] if saved_by_spreadsheet else "\t"
         data = text.replace(delimiter, "\t").encode().translate(_AS_TABS, b'"')
+        if b"go:" in data or b"Go:" in data or b"GO_" in data:
+            data = _OTHER_PREFIX.sub(b"GO:", data)
         while b"\t\t" in data:
             data = data.replace(b"\t\t", b"\t")
         yield first_line, data.replace(b"\n\t", b"\n").removeprefix(b"\t")

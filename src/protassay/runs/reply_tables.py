@@ -1,66 +1,54 @@
-"""Finding replies in the files that other tools write: a column of them, scored labels, or a matrix of scores."""
+"""Finding replies in other tools' tables: a column of them, a label on each row, or a matrix of scores."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from protassay.core.errors import InputError, excerpt, listing
-from protassay.core.text import encodable, numbered_repeats, positions_by
-from protassay.datasets.folders import is_table
-from protassay.formats.cafa import is_prediction_file, read_as_replies
-from protassay.formats.files import read_head, uncompressed_name
-from protassay.formats.rows import Row, Table, column_name, map_columns
-from protassay.formats.tables import read_table
-from protassay.tasks.task import Layout
+from protassay.core.progress import say_read
+from protassay.core.text import counted, encodable, positions_by
+from protassay.formats.label_rows import RowLabels
+from protassay.formats.records import is_negated
+from protassay.formats.rows import Row, Table
+from protassay.runs.reply_columns import (
+    ABOUT_A_LABEL,
+    ABOUT_A_REPLY,
+    ABOUT_AN_EXAMPLE,
+    ID_COLUMNS,
+    LABEL_COLUMNS,
+    RANK_COLUMN,
+    REPEAT_COLUMNS,
+    REPLY_COLUMNS,
+    SCORE_COLUMNS,
+    are_scores,
+    id_column,
+    numbers_among,
+    read_score,
+    what_is_predicted,
+)
+from protassay.tasks.task import AnyTask
 
 RESULT_NAME = "replies"
-_IDS = ("id", "protein_id", "entry", "entry_id", "entryid", "uid", "accession", "target", "query", "protein")
-_REPLIES = (
-    *("response", "prediction", "predictions", "predicted", "pred", "completion", "generation", "generated"),
-    *("generated_text", "generated_response", "model_output", "model_response", "output", "answer"),
-)
-_LABELS = ("label", "term", "go_id", "go_term", "go", "ec", "ec_number", "class")
-_SCORES = ("score", "probability", "prob", "confidence")
-_ABOUT_A_REPLY = ("model", "sample", "truncated", "finish_reason")
+_ROWS_TO_TELL_BY = 20
 
 
 @dataclass(frozen=True)
 class ReplySet:
-    """One result's rows, with their cells under `id` and `reply`."""
+    """One result's rows, with their cells under `id` and `reply`, beside the cells that are no part of a reply."""
 
     name: str
     rows: Sequence[Row]
 
 
-def reply_files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    if (path / "manifest.json").exists() and (path / "replies.jsonl").exists():
-        return [path / "replies.jsonl"]
-    if not (files := [each for each in sorted(path.iterdir()) if each.is_file() and is_table(each)]):
-        raise InputError(f"{path}: holds no table of replies")
-    return files
+class _Form(NamedTuple):
+    """How one result is read from a table."""
 
-
-def read_replies(source: Path | Table, mapping: Mapping[str, str], columns: Sequence[str], notes: list[str]) -> Table:
-    named = [column_name(name) for name in (*columns, mapping.get("reply", "reply"))]
-    if isinstance(source, Path) and is_prediction_file(source, named[0]) and not _has_further_columns(source):
-        notes.append(f"{source.name}: took the first three columns as an id, a label and its score.")
-        return read_as_replies(source)
-    expected = {*_IDS, *named, *map(column_name, mapping.values())}
-    table = read_table(source, expected) if isinstance(source, Path) else source
-    map_columns(table, {name: mapping[name] for name in ("id", "reply", "label", "score", "model") if name in mapping})
-    return table
-
-
-def _has_further_columns(path: Path) -> bool:
-    """Beside a model's name or a rank, only the header tells which column is the score."""
-    header = list(map(column_name, re.split("[,;\t]", read_head(path).lstrip().partition("\n")[0])))
-    return len(header) > 3 and not set(header).isdisjoint(_SCORES)
+    words: str
+    columns: Sequence[str]
+    reply: Callable[[Row], object]
+    title: str = ""
 
 
 def mapped_replies(replies: Mapping[Any, Any]) -> Table:
@@ -69,133 +57,180 @@ def mapped_replies(replies: Mapping[Any, Any]) -> Table:
     return Table(path, ["id", "reply"], rows, {})
 
 
-def file_names(tables: Sequence[Table]) -> list[str]:
-    """Name each table for its file, or for its folder where files share a name."""
-    stems = [uncompressed_name(table.path).stem.strip("<>") for table in tables]
-    names = [
-        table.path.absolute().parent.name if stems.count(stem) > 1 and table.path.exists() else stem
-        for stem, table in zip(stems, tables, strict=True)
-    ]
-    return numbered_repeats(list(map(encodable, names)))
-
-
 class ReplyFinder:
-    def __init__(self, layout: Layout, is_example: Callable[[str], bool], columns: Sequence[str]) -> None:
-        """`columns` are those that the user named as holding replies."""
-        self._layout, self._is_example, self._named = layout, is_example, list(map(column_name, columns))
-        self.notes: list[str] = []
+    """One table of replies."""
 
-    def sets(self, table: Table, name: str | None) -> Iterator[ReplySet]:
+    def __init__(
+        self,
+        table: Table,
+        task: AnyTask,
+        is_example: Callable[[str], bool],
+        named: Sequence[str],
+        data_columns: Collection[str],
+    ) -> None:
+        """`named` are the columns that the user named as holding replies."""
+        self._table, self._task, self._data_columns = table, task, data_columns
+        self._key = id_column(table, is_example)
+        self._classes = [] if named or "reply" in table.taken_from else self._class_columns()
+        self._forms = self._find_forms(list(map(table.column_of, named)))
+        taken = {self._key, *(column for form in self._forms for column in form.columns)}
+        sources = {source for column in taken for source in table.taken_from.get(column, ())}
+        # A copy of the prediction must not tell examples apart, or it would be matched with the one that it fits.
+        copies = {column for column, its in table.taken_from.items() if taken.intersection(its)}
+        self._kept = [column for column in table.columns if column not in taken | sources | copies]
+        table.refuse_twins(taken.difference(self._classes, [self._key]) | {"model", "sample"}.intersection(self._kept))
+        self.used = taken.union(name for name in self._kept if name in (*ABOUT_A_REPLY, *ABOUT_AN_EXAMPLE))
+        """The columns that have an effect."""
+
+    def sets(self, name: str | None, notes: list[str]) -> Iterator[ReplySet]:
         """Yield a set for each reply column and model. `name` is the file's, where there are several files."""
-        key = self._id_column(table)
-        models = positions_by(row.text("model") for row in table.rows) if "model" in table.columns else {}
+        table, key = self._table, self._key
+        models = positions_by(row.text("model") for row in table.rows) if "model" in self._kept else {}
         parts = {model: [table.rows[at] for at in rows] for model, rows in models.items() if len(models) > 1}
-        readers, taken = self._readers(table, key)
-        if taken != ["reply"] or key != "id":
-            spelled = _spelled(table, key) if key[0] != "#" else "the first column"
-            self.notes.append(f"{table.path.name}: took {spelled} as the id, and {' and '.join(taken)}.")
+        spelled = self._spelled(key) if key[0] != "#" else "the first column"
+        words = f"took {spelled} as the id, and {' and '.join(form.words for form in self._forms)}"
+        if key != "id" or [form.columns for form in self._forms] != [["reply"]]:
+            notes.append(f"{table.path.name}: {words}.")
+        said = [f"{counted(len(table.rows), 'row')} of replies"]
+        if table.headers:
+            said.append(words)
+        if "sample" in self._kept:
+            said.append(f"samples from {self._spelled('sample')}")
+        say_read(f"{table.path.name}: {'; '.join(said)}")
         for model, rows in (parts or {"": table.rows}).items():
-            for column, read in readers.items():
-                words = [name, model, table.headers.get(column, column) if len(readers) > 1 else None]
-                yield ReplySet(encodable(":".join(filter(None, words))) or RESULT_NAME, read(rows))
+            for form in self._forms:
+                title = ":".join(filter(None, [name, model, form.title if len(self._forms) > 1 else None]))
+                yield ReplySet(encodable(title) or RESULT_NAME, self._rows(rows, form))
 
-    def _id_column(self, table: Table) -> str:
-        named = [column for column in _IDS if column in table.columns]
-        if "id" in named:
-            return "id"
-        # Row numbers, as pandas writes them first, are not taken for ids: a silent shift would go unseen.
-        for column in (*named, *table.columns[:1]):
-            cells = (row.text(column, join="") for row in table.rows)
-            if any(self._is_example(cell) and (column in named or not cell.isdigit()) for cell in cells):
-                return column
-        if named:
-            return named[0]
+    def _rows(self, rows: Sequence[Row], form: _Form) -> list[Row]:
+        rank = "rank" if "rank" in self._kept else next(filter(RANK_COLUMN.fullmatch, self._kept), "rank")
+        read = []
+        for row in rows:
+            cells = {column: row.cells[column] for column in self._kept if column in row.cells}
+            cells |= {"id": row.required(self._key), "reply": form.reply(row), "rank": row.cells.get(rank)}
+            read.append(Row(row.path, row.number, cells))
+        return read
+
+    def _class_columns(self) -> list[str]:
+        """Return the columns of scores that are headed by a label, whatever else their names could mean."""
+        columns = []
+        for column, header in self._table.headers.items():
+            label = self._task.named_label(header := header.strip())
+            # A column's number is a label only where classes are numbered.
+            is_label = label and column != self._key and (label == header or not header.isdigit())
+            if is_label and numbers_among(self._first_rows, [column])[0] > 0:
+                columns.append(column)
+        return columns if len(columns) > 1 and numbers_among(self._first_rows, columns)[0] >= 0.9 else []
+
+    @property
+    def _first_rows(self) -> Sequence[Row]:
+        return self._table.rows[:_ROWS_TO_TELL_BY]
+
+    def _find_forms(self, named: Sequence[str]) -> list[_Form]:
+        table = self._table
+        columns = [column for column in table.columns if column not in (self._key, *self._classes)]
+        if missing := [column for column in named if column not in table.columns and table.headers]:
+            raise InputError(f"{table.path}: has no column {listing(missing)}; there are {listing(table.columns, 12)}")
+        if chosen := [column for column in named if column in table.columns]:
+            return [self._one_column(column, columns, is_named=True) for column in chosen]
+        # `--column label=...` may be meant for the data, whose right answers many tools copy beside their own.
+        if (
+            "label" in table.taken_from
+            and table.taken_from["label"][0] not in self._data_columns
+            and "reply" not in table.taken_from
+        ):
+            return [self._label_rows("label", self._score_column(columns))]
+        if "reply" in columns:
+            return [self._one_column("reply", columns, is_named=True)]
+        sources = {source for its in table.taken_from.values() for source in its}
+        passed_over = {*ID_COLUMNS, *ABOUT_A_REPLY, *ABOUT_A_LABEL, *ABOUT_AN_EXAMPLE, *REPEAT_COLUMNS, *sources}
+        others = [name for name in columns if name not in passed_over and (name[0] != "#" or table.spelling(name))]
+        # Beside other columns, one that is named as the data's answer may well be that.
+        free = [name for name in others if name not in self._task.layout.names]
+        likely = [name for name in free if name in REPLY_COLUMNS] or [name for name in free if what_is_predicted(name)]
+        if len(likely) == 1:
+            return [self._one_column(likely[0], columns)]
+        if self._classes:
+            numeric = [name for name in free if are_scores(self._first_rows, name) and name not in SCORE_COLUMNS]
+            return [self._matrix([name for name in table.columns if name in (*self._classes, *numeric)])]
+        labels = [name for name in LABEL_COLUMNS if name in others]
+        if labels and not likely and ((score := self._score_column(columns)) or labels[0] in free):
+            return [self._label_rows(labels[0], score)]
+        share, stranger = numbers_among(self._first_rows, free)
+        if len(free) > 1 and share >= 0.9:
+            return [self._matrix(free)]
+        if len(others) == 1 or (others := [name for name in others if name == "filtered_resps"]):
+            return [self._one_column(others[0], columns)]
+        if stranger and share > 0.5:
+            row, column = stranger
+            raise row.error(
+                f'{self._spelled(column)} is "{excerpt(str(row.cells[column]))}", but a matrix holds only scores; '
+                "if one column holds the replies, name it with --reply-column"
+            )
         raise InputError(
-            f"{table.path}: replies need the column id, and the table has {listing(table.columns, 12) or 'none'}; "
-            "map yours with --column id=THEIRS"
+            f"{table.path}: replies need the column reply, and the table has {listing(table.columns, 12) or 'none'}; "
+            f"name yours with --reply-column {likely[0] if likely else 'NAME'}"
         )
 
-    def _readers(self, table: Table, key: str) -> tuple[dict[str, Callable[[Sequence[Row]], list[Row]]], list[str]]:
-        """Return how to read each result, and the words for what was taken."""
-        columns, spelled = table.columns, partial(_spelled, table)
-        if missing := [column for column in self._named if column not in columns and table.headers]:
-            raise InputError(f"{table.path}: has no column {listing(missing)}; there are {listing(columns, 12)}")
-        chosen = [column for column in self._named if column in columns] or ["reply"] * ("reply" in columns)
-        label, score = (next((name for name in names if name in columns), None) for names in (_LABELS, _SCORES))
-        if not chosen and label and score:
-            taken = [f"{spelled(label)} as a label with {spelled(score)} as its score"]
-            return {"": lambda rows: _from_pairs(rows, key, label, score)}, taken
-        others = [name for name in table.headers if name not in (key, *_IDS, *_ABOUT_A_REPLY) and name[0] != "#"]
-        free = [name for name in others if name not in self._layout.names | {"split"}]
-        share, stranger = _numbers_among(table.rows[:20], free)
-        if not chosen and len(free) > 1 and share >= 0.9:
-            taken = [f"{len(free):,} columns, from {spelled(free[0])} to {spelled(free[-1])}, as labels with scores"]
-            return {"": lambda rows: _from_matrix(rows, key, {name: table.headers[name] for name in free})}, taken
-        # Beside other columns, one that is named as the data's answer may well be that.
-        likely = others if len(others) == 1 else [name for name in free if name in _REPLIES]
-        if not chosen and len(likely) != 1:
-            if stranger and share > 0.5:
-                row, column = stranger
-                raise row.error(
-                    f'{spelled(column)} is "{excerpt(str(row.cells[column]))}", but a matrix holds only scores; if one '
-                    "column holds the replies, name it with --reply-column"
-                )
+    def _one_column(self, column: str, columns: Sequence[str], *, is_named: bool = False) -> _Form:
+        """A score beside a reply may be a grade. It is a confidence if the user says so, or if labels compete."""
+        cells = (row.cells.get(column) for row in self._first_rows)
+        holds_labels = any(isinstance(cell, str | int) and self._task.named_label(str(cell).strip()) for cell in cells)
+        names_labels = (what_is_predicted(column) or column) in LABEL_COLUMNS
+        has_qualifiers = "qualifier" in columns
+        if holds_labels and (
+            has_qualifiers or "score" in self._table.taken_from or (names_labels and not is_named) or self._has_rivals()
+        ):
+            score = self._score_column(columns)
+            if score or names_labels or has_qualifiers:
+                return self._label_rows(column, score)
+        words = f"{self._spelled(column)} as the reply"
+        return _Form(words, [column], lambda row: row.cells.get(column), self._table.spelling(column))
+
+    def _has_rivals(self) -> bool:
+        """Say whether some example has several rows."""
+        columns = [name for name in (self._key, "sample", "model", *ABOUT_AN_EXAMPLE) if name in self._table.columns]
+        answered = {tuple(str(row.cells.get(name)) for name in columns) for row in self._table.rows}
+        return len(answered) < len(self._table.rows)
+
+    def _score_column(self, columns: Sequence[str]) -> str | None:
+        if plain := next((name for name in SCORE_COLUMNS if name in columns), None):
+            return plain
+        named = [name for name in columns if not set(SCORE_COLUMNS).isdisjoint(name.split("_"))]
+        fitting = [name for name in named if are_scores(self._table.rows, name)] or named
+        if len(fitting) > 1:
             raise InputError(
-                f"{table.path}: replies need the column reply, and the table has {listing(columns, 12) or 'none'}; "
-                f"name yours with --reply-column {likely[0] if likely else 'NAME'}"
+                f"{self._table.path}: {listing(fitting)} may each be the score; choose with --column score=THEIRS"
             )
-        chosen = chosen or likely
-        taken = ["reply"] if chosen == ["reply"] else [f"{spelled(column)} as the reply" for column in chosen]
-        return {column: _column_reader(key, column) for column in chosen}, taken
+        return fitting[0] if fitting else None
 
+    def _label_rows(self, label: str, score: str | None) -> _Form:
+        named_label = cache(self._task.named_label)
 
-def _spelled(table: Table, column: str) -> str:
-    return f'"{excerpt(table.headers.get(column, column))}"'
+        def labels(row: Row) -> object:
+            if is_negated(row):
+                return RowLabels()
+            if score:
+                text = row.text(label)
+                return RowLabels(
+                    {named_label(text) or text: read_score(row, score, row.required(score))} if text else {}
+                )
+            name = None if isinstance(row.cells.get(label), list | dict) else named_label(row.text(label))
+            return RowLabels({name: 1.0}) if name else row.cells.get(label)
 
+        words = f"{self._spelled(label)} as a label" + (f" with {self._spelled(score)} as its score" if score else "")
+        return _Form(words, [label, *filter(None, [score])], labels, self._table.spelling(label))
 
-def _column_reader(key: str, column: str) -> Callable[[Sequence[Row]], list[Row]]:
-    return lambda rows: [_as_reply(row, key, row.cells.get(column)) for row in rows]
+    def _matrix(self, columns: Sequence[str]) -> _Form:
+        headers = {column: self._table.spelling(column).strip() for column in columns}
+        labels = {column: self._task.named_label(header) or header for column, header in headers.items()}
 
+        def scores(row: Row) -> dict[str, float]:
+            written = ((label, text) for column, label in labels.items() if (text := row.text(column)))
+            return {label: score for label, text in written if (score := read_score(row, label, text))}
 
-def _as_reply(row: Row, key: str, reply: object) -> Row:
-    about = {name: row.cells[name] for name in _ABOUT_A_REPLY if name in row.cells}
-    return replace(row, cells={"id": row.required(key), "reply": reply, **about})
+        ends = f"from {self._spelled(columns[0])} to {self._spelled(columns[-1])}"
+        return _Form(f"{len(columns):,} columns, {ends}, as labels with scores", columns, scores)
 
-
-def _from_pairs(rows: Sequence[Row], key: str, label: str, score: str) -> list[Row]:
-    first: dict[tuple[str, str], Row] = {}
-    scores: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
-    for row in rows:
-        first.setdefault(reply := (row.required(key), row.text("sample")), row)
-        if name := row.text(label):
-            scores[reply][name] = max(scores[reply].get(name, 0), _score(row, score, row.required(score)))
-    return [_as_reply(row, key, scores[reply]) for reply, row in first.items()]
-
-
-def _from_matrix(rows: Sequence[Row], key: str, labels: Mapping[str, str]) -> list[Row]:
-    def scores(row: Row) -> dict[str, float]:
-        written = ((label.strip(), text) for column, label in labels.items() if (text := row.text(column)))
-        return {label: score for label, text in written if (score := _score(row, label, text))}
-
-    return [_as_reply(row, key, scores(row)) for row in rows]
-
-
-def _number(text: str) -> float | None:
-    try:
-        return float({"true": "1", "false": "0"}.get(text.lower(), text).replace(",", "."))
-    except ValueError:
-        return None
-
-
-def _score(row: Row, column: str, text: str) -> float:
-    if (score := _number(text)) is None or not 0 <= score <= 1:
-        raise row.error(f'{excerpt(column)} is "{excerpt(text)}"; expected a score from 0 to 1')
-    return score
-
-
-def _numbers_among(rows: Sequence[Row], columns: Sequence[str]) -> tuple[float, tuple[Row, str] | None]:
-    """Return the share of filled cells that hold a number, and the first that does not."""
-    cells = [(row, column, row.cells.get(column)) for row in rows for column in columns]
-    filled = [(row, column, text) for row, column, cell in cells if cell is not None and (text := str(cell).strip())]
-    others = [(row, column) for row, column, text in filled if _number(text) is None]
-    return (len(filled) - len(others)) / max(len(filled), 1), next(iter(others), None)
+    def _spelled(self, column: str) -> str:
+        return f'"{excerpt(self._table.spelling(self._table.taken_from.get(column, [column])[0]))}"'

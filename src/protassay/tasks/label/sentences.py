@@ -1,6 +1,6 @@
 """What a reader must know about the labels of a finished run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from protassay.core.limits import MIN_CONFIDENCE
@@ -30,7 +30,7 @@ def label_sentences(summary: "Summary") -> Iterator[str]:
 
 
 def _transfer_sentence(summary: "Summary") -> Iterator[str]:
-    holders = {"the right answers": summary.details}
+    holders: dict[str, Mapping[str, str | float]] = {"the right answers": summary.details}
     holders |= {f"what {name} gave": result.details for name, result in summary.models.items()}
     counts = [f"{n:,} in {holder}" for holder, details in holders.items() if (n := details.get("transferred_numbers"))]
     if not counts:
