@@ -85,6 +85,26 @@ def show(dataset: Dataset, strategies: Mapping[str, Sequence[str]], metrics: Seq
     return scores
 
 
+def constant_replies(dataset: Dataset) -> list[str]:
+    """Return the constants to try on the test rows: the commonest answers and labels, and for GO the greedy one."""
+    replies = list(dataset.task.guesser(dataset.examples).constants())
+    return [*replies, best_constant(dataset)] if dataset.task.name == "go" else replies
+
+
+def lead_over_prior(table: Path) -> float:
+    """Return by how much the best constant reply, chosen on the test rows, beats `prior`."""
+    dataset = Dataset(DataOptions(table))
+    constants = list(dict.fromkeys(constant_replies(dataset)))[-sized(100, 2) :]
+    ids = [example.id for example in dataset.examples]
+    summary = protassay.score(table, [dict.fromkeys(ids, reply) for reply in constants], group="none")
+    best = max(result.metrics[summary.metric].value for result in summary.models.values())
+    prior = summary.results["prior"].metrics[summary.metric].value
+    print(
+        f"{table.name}: {summary.metric} {best:.3f} for the best of {len(constants)} constants, {prior:.3f} for prior"
+    )
+    return best - prior
+
+
 def main(data: Path) -> None:
     go, text = (Dataset(DataOptions(data / f"{task}.parquet")) for task in ("go", "text"))
     strategies = go_strategies(go) | {"Every term (100 proteins)": [" ".join(go.task.ontology.ids)] * sized(100, 1)}
@@ -94,6 +114,8 @@ def main(data: Path) -> None:
     targets = Targets()
     targets.at_least("ontology_f1 of the exact terms", scores["The exact specific terms"]["ontology_f1"].value, 1)
     targets.at_most("of a constant answer", scores["The best constant answer found"]["ontology_f1"].value, 0.25)
+    for name in ("go", "text", "fragments", "residues"):
+        targets.at_most(f"a constant's lead over prior on {name}", lead_over_prior(data / f"{name}.parquet"), 0.03)
     targets.finish()
 
 

@@ -1,4 +1,7 @@
-"""A classifier on amino-acid composition, scored beside the baselines. Usage: python classifier.py go.parquet"""
+"""A classifier on amino-acid composition, scored beside the baselines.
+
+Usage: python classifier.py go.parquet [SPLIT], where SPLIT may be folds.
+"""
 
 import sys
 
@@ -23,6 +26,10 @@ class Composition:
         return [dict(zip(self.terms, row, strict=True)) for row in self.model.predict_proba(questions["sequence"])]
 
 
-summary = protassay.evaluate(pd.read_parquet(sys.argv[1]), predictors=[Composition()])
+split = sys.argv[2] if len(sys.argv) > 2 else None
+summary = protassay.evaluate(pd.read_parquet(sys.argv[1]), predictors=[Composition()], split=split)
 for name, result in summary.results.items():
     print(f"{name:12} {summary.metric} {result.metrics[summary.metric].value:.3f}")
+if versus := summary.results["composition"].versus:
+    interval = f"{versus.low:+.3f} to {versus.high:+.3f}, from {summary.groups:,} groups"
+    print(f"Against {versus.baseline}: {versus.verdict}, by {versus.value:+.3f} ({interval})")

@@ -80,7 +80,7 @@ def test_replies_may_be_a_mapping_or_a_table():
 
 def test_a_predictor_learns_from_training_rows_and_never_sees_an_answer():
     predictor = Recorder({KINASE: 0.8, NUCLEUS: 0.1})
-    summary = protassay.evaluate(pl.DataFrame(ROWS), predictors=[predictor], baselines=False)
+    summary = protassay.evaluate(pl.DataFrame(ROWS), predictors=[predictor], baselines=False, context="standard")
     assert predictor.train.select("id", "go_ids").rows() == [(row["id"], sorted(row["go_ids"])) for row in ROWS[:12]]
     assert set(predictor.questions.columns) == {"id", "subtask", "sequence", "prompt", "organism"}
     assert predictor.questions["prompt"].equals(summary.table()["question"])

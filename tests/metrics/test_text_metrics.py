@@ -5,7 +5,7 @@ from nltk.translate.bleu_score import corpus_bleu
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu import BLEU
 
-from protassay.metrics.metric import as_columns, resample
+from protassay.metrics.metric import Totals, as_columns
 from protassay.tasks.text.phrasing import bleu_counts, bleu_metric, rouge
 from tests.support.oracles import sacrebleu_on_fillable_orders
 
@@ -21,7 +21,7 @@ def test_rouge_equals_rouge_score(prediction, reference):
 
 
 def bleu(pairs, order, family="entity_bleu"):
-    totals = resample(as_columns([bleu_counts(family, *pair) for pair in pairs]), seed=0)
+    totals = Totals.whole(as_columns([bleu_counts(family, *pair) for pair in pairs]))
     return bleu_metric(family, order).compute(totals)[0]
 
 

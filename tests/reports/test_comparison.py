@@ -7,7 +7,7 @@ import pytest
 
 import protassay
 from protassay import InputError
-from protassay.reports.wording import verdicts
+from protassay.reports.caveats import caveats
 from tests.support.commands import run
 from tests.support.constant import Constant
 from tests.support.tables import KINASE, NUCLEUS, contents, mcq_row, protein, read_rows, write_rows
@@ -63,9 +63,10 @@ def test_examples_are_paired_by_id_whatever_the_order_and_the_limit(data, out):
 def test_each_verdict_names_its_own_run_s_context(data, out):
     for name, context in {"bare": "sequence", "full": "standard"}.items():
         protassay.evaluate(data, out=name, models=[Constant(RIGHT)], context=context)
-    bare, full = verdicts(protassay.report(["bare", "full"], out=out))
-    assert bare.finding.startswith("m (bare) beats a sequence search")
-    assert full.finding.startswith("m (full) beats the best baseline")
+    said = caveats(protassay.report(["bare", "full"], out=out))
+    assert [each for each in said if "saw" in each] == [
+        "m (full): it saw id, sequence; a sequence search sees only the sequence."
+    ]
 
 
 def test_a_metric_computed_in_two_ways_is_left_out(data, out):

@@ -30,8 +30,9 @@ def runs(data, questions, tmp_path, monkeypatch):
 
 def markdown_rows(path):
     page = ElementTree.fromstring(f"<p>{MarkdownIt().enable('table').render(path.read_text())}</p>")
-    rows = [["".join(cell.itertext()) for cell in row] for row in page.iter("tr")]
-    return rows, [each.text for each in page.iter("strong")]
+    scores = page.find("table")
+    rows = [["".join(cell.itertext()) for cell in row] for row in scores.iter("tr")]
+    return rows, [each.text for each in scores.iter("strong")]
 
 
 def test_data_sets_stand_side_by_side_with_the_best_in_bold(runs, out):
@@ -57,7 +58,7 @@ def test_every_two_models_are_paired_and_a_metric_or_a_rival_can_be_chosen(runs,
         *((0, 1, True), (0, 2, True), (1, 2, True))
     ]
     done = run("report", "go", "--out", out, "--metric", "smin", "--against", NAMES[2], "--format", "markdown")
-    assert f"{NAMES[0]} beats =1+1 (smin -" in " ".join(done.stdout.split())
+    assert f"{NAMES[0]} + beats =1+1" in " ".join(done.stdout.split())
     (heading, best, *_), bold = markdown_rows(out / "table.md")
     assert (heading[1], best[0], bold[0]) == ("smin ↓", NAMES[0], "0.000")
     for option in ("metric", "against"):

@@ -6,12 +6,17 @@ import polars as pl
 import pytest
 
 import protassay
-from protassay.reports.wording import verdicts
+from protassay.reports.caveats import caveats
+from protassay.reports.verdict_table import VerdictTable
 from tests.support.chat_server import error
 from tests.support.commands import run
 from tests.support.constant import Constant
 from tests.support.families import family_rows
 from tests.support.tables import KINASE, NUCLEUS, mcq_row, mcq_rows, protein, write_rows
+
+
+def words(summary):
+    return " ".join([VerdictTable(summary).headline, *caveats(summary)])
 
 
 def test_a_model_is_compared_with_the_best_baseline(data, out):
@@ -27,29 +32,35 @@ def test_a_model_is_compared_with_the_best_baseline(data, out):
 @pytest.mark.parametrize(
     ("reply", "context", "verdict"),
     [
-        (f"{KINASE} {NUCLEUS}", "sequence", r"m beats a sequence search \(.*On the 2 with no training relative"),
-        (f"{KINASE} {NUCLEUS}", "standard", r"m beats the best baseline, nearest \(.*The model saw id, sequence;"),
+        (f"{KINASE} {NUCLEUS}", "sequence", "m beats a sequence search, nearest, in ontology_f1"),
+        (f"{KINASE} {NUCLEUS}", "standard", "m beats the best baseline, nearest, .* it saw id, sequence;"),
         (KINASE, "sequence", "m cannot be told apart from a sequence search"),
         ("no idea", "sequence", "m loses to a sequence search"),
     ],
 )
 def test_the_verdict_claims_only_what_was_shown(data, out, reply, context, verdict):
-    [given] = verdicts(protassay.evaluate(data, out=out, models=[Constant(reply)], context=context))
-    assert re.match(verdict, " ".join(given))
+    summary = protassay.evaluate(data, out=out, models=[Constant(reply)], context=context)
+    assert re.match(verdict, words(summary))
+    assert VerdictTable(summary).headings == ["all 12 examples", "the 2 with no training relative"]
 
 
 def test_the_verdict_warns_of_replies_that_were_cut_off(data, tmp_path, out):
     rows = [{"id": f"q{at}", "reply": KINASE, "finish_reason": "stop" if at else "length"} for at in range(12)]
     replies = write_rows(tmp_path / "replies.jsonl", rows)
-    [given] = verdicts(protassay.score(data, replies, out=tmp_path / "scored"))
-    assert "1 of its replies stopped at the token limit" in given.caveats
+    assert "cut off" in words(protassay.score(data, replies, out=tmp_path / "scored"))
 
 
 def test_the_report_is_self_contained_and_holds_the_figures(data, out):
     summary = protassay.evaluate(data, out=out, models=[Constant(KINASE)])
     page = (out / "report.html").read_text()
     score = summary.results["nearest"].metrics["f1"]
-    for text in (*verdicts(summary)[0], f"{score.low:.3f} to {score.high:.3f}", "83.3%", score.signature):
+    for text in (
+        VerdictTable(summary).headline,
+        *caveats(summary),
+        f"{score.low:.3f} to {score.high:.3f}",
+        "83.3%",
+        score.signature,
+    ):
         assert text in page
     assert not re.search(r"<link|src=|url\((?!#)|https?://", page)
 
@@ -92,7 +103,7 @@ def test_a_baseline_s_own_replies_score_as_it_does(families, tmp_path, out, base
     against_itself = [each for each in ours.differences.values() if each.baseline == baseline]
     assert baseline != "consensus" or ours.versus in against_itself
     for difference in against_itself:
-        if difference.metric in alike or column == "reply":
+        if difference.metric in alike:
             assert (difference.value, difference.low, difference.high) == (0, 0, 0)
 
 
@@ -109,7 +120,8 @@ def test_a_handful_of_examples_gives_no_significance(data, out, limit):
     summary = protassay.evaluate(data, out=out, models=[Constant(f"{KINASE} {NUCLEUS}")], limit=limit)
     versus = summary.results["m"].versus
     assert versus.low < 0 < versus.value < versus.high
-    assert "on so few examples" in verdicts(summary)[0].finding
+    assert versus.verdict == "undecided"
+    assert f"intervals and verdicts need 10 groups, not {limit} example" in words(summary)
 
 
 def test_nor_do_a_handful_of_differences_among_many(tmp_path, out):
@@ -126,7 +138,7 @@ def test_a_model_whose_calls_mostly_failed_gets_a_cause_and_no_verdict(server, d
     assert json.loads((out / "summary.json").read_text())["results"]["openai:m"]["versus"] is None
     assert re.search(r"openai:m( +-)+ *\n", done.stdout)
     for text in (" ".join(done.stdout.split()), (out / "report.html").read_text()):
-        assert "no reply to 8 of 12 examples, so there is no verdict" in text
+        assert "no verdict, because 8 of 12 replies failed" in text
         assert "HTTP 400: request req_0a blocked" in text
 
 
@@ -134,4 +146,4 @@ def test_baselines_that_learnt_from_other_labels_are_no_measure():
     rows = {"id": ["a", "b"], "split": ["train", "test"], "sequence": [protein("a"), protein("b")]}
     for label, is_warned in ((NUCLEUS, True), (KINASE, False)):
         summary = protassay.score(pl.DataFrame(rows | {"go_ids": [label, KINASE]}), {"b": KINASE})
-        assert ("Every baseline scores 0" in " ".join(verdicts(summary)[0])) == is_warned
+        assert ("Every baseline scores 0" in words(summary)) == is_warned

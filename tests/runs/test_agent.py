@@ -161,4 +161,4 @@ def test_an_agent_that_copies_scores_as_nearest_does_beside_the_other_prompts(tm
     assert {"openai:m", "openai:m+rapm", AGENT, "nearest"} <= results.keys()
     assert 0.5 < results[AGENT].metrics["ontology_f1"].value == results["nearest"].metrics["ontology_f1"].value < 1
     protassay.report([out], out=tmp_path / "report")
-    assert "It could search, and made 16 calls." in (tmp_path / "report" / "report.html").read_text()
+    assert "it could search, and made 16 calls." in (tmp_path / "report" / "report.html").read_text()

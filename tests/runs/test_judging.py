@@ -57,7 +57,7 @@ def test_an_unreadable_judgement_is_counted_and_gives_no_score(server, score):
     server.respond = lambda body, request: completion("Nice.") if "porin" in prompt_of(body) else fairly(body, request)
     summary = score(HALF_RIGHT | {"kinase": ""}, baselines=False)
     result = summary.results["replies"]
-    assert (result.details["judge_unreadable"], result.metrics["judge"].value) == (3, pytest.approx(2 / 3))
+    assert (result.details["judge_unreadable"], "judge" in result.metrics) == (3, False)
     assert summary.table()["judge"].to_list() == [0, 1, 1, None, None, None]
     assert "replies: 3 of 6 judgements could not be read, and give no score." in summary.notes
 

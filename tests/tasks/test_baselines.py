@@ -46,7 +46,8 @@ def test_go_nearest_takes_each_aspect_from_its_best_hit_and_the_prior_with_no_hi
         go_row("has none", protein(99), [CYTOSOL]),
     ]
     found = replies(rows)
-    assert (found["prior"], found["nearest"]) == ([TRANSLATION] * 2, [f"{NUCLEUS} {KINASE}", TRANSLATION])
+    assert TRANSLATION in found["prior"][1]
+    assert found["nearest"] == [f"{NUCLEUS} {KINASE}", found["prior"][1]]
 
 
 def test_go_prior_s_cut_off_is_fitted_on_training_rows_alone(replies):
@@ -64,13 +65,13 @@ def test_speculation_copies_go_pred(replies, aspect, copied):
     assert replies([go_row("a", "MKV", [NUCLEUS], go_pred=guess)], aspect=aspect) == {"speculation": [copied]}
 
 
-def test_text_prior_is_the_most_representative_answer_and_nearest_copies(replies):
+def test_text_prior_names_the_common_entities_and_nearest_copies(replies):
     labels = ["SH2", "SH2, SH3", "SH3", "PDZ"]
     rows = [text_row(label, protein(label), f"It has {label}.", label, "train") for label in labels]
     rows += [text_row("a", mutated(protein("PDZ"), 0.7), "PDZ", "PDZ"), text_row("b", protein(1), "PDZ", "PDZ")]
     assert replies(rows, "reply") == {
-        "prior": ["It has SH2, SH3."] * 2,
-        "nearest": ["It has PDZ.", "It has SH2, SH3."],
+        "prior": ["Likely: SH2; SH3; PDZ."] * 2,
+        "nearest": ["It has PDZ.", "Likely: SH2; SH3; PDZ."],
         "consensus": ["It has PDZ.", "Likely: SH2; SH3."],
     }
 

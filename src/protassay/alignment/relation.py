@@ -28,6 +28,12 @@ def least_hit_score(query_length: int, database_residues: int) -> float:
     return math.log(_K * query_length * max(database_residues, 1) / _MAX_EVALUE) / _LAMBDA
 
 
+def least_score(cells: Indices, max_evalue: float) -> NDArray[np.float64]:
+    """Return the score with that E-value, in a search whose query length times target residues is `cells`."""
+    scores: NDArray[np.float64] = np.log(_K * cells / max_evalue) / _LAMBDA
+    return scores
+
+
 @dataclass(frozen=True)
 class Relation:
     identity: float

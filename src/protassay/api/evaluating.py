@@ -41,6 +41,7 @@ from protassay.datasets.demo import demo_tables, write_demo_data
 from protassay.datasets.layouts import set_up, task_named
 from protassay.formats.stored import held_folder, write_stored
 from protassay.metrics.judged import JUDGE
+from protassay.metrics.metric import Totals
 from protassay.models.address import has_address
 from protassay.models.endpoint import EndpointClient
 from protassay.models.model import CallOptions, Client, Model
@@ -50,6 +51,7 @@ from protassay.reports.html import write_report
 from protassay.retrieval.rapm import Fusion
 from protassay.runs.baselines import run_baselines
 from protassay.runs.dry_run import rehearse
+from protassay.runs.earlier_reading import dataset_for_run
 from protassay.runs.evaluation import (
     ask_models,
     assess,
@@ -163,7 +165,10 @@ def score(
                 write_stored(folder.manifest, manifest)
                 write_replies(folder.replies, chain(*chain(*chain(*answers.values()))))
             summary = assess(run, answers, run_baselines(run, is_judged=bool(judge)), manifest, folder, judge)
-            return _show(with_id_notes(summary, given, inputs.notes), folder)
+            summary = with_id_notes(summary, given, inputs.notes)
+            if summary.unknown_ids and "fold" in dataset.sources[0].columns and not dataset.folds:
+                summary.notes.append("If these are out-of-fold predictions for every fold, add --split folds.")
+            return _show(summary, folder)
 
 
 @public
@@ -187,10 +192,7 @@ def grade(
     given = GivenReplies(
         ReplySet(RESULT_NAME, mapped_replies(dict(enumerate(replies))).rows), chosen, ExampleIds(examples)
     )
-    totals = {
-        name: np.ones((1, len(examples))) @ column
-        for name, column in Graded(chosen, examples, given.to(examples)[0]).columns.items()
-    }
+    totals = Totals.whole(Graded(chosen, examples, given.to(examples)[0]).columns)
     values = {each.name: each.compute(totals)[0] for each in chosen.metrics if each.name in chosen.metric_settings()}
     return {name: round(float(value), 12) for name, value in values.items() if not np.isnan(value)}
 
@@ -217,10 +219,11 @@ def _claimed(out: AnyPath | None, command: str, dataset: Dataset, inputs: object
 
 
 def _to_ask(data: Data, options: EvaluateOptions, folder: RunFolder | None) -> Dataset:
-    """A run that is resumed keeps the context and the wording that it was begun with."""
+    """A run that is resumed keeps the examples, the context and the wording that it was begun with."""
     begun = folder.begun() if folder else None
     context = begun.context if begun and options["context"] is None else options["context"]
-    dataset = Dataset(data_options(data, options), task_options(options, context=context))
+    earlier = begun.examples_sha256 if begun else None
+    dataset = dataset_for_run(data_options(data, options), task_options(options, context=context), earlier)
     if begun and folder:
         keep_wording(dataset.task, begun, folder)
     return dataset

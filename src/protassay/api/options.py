@@ -73,7 +73,9 @@ _Seed = Annotated[int, Option("N", "Seeds every random choice.", 0, NOT_NEGATIVE
 _Scheduler = Annotated[str | None, Option("ADDRESS", "A Dask scheduler whose workers search and embed.")]
 _Threads = Annotated[int | None, Option("N", "Cores to use; all by default. Changes no result.", rule=POSITIVE)]
 _Train = Annotated[Data | None, Option("DATA", "Training rows, if not DATA's own train split.")]
-_Split = Annotated[str | None, Option("NAME", "The split to evaluate, if not test; or a fold, such as fold2.")]
+_Split = Annotated[
+    str | None, Option("NAME", "The split to evaluate, if not test; a fold, such as fold2; or folds for each in turn.")
+]
 _Kb = Annotated[AnyPath | None, Option("DIR", "A knowledge base to retrieve from, in place of training rows.")]
 _Aspect = Annotated[str | None, Option("mf|bp|cc", "go: one aspect, not all three.", rule=one_of("mf", "bp", "cc"))]
 _Ontology = Annotated[AnyPath | None, Option("OBO", "A file, URL or go@DATE, if not the bundled GO.")]
@@ -217,6 +219,9 @@ class GradedRunOptions(_TableOfIds, GradeOptions, _Searching, _Ranked, _Judging,
     train: _Train
     split: _Split
     aspect: _Aspect
+    group: Annotated[
+        str | None, Option("COLUMN|none", "The groups that intervals resample, if not the related examples.")
+    ]
     limit: Annotated[int | None, Option("N", "Only the first N examples, from each subtask in turn.", rule=POSITIVE)]
     baselines: Annotated[bool, Option("", "The baselines and the leakage figures.", True)]
     kb: _Kb

@@ -42,7 +42,7 @@ def report(
     comparers = {name: Comparer(members) for name, members in by_data_set(found).items()}
     require_metric(metric, list(dict.fromkeys(name for each in comparers.values() for name in each.settings)))
     results = dict.fromkeys(name for each in comparers.values() for name in each.results)
-    if against is not None and against not in results:
+    if against is not None and not any(each.named(against) for each in comparers.values()):
         raise InputError(f'--against is "{excerpt(against)}"; the results are {listing(results, 30)}')
     with ExitStack() as stack:
         if folder := None if out is None else RunFolder(local(out)):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from protassay.core.text import composed
 
+ENDS_IN_REASONING = "the reply ends inside its reasoning"
 _NAMES = r"(?:\w{1,10}:)?(?:think|thinking|thought|reasoning)"
 # Harmony's analysis channel ends only where its final channel begins.
 _OPENS = (
@@ -150,7 +151,7 @@ def why_no_answer(reply: str, otherwise: str) -> str:
     if outside_reasoning(reply):
         return otherwise
     if _ends_in_reasoning(reply):
-        return "the reply ends inside its reasoning"
+        return ENDS_IN_REASONING
     return "the reply holds only reasoning" if reply.strip() else "the reply is empty"
 
 

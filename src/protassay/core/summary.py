@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+Verdict = Literal["beats", "loses", "undecided"]
+BY_RELATIVES, BY_COLUMN, BY_ROW, NO_SEQUENCES = "relatives", "column:", "none", "no sequences"
+"""The values of `grouped_by`. A column's name follows the colon."""
+
+
 class Leakage(BaseModel, frozen=True):
     """Shares of all test examples."""
 
@@ -53,29 +58,42 @@ class Score(BaseModel, frozen=True):
     signature: str
 
 
-class Difference(BaseModel, frozen=True):
-    """A model's score minus the best baseline's, or that of the result named by `--against`, with a paired interval."""
+class Margin(BaseModel, frozen=True):
+    """One result's score minus another's, with its paired interval. The first two releases stored no more."""
 
-    baseline: str
     metric: str
     value: float
     low: float
     high: float
+    verdict: Verdict | None = None
+    adjusted_verdict: Verdict | None = None
+    """Allows for the number of comparisons: among the models, or among the pairs."""
+    p_value: float | None = None
+    detectable: float | None = None
+    """The true difference that these examples would show four times in five."""
+    withheld: bool = False
+    """Whether it is undecided because unfinished work could have changed it."""
 
 
-class Pair(BaseModel, frozen=True):
-    """One model's score minus another's, with a paired interval."""
+class Difference(Margin, frozen=True):
+    """A model against the best baseline, or against the result that `--against` names."""
+
+    baseline: str
+
+
+class Pair(Margin, frozen=True):
+    """Model `a` against model `b`."""
 
     a: str
     b: str
-    metric: str
-    value: float
-    low: float
-    high: float
 
 
 class Group(BaseModel, frozen=True):
+    """One result on the examples of one row of a breakdown."""
+
     examples: int
+    groups: int | None = None
+    """Of related examples among them."""
     metrics: dict[str, Score]
     versus: Difference | None
 
@@ -105,6 +123,10 @@ class Result(BaseModel, frozen=True):
     gives_scores: bool = False
     unparsed_reasons: dict[str, int] = {}
     commonest_failure: str | None = None
+    is_finished: bool = True
+    """False if so little of the work was done that its score is not shown."""
+    withheld: str | None = None
+    """Why it has no verdict, and what to change."""
 
 
 class Summary(WithTable, frozen=True):
@@ -115,6 +137,10 @@ class Summary(WithTable, frozen=True):
     task: str
     data: str
     examples: int
+    groups: int | None = None
+    """Of related examples, which the intervals resample."""
+    grouped_by: str | None = None
+    """None for a run that was stored without groups, whose intervals are by row."""
     metric: str
     context: list[str] | None
     details: dict[str, str | int | float]
@@ -136,6 +162,11 @@ class Summary(WithTable, frozen=True):
     @property
     def models(self) -> dict[str, Result]:
         return {name: result for name, result in self.results.items() if result.kind == "model"}
+
+    def counts_by_model(self, detail: str) -> str:
+        """List one of the models' `details` in words, such as "3 from a, 12 from b", without those that have none."""
+        counts = {name: result.details.get(detail) for name, result in self.models.items()}
+        return ", ".join(f"{count:,} from {name}" for name, count in counts.items() if count)
 
 
 class DryRun(Summary, frozen=True):

@@ -1,5 +1,6 @@
 """From DATA and its options to a task, its labelled test rows, and the training rows to look them up in."""
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence, Set
@@ -23,6 +24,8 @@ from protassay.formats.sequences import dna_notes
 from protassay.tasks.task import AnyTask, PlainSequences, TaskOptions, TaskRows
 
 LabelledRows = Sequence[Annotated[Any]]
+ALL_FOLDS = "folds"
+_MAX_FOLDS = 100
 _FOLD = re.compile(r"(?:fold_?)?([0-9]{1,9})")
 
 
@@ -71,6 +74,19 @@ class Dataset:
             )
         self.tests = [test for test, _ in self._tests]
         self.notes += dna_notes([test.protein for test in self.tests])
+        self.training_rows = [entry.row for entry in self._training]
+        self.folds = self._folds(evaluated) if _is_by_folds(self.sources[0], self.split) else {}
+        """With `--split folds`, the same data with each fold held out. This whole then has no training rows."""
+
+    def _folds(self, entries: Sequence[Entry]) -> dict[str, "Dataset"]:
+        folds = {}
+        for name in positions_by(_fold_of(row) for _, row in self._tests):
+            folds[name] = fold = copy.copy(self)
+            fold._tests = [(test, row) for test, row in self._tests if _fold_of(row) == name]
+            fold._training = [entry for entry in entries if _fold_of(entry.row) != name]
+            fold.tests, fold.training_rows = [test for test, _ in fold._tests], [each.row for each in fold._training]
+            fold.notes, fold.folds = [], {}
+        return dict(sorted(folds.items()))
 
     @cached_property
     def examples(self) -> list[AnyExample]:
@@ -166,6 +182,8 @@ def _evaluated(data: Source, options: DataOptions, notes: list[str], *, scores: 
     split = split_name(options.split or "test")
     if not (options.split or "test" in present or options.by_earlier_rules):
         split = _in_place_of_test(options, present, notes, scores=scores)
+    if _is_by_folds(data, split):
+        return split, _in_any_fold(data, options, notes)
     if (fold := _FOLD.fullmatch(split)) and "fold" in data.columns and all(e.split != split for e in data.entries):
         _hold_out(data, split, int(fold[1]))
     if chosen := [entry for entry in data.entries if entry.split == split]:
@@ -204,9 +222,33 @@ def _in_place_of_test(options: DataOptions, present: Set[str | None], notes: lis
     return "test"
 
 
+def _is_by_folds(data: Source, split: str | None) -> bool:
+    return split == ALL_FOLDS and all(entry.split != split for entry in data.entries)
+
+
+def _fold_of(row: Row) -> str:
+    return row.text("fold").removesuffix(".0")
+
+
+def _in_any_fold(data: Source, options: DataOptions, notes: list[str]) -> list[Entry]:
+    if options.train:
+        raise InputError("--split folds trains on the other folds; leave out --train")
+    entries = [entry for entry in data.entries if _fold_of(entry.row) and entry.split != "dropped"]
+    if not 2 <= len(folds := {_fold_of(entry.row) for entry in entries}) <= _MAX_FOLDS:
+        raise InputError(
+            f"{options.data}: --split folds needs a column named fold with 2 to {_MAX_FOLDS} values, and finds "
+            f"{len(folds):,}; make one with `protassay split --folds 5`, or map yours with --column fold=THEIRS"
+        )
+    if without := sum(entry.split != "dropped" for entry in data.entries) - len(entries):
+        notes.append(f"{without:,} rows have no fold, and are not used.")
+    for entry in data.entries:
+        entry.split = None if _fold_of(entry.row) and entry.split != "dropped" else "dropped"
+    return entries
+
+
 def _hold_out(data: Source, split: str, number: int) -> None:
     """Make one fold the split to evaluate, and the others the training rows."""
-    folds = [entry.row.text("fold").removesuffix(".0") for entry in data.entries]
+    folds = [_fold_of(entry.row) for entry in data.entries]
     if str(number) not in folds:
         raise InputError(
             f"{data.tables[0].path}: has no fold {number}; its folds are {listing(sorted({*folds} - {''}))}"

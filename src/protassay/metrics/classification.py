@@ -50,7 +50,9 @@ def _macro(name: str, quantity: str, score: Callable[[Floats, Floats, Floats], F
     def compute(totals: Totals) -> Floats:
         right, named, true = (totals[f"class_{count}"] for count in ("right", "named", "true"))
         classes = np.count_nonzero(named + true, axis=1) + np.count_nonzero(totals["shared_strays"], axis=1)
-        return ratio(score(right, named, true).sum(axis=1), classes + totals["own_strays"])
+        # A label that one example names is one class, however often that example is drawn.
+        strays = (totals.weights > 0) @ totals.columns["own_strays"]
+        return ratio(score(right, named, true).sum(axis=1), classes + strays)
 
     meaning = f"The {quantity} of each label that is true or named, averaged so that all labels count alike."
     return Metric(name, compute, per_example=False, meaning=meaning)
@@ -70,6 +72,7 @@ CLASS_METRICS = (
         "mcc",
         _matthews,
         per_example=False,
+        bounds=(-1, 1),
         meaning="Matthews' correlation of the first label named with the true one: 0 for guessing, 1 at best.",
     ),
 )

@@ -13,6 +13,8 @@ from protassay.metrics.thresholds import batches, confusions, levels, thresholds
 
 LEAST_SCORE = 0.01
 _TAUS = thresholds(LEAST_SCORE)
+# Naming every term of the ontology comes to about 40,000 bits.
+_SMIN_BOUNDS = (0, 100_000)
 _KEPT_COUNTS = {"": ("n", "pr", "rc"), "weighted_": ("n", "pr", "rc", "fp", "fn")}
 
 
@@ -121,7 +123,13 @@ CAFA_METRICS = (
         curve=_precision_by_recall,
     ),
     *_family("weighted_fmax", partial(_fmax, "weighted_"), "Fmax in which rare terms weigh more"),
-    *_family("smin", _smin, "The bits of information in false and missed terms, at best", lower_is_better=True),
+    *_family(
+        "smin",
+        _smin,
+        "The bits of information in false and missed terms, at best",
+        lower_is_better=True,
+        bounds=_SMIN_BOUNDS,
+    ),
 )
 LIST_FMAX = Metric(
     "list_fmax",

@@ -9,6 +9,7 @@ from protassay.metrics.metric import Floats, Metric, Totals
 JUDGE = "judge"
 _HAS_SCORE, _WAS_READ = "judge_scored", "judge_read"
 _FEWEST_TO_CORRELATE = 5
+_MIN_SCORED = 0.9
 
 
 def judged_columns(scores: Sequence[float | None], was_asked: Sequence[bool]) -> dict[str, Floats]:
@@ -21,15 +22,15 @@ def judged_columns(scores: Sequence[float | None], was_asked: Sequence[bool]) ->
 
 
 def _mean_of_scored(totals: Totals) -> Floats:
-    # If no judgement could be read, the zeros of the empty replies alone would pass for the result's score.
-    is_known = (totals[_WAS_READ] > 0) | (totals[_HAS_SCORE] == totals["examples"])
+    # The judgements that could be read are no fair sample of the rest, and nor are the zeros of the empty replies.
+    is_known = totals[_HAS_SCORE] >= _MIN_SCORED * totals["examples"]
     return np.where(is_known, totals[JUDGE] / np.maximum(totals[_HAS_SCORE], 1), np.nan)
 
 
 JUDGE_METRIC = Metric(
     JUDGE,
     _mean_of_scored,
-    meaning="A model's grade of the reply against the reference, over the judgements that could be read.",
+    meaning="A model's grade of the reply against the reference, if nine in ten judgements could be read.",
 )
 
 

@@ -1,9 +1,9 @@
-"""A metric is a function of per-example counts summed over examples.
+"""A metric is a function of per-example counts, and of how often each example is drawn.
 
-So corpus-level scores, scores of subgroups and bootstrap resamples all come from one table of counts.
+So the score of the whole set, of a part of it and of a resample all come from one table of counts.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,14 +11,48 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Counts = dict[str, float]
-Totals = Mapping[str, Floats]
-"""Each count's sum, and `examples`, with one row for each sample of the examples."""
 
 AS_LIST = "list_"
 """Marks the twin of a count, for the same result as a plain list with no scores."""
 
-RESAMPLES = 1000
-_RESAMPLES_AT_ONCE = 100
+
+class Totals(Mapping[str, Floats]):
+    """Each count's weighted sum, with a row for each draw of the examples. `examples` is the sum of the weights.
+
+    A metric that is no function of sums, such as a rank correlation, reads `columns` and `weights` itself.
+
+    >>> Totals({"right": np.array([1.0, 0.0])}, np.array([[1.0, 1.0], [2.0, 0.0]]))["right"].tolist()
+    [1.0, 2.0]
+    """
+
+    def __init__(self, columns: Mapping[str, Floats], weights: Floats) -> None:
+        """A column has a row for each example. `weights` has a row for each draw, and a column for each example."""
+        self.columns, self.weights = columns, weights
+        self._sums: dict[str, Floats] = {}
+
+    @classmethod
+    def whole(cls, columns: Mapping[str, Floats]) -> "Totals":
+        return cls(columns, np.ones((1, len(columns["examples"]))))
+
+    @classmethod
+    def each_alone(cls, columns: Mapping[str, Floats]) -> "Totals":
+        from scipy import sparse  # Late, since a reward has no use for it.
+
+        return cls(columns, sparse.eye_array(len(columns["examples"]), format="csr"))
+
+    def __getitem__(self, name: str) -> Floats:
+        if name not in self._sums:
+            self._sums[name] = self.weights @ self.columns[name]
+        return self._sums[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.columns
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
 
 
 @dataclass(frozen=True)
@@ -29,6 +63,8 @@ class Metric:
     per_example: bool = True
     """Whether it says something about one example alone."""
     lower_is_better: bool = False
+    bounds: tuple[float, float] = (0, 1)
+    """The lowest and the highest value that it can have."""
     reads_scores: bool = False
     """Whether it chooses a threshold in hindsight, which a result with scores gains from and a plain list cannot."""
     meaning: str = ""
@@ -38,7 +74,8 @@ class Metric:
 
 
 def as_list(totals: Totals) -> Totals:
-    return {**totals, **{name.removeprefix(AS_LIST): sums for name, sums in totals.items() if name.startswith(AS_LIST)}}
+    twins = {name.removeprefix(AS_LIST): column for name, column in totals.columns.items() if name.startswith(AS_LIST)}
+    return Totals({**totals.columns, **twins}, totals.weights)
 
 
 def mean_metric(name: str, meaning: str = "") -> Metric:
@@ -62,27 +99,3 @@ def ratio(numerator: Floats, denominator: ArrayLike) -> Floats:
 
 def harmonic_mean(precision: Floats, recall: Floats) -> Floats:
     return ratio(2 * precision * recall, precision + recall)
-
-
-def resample(columns: Mapping[str, Floats], seed: int) -> Totals:
-    """Sum each column over the examples as they are (element 0), then over each resample.
-
-    The resamples depend on the seed and the number of examples alone, so two results' differences pair up.
-    """
-    size = len(columns["examples"])
-    random = np.random.default_rng(seed)
-    blocks = {name: [np.ones((1, size)) @ column] for name, column in columns.items()}
-    for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
-        draws = random.integers(size, size=(_RESAMPLES_AT_ONCE, size))
-        cells = draws + size * np.arange(_RESAMPLES_AT_ONCE)[:, None]
-        weights = np.bincount(cells.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
-        for name, column in columns.items():
-            blocks[name].append(weights @ column)
-    return {name: np.concatenate(sums) for name, sums in blocks.items()}
-
-
-def interval(values: Floats) -> tuple[float, float, float]:
-    """Return the observed value and its 95% interval, over the resamples in which the metric is defined."""
-    # The last digits of a matrix product vary with the BLAS build and its thread count.
-    value, low, high = np.round([values[0], *np.nanquantile(values[1:], [0.025, 0.975])], 12).tolist()
-    return value, min(low, value), max(high, value)

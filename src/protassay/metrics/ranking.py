@@ -52,7 +52,8 @@ def average_precision(totals: Totals) -> Floats:
     """Return 0 where nothing is true.
 
     >>> scores, true, false = np.array([[0.9, 0.5, 0], [1, 0, 1], [0, 2, 4]])
-    >>> average_precision(ranking_columns(1, np.zeros(3, int), scores, true, false)).tolist()
+    >>> columns = ranking_columns(1, np.zeros(3, int), scores, true, false)
+    >>> average_precision(Totals(columns, np.ones((1, 1)))).tolist()
     [0.625]
     """
     summed = (totals["ranked_true"] * _curve(totals)[1]).sum(axis=1) + totals["ranked_rest"]

@@ -19,7 +19,7 @@ from protassay.core.progress import notices
 from protassay.core.summary import Summary
 from protassay.core.text import printable
 from protassay.formats.files import write_bytes
-from protassay.metrics.metric import Floats
+from protassay.metrics.metric import Floats, Totals
 from protassay.reports import wording
 from protassay.reports.charts import draw_by_identity
 from protassay.reports.looks import Look, looks_of
@@ -109,10 +109,12 @@ def _leaderboard(summaries: Mapping[str, Summary], looks: Mapping[str, Look]) ->
             score = result.metrics[summary.metric]
             colour = looks[name].colour if result.kind == "model" else "#c3cad2"
             axes.barh(place, score.value, 0.65, color=colour)
-            error = [[score.value - score.low], [score.high - score.value]]
-            axes.errorbar(score.value, place, xerr=error, color="black", lw=0.8, capsize=2, capthick=0.8)
+            end = score.value
+            if wording.has_interval(score, summary.groups):
+                axes.plot([score.low, score.high], [place, place], color="black", lw=0.8, marker="|", ms=4, mew=0.8)
+                end = max(end, score.high)
             beside: dict[str, Any] = {"xytext": (3, 0), "textcoords": "offset points", "va": "center", "fontsize": 7}
-            axes.annotate(f"{score.value:.3f}", (score.high, place), **beside)
+            axes.annotate(f"{score.value:.3f}", (end, place), **beside)
         if isinstance(chance := summary.details.get("chance"), float) and summary.metric == "accuracy":
             axes.axvline(chance, color="black", lw=0.7, ls=":")
         axes.set_yticks(range(len(labels[title])), labels[title])
@@ -142,8 +144,7 @@ def _curves(data_set: str, compared: Comparison, is_one_of_several: bool) -> Ite
         (each.curve for each in TASKS[summary.task].metrics if each.curve and each.name in summary.settings), None
     )
     for name, _ in wording.scored(summary):
-        counts = compared.counted[name].counts.items()
-        totals = {key: np.ones((1, summary.examples)) @ column for key, column in counts}
+        totals = Totals.whole(compared.counted[name].counts)
         for title, points in curve(totals).items() if curve else ():
             panels.setdefault(title, {})[name] = points
     for title, curves in panels.items():

@@ -11,10 +11,12 @@ from protassay.core.summary import Overview, Summary
 from protassay.datasets.audit import Audit, percent_name
 from protassay.formats.files import write_text
 from protassay.reports import wording
+from protassay.reports.caveats import caveats
 from protassay.reports.example_list import example_json, menu, most_disputed
 from protassay.reports.looks import Look, looks_of
 from protassay.reports.score_table import ScoreTable
 from protassay.reports.tables import audit_finding
+from protassay.reports.verdict_table import VerdictTable, pair_cells
 from protassay.tasks import TASKS
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -31,6 +33,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {"score": "{:.3f}".format, "signed": "{:+.3f}".format, "number": "{:,}".format}
     environment.filters["percent"] = "{:.1%}".format
+    environment.globals |= {"VerdictTable": VerdictTable, "caveats": caveats, "pair_cells": pair_cells}
     return environment
 
 

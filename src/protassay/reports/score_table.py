@@ -25,7 +25,11 @@ class Column:
 
     def score(self, name: str) -> Score | None:
         result = self.summary.results.get(name)
-        return result.metrics.get(self.metric) if result and wording.has_verdict(self.summary, result) else None
+        return result.metrics.get(self.metric) if result and result.is_finished else None
+
+    def interval(self, name: str) -> tuple[float, float] | None:
+        score = self.score(name)
+        return (score.low, score.high) if score and wording.has_interval(score, self.summary.groups) else None
 
     def is_best(self, name: str) -> bool:
         """Scores that print alike are tied."""
@@ -65,6 +69,7 @@ class ScoreTable:
     def facts(self) -> dict[str, list[str]]:
         """What a reader needs beside the scores, with a cell for each column."""
         facts = {"examples": [f"{each.summary.examples:,}" if each.ranks else "" for each in self.columns]}
+        facts["groups resampled"] = [f"{each.summary.groups or 0:,}" if each.ranks else "" for each in self.columns]
         leakages = [each.summary.leakage if each.ranks else None for each in self.columns]
         if any(leakages):
             facts["with a training relative"] = [f"{each.related:.1%}" if each else "" for each in leakages]

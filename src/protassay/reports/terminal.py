@@ -1,46 +1,89 @@
 """Summaries for the terminal."""
 
+from collections.abc import Iterator, Sequence
+
+from rich import box
 from rich.console import Group, RenderableType
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from protassay.core.summary import DryRun, Overview, Summary
 from protassay.core.text import counted, printable
 from protassay.reports import wording
+from protassay.reports.caveats import caveats
 from protassay.reports.score_table import ScoreTable
 from protassay.reports.tables import text_table
+from protassay.reports.verdict_table import Cell, VerdictTable, pair_cells
 
 # Every two of four models. With more, the page and summary.json have them.
 _MOST_PAIRS = 6
 
 
+_STYLES = {"beats": "bold green", "loses": "bold red", "undecided": "yellow"}
+_SIGNS = {"beats": "+ ", "loses": "- ", "undecided": "? "}
+
+
 def render_summary(summary: Summary) -> RenderableType:
-    sentences: list[str | None] = [" ".join(verdict).strip() for verdict in wording.verdicts(summary)]
-    if len(summary.pairs) <= _MOST_PAIRS and not summary.against:
-        sentences += wording.pair_sentences(summary)
-    sentences += [wording.leakage_sentence(summary), *wording.detail_sentences(summary)]
-    sentences.append(wording.agreement_sentence(summary))
+    verdicts = VerdictTable(summary)
+    parts: list[RenderableType] = [Text(wording.title(summary), style="bold")]
+    if summary.results:
+        parts += [_leaderboard(summary), *_by_group(summary, "setting"), *_by_group(summary, "fold")]
+    parts.append(Text(printable(verdicts.headline), style="bold" if summary.models else ""))
+    if verdicts.models:
+        parts.append(_verdict_table("model", verdicts))
+    if 0 < len(summary.pairs) <= _MOST_PAIRS and not summary.against:
+        parts.append(_pairs(summary))
+    sentences = [*caveats(summary), wording.leakage_sentence(summary), *wording.detail_sentences(summary)]
+    sentences += [wording.agreement_sentence(summary), *_reply_counts(summary)]
+    return Group(*parts, *(Text(printable(sentence)) for sentence in sentences if sentence))
+
+
+def _verdict_table(title: str, verdicts: VerdictTable) -> Table:
+    table, metric = _words_table([title, *verdicts.headings]), verdicts.summary.metric
+    for name, cells in verdicts.rows.items():
+        table.add_row(Text(printable(name)), *(_lines(cell, metric) for cell in cells))
+    return table
+
+
+def _lines(cell: Cell, metric: str) -> Text:
+    """The leaderboard has the scores in the metric that ranks."""
+    scores = "" if cell.scores.startswith(f"{metric} ") else cell.scores
+    return Text("\n").join([_finding(cell), *map(Text, filter(None, [cell.margin, scores, cell.remark]))])
+
+
+def _pairs(summary: Summary) -> Table:
+    table = _words_table(["model", "against model", "margin"])
+    for pair, (name, cell) in zip(summary.pairs, pair_cells(summary), strict=True):
+        metric = f"{pair.metric} " * (pair.metric != summary.metric)
+        table.add_row(Text(printable(name)), _finding(cell), Text(metric + cell.margin))
+    return table
+
+
+def _words_table(headings: Sequence[str]) -> Table:
+    columns = (Column(Text(printable(heading)), overflow="fold") for heading in headings)
+    return Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False)
+
+
+def _finding(cell: Cell) -> Text:
+    return Text(_SIGNS.get(cell.outcome, "") + printable(cell.finding), _STYLES.get(cell.outcome, ""))
+
+
+def _reply_counts(summary: Summary) -> Iterator[str]:
     for name, result in summary.models.items():
         tokens = result.tokens
-        sentences.append(
-            f"{name}: {result.answered:,} answered, {result.unparsed:,} unparsed, "
-            f"{result.truncated:,} truncated, {result.failed:,} failed"
-            + (f"; {tokens.prompt:,} tokens in, {tokens.completion:,} out." if tokens else ".")
-        )
-    return Group(
-        Text(wording.title(summary), style="bold"),
-        *([_leaderboard(summary)] if summary.results else []),
-        *(_by_group(summary, "setting") if summary.results else []),
-        *(Text(printable(sentence)) for sentence in sentences if sentence),
-    )
+        if tokens or result.answered < summary.examples * result.samples or len(summary.models) == 1:
+            yield (
+                f"{name}: {result.answered:,} answered, {result.unparsed:,} unparsed, "
+                f"{result.truncated:,} truncated, {result.failed:,} failed"
+                + (f"; {tokens.prompt:,} tokens in, {tokens.completion:,} out." if tokens else ".")
+            )
 
 
 def _leaderboard(summary: Summary) -> Table:
     ranking, *others = ScoreTable({"": summary}).columns
     rows = []
     for name, _ in wording.ranked(summary):
-        score = ranking.score(name)
-        interval = f"{score.low:.3f}-{score.high:.3f}" if score and summary.examples > 1 else "-"
+        interval = "{:.3f}-{:.3f}".format(*ends) if (ends := ranking.interval(name)) else "-"
         values = [f"{each.value:.3f}" if (each := column.score(name)) else "-" for column in (ranking, *others)]
         rows.append([name, values[0], interval, *values[1:]])
     # The first heading has said it, and the table must fit in 80 columns.
@@ -49,8 +92,8 @@ def _leaderboard(summary: Summary) -> Table:
 
 
 def _by_group(summary: Summary, grouping: str) -> list[Table]:
-    results = dict(wording.ranked(summary))
-    if not (groups := next(iter(results.values())).groups.get(grouping)):
+    results = dict(wording.scored(summary))
+    if not (results and (groups := next(iter(results.values())).groups.get(grouping))):
         return []
     rows = []
     for name, result in results.items():
@@ -68,7 +111,14 @@ def render_overview(overview: Overview) -> RenderableType:
         for name in names
     ]
     headings = ["result", *(f"{column.data_set}: {column.metric}" for column in table.columns)]
-    return text_table(headings, [*rows, *([fact, *cells] for fact, cells in table.facts.items())])
+    parts: list[RenderableType] = [
+        text_table(headings, [*rows, *([fact, *each] for fact, each in table.facts.items())])
+    ]
+    for name, summary in overview.datasets.items():
+        if (verdicts := VerdictTable(summary)).models:
+            parts.append(_verdict_table(name, verdicts))
+    said = dict.fromkeys(caveat for summary in overview.datasets.values() for caveat in caveats(summary))
+    return Group(*parts, *(Text(printable(caveat)) for caveat in said))
 
 
 def dry_run_lines(plan: DryRun) -> list[str]:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -50,11 +50,29 @@ class Ranker(BaseModel, frozen=True):
     cut_off: float = _CUT_OFFS[0]
 
 
+class Objective(NamedTuple):
+    """What the labels that a query is answered with are judged by."""
+
+    digest: str
+    """Of all that it depends on, beside the reference's proteins and labels."""
+    score: Callable[[int, Evidence, list[int]], float]
+    """For a row of the reference, from what it finds as a new protein and the labels that are chosen for it."""
+    weights: Floats | None = None
+    """Of each label, if they do not count alike."""
+
+
 class Consensus:
     def __init__(
-        self, reference: ReferenceSet, labels: Labels, *, embedded: bool, stored: Ranker | None = None
+        self,
+        reference: ReferenceSet,
+        labels: Labels,
+        *,
+        embedded: bool,
+        stored: Ranker | None = None,
+        objective: Objective | None = None,
     ) -> None:
         self._reference, self._labels, self._embedded = reference, labels, embedded
+        self._objective = objective or f1_objective(labels)
         self._stored = stored if stored and stored.features == FEATURES_VERSION else None
 
     @property
@@ -64,7 +82,7 @@ class Consensus:
     def prepare(self, meanwhile: Callable[[], object] = lambda: None) -> Ranker:
         """Fitting keeps only one core busy, so `meanwhile`, such as the queries' search, is called during any fit."""
         if not self._stored:
-            name = f"rankers/{fit_digest(self._reference, self._labels, self._embedded)}"
+            name = f"rankers/{fit_digest(self._reference, self._labels, self._embedded, self._objective.digest)}"
             self._stored = Ranker.model_validate(cached(name, lambda: self._fit(meanwhile).model_dump()))
         return self._stored
 
@@ -77,9 +95,9 @@ class Consensus:
         for queries in self._candidates(found):
             yield from self._scored(booster, queries)
 
-    def commit(self, scored: ScoredTerms, weights: Floats | None = None) -> list[int]:
+    def commit(self, scored: ScoredTerms) -> list[int]:
         """Return the labels to answer with, likeliest first."""
-        return _above_cut_off(scored, self.ranker.cut_off, weights)
+        return _above_cut_off(scored, self.ranker.cut_off, self._objective.weights)
 
     @cached_property
     def _probe(self) -> Probe:
@@ -160,9 +178,33 @@ class Consensus:
             settings["monotone_constraints"] = [int(column >= CONTEXT_COLUMNS) for column in range(features.shape[1])]
         table = lightgbm.Dataset(features[kept], truth[kept], weight=np.where(truth[kept], 1, thinning))
         booster = lightgbm.train(settings, table, _TREES, callbacks=[lambda _: advance(1)])
-        answers = [set(labels.of(row)[labels.informative[labels.of(row)]].tolist()) for row in rows[:_LEAST_SAMPLE]]
         trees = booster.model_to_string().partition("\nparameters:")[0]
-        return Ranker(trees=trees, cut_off=_best_cut_off(self._scored(booster, queries[:_LEAST_SAMPLE]), answers))
+        return Ranker(
+            trees=trees, cut_off=self._best_cut_off(rows, found, self._scored(booster, queries[:_LEAST_SAMPLE]))
+        )
+
+    def _best_cut_off(self, rows: Sequence[int], found: Sequence[Evidence], queries: Sequence[ScoredTerms]) -> float:
+        totals = dict.fromkeys(_CUT_OFFS, 0.0)
+        for row, evidence, query in zip(rows, found, queries, strict=False):
+            # The labels are a query's first few, so their number tells them apart.
+            scores: dict[int, float] = {}
+            for cut_off in _CUT_OFFS:
+                chosen = _above_cut_off(query, cut_off, self._objective.weights)
+                if len(chosen) not in scores:
+                    scores[len(chosen)] = self._objective.score(row, evidence, chosen)
+                totals[cut_off] += scores[len(chosen)]
+        return max(totals, key=totals.__getitem__)
+
+
+def f1_objective(labels: Labels, weights: Floats | None = None) -> Objective:
+    counted = labels.informative * (1.0 if weights is None else weights)
+
+    def score(row: int, evidence: Evidence, chosen: list[int]) -> float:
+        true = labels.of(row)
+        right = counted[np.intersect1d(true, np.array(chosen, np.int64), assume_unique=True)].sum()
+        return float(2 * right / (counted[true].sum() + counted[chosen].sum())) if right else 0.0
+
+    return Objective("" if weights is None else hashlib.sha256(weights.tobytes()).hexdigest(), score, weights)
 
 
 def fit_digest(reference: ReferenceSet, labels: Labels, *settings: object) -> str:
@@ -182,14 +224,6 @@ def _above_cut_off(scored: ScoredTerms, cut_off: float, weights: Floats | None =
     right = np.cumsum(weights * scored.scores)
     expected = ratio(2 * right, np.cumsum(weights) + right[-1]).max()
     return list(scored.terms[scored.scores >= min(cut_off * expected, scored.scores[0])].tolist())
-
-
-def _best_cut_off(queries: Sequence[ScoredTerms], answers: Sequence[set[int]]) -> float:
-    def total_f1(cut_off: float) -> float:
-        pairs = zip((_above_cut_off(query, cut_off) for query in queries), answers, strict=True)
-        return sum(2 * len(answer.intersection(chosen)) / max(len(answer) + len(chosen), 1) for chosen, answer in pairs)
-
-    return max(_CUT_OFFS, key=total_f1)
 
 
 def import_lightgbm() -> Any:

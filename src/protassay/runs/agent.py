@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from protassay.core.errors import ModelError
+from protassay.core.example import AnyExample
 from protassay.models.model import Call, CallError, Client, Completion, Outcome
 from protassay.runs.journal import ToolUse
-from protassay.runs.run import Run
+from protassay.runs.run import Holdout, Run
 from protassay.runs.search_tool import TOOL_NAME, Searches, SearchTool
 
 _NO_TOOLS = re.compile(r"HTTP .*\btool", re.IGNORECASE)
@@ -17,15 +18,18 @@ _NO_TOOLS = re.compile(r"HTTP .*\btool", re.IGNORECASE)
 class Agent:
     def __init__(self, run: Run, most_hits: int, most_calls: int) -> None:
         self._task = run.task
-        self._tool = SearchTool(lambda task: run.library, run.dataset.held_out, most_hits, most_calls)
-        self._examples = {key: each for each, keys in zip(run.examples, run.variants, strict=True) for key in keys}
-        function = {"name": TOOL_NAME, "description": self._tool.description, "parameters": self._tool.parameters}
+        self._asked: dict[str, tuple[SearchTool, AnyExample]] = {}
+        for holdout in run.holdouts:
+            tool = _search_tool(holdout, most_hits, most_calls)
+            self._asked |= {key: (tool, run.examples[at]) for at in holdout.positions for key in run.variants[at]}
+        function = {"name": TOOL_NAME, "description": tool.description, "parameters": tool.parameters}
         self._offered = [{"type": "function", "function": function}]
         self._has_answered: set[str] = set()
 
     def converse(self, client: Client, variant_id: str, call: Call) -> tuple[Outcome, list[ToolUse]]:
         """Return the first reply that calls no tool, with all turns' tokens, and the calls before it."""
-        searches = Searches(self._tool, self._task, self._examples[variant_id])
+        tool, example = self._asked[variant_id]
+        searches = Searches(tool, self._task, example)
         messages: list[Any] = []
         turns: list[Completion] = []
         while True:
@@ -44,6 +48,10 @@ class Agent:
                 if searches.is_cut_off:
                     return replace(_with_all_tokens(turns), text="", truncated=True), searches.uses
                 messages.append({"role": "tool", "tool_call_id": call_id, "content": shown})
+
+
+def _search_tool(holdout: Holdout, most_hits: int, most_calls: int) -> SearchTool:
+    return SearchTool(lambda task: holdout.library, holdout.dataset.held_out, most_hits, most_calls)
 
 
 def _with_all_tokens(turns: Sequence[Completion]) -> Completion:

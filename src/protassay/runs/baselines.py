@@ -5,15 +5,18 @@ import json
 import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import polars as pl
 
+from protassay.core.background import in_background
 from protassay.formats.cache import content_digest, local_copy, read_entry, write_entry
 from protassay.formats.files import file_digest
 from protassay.retrieval.saved_hits import engine_version
 from protassay.runs.counts import Counted, pack_counts, unpack_counts
 from protassay.runs.example_table import describe_examples, describe_replies
 from protassay.runs.grading import Sampled
+from protassay.runs.groups import group_names
 from protassay.runs.predicting import predict_baselines
 from protassay.runs.run import Run
 
@@ -36,9 +39,11 @@ def run_baselines(run: Run, *, is_judged: bool) -> Baselines:
     name = _entry_name(run) if run.options.baselines and not is_judged else None
     if name and (content := read_entry(name)):
         return _named(_unpacked(content), name)
-    answers = predict_baselines(run) if run.options.baselines else {}
-    graded = {baseline: Sampled(run.task, run.examples, [replies]) for baseline, replies in answers.items()}
-    baselines = Baselines(describe_examples(run), run.search_details(), list(run.search_notes()))
+    # Fitting and grading leave a core idle.
+    with in_background(partial(group_names, run.dataset, run.examples, run.grouping, run.searcher)) as groups:
+        answers = predict_baselines(run) if run.options.baselines else {}
+        graded = {baseline: Sampled(run.task, run.examples, [replies]) for baseline, replies in answers.items()}
+        baselines = Baselines(describe_examples(run, groups()), run.search_details(), list(run.search_notes()))
     if is_judged:
         return replace(baselines, to_judge=graded)
     baselines = replace(
@@ -70,9 +75,9 @@ def _entry_name(run: Run) -> str | None:
 
 def _inputs(run: Run) -> Iterator[object]:
     task, embedder = run.task, run.embedder
-    yield type(task), task.options, task.metric_settings(), replace(run.options, metric=None, kb=None), run.base_info
+    yield type(task), task.options, task.metric_settings(), replace(run.options, kb=None), run.base_info
     yield engine_version(run.searcher.engine_name), embedder and embedder.fingerprint
-    yield [example.id for example in run.examples], run.prompts
+    yield run.dataset.split, [example.id for example in run.examples], run.prompts
     training, evaluated = (set(map(id, rows)) for rows in (task.rows.training, task.rows.evaluated))
     for source in run.dataset.sources:
         yield [table.columns for table in source.tables]

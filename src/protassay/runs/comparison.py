@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from protassay.core.errors import InputError, listing
-from protassay.core.summary import Summary
+from protassay.core.summary import BY_COLUMN, BY_RELATIVES, Summary
 from protassay.core.version import __version__
 from protassay.runs.counts import Counted
 from protassay.runs.example_table import example_columns
@@ -36,7 +36,10 @@ class Comparer:
         if not (shared and self.settings):
             lacking = "metric" if shared else "example"
             raise InputError(f"{listing(run.name for run in runs)} have no {lacking} in common")
-        self._examples = self._searched.examples.filter(pl.col("id").is_in(shared))
+        self._grouped = min(runs, key=_trust_in_groups)
+        groups = self._grouped.examples.select("id", "group")
+        examples = self._searched.examples.filter(pl.col("id").is_in(shared))
+        self._examples = examples.update(groups, on="id")
         self.results: dict[str, Counted] = {}
         self._tables = []
         for name, counted, table in _named_results(runs, self._examples["id"].to_list()):
@@ -44,6 +47,13 @@ class Comparer:
             replies = table.drop(list(example_columns())).with_columns(result=pl.lit(name))
             about = pl.concat([self._examples] * len(counted.samples))
             self._tables.append(about.hstack(replies).select("result", pl.exclude("result")))
+
+    def named(self, name: str | None) -> str | None:
+        """Return the result that a name stands for here. The run's name may be left out if one alone fits."""
+        if name is None or name in self.results:
+            return name
+        meant = [each for each in self.results if each.startswith(f"{name} (")]
+        return meant[0] if len(meant) == 1 else None
 
     def compare(self, seed: int, metric: str | None, against: str | None) -> Comparison:
         """A metric or a result that these runs lack is passed over: another data set has it."""
@@ -53,20 +63,29 @@ class Comparer:
         chosen = {run.manifest.metric for run in runs}
         if metric not in self.settings:
             metric = chosen.pop() if len(chosen) == 1 else None
-        manifest = searched.manifest.model_copy(update={"seed": seed, "context": context, "metric": metric})
-        summary = summarise(
-            self.results, examples, manifest, self.settings, against if against in self.results else None
-        )
+        grouped_by = self._grouped.manifest.grouped_by
+        changes = {"seed": seed, "context": context, "metric": metric, "grouped_by": grouped_by}
+        manifest = searched.manifest.model_copy(update=changes)
+        summary = summarise(self.results, examples, manifest, self.settings, self.named(against))
+        notes = list(_notes(runs, searched, examples, self.settings))
+        if any(run.manifest.grouped_by != grouped_by for run in runs):
+            notes.append(f"The runs grouped their examples in different ways; the groups are {self._grouped.name}'s.")
         summary = summary.model_copy(
             update={
                 "details": searched.summary.details,
                 "runs": [run.name for run in runs],
-                "notes": list(_notes(runs, searched, examples, self.settings)),
+                "notes": notes,
             }
         )
         names = {label: name for run in runs for label, name in run.label_names.items()}
         summary.keep(pl.concat(self._tables, how="diagonal"), names)
         return Comparison(summary, self.results)
+
+
+def _trust_in_groups(run: FinishedRun) -> tuple[int, str]:
+    """The user's own groups come first, and then those that were found."""
+    grouped_by = run.manifest.grouped_by or ""
+    return 0 if grouped_by.startswith(BY_COLUMN) else 1 if grouped_by == BY_RELATIVES else 2, run.name
 
 
 def _require_same_settings(first: FinishedRun, other: FinishedRun) -> None:

@@ -51,10 +51,6 @@ class Counted:
         thresholds = max((array.shape[1] for name, array in self.counts.items() if name.endswith("_n")), default=0)
         return scored is not None and thresholds > 1 and bool(2 * scored.sum() > self.tallies["answered"].sum())
 
-    @property
-    def mostly_failed(self) -> bool:
-        return bool(self.tallies["failed"].mean() > len(self.samples) / 2)
-
     def of(self, rows: Sequence[int]) -> "Counted":
         tallies, counts, *further = (
             {name: array[list(rows)] for name, array in each.items()} for each in (self.tallies, *self.samples)

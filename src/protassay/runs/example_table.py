@@ -11,6 +11,7 @@ from protassay.core.summary import Summary
 from protassay.datasets.leakage import same_label
 from protassay.formats.files import write_text
 from protassay.metrics.judged import JUDGE
+from protassay.metrics.metric import Totals
 from protassay.runs.counts import damaged
 from protassay.runs.grading import Sampled
 from protassay.runs.journal import Reply
@@ -38,19 +39,24 @@ def example_columns() -> dict[str, pl.DataType]:
     """Return the columns that are about an example, whatever its task and its reply."""
     groupings = (column for task in TASKS.values() for column in task.groupings)
     return {
-        **dict.fromkeys(("id", "subtask", *groupings, "question", "reference", "closest_id"), pl.String()),
+        **dict.fromkeys(
+            ("id", "subtask", "group", "fold", *groupings, "question", "reference", "closest_id"), pl.String()
+        ),
         "closest_identity": pl.Float64(),
         "closest_label": _TEXTS,
         **dict.fromkeys(("related", "same_label"), pl.Boolean()),
     }
 
 
-def describe_examples(run: Run) -> pl.DataFrame:
+def describe_examples(run: Run, groups: Sequence[str]) -> pl.DataFrame:
     task, found, rows = run.task, run.closest_rows(), []
+    folds = {position: holdout.fold for holdout in run.holdouts for position in holdout.positions}
     for position, example in enumerate(run.examples):
         row: dict[str, object] = {
             "id": example.id,
             "subtask": example.subtask or None,
+            "group": groups[position],
+            "fold": folds[position],
             **{column: example.extras[column] or None for column in task.groupings},
             "question": run.prompts[example.id],
             "reference": shown_truth(task.truth(example)),
@@ -86,7 +92,7 @@ def describe_replies(
             "tool_calls": list(map(_tool_calls, result.replies)),
             **{heading: [sorted(lists.get(heading, ())) for lists in compared] for heading in PART_LISTS},
             **{field: [getattr(reply, field) for reply in result.replies] for field in _FROM_REPLY},
-            **{metric.name: metric.compute(result.columns) for metric in metrics},
+            **{metric.name: metric.compute(Totals.each_alone(result.columns)) for metric in metrics},
         }
         if result.judged:
             columns |= {
@@ -115,11 +121,12 @@ def _scored_replies(run: Run, replies: Sequence[Reply]) -> list[str | None]:
 def read_examples(path: Path, summary: Summary) -> pl.DataFrame:
     with suppress(OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         table = pl.read_parquet(path, glob=False)
-        later = _ADDED_LATER | {column: pl.String() for task in TASKS.values() for column in task.groupings}
+        breakdowns = (column for task in TASKS.values() for column in task.groupings)
+        later = _ADDED_LATER | dict.fromkeys(("group", "fold", *breakdowns), pl.String())
         table = table.with_columns(pl.lit(None, later[name]).alias(name) for name in later if name not in table)
         names = [name for name, result in summary.results.items() for _ in range(summary.examples * result.samples)]
         if {*example_columns(), *_ABOUT_REPLY}.issubset(table.columns) and table["result"].to_list() == names:
-            return table.with_columns(pl.col("sample").fill_null(1))
+            return table.with_columns(pl.col("sample").fill_null(1), pl.col("group").fill_null(pl.col("id")))
     raise damaged(path)
 
 

@@ -16,6 +16,7 @@ from protassay.formats.stored import read_stored
 from protassay.runs.counts import Counted, read_counts
 from protassay.runs.example_table import example_columns, read_examples, read_label_names
 from protassay.runs.folder import RUN_FORMAT, Manifest, RunFolder
+from protassay.runs.reply_tables import RESULT_NAME
 from protassay.tasks import TASKS
 
 
@@ -48,7 +49,7 @@ def read_runs(paths: Sequence[Path]) -> list[FinishedRun]:
         _read_run(RunFolder(given), encodable(path.name if names[path.name] == 1 else str(given)))
         for path, given in distinct.items()
     ]
-    return _named_by_template(runs)
+    return _named_apart(runs)
 
 
 def _read_run(folder: RunFolder, name: str) -> FinishedRun:
@@ -66,20 +67,25 @@ def _read_run(folder: RunFolder, name: str) -> FinishedRun:
     return FinishedRun(name, manifest, summary, counts, table, read_label_names(folder.label_names, summary, table))
 
 
-def _named_by_template(runs: Sequence[FinishedRun]) -> list[FinishedRun]:
-    """A model that was asked with several templates gets each one's name, the same on every data set."""
+def _named_apart(runs: Sequence[FinishedRun]) -> list[FinishedRun]:
+    """Results with one name share a row across data sets, so those that need not be one model get different names.
 
-    def template(run: FinishedRun, result: str) -> object:
+    A model that was asked with several templates gets each one's name, and replies that have no name get their run's.
+    """
+
+    def source(run: FinishedRun, result: str) -> object:
+        if run.manifest.command == "score" and result.partition("#")[0] == RESULT_NAME:
+            return run.name
         return run.manifest.models.get(result, {}).get("template_name")
 
-    used = defaultdict(set)
+    sources = defaultdict(set)
     for run in runs:
         for result in run.summary.models:
-            used[result].add(template(run, result))
+            sources[result].add(source(run, result))
     renamed = []
     for run in runs:
         names = {
-            name: f"{name} ({template(run, name)})" if len(used[name]) > 1 and template(run, name) else name
+            name: f"{name} ({source(run, name)})" if len(sources[name]) > 1 and source(run, name) else name
             for name in run.results
         }
         results = {names[name]: result for name, result in run.results.items()}

@@ -15,9 +15,9 @@ from protassay.formats.hub import pinned, revision_of
 from protassay.formats.outputs import Outputs
 from protassay.formats.stored import read_stored
 from protassay.models.model import Settings
+from protassay.runs.earlier_reading import examples_digest
 from protassay.runs.journal import Journal
 from protassay.runs.run import Run
-from protassay.tasks.task import shown_truth
 
 RUN_FORMAT = 1
 # These describe a model's replies, and change none that is saved.
@@ -46,6 +46,7 @@ class Manifest(BaseModel, frozen=True):
     protocol: str = "default"
     metric: str | None = None
     """The one that ranks, if the user chose it."""
+    grouped_by: str | None = None
     examples_sha256: str
     """Of the whole split, whatever the limit or the order of the rows."""
     prompts_sha256: str | None
@@ -61,7 +62,6 @@ def describe_run(run: Run, models: dict[str, Settings] | None) -> Manifest:
     """`models` is None for `score`, which cannot know what the model was shown."""
     dataset, task, options, asks = run.dataset, run.task, run.options, models is not None
     source = dataset.options
-    asked = ([each.id, *task.wording(each.question), shown_truth(task.truth(each))] for each in dataset.examples)
     return Manifest(
         format=RUN_FORMAT,
         version=__version__,
@@ -75,13 +75,14 @@ def describe_run(run: Run, models: dict[str, Settings] | None) -> Manifest:
         protocol=task.options.protocol,
         context=list(task.context) if asks else None,
         metric=options.metric,
+        grouped_by=run.grouping,
         limit=options.limit,
         seed=options.seed,
         engine=run.searcher.engine_name,
         kb=encodable(str(options.kb)) if options.kb else None,
         embedding=run.embedder.name if run.embedder else None,
         max_identity=options.max_identity,
-        examples_sha256=_digest(sorted(asked)),
+        examples_sha256=examples_digest(dataset),
         prompts_sha256=_digest(dataset.prompts.values()) if asks else None,
         prompt_edition=task.prompt_edition,
         models=models or {},
@@ -97,7 +98,8 @@ def _digest(items: Iterable[str | Sequence[str]]) -> str:
 
 def continued(old: Manifest, new: Manifest, answering: Set[str], folder: Path) -> Manifest:
     """Return the manifest of `new` resuming `old`, or refuse. Only models in `answering` have answers to keep."""
-    changes = _changes(*(run.model_dump(include={"task", "split", "aspect", "context"}) for run in (old, new)))
+    binding = {"task", "split", "aspect", "context"} if answering else {"task", "split", "aspect"}
+    changes = _changes(old.model_dump(include=binding), new.model_dump(include=binding))
     if not changes and old.examples_sha256 != new.examples_sha256:
         changes = [f"the data changed ({old.data} had other examples than {new.data} has)"]
     if not changes and answering and old.prompts_sha256 != new.prompts_sha256:

@@ -19,15 +19,20 @@ _FIRST_COLUMNS = ("id", "subtask", "sequence")
 
 
 def predict_own(run: Run, predictor: Predictor) -> Answers:
-    if fit := getattr(predictor, "fit", None):
-        fit(_training_table(run.dataset, predictor.name))
-    asked = [
-        (key, example.subtask, question)
-        for example, variants in zip(run.examples, run.variants, strict=True)
-        for key, question in variants.items()
-    ]
-    replies = iter(_predict(run, predictor, asked))
-    return [list(islice(replies, len(variants))) for variants in run.variants]
+    """A predictor is fitted anew for each fold."""
+    answers: list[list[Reply]] = [[] for _ in run.examples]
+    for holdout in (each for each in run.holdouts if each.positions):
+        if fit := getattr(predictor, "fit", None):
+            fit(_training_table(holdout.dataset, predictor.name))
+        asked = [
+            (key, run.examples[position].subtask, question)
+            for position in holdout.positions
+            for key, question in run.variants[position].items()
+        ]
+        replies = iter(_predict(run, predictor, asked))
+        for position in holdout.positions:
+            answers[position] = list(islice(replies, len(run.variants[position])))
+    return answers
 
 
 def predict_baselines(run: Run) -> dict[str, Answers]:
@@ -90,7 +95,7 @@ def _training_table(dataset: Dataset, name: str) -> pl.DataFrame:
         {column: row.text(column, join=", ") for column in columns}
         | {"id": read.protein.id, "subtask": read.subtask, "sequence": read.protein.sequence}
         | task.answer_cells(read.answer)
-        for read, row in zip(dataset.training, task.rows.training, strict=True)
+        for read, row in zip(dataset.training, dataset.training_rows, strict=True)
         if read.answer is not None
     ]
     if not rows:

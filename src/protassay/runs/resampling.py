@@ -1,20 +1,22 @@
-"""Scores with intervals, and paired differences. What is resampled is examples, each with all of its samples."""
+"""Every result's scores on the same resamples. What is drawn is groups of examples, each with all of its samples."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import io
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from protassay.core.summary import Difference, Group, Pair, Score
+from protassay.core.summary import Score
 from protassay.formats.cache import content_digest, read_entry, write_entry
-from protassay.metrics.metric import AS_LIST, RESAMPLES, Floats, Metric, as_list, interval, resample
+from protassay.metrics.bootstrap import Bootstrap
+from protassay.metrics.metric import Floats, Metric, Totals, mean_metric
 from protassay.runs.counts import MAJORITY, Counted
 
-FEWEST_EXAMPLES = 10
-"""Resampling fewer says little about examples that were not drawn."""
-# With fewer examples that differ, even a clean sweep happens by chance more than one time in twenty.
-_FEWEST_DIFFERING = 6
 BEST_OF = "best_of_"
+Rows = slice | list[int]
+Values = Mapping[str, Floats]
+"""For each metric its value on the examples as they are, and then on each resample."""
 
 
 @dataclass(frozen=True)
@@ -28,110 +30,63 @@ class Rules:
     against: str | None
 
 
-def deciding_metric(metrics: Sequence[Metric], *, with_scores: bool) -> Metric:
-    return next(metric for metric in metrics if with_scores or not metric.reads_scores)
-
-
 class Resampled:
-    """Every result's metrics on the same resamples of some examples."""
+    """The scores of all results on some of the examples."""
 
-    def __init__(self, counted: Mapping[str, Counted], rules: Rules, rows: slice | list[int]) -> None:
-        self._counted, self.rules, self._rows = counted, rules, rows
-        values = {name: self._cached(result) for name, result in counted.items()}
-        self._values = {name: as_given for name, (as_given, _) in values.items()}
-        self._as_lists = {name: as_lists for name, (_, as_lists) in values.items() if as_lists}
-        self._size = len(next(iter(counted.values())).counts["examples"][rows]) if counted else 0
+    def __init__(self, results: Mapping[str, Counted], rules: Rules, groups: Sequence[str], rows: Rows) -> None:
+        """`groups` names the group of every example, and `rows` are the positions of those to take."""
+        self.results, self.rules, self.rows = results, rules, rows
+        self.bootstrap = Bootstrap(np.array(groups, object)[rows].tolist(), rules.seed)
+        self.values = {name: self._cached(result) for name, result in results.items()}
 
-    def _cached(self, result: Counted) -> Sequence[Mapping[str, Floats]]:
-        if not result.digest:
-            return self._resampled(result)
-        metrics = [metric.name for metric in self.rules.metrics]
-        name = f"resamples/{content_digest([result.digest, self._rows, self.rules.seed, metrics])}"
-        if (content := read_entry(name)) is None:
-            forms = self._resampled(result)
-            write_entry(name, np.array([values for form in forms for values in form.values()]).tobytes())
-            return forms
-        values = np.frombuffer(content).reshape(-1, RESAMPLES + 1)
-        listed = (metric.name for metric in self.rules.metrics if metric.reads_scores)
-        return dict(zip(metrics, values, strict=False)), dict(zip(listed, values[len(metrics) :], strict=False))
-
-    def _resampled(self, result: Counted) -> Sequence[Mapping[str, Floats]]:
-        """Return its metrics as it was given, and as a plain list those that read scores."""
-        values, listed, metrics = [], [], self.rules.metrics
-        for counts in result.samples:
-            totals = resample({key: column[self._rows] for key, column in counts.items()}, self.rules.seed)
-            values.append({metric.name: metric.compute(totals) for metric in metrics})
-            # A run of an earlier release did not count the lists of the results that give scores.
-            if not result.gives_scores or any(key.startswith(AS_LIST) for key in totals):
-                lists = as_list(totals)
-                listed.append({each.name: each.compute(lists) for each in metrics if each.reads_scores})
-        return _mean(values), _mean(listed) if listed else {}
-
-    def group(self, name: str) -> Group:
-        rules, result = self.rules, self._counted[name]
-        signed = [(metric, values, rules.signatures[metric]) for metric, values in self._values[name].items()]
-        if (samples := len(result.samples)) > 1:
-            signed = [(metric, values, f"{signature}|samples:{samples}") for metric, values, signature in signed]
-            signed += self._across_samples(result)
+    def scores(self, name: str) -> dict[str, Score]:
+        rules, samples = self.rules, len(self.results[name].samples)
+        bounds = {metric.name: metric.bounds for metric in rules.metrics}
         scores = {}
-        for metric, values, signature in signed:
+        for metric, values in self.values[name].items():
+            if metric in bounds:
+                signature, its_bounds = rules.signatures[metric], bounds[metric]
+            else:
+                of = "accuracy" if metric == MAJORITY else rules.ranking.name
+                signature, its_bounds = f"{metric}|of:{rules.signatures.get(of, '')}", bounds.get(of, (0, 1))
             if not np.isnan(values[0]):
-                value, low, high = interval(values)
-                scores[metric] = Score(value=value, low=low, high=high, signature=signature)
-        deciding = rules.ranking if rules.is_chosen else deciding_metric(rules.metrics, with_scores=result.gives_scores)
-        return Group(examples=self._size, metrics=scores, versus=self.difference(name, deciding))
+                interval = self.bootstrap.interval(values, its_bounds)._asdict()
+                scores[metric] = Score(**interval, signature=signature + f"|samples:{samples}" * (samples > 1))
+        return scores
 
-    def _across_samples(self, result: Counted) -> Iterator[tuple[str, Floats, str]]:
-        ranking, samples, columns = self.rules.ranking, len(result.samples), {}
+    def _cached(self, result: Counted) -> Values:
+        if not (result.digest and self.bootstrap.has_enough_groups):
+            return self._resampled(result)
+        metrics, groups = [metric.name for metric in self.rules.metrics], self.bootstrap.group_numbers.tolist()
+        name = f"resamples/{content_digest([result.digest, self.rows, groups, self.rules.seed, metrics])}"
+        if content := read_entry(name):
+            return dict(zip(metrics, np.load(io.BytesIO(content)), strict=True))
+        values = self._resampled(result)
+        np.save(packed := io.BytesIO(), np.array([values[metric] for metric in metrics]))
+        write_entry(name, packed.getvalue())
+        return values
+
+    def _resampled(self, result: Counted) -> Values:
+        samples = [{name: column[self.rows] for name, column in counts.items()} for counts in result.samples]
+        across = self._across_samples(samples) if len(samples) > 1 else {}
+        blocks = defaultdict(list)
+        for weights in self.bootstrap.weights():
+            totals = [Totals(columns, weights) for columns in samples]
+            for metric in self.rules.metrics:
+                blocks[metric.name].append(np.mean([metric.compute(each) for each in totals], axis=0))
+            for name, scores in across.items():
+                columns = {name: np.nan_to_num(scores), "examples": np.isfinite(scores).astype(float)}
+                with np.errstate(invalid="ignore"):
+                    blocks[name].append(mean_metric(name).compute(Totals(columns, weights)))
+        return {name: np.concatenate(parts) for name, parts in blocks.items()}
+
+    def _across_samples(self, samples: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
+        """Return each example's score by its best sample, and by the answer that most of its samples give."""
+        ranking, scores = self.rules.ranking, {}
         if ranking.per_example:
             best = np.fmin if ranking.lower_is_better else np.fmax
-            columns[f"{BEST_OF}{samples}"] = best.reduce([ranking.compute(counts) for counts in result.samples])
-        if MAJORITY in result.counts:
-            columns[MAJORITY] = result.counts[MAJORITY]
-        for name, column in columns.items():
-            scores = column[self._rows]
-            totals = resample({name: np.nan_to_num(scores), "examples": ~np.isnan(scores) * 1.0}, self.rules.seed)
-            of = self.rules.signatures.get("accuracy" if name == MAJORITY else ranking.name, "")
-            with np.errstate(invalid="ignore"):
-                yield name, totals[name] / totals["examples"], f"{name}|of:{of}|samples:{samples}"
-
-    def difference(self, name: str, metric: Metric) -> Difference | None:
-        """Compare a list with its rivals' lists, and scores with their scores."""
-        result, against = self._counted[name], self.rules.against
-        form = self._as_lists if metric.reads_scores and not result.gives_scores else self._values
-        values = {other: scores[metric.name] for other, scores in form.items() if not np.isnan(scores[metric.name][0])}
-        rivals = [each for each in values if (each == against if against else self._counted[each].kind == "baseline")]
-        if name in rivals or name not in values or result.mostly_failed or not rivals:
-            return None
-        best = (min if metric.lower_is_better else max)(rivals, key=lambda other: round(values[other][0], 12))
-        value, low, high = self._paired(name, best, metric, values)
-        return Difference(baseline=best, metric=metric.name, value=value, low=low, high=high)
-
-    def pair(self, first: str, second: str) -> Pair:
-        metric = self.rules.ranking
-        values = {name: self._values[name][metric.name] for name in (first, second)}
-        value, low, high = self._paired(first, second, metric, values)
-        return Pair(a=first, b=second, metric=metric.name, value=value, low=low, high=high)
-
-    def _paired(
-        self, first: str, second: str, metric: Metric, values: Mapping[str, Floats]
-    ) -> tuple[float, float, float]:
-        value, low, high = interval(values[first] - values[second])
-        if self._size < FEWEST_EXAMPLES and (low or high):
-            high = max(1.0, *(interval(values[each])[2] for each in (first, second)))
-            low = -high
-        elif metric.per_example and self._differing(first, second, metric) < _FEWEST_DIFFERING:
-            low, high = min(low, 0.0), max(high, 0.0)
-        return value, low, high
-
-    def _differing(self, first: str, second: str, metric: Metric) -> int:
-        results = self._counted[first], self._counted[second]
-        # BLEU has no count of its own name, and its value on one example says little.
-        if metric.name not in results[0].counts:
-            return self._size
-        ours, theirs = (np.mean([counts[metric.name] for counts in each.samples], axis=0) for each in results)
-        return int(np.count_nonzero(abs(ours - theirs)[self._rows] > 1e-12))
-
-
-def _mean(samples: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
-    return {name: np.mean([sample[name] for sample in samples], axis=0) for name in samples[0]}
+            each = [ranking.compute(Totals.each_alone(columns)) for columns in samples]
+            scores[f"{BEST_OF}{len(samples)}"] = best.reduce(each)
+        if MAJORITY in samples[0]:
+            scores[MAJORITY] = samples[0][MAJORITY]
+        return scores

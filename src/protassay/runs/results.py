@@ -1,20 +1,23 @@
 """From counts to a summary: every result, on all examples and on each group of them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import combinations, starmap
+from itertools import combinations
 
+import numpy as np
 import polars as pl
 
 from protassay.core.errors import InputError, excerpt, listing
-from protassay.core.summary import Leakage, Result, Summary, Tokens
+from protassay.core.summary import BY_ROW, Difference, Group, Leakage, Result, Summary, Tokens
 from protassay.core.text import positions_by
 from protassay.core.version import __version__
 from protassay.datasets.leakage import IDENTITY_BINS, identity_bin, leakage_from_flags
+from protassay.metrics.bootstrap import RESAMPLES
 from protassay.metrics.judged import JUDGE, agreement
-from protassay.metrics.metric import RESAMPLES
 from protassay.runs.counts import UNPARSED, Counted
 from protassay.runs.folder import RUN_FORMAT, Manifest
-from protassay.runs.resampling import Resampled, Rules, deciding_metric
+from protassay.runs.resampling import Resampled, Rules
+from protassay.runs.unfinished import is_mostly_unfinished, what_to_change
+from protassay.runs.verdicts import adjusted, deciding_metric, pair, versus
 from protassay.tasks import TASKS
 from protassay.tasks.task import AnyTask
 
@@ -38,33 +41,38 @@ def summarise(
     task = TASKS[manifest.task]
     metrics = [metric for metric in task.metrics if metric.name in settings]
     signed = {
-        name: f"{name}|{each}|version:{__version__}|bootstrap:{RESAMPLES}|seed:{manifest.seed}"
+        name: f"{name}|{each}|version:{__version__}|bootstrap:{RESAMPLES}|groups:{manifest.grouped_by or BY_ROW}"
+        f"|seed:{manifest.seed}"
         for name, each in settings.items()
     }
-    # Rank by a metric that reads scores only if every model gives them, or a paper's protocol asks for it.
-    scored = [result.gives_scores for result in counted.values() if result.kind == "model"]
-    with_scores = manifest.protocol != "default" or (bool(scored) and all(scored))
     chosen = [metric for metric in metrics if metric.name == manifest.metric]
-    ranking = chosen[0] if chosen else deciding_metric(metrics, with_scores=with_scores)
-    rules = Rules(metrics, ranking, bool(chosen), signed, manifest.seed, against)
-    overall = Resampled(counted, rules, slice(None))
-    results = _results(counted, _groupings(examples, task), overall)
-    for name, result in results.items():
-        if ranking.name not in result.metrics:
-            raise InputError(f"{ranking.name} has no value for {name} on these examples; choose another --metric")
-    models = [name for name, result in counted.items() if result.kind == "model" and not result.mostly_failed]
+    # A paper's protocol ranks as the paper does, whatever the models give.
+    usual = metrics[0] if manifest.protocol != "default" else deciding_metric(metrics, list(counted.values()))
+    ranking = chosen[0] if chosen else usual
+    rules, groups = Rules(metrics, ranking, bool(chosen), signed, manifest.seed, against), examples["group"].to_list()
+    overall = Resampled(counted, rules, groups, slice(None))
+    if counted and ranking.name != JUDGE and not all(ranking.name in overall.scores(name) for name in counted):
+        raise InputError(f"{ranking.name} has no value on these examples; choose another --metric")
+    breakdowns = {
+        breakdown: {name: _part(Resampled(counted, rules, groups, list(rows))) for name, rows in parts.items()}
+        for breakdown, parts in _groupings(examples, task).items()
+    }
+    models = [name for name, result in counted.items() if result.kind == "model"]
+    pairs = adjusted({names: pair(overall, *names) for names in combinations(models, 2)})
     return Summary(
         format=RUN_FORMAT,
         version=__version__,
         task=task.name,
         data=manifest.data,
         examples=len(examples),
+        groups=overall.bootstrap.groups,
+        grouped_by=manifest.grouped_by,
         metric=ranking.name,
         context=manifest.context,
         details={},
         leakage=leakage_in(examples),
-        results=results,
-        pairs=list(starmap(overall.pair, combinations(models, 2))),
+        results=_results(overall, breakdowns),
+        pairs=list(pairs.values()),
         against=against,
         agreement=_agreement(counted, metrics[0].name) if JUDGE in settings else {},
         notes=[],
@@ -77,16 +85,21 @@ def _agreement(counted: Mapping[str, Counted], metric: str) -> dict[str, float]:
     return {name: value for name, value in found.items() if value is not None}
 
 
-def _results(counted: Mapping[str, Counted], groupings: Groupings, overall: Resampled) -> dict[str, Result]:
-    groups = {
-        grouping: {name: Resampled(counted, overall.rules, list(positions)) for name, positions in members.items()}
-        for grouping, members in groupings.items()
+def _part(resampled: Resampled) -> dict[str, Group]:
+    """Return each result's scores and verdict on some of the examples."""
+    bootstrap, verdicts = resampled.bootstrap, adjusted({name: versus(resampled, name) for name in resampled.results})
+    sizes = {"examples": len(bootstrap.group_numbers), "groups": bootstrap.groups}
+    return {
+        name: Group(**sizes, metrics=resampled.scores(name), versus=verdicts.get(name)) for name in resampled.results
     }
-    results = {}
-    for name, result in counted.items():
-        totals, scores = {key: int(tally.sum()) for key, tally in result.tallies.items()}, overall.group(name)
+
+
+def _results(overall: Resampled, breakdowns: Mapping[str, Mapping[str, Mapping[str, Group]]]) -> dict[str, Result]:
+    results, whole = {}, _part(overall)
+    for name, result in overall.results.items():
+        totals, verdict = {key: int(tally.sum()) for key, tally in result.tallies.items()}, whole[name].versus
         tokens = {side: totals.pop(f"{side}_tokens") for side in Tokens.model_fields if f"{side}_tokens" in totals}
-        differences = (overall.difference(name, metric) for metric in overall.rules.metrics)
+        differences = [*(versus(overall, name, metric) for metric in overall.rules.metrics), verdict]
         reasons = {key.removeprefix(UNPARSED): totals.pop(key) for key in list(totals) if key.startswith(UNPARSED)}
         results[name] = Result(
             kind=result.kind,
@@ -99,18 +112,38 @@ def _results(counted: Mapping[str, Counted], groupings: Groupings, overall: Resa
             adjustments=dict(result.adjustments),
             context=result.context,
             details=totals,
-            metrics=scores.metrics,
+            metrics=whole[name].metrics,
             groups={
-                grouping: {group: compared.group(name) for group, compared in members.items()}
-                for grouping, members in groups.items()
+                breakdown: {part: scores[name] for part, scores in parts.items()}
+                for breakdown, parts in breakdowns.items()
             },
-            versus=scores.versus,
+            versus=verdict,
             differences={difference.metric: difference for difference in differences if difference},
             gives_scores=result.gives_scores,
             unparsed_reasons={reason: count for reason, count in reasons.items() if count},
             commonest_failure=result.commonest_failure,
+            is_finished=_is_finished(overall, name),
+            withheld=_why_withheld(overall, name, verdict),
         )
     return results
+
+
+def _is_finished(overall: Resampled, name: str) -> bool:
+    has_value = not np.isnan(overall.values[name][overall.rules.ranking.name][0])
+    return has_value and not is_mostly_unfinished(overall.results[name])
+
+
+def _why_withheld(overall: Resampled, name: str, verdict: Difference | None) -> str | None:
+    results, rules = overall.results, overall.rules
+    if verdict:
+        blamed = [name, verdict.baseline] if verdict.withheld else []
+    else:
+        rivals = [rules.against] if rules.against else [each for each in results if results[each].kind == "baseline"]
+        blamed = [each for each in (name, *(rivals if name not in rivals else ())) if not _is_finished(overall, each)]
+    for each in blamed:
+        if cause := what_to_change(results[each], rules.ranking):
+            return cause if each == name else f"for {each}, {cause}"
+    return None
 
 
 def leakage_in(examples: pl.DataFrame) -> Leakage | None:
@@ -130,7 +163,12 @@ def _groupings(examples: pl.DataFrame, task: type[AnyTask]) -> Groupings:
     subtasks = positions_by(examples["subtask"].fill_null(""))
     is_listed = len(subtasks) > 1 or task.groups_a_lone_subtask
     groupings["subtask"] = {name: rows for name, rows in subtasks.items() if is_listed and (name or len(subtasks) > 1)}
-    for column in task.groupings:
+    for column in (*task.groupings, *["fold"] * (not examples["fold"].has_nulls())):
         groups = positions_by(examples[column].fill_null(""))
-        groupings[column] = {name: groups[name] for name in sorted(groups) if name}
+        groupings[column] = {name: groups[name] for name in sorted(groups, key=_in_order) if name}
     return groupings
+
+
+def _in_order(name: str) -> tuple[int, str]:
+    """Fold 10 comes after fold 9."""
+    return len(name) * name.isdecimal(), name

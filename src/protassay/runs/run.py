@@ -19,6 +19,7 @@ from protassay.datasets.split_pairs import validation_notes
 from protassay.embeddings.embedder import Embedder
 from protassay.retrieval.knowledge_base import KnowledgeBase
 from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.runs.groups import choose_grouping
 from protassay.runs.library import Library
 from protassay.tasks.lookup import Lookup
 from protassay.tasks.task import AnyTask
@@ -33,6 +34,7 @@ class RunOptions:
     embedding: str | None = None
     max_identity: float | None = None
     metric: str | None = None
+    group: str | None = None
 
 
 def stored_rows(
@@ -51,11 +53,22 @@ def stored_rows(
     return {subtask: own.get(subtask) or rows for subtask in subtasks}
 
 
+@dataclass(frozen=True)
+class Holdout:
+    """Examples that are held out together, and what they may be looked up in. Only folds make more than one."""
+
+    fold: str | None
+    dataset: Dataset
+    positions: list[int]
+    library: Library
+
+
 class Run:
     def __init__(self, dataset: Dataset, options: RunOptions, searcher: Searcher, *, retrieves: bool = False) -> None:
         """`retrieves` says that prompts need the reference sets, even if no baseline does."""
         self.dataset, self.task, self.options, self.searcher = dataset, dataset.task, options, searcher
         self.examples = dataset.first(options.limit)
+        self.grouping = choose_grouping(dataset, options.group)
         base = KnowledgeBase(options.kb) if options.kb else None
         self.base_info = base.info if base else None
         first_token = self.task.retrieval.embeds_first_token
@@ -69,20 +82,32 @@ class Run:
             self.embedder = (
                 Embedder(options.embedding, searcher, first_token=first_token) if options.embedding else None
             )
-        # Read now even beside a base, so that their faults and notes show whatever the cache holds.
-        self._rows = dataset.training_by_subtask if options.baselines or (retrieves and not base) else {}
-        if base:
-            self._rows = stored_rows(self.task, base, {test.subtask: None for test in dataset.tests})
-        # A base cannot tell the example itself from another protein with its sequence.
-        hiding, names = (bool(base), options.max_identity), base.entry_names if base else {}
-        self.library = Library(self.task, self._rows, searcher, options.max_identity, bool(base), names)
+        self.holdouts = [self._holdout(name, fold, base, retrieves) for name, fold in dataset.folds.items()]
+        self.holdouts = self.holdouts or [self._holdout(None, dataset, base, retrieves)]
         self.lookups: list[tuple[Lookup, list[int]]] = []
         """Each with the positions of the examples that it serves. Nothing is searched until it is needed."""
-        for rows, positions in sharing_rows(self.examples, self._rows) if self._rows else ():
-            if labelled := labelled_rows(rows):
-                reference = ReferenceSet(labelled, searcher, self.embedder, options.seed, *hiding, names)
-                reference.caches_hits = True
-                self.lookups.append((self.task.lookup(reference), positions))
+        for holdout in self.holdouts:
+            library = holdout.library
+            for rows, places in sharing_rows(self.examples_at(holdout.positions), library.rows) if library.rows else ():
+                if labelled := labelled_rows(rows):
+                    hiding = library.hide_copies, library.max_identity, library.entry_names
+                    reference = ReferenceSet(labelled, searcher, self.embedder, options.seed, *hiding, caches_hits=True)
+                    (lookup := self.task.lookup(reference)).tune_for(options.metric)
+                    self.lookups.append((lookup, [holdout.positions[place] for place in places]))
+
+    def _holdout(self, fold: str | None, dataset: Dataset, base: KnowledgeBase | None, retrieves: bool) -> Holdout:
+        # Read now even beside a base, so that their faults and notes show whatever the cache holds.
+        rows = dataset.training_by_subtask if self.options.baselines or (retrieves and not base) else {}
+        if base:
+            rows = stored_rows(self.task, base, {test.subtask: None for test in dataset.tests})
+        # A base cannot tell the example itself from another protein with its sequence.
+        hiding = self.options.max_identity, bool(base), base.entry_names if base else {}
+        positions = [at for at, example in enumerate(self.examples) if example.id in dataset.rows_by_id]
+        return Holdout(fold, dataset, positions, Library(self.task, rows, self.searcher, *hiding))
+
+    @property
+    def has_references(self) -> bool:
+        return any(holdout.library.rows for holdout in self.holdouts)
 
     def examples_at(self, positions: Sequence[int]) -> list[AnyExample]:
         return [self.examples[position] for position in positions]
@@ -105,7 +130,7 @@ class Run:
     def digest(self) -> str:
         """Of every row that may be retrieved, whatever the limit."""
         digest = hashlib.sha256()
-        for subtask, rows in self._rows.items():
+        for subtask, rows in (item for holdout in self.holdouts for item in holdout.library.rows.items()):
             for row in labelled_rows(rows):
                 digest.update(json.dumps([subtask, row.protein.sequence, row.answer], default=vars).encode())
         return digest.hexdigest()[:16]
@@ -117,17 +142,26 @@ class Run:
 
     def closest_rows(self) -> Sequence[ClosestRow] | None:
         """Return each example's closest row, hidden or not, among the base and all subtasks' training rows."""
-        if not (self._rows and self.options.baselines):
+        if not (self.has_references and self.options.baselines):
             return None
-        found = [ClosestRow()] * len(self.examples)
-        own, training, relation = self.dataset.training_by_subtask, self.dataset.training, Relation(DEFAULT_IDENTITY)
-        if own:
-            # Without a base, the reference sets are the labelled training rows.
-            found = find_closest(self.examples, own, self.searcher, relation, only_unlabelled=not self.options.kb)
-        for position, lookup, evidence in self.evidence():
-            found[position] = ClosestRow.among(lookup.rows, evidence.best).merged(found[position])
+        looked_up = {at: ClosestRow.among(lookup.rows, evidence.best) for at, lookup, evidence in self.evidence()}
+        found: dict[int, ClosestRow] = {}
+        for holdout in self.holdouts:
+            known = [looked_up.get(position, ClosestRow()) for position in holdout.positions]
+            found.update(zip(holdout.positions, self._closest_in(holdout, known), strict=True))
+        return [found[position] for position in range(len(self.examples))]
+
+    def _closest_in(self, holdout: Holdout, looked_up: Sequence[ClosestRow]) -> Sequence[ClosestRow]:
+        """Search the training rows that the baselines did not."""
+        examples, relation = self.examples_at(holdout.positions), Relation(DEFAULT_IDENTITY)
+        own, training = holdout.dataset.training_by_subtask, holdout.dataset.training
+        if not (own and examples):
+            return looked_up
+        # Without a base, the reference sets are the labelled training rows.
+        others = find_closest(examples, own, self.searcher, relation, only_unlabelled=not self.options.kb)
+        found = [first.merged(second) for first, second in zip(looked_up, others, strict=True)]
         if any(len(rows) < len(training) for rows in own.values()):
-            return pool_subtasks(self.task, self.examples, found, training, self.searcher, relation)
+            return pool_subtasks(self.task, examples, found, training, self.searcher, relation)
         return found
 
     def search_details(self) -> dict[str, float]:
@@ -140,7 +174,7 @@ class Run:
         options, size = self.options, len(self.examples)
         if not options.baselines:
             return
-        if not self._rows:
+        if not self.has_references:
             yield "No training rows, so no prior, nearest or leakage figures; give some with --train or --kb."
         yield from validation_notes(self.dataset, self.examples, self.searcher)
         found = [evidence for _, _, evidence in self.evidence()]

@@ -8,9 +8,11 @@ from typing import Any
 import polars as pl
 
 from protassay.alignment.residues import Indices
-from protassay.core.example import Annotated, AnyExample, Question
+from protassay.core.example import Annotated, AnyExample, Example, Question
 from protassay.metrics.fmax import ScoredTerms
-from protassay.retrieval.consensus import Consensus
+from protassay.metrics.judged import JUDGE
+from protassay.metrics.metric import Totals, as_columns
+from protassay.retrieval.consensus import Consensus, Objective
 from protassay.retrieval.labels import Labels, flat_labels
 from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.tasks.predictor import Prediction, Predictor
@@ -22,6 +24,7 @@ BASELINE_MEANINGS = {
     "consensus": "a ranker over all hits, fitted on the training rows",
     "nearest-embedding": "the label of the closest training embedding",
 }
+_ROWS_TO_TRY_A_CONSTANT = 300
 
 
 class Lookup:
@@ -32,6 +35,30 @@ class Lookup:
 
     def __init__(self, task: AnyTask, reference: ReferenceSet) -> None:
         self.task, self.reference, self.rows = task, reference, reference.rows
+        self.metric = next(metric for metric in task.metrics if not metric.reads_scores)
+        """What the baselines' plain answers are tuned for, on these rows."""
+
+    def tune_for(self, name: str | None) -> None:
+        """Scores serve a metric that reads them as they are, and a judge is asked about no training row."""
+        for metric in self.task.metrics:
+            if metric.name == name and not metric.reads_scores and name != JUDGE:
+                self.metric = metric
+
+    def sample(self, size: int) -> list[int]:
+        return self.reference.shuffled(range(len(self.rows)))[:size]
+
+    def best_constant(self, replies: Iterable[str]) -> str:
+        """Return the reply that does best when it is given for every row of a sample; of equals, the first."""
+        rows = [self.rows[row] for row in self.sample(_ROWS_TO_TRY_A_CONSTANT)]
+        examples = [Example(row.protein, row.subtask, row.answer, Question(row.protein.sequence)) for row in rows]
+        return max(dict.fromkeys(replies), key=lambda reply: round(self._score_of(reply, examples), 12))
+
+    def _score_of(self, reply: str, examples: Sequence[AnyExample]) -> float:
+        grades = [self.task.grade_example(example, [reply]) for example in examples]
+        columns = as_columns([grade.counts for grade in grades])
+        if self.metric.name not in columns:
+            columns |= self.task.pooled_columns([example.answer for example in examples], grades)
+        return float(self.metric.compute(Totals.whole(columns))[0])
 
     @cached_property
     def labels(self) -> Labels:
@@ -39,7 +66,13 @@ class Lookup:
 
     @cached_property
     def ranker(self) -> Consensus:
-        return Consensus(self.reference, self.labels, embedded=bool(self.reference.embedder))
+        return Consensus(
+            self.reference, self.labels, embedded=bool(self.reference.embedder), objective=self.objective()
+        )
+
+    def objective(self) -> Objective | None:
+        """Return what the consensus's cut-off is tuned for, if not the plain F1 of its labels."""
+        return None
 
     def baselines(self) -> list[Predictor]:
         executor = self.reference.searcher.executor

@@ -1,16 +1,18 @@
 """Baselines for GO term prediction."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from protassay.alignment.residues import Indices
 from protassay.core.example import Annotated, Question
 from protassay.core.ontology import ASPECTS
 from protassay.metrics.fmax import LEAST_SCORE, ScoredTerms
-from protassay.metrics.metric import Floats
+from protassay.metrics.metric import Floats, ratio
+from protassay.retrieval.consensus import Objective, f1_objective
 from protassay.retrieval.labels import Labels, go_labels
 from protassay.retrieval.reference import Evidence
 from protassay.tasks.go.known import KNOWN_COLUMN, GoTerms, Known
@@ -19,6 +21,8 @@ from protassay.tasks.lookup import Lookup
 from protassay.tasks.predictor import ListedScores, Prediction
 
 _MOST_PRIOR_TERMS = 500
+_PRIOR_SIZES = (8, 16, 32, 48, 64, 96, 128, 256)
+_PRIOR_CANDIDATES, _ROWS_FOR_THE_PRIOR = 200, 3000
 
 
 class GoLookup(Lookup):
@@ -54,15 +58,20 @@ class GoLookup(Lookup):
         return Known.of(self.task.ontology, question.fields.get(KNOWN_COLUMN, "").split())
 
     def consensus(self, question: Question, evidence: Evidence, likely: ScoredTerms) -> ListedScores:
-        """List the likely terms, and for `f1` those of their ancestors that the reference set tends to state."""
-        ontology, known = self.task.ontology, self._known(question)
+        known = self._known(question)
         is_new = np.isin(likely.terms, list(known.terms), invert=True)
         likely = ScoredTerms(likely.terms[is_new], likely.scores[is_new])
-        chosen = ontology.closure(self.ranker.commit(likely, self._weights)) - known.terms
-        implied = {parent for term in chosen for parent in ontology.parents[term]} - self._usually_stated
-        stated = set(f"{self._copy(evidence.hits.rows, known)} {self._prior.reply}".split())
-        names = (ontology.ids[term] for term in chosen if term not in implied or ontology.ids[term] in stated)
-        return self._listed(likely, names)
+        chosen = self.task.ontology.closure(self.ranker.commit(likely)) - known.terms
+        return self._listed(likely, self._as_stated(chosen, self._copy(evidence.hits.rows, known).split()))
+
+    def objective(self) -> Objective:
+        return f1_objective(self.labels, self._weights if self.metric.name.endswith("ontology_f1") else None)
+
+    def _as_stated(self, closed: Set[int], of_a_hit: Iterable[str] = ()) -> list[str]:
+        """Name the most specific terms, and for `f1` those of their ancestors that the reference set tends to state."""
+        ontology, stated = self.task.ontology, {*of_a_hit, *self._often_stated}
+        implied = {parent for term in closed for parent in ontology.parents[term]} - self._usually_stated
+        return [ontology.ids[term] for term in closed if term not in implied or ontology.ids[term] in stated]
 
     def copy(self, rows: Indices) -> str:
         return self._copy(rows, Known.of(self.task.ontology, ()))
@@ -101,9 +110,36 @@ class GoLookup(Lookup):
 
     @cached_property
     def _prior(self) -> ListedScores:
-        frequencies = self.labels.frequencies
-        every_term = ScoredTerms(np.arange(len(frequencies)), frequencies)
-        return self._listed(every_term, _frequent_terms([row.answer for row in self.rows]))
+        frequencies, closure = self.labels.frequencies, self.task.ontology.closure
+        ranked = np.lexsort((np.arange(len(frequencies)), -frequencies))[:_MOST_PRIOR_TERMS]
+        ranked = ranked[frequencies[ranked] > 0]
+        names = self._as_stated(self._best_terms(ranked[:_PRIOR_CANDIDATES].tolist()))
+        if self.metric.name != "ontology_f1":
+            others = (self._as_stated(closure(ranked[:size].tolist())) for size in _PRIOR_SIZES)
+            names = self.best_constant(" ".join(each) for each in (self._often_stated, names, *others)).split()
+        return self._listed(ScoredTerms(np.arange(len(frequencies)), frequencies), names or self._often_stated)
+
+    def _best_terms(self, candidates: Sequence[int]) -> set[int]:
+        """Add the term that most raises the mean `ontology_f1`, as one answer for all rows, until none does."""
+        labels, rows = self.labels, np.array(self.sample(_ROWS_FOR_THE_PRIOR))
+        closures = [self.task.ontology.closure([term]) for term in candidates]
+        terms, weights = np.array(sorted(set().union(*closures)), np.int64), self._weights * labels.informative
+        right = sparse.csr_array(labels.matrix[rows][:, terms].multiply(weights[terms]))
+        of_aspect = (labels.groups[terms] == np.arange(labels.covered.shape[1])[:, None]) * weights[terms]
+        asked, true = labels.covered[rows].astype(float), (labels.matrix[rows] @ weights)[:, None]
+        answers = np.array([np.isin(terms, list(closure)) for closure in closures]).T
+        chosen, best = np.zeros(len(terms), bool), 0.0
+        while len(terms):
+            f1 = ratio(2 * (right @ answers), asked @ (of_aspect @ answers) + true).mean(axis=0).round(12)
+            if f1.max() <= best:
+                break
+            chosen, best = answers[:, f1.argmax()], f1.max()
+            answers = answers | chosen[:, None]
+        return set(terms[chosen].tolist())
+
+    @cached_property
+    def _often_stated(self) -> list[str]:
+        return _frequent_terms([row.answer for row in self.rows])
 
     @cached_property
     def _weights(self) -> Floats:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from protassay.core.errors import excerpt
+from protassay.core.errors import excerpt, listing
 from protassay.core.example import AnyExample, Question
 from protassay.core.limits import MIN_CONFIDENCE
 from protassay.core.ontology import ASPECTS, GO_ID, Ontology, newer_terms_notice
@@ -51,6 +51,11 @@ _ONTOLOGY_F1 = mean_metric(
 _STRICT_F1 = mean_metric(
     "strict_ontology_f1", "As ontology_f1, but a term in an aspect where the protein has no known term is false."
 )
+_REMARKED_IDS = {
+    "unknown_ids": "Ids that the release lacks",
+    "remapped_ids": "Ids that it remaps",
+    "unscored_ids": "Ids in rated replies for which no score could be read, and which count as 1",
+}
 _ASPECT_HEADING = re.compile(rf"\W*({'|'.join(ASPECTS.values())})", re.IGNORECASE)
 _OTHER_SEPARATOR = re.compile(r"GO(?:\\?_|\\:|: |\uff1a)(?=\d{7}(?!\d))")
 _OTHER_CASE = re.compile(r"(?<![A-Za-z])[Gg]o:(?=\d{7}(?!\d))")
@@ -323,15 +328,12 @@ class GoTask(Task[GoTerms]):
             )
         elif unscored := [name for name, result in summary.results.items() if not result.gives_scores]:
             yield (
-                f"No scores came from {', '.join(unscored)}. Only a result with scores gets its best threshold in "
+                f"No scores came from {listing(unscored)}. Only a result with scores gets its best threshold in "
                 "fmax, so compare a plain list by ontology_f1 or list_fmax."
             )
-        for name, result in summary.models.items():
-            unknown, remapped, bare = (result.details.get(f"{of}_ids", 0) for of in ("unknown", "remapped", "unscored"))
-            if unknown or remapped:
-                yield f"{name} gave {unknown:,} ids that the release lacks, and {remapped:,} that it remaps."
-            if bare:
-                yield f"{name} rates its terms, but no score could be read for {bare:,} ids; these count as 1."
+        for detail, ids in _REMARKED_IDS.items():
+            if counts := summary.counts_by_model(detail):
+                yield f"{ids}: {counts}."
 
     def answer_warnings(self, reward: str, answers: Sequence[GoTerms]) -> Iterable[str]:
         if reward not in _AS_STORED and (lacking := sum(map(self.ontology.lacks_any, answers))):

@@ -22,11 +22,10 @@ def label_sentences(summary: "Summary") -> Iterator[str]:
     if marks := details.get("classes_like_missing"):
         yield f"{marks} is taken as the name of a class. Where a protein has no label, leave its cell empty."
     yield from _transfer_sentence(summary)
-    for name, result in summary.models.items():
-        if unknown := result.details.get("unknown_labels"):
-            yield f"Labels that {name} gave and no row of the data has: {unknown:,}."
-        if unsure := result.details.get("unsure_replies"):
-            yield f"Replies of {name} that name nothing, with every confidence under {MIN_CONFIDENCE}: {unsure:,}."
+    if unknown := summary.counts_by_model("unknown_labels"):
+        yield f"Labels that no row of the data has: {unknown}."
+    if unsure := summary.counts_by_model("unsure_replies"):
+        yield f"Replies that name nothing, with every confidence under {MIN_CONFIDENCE}: {unsure}."
 
 
 def _transfer_sentence(summary: "Summary") -> Iterator[str]:

@@ -34,7 +34,9 @@ class McqLookup(Lookup):
         self._statement, self._statements = cache(Statement.of), cache(self._read)
 
     def prior(self, question: Question) -> str:
-        """Pick the choice that most training rows have, without reading the sequence."""
+        """Without reading the sequence, pick the choice that most training rows have, or their usual letter."""
+        if (position := self._telling_position) is not None and position < len(self.task.offered(question)):
+            return choosing(position)
         return self._pick(question, np.zeros(len(self.task.offered(question))))
 
     def nearest(self, question: Question, evidence: Evidence) -> str:
@@ -100,6 +102,22 @@ class McqLookup(Lookup):
             for at, row in enumerate(rows.tolist()):
                 support[at, column] = max(_agreement(choice, weights, each) for each in self._statements(row))
         return support
+
+    @cached_property
+    def _telling_position(self) -> int | None:
+        """The place that the right choice has beyond chance, if that says more of the rows than how common it is."""
+        asked = [answer for row in self.sample(_MOST_COUNTED) if (answer := self.rows[row].answer).choices]
+        if not asked:
+            return None
+        [(position, right)] = Counter(sorted(answer.position for answer in asked)).most_common(1)
+        by_chance = sum(1 / len(answer.choices) for answer in asked)
+        is_skewed = right > by_chance + 2 * math.sqrt(by_chance)
+        return position if is_skewed and right > sum(map(self._is_commonest, asked)) else None
+
+    def _is_commonest(self, known: Known) -> bool:
+        """Say whether the other rows have this row's right choice more often than any of its wrong ones."""
+        holders = [max(self._holders[key] for key in self._statement(choice).keys) for choice in known.choices]
+        return holders.pop(known.position) - 1 > max(holders, default=0)
 
     def _read(self, row: int) -> list[Statement]:
         return list(map(self._statement, spelled_out(self.rows[row].answer.texts, lambda: self.task.ontology)))

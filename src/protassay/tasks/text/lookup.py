@@ -1,25 +1,31 @@
 """Baselines for protein to text."""
 
 import hashlib
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 from scipy import sparse
 
-from protassay.core.example import Annotated, Question
+from protassay.core.example import Annotated, AnyExample, Question
+from protassay.formats.cache import content_digest
 from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.metric import Floats
 from protassay.metrics.vocabulary import Vocabulary
+from protassay.retrieval.consensus import Objective
 from protassay.retrieval.labels import Labels, description_labels, flat_labels
 from protassay.retrieval.rapm import JSON_ANSWER
 from protassay.retrieval.reference import Evidence
 from protassay.tasks.lookup import Lookup
 from protassay.tasks.predictor import Prediction
+from protassay.tasks.text.content import ContentMatch
 from protassay.tasks.text.phrasing import rouge_words
 from protassay.tasks.text.task import Description, TextTask
 
 _SAMPLE = 3000
+_TYPICAL = 2
+_LIST_SIZES = (1, 2, 3, 5, 8, 12, 20)
 
 
 class TextLookup(Lookup):
@@ -35,17 +41,30 @@ class TextLookup(Lookup):
         return flat_labels([description_labels(row.answer.text, self._vocabulary) for row in self.rows])
 
     def prior(self, question: Question) -> str:
-        return self._most_typical
+        return self._prior
 
     def consensus(self, question: Question, evidence: Evidence, likely: ScoredTerms) -> Prediction:
-        """Name the likely entities, in a hit's own words if it names just those."""
-        chosen = self.ranker.commit(likely)
+        return self._naming(self.ranker.commit(likely), evidence) or self.nearest(question, evidence)
+
+    def objective(self) -> Objective | None:
+        if self.metric.name != "content_score":
+            return None
+
+        def score(row: int, evidence: Evidence, chosen: list[int]) -> float:
+            return ContentMatch(self._naming(chosen, evidence), self.rows[row].answer.text).score
+
+        return Objective(content_digest(row.answer.text for row in self.rows), score)
+
+    def _naming(self, chosen: Sequence[int], evidence: Evidence) -> str:
+        """Name these entities, in a hit's own words if it names just those."""
         for row in evidence.hits.rows.tolist():
             if set(self.labels.of(row).tolist()) == set(chosen):
                 return self.annotation(self.rows[row].answer)
-        if names := [name for label in chosen if not (name := self.labels.names[label]).startswith(" ")]:
-            return f"Likely: {'; '.join(names)}."
-        return self.nearest(question, evidence)
+        return self._listing(chosen)
+
+    def _listing(self, labels: Iterable[int]) -> str:
+        names = [name for label in labels if not (name := self.labels.names[label]).startswith(" ")]
+        return f"Likely: {'; '.join(names)}." if names else ""
 
     def annotation(self, answer: Description) -> str:
         return answer.text
@@ -59,12 +78,22 @@ class TextLookup(Lookup):
         return [f"Answers about unrelated proteins, to show the style only:{styles}", prompt, JSON_ANSWER]
 
     @cached_property
-    def _most_typical(self) -> str:
-        """The training answer whose entities, then words, agree best with the other answers'."""
+    def _prior(self) -> str:
+        lists = (self._listing(self.labels.commonest[:size].tolist()) for size in _LIST_SIZES)
+        return self.best_constant(filter(None, [*self._most_typical(), *lists]))
+
+    def _score_of(self, reply: str, examples: Sequence[AnyExample]) -> float:
+        if self.metric.name != "content_score":
+            return super()._score_of(reply, examples)
+        return fmean(ContentMatch(reply, example.answer.text).score for example in examples)
+
+    def _most_typical(self) -> list[str]:
+        """Return the few training answers whose entities, or whose words, agree best with the other answers'."""
         texts: list[str] = [row.answer.text for row in sorted(self.rows, key=_shuffling_key)[:_SAMPLE]]
         by_entities = _mean_f1_with_all([self._vocabulary.extract(text) for text in texts])
         by_words = _mean_f1_with_all([set(rouge_words(text)) for text in texts])
-        return texts[int(np.lexsort((-by_words, -by_entities))[0])]
+        orders = np.lexsort((-by_words, -by_entities)), np.lexsort((-by_entities, -by_words))
+        return [text for order in orders for text in list(dict.fromkeys(texts[at] for at in order))[:_TYPICAL]]
 
 
 def _shuffling_key(row: Annotated[Description]) -> bytes:
