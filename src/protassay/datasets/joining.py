@@ -59,7 +59,8 @@ class Join:
         return strangers | other_versions
 
     def _meant(self, path: str, record: Record, namesakes: Sequence[Key]) -> Sequence[Key]:
-        keys = [key for key in namesakes if was_scanned(key[1], record.md5)] if record.md5 else namesakes
+        md5 = record.origin.md5
+        keys = [key for key in namesakes if was_scanned(key[1], md5)] if md5 else namesakes
         if len(keys) < 2:
             return keys
         keys = [key for key in keys if key in self._just_read] or keys

@@ -21,6 +21,7 @@ from protassay.formats.enzymes import EC_COLUMNS
 from protassay.formats.files import read_head
 from protassay.formats.id_tables import is_id_table, read_id_table
 from protassay.formats.kinds import FASTA, FLAT_FILE, GAF, INTERPROSCAN
+from protassay.formats.origins import Origin
 from protassay.formats.records import (
     EvidenceFilter,
     Record,
@@ -127,7 +128,8 @@ def _described(path: Path, kind: str, records: Iterable[Record]) -> Iterator[Rec
 def _matched(path: Path, *, with_terms: bool) -> Iterator[Record]:
     for match in read_matches(path):
         entries = {match.entry: match.name} if match.entry else {}
-        yield Record(match.protein, go=frozenset(match.go if with_terms else ()), interpro=entries, md5=match.md5)
+        terms = frozenset(match.go if with_terms else ())
+        yield Record(match.protein, go=terms, interpro=entries, origin=Origin(md5=match.md5))
 
 
 def _training_rows(table: Table, options: DataOptions) -> Table:

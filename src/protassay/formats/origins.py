@@ -21,6 +21,8 @@ class Origin(NamedTuple):
     organism: str = ""
     former_ids: tuple[str, ...] = ()
     """The accessions of entries that were merged into this one."""
+    md5: str = ""
+    """Of the sequence that an annotation was made for, if its file says."""
 
     def updated(self, newer: "Origin") -> "Origin":
         """An organism's name is kept over its number."""

@@ -59,9 +59,7 @@ class Record:
     ec: frozenset[str] = frozenset()
     gene: str = ""
     origin: Origin = field(default_factory=Origin)
-    """For `data build`. A knowledge base does not store it."""
-    md5: str = ""
-    """Of the sequence that an annotation was made for, if its file says."""
+    """For joins and `data build`. A knowledge base does not store it."""
 
     @property
     def is_annotated(self) -> bool:
