@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import types
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -136,10 +137,20 @@ def test_weights_that_are_loaded_at_the_first_call_count_on_disk_and_in_memory(a
     assert [accuracy(model), accuracy(model), accuracy(Lazy(folder))] == [1, 1, 1]
     assert "dropping" not in caplog.text
     (folder / "weights").write_text("A")
-    model = Lazy(folder)
-    assert accuracy(model) == 0
-    model.reply = "ANSWER: C"
-    assert accuracy(model) == 1
+    # The first object still has the old weights in memory.
+    newer = Lazy(folder)
+    assert [accuracy(model), accuracy(newer)] == [1, 0]
+    newer.reply = "C"
+    assert accuracy(newer) == 1
+
+
+def test_a_module_that_the_model_holds_is_followed(accuracy):
+    model = Asks(None)
+    model.helper = types.ModuleType("helper")
+    model.complete = lambda prompt: model.helper.REPLY
+    model.helper.__file__ = "helper.py"
+    for model.helper.REPLY, expected in (("C", 1), ("A", 0)):
+        assert accuracy(model) == expected
 
 
 def test_a_model_that_counts_and_records_its_calls_is_still_the_same(accuracy, tmp_path):
@@ -215,6 +226,7 @@ def test_a_changed_judge_judges_again(judged):
     assert [judged(strict), judged(strict), judged(kind), strict.calls] == [0.2, 0.2, 0.9, 1]
 
 
+@pytest.mark.slow
 def test_a_judge_of_the_same_name_at_another_address_judges_again(judged, server):
     with ChatServer() as other:
         server.script(completion("Score: 2"))

@@ -21,8 +21,8 @@ _FORMAT = "python1"
 _MAX_BYTES_READ = 10_000_000
 _ABSENT = ""
 
-_BEFORE_ASKING: dict[tuple[str, str], str] = {}
-"""For a part's name and its digest after some calls, its digest before them."""
+_BEFORE_ASKING: dict[tuple[str, str], tuple[str, dict[str, str]]] = {}
+"""For a part's name and its digest after some calls: its digest before them, and the files that the model had then."""
 _WATCHED_NAMES: set[str] = set()
 
 
@@ -80,9 +80,10 @@ class ObjectFingerprint:
             if not (self._state and self._was_called):
                 return
             self._was_called, before = False, self._state.parts
+            files = {file: content for file, content in self._files.items() if _short(file) not in self._written}
             for name, digest in self._read_state().parts.items():
                 if digest != before.get(name):
-                    _BEFORE_ASKING[name, digest] = self._parts.get(name, _ABSENT)
+                    _BEFORE_ASKING[name, digest] = self._parts.get(name, _ABSENT), files
 
     def _read_state(self) -> ObjectState:
         stated = getattr(self._model, "fingerprint", None)
@@ -97,12 +98,17 @@ class ObjectFingerprint:
             return
         _WATCHED_NAMES.add(self._name)
         state = self._read_state()
-        parts = {name: _BEFORE_ASKING.get((name, digest), digest) for name, digest in state.parts.items()}
-        self._parts = {name: digest for name, digest in parts.items() if digest != _ABSENT}
         self._files = {file: _content(file, status) for file, status in _statuses(state.paths).items()}
+        parts = {name: self._before_asking(name, digest) for name, digest in state.parts.items()}
+        self._parts = {name: digest for name, digest in parts.items() if digest != _ABSENT}
         # No saved fingerprint can then be equal.
         self._unknown = uuid4().hex if state.unreadable else ""
         self._state = state
+
+    def _before_asking(self, name: str, digest: str) -> str:
+        before, files = _BEFORE_ASKING.get((name, digest), (digest, {}))
+        # Weights that a call loaded stand for their file only while that is unchanged.
+        return before if files.items() <= self._files.items() else digest
 
     def _without(self, written: set[str]) -> str:
         files = sorted(item for item in self._files.items() if _short(item[0]) not in written)
@@ -114,8 +120,8 @@ def _statuses(paths: Iterable[str]) -> dict[str, tuple[int, int]]:
     """Return the size and time of each file that these texts name, or that lies directly in a folder that they name."""
     found = {}
     for text in paths:
-        with suppress(OSError, ValueError):
-            path = Path(text)
+        with suppress(OSError, ValueError, RuntimeError):
+            path = Path(text).expanduser()
             for file in path.iterdir() if path.is_dir() else [path]:
                 if file.is_file() and file.parts[:2] not in ((os.sep, "proc"), (os.sep, "dev")):
                     status = file.stat()

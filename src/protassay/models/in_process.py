@@ -122,12 +122,11 @@ class TransformersClient:
 
         device = torch.accelerator.current_accelerator() if torch.accelerator.is_available() else None
         kind = transformers.AutoModelForCausalLM
+        is_causal = type(self._config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
         if self._config.is_encoder_decoder:
             kind = transformers.AutoModelForSeq2SeqLM
         # A model that also takes images, such as Mistral 3, writes text without them.
-        elif type(self._config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING and hasattr(
-            self._config, "text_config"
-        ):
+        elif hasattr(self._config, "text_config") and not is_causal:
             kind = transformers.AutoModelForImageTextToText
         with self._loading():
             # Half precision is slower than full on most CPUs.

@@ -3,56 +3,30 @@
 Pickling would not do: it leaves code out, fails on lambdas and locks, and gives other bytes in another process.
 """
 
-import asyncio
-import contextvars
-import copyreg
 import dis
 import hashlib
 import io
-import itertools
-import logging
 import os
 import re
 import site
-import socket
-import ssl
 import sys
 import sysconfig
-import threading
-import weakref
 from collections import deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path, PurePath
 from types import (
     CodeType,
     FunctionType,
-    GetSetDescriptorType,
     MappingProxyType,
-    MemberDescriptorType,
-    MethodType,
     ModuleType,
 )
 from typing import Any
 
-import numpy as np
+from protassay.models.object_values import PLUMBING, array_contents, is_incidental, state_of
 
 _PLAIN = frozenset((type(None), bool, int, float, complex, str, range, type(...), type(NotImplemented)))
-# These steer or report a call, and shape no reply.
-_PLUMBING = (
-    *(type(threading.Lock()), type(threading.RLock()), threading.Thread, threading.local, ThreadPoolExecutor),
-    *(logging.Logger, socket.socket, ssl.SSLContext, asyncio.AbstractEventLoop, contextvars.ContextVar),
-    *(MemberDescriptorType, GetSetDescriptorType),
-)
-# A key may be renewed, and even its digest should not be stored.
-_SECRET_NAME = re.compile(
-    r"(?:api_?key|password|(?:client|api)_secret|(?:access|auth|api|hf)_?token|^authorization)$", re.IGNORECASE
-)
-# transformers and scikit-learn keep the id() or hash() of an object, which differs in each process.
-_ADDRESS_NAME = re.compile(r"_\w+_(?:id|hash)")
-_MAX_NAME_LENGTH = 40
 _LIBRARY_FOLDERS = (
     *(sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()),
     *(str(Path(__file__).parents[1]) + os.sep, "<frozen"),
@@ -103,7 +77,7 @@ class ObjectState:
             self.unreadable.add(type(root).__qualname__)
 
     def _note(self, name: str, value: object) -> None:
-        if not _is_incidental(name.rpartition(".")[2], value):
+        if not is_incidental(name.rpartition(".")[2], value):
             self._waiting.append((name, value))
 
     def _digest(self, value: object) -> str:
@@ -140,7 +114,7 @@ class ObjectState:
         if kind in (set, frozenset):
             return sorted(repr(each) if type(each) in _PLAIN else self._digest(each) for each in list(value))
         if kind in (dict, MappingProxyType):
-            items = [item for item in list(value.items()) if not _is_incidental(*item)]
+            items = [item for item in list(value.items()) if not is_incidental(*item)]
             return [*self._each(key for key, _ in items), *self._each(each for _, each in items)]
         if kind in (bytes, bytearray):
             return [hashlib.sha256(value).hexdigest()]
@@ -149,28 +123,20 @@ class ObjectState:
             return [str(value)]
         if isinstance(value, io.IOBase) and not hasattr(value, "getvalue"):
             return [self._digest(getattr(value, "name", None))] if value.closed or not value.writable() else []
-        if isinstance(value, _PLUMBING):
+        if isinstance(value, PLUMBING):
             return []
         if isinstance(value, ModuleType | type | FunctionType | CodeType):
             return self._definition(value)
         is_own = self._is_own_class(kind)
         # A library's object, such as a tokenizer, is full of words that happen to name files.
         seeks_paths = is_own or kind.__module__ in sys.stdlib_module_names
-        return self._array(value) or self._each(_state_of(value, is_own=is_own), seeks_paths=seeks_paths)
-
-    def _array(self, value: Any) -> list[str] | None:
-        if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
-            raw = value.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy()
-        elif type(value) in (np.ndarray, np.memmap) and not value.dtype.hasobject:
-            raw = np.ascontiguousarray(value).reshape(-1).view(np.uint8)
-        else:
-            return None
-        return [str(value.dtype), str(tuple(value.shape)), hashlib.sha256(raw).hexdigest()]
+        return array_contents(value) or self._each(state_of(value, is_own=is_own), seeks_paths=seeks_paths)
 
     def _definition(self, value: ModuleType | type | FunctionType | CodeType) -> list[str]:
         if isinstance(value, ModuleType):
-            if value is self._root:
-                self._note_names(vars(value), ("complete", "complete_batch"), value.__name__)
+            # Held as a value, so it is not known which of its names are used.
+            if self._is_own(value.__name__, vars(value).get("__file__")):
+                self._note_names(vars(value), [name for name in vars(value) if name[:2] != "__"], value.__name__)
             return [value.__name__, _version(value.__name__)]
         if isinstance(value, CodeType):
             # Without line numbers, so that an edit elsewhere in the file is no change.
@@ -209,14 +175,18 @@ class ObjectState:
             self._note("argv", sys.argv[1:])
         return self._each([code, function.__defaults__, function.__kwdefaults__, vars(function)])
 
-    def _note_names(self, space: dict[str, Any], wanted: Iterable[str], owner: str, names: Iterable[str] = ()) -> None:
+    def _note_names(self, space: dict[str, Any], wanted: Iterable[str], owner: str, names: Sequence[str] = ()) -> None:
         """Note what code takes from a namespace. `names` are all that it uses, some perhaps of a module found here."""
         for name in wanted:
-            if name in space:
-                self._note(f"{owner}.{name}", value := space[name])
-                is_new_module = isinstance(value, ModuleType) and value.__name__ not in owner.split()
-                if is_new_module and self._is_own(value.__name__, vars(value).get("__file__")):
-                    self._note_names(vars(value), names, f"{owner} {value.__name__}", names)
+            if name not in space:
+                continue
+            if not isinstance(value := space[name], ModuleType):
+                self._note(f"{owner}.{name}", value)
+                continue
+            self._note(f"{owner}.{name}", f"module {value.__name__} {_version(value.__name__)}")
+            if value.__name__ not in owner.split() and self._is_own(value.__name__, vars(value).get("__file__")):
+                used = names or [name for name in vars(value) if name[:2] != "__"]
+                self._note_names(vars(value), used, f"{owner} {value.__name__}", names)
 
     def _note_import(self, name: str, names: list[str]) -> None:
         """A module that a function imports may not be loaded yet, so its files stand for it."""
@@ -240,42 +210,6 @@ class ObjectState:
         if not file or package in sys.stdlib_module_names:
             return False
         return package == self._package or not file.startswith(_LIBRARY_FOLDERS)
-
-
-def _state_of(value: Any, *, is_own: bool) -> list[object]:
-    if isinstance(value, MethodType):
-        return [value.__func__, value.__self__]
-    if isinstance(value, staticmethod | classmethod):
-        return [value.__func__]
-    if isinstance(value, property):
-        return [value.fget]
-    if isinstance(value, weakref.ref):
-        return [value()]
-    if isinstance(value, itertools.count):
-        return [repr(value)]
-    attributes = getattr(value, "__dict__", None)
-    try:
-        reducer = copyreg.dispatch_table.get(type(value))
-        reduced = reducer(value) if reducer else value.__reduce_ex__(4)
-    except Exception:
-        refusers = (getattr(type(value), name) for name in ("__reduce_ex__", "__reduce__", "__getstate__"))
-        if not attributes or not any(isinstance(each, FunctionType) for each in refusers):
-            raise
-        return [type(value), attributes]
-    # A name stands for a wrapped function, which is among the attributes.
-    if isinstance(reduced, str):
-        return [reduced, attributes]
-    # A user's object may leave its weights out of a pickle.
-    pieces = [list(each) if isinstance(each, Iterator) else each for each in reduced]
-    return [type(value), attributes if is_own else None, *pieces]
-
-
-def _is_incidental(name: object, value: object) -> bool:
-    if type(name) is not str or len(name) > _MAX_NAME_LENGTH:
-        return False
-    if type(value) is int:
-        return abs(value) >= 2**32 and bool(_ADDRESS_NAME.fullmatch(name))
-    return type(value) is str and bool(_SECRET_NAME.search(name))
 
 
 def _blocks(code: CodeType) -> Iterator[CodeType]:
