@@ -123,6 +123,13 @@ def test_a_failed_call_that_was_tried_again_is_one_reply():
         assert scored(data, pl.DataFrame({"id": ["P1", "P1"], "reply": rows}))["label_f1"] == 1
 
 
+def test_a_reply_that_the_server_aborted_is_no_answer():
+    data = table("id sequence label", ("P1", protein(1), "Nucleus"), ("P2", protein(2), "Golgi"))
+    rows = [("P1", "Nucleus", "abort"), ("P2", "Nucleus, or", "error"), ("P2", "Golgi", "stop")]
+    result = protassay.score(data, table("id reply finish_reason", *rows), baselines=False).models.popitem()[1]
+    assert (result.failed, result.metrics["label_f1"].value) == (1, 0.5)
+
+
 @pytest.mark.parametrize(
     "columns",
     [{"sample": "nothing"}, {"score": "grade"}, {"label": "nothing"}, {"epoch": "grade"}, {"model": "sequence"}],

@@ -4,6 +4,7 @@ import gzip
 import json
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import protassay
@@ -106,6 +107,17 @@ def test_a_go_number_may_lack_its_prefix_and_its_zeros(saved, text):
 def test_what_cannot_be_read_is_named(saved, data, text, cause):
     with pytest.raises(InputError, match=f"predictions.txt.*{cause}"):
         result_of(data, saved(text))
+
+
+def test_row_numbers_that_were_saved_as_floats_still_match(saved):
+    assert result_of(MCQ, saved("id,reply\n0.0,B\n1.0,C\n2.0,A\n")).metrics["accuracy"].value == 1
+
+
+def test_a_workbook_with_no_header_is_not_read_without_its_first_row(tmp_path):
+    rows = pl.read_csv(CASES / "09b-single.csv")
+    rows.write_excel(tmp_path / "clean.xlsx")
+    with pytest.raises(InputError, match="begins with p1; add a first row"):
+        result_of("09b-truth.csv", tmp_path / "clean.xlsx")
 
 
 def test_a_score_on_each_residue_s_row_of_a_table(saved):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from protassay.core.errors import excerpt
 from protassay.formats.lists import item_texts, read_collection
@@ -78,14 +79,15 @@ def are_ec_numbers(words: Iterable[str]) -> bool:
     return 2 * sum(votes) >= len(votes) > 0
 
 
-def ec_parents(number: str) -> set[str]:
+@lru_cache(maxsize=1 << 14)
+def ec_parents(number: str) -> frozenset[str]:
     """Return the classes that hold a number.
 
     >>> sorted(ec_parents("3.4.21.-"))
     ['3.-.-.-', '3.4.-.-']
     """
     levels = number.split(".")
-    return {_canonical(".".join(levels[:depth])) for depth in range(1, LEVELS)} - {number}
+    return frozenset(_canonical(".".join(levels[:depth])) for depth in range(1, LEVELS)) - {number}
 
 
 def read_ec_numbers(row: Row, column: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +21,15 @@ _LINES_TO_TELL_BY = 30
 
 class RowLabels(dict[str, float]):
     """The labels on one row, with their scores. All the rows of one protein make one prediction."""
+
+    def add(self, others: Mapping[str, float]) -> None:
+        """A label keeps its highest score."""
+        for label, score in others.items():
+            self[label] = max(self.get(label, 0), score)
+
+    def sort(self) -> None:
+        for label in sorted(self):
+            self[label] = self.pop(label)
 
 
 class _Item(NamedTuple):
@@ -87,7 +96,7 @@ class LabelRowReader:
         for row, items in listed:
             labels = RowLabels()
             for label, number, _ in items:
-                labels[label] = max(labels.get(label, 0), number if are_scores and number is not None else 1)
+                labels.add({label: number if are_scores and number is not None else 1})
             row.cells.update(reply=labels, rank=items[0].number if items and not are_scores else None)
         taken = "the rest as labels"
         if any(item.number is not None for _, items in listed for item in items):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from protassay.core.errors import InputError, listing
 from protassay.core.ontology import GO_ID, Ontology
-from protassay.core.progress import notices
+from protassay.core.progress import notices, say_read
 from protassay.core.text import printable
 from protassay.formats.cafa import read_predictions, read_term_ids, read_truth, with_scores
 from protassay.formats.fasta import matching_key
@@ -66,9 +66,13 @@ class CafaEvaluator:
         blocks = list(self._current_rows(iter(lines), path))
         if not sum(map(len, blocks)):
             raise InputError(f"{path}: no line holds a target and then a term of the ontology")
+        rows = pl.concat(blocks)
+        say_read(
+            f"{path}: {len(rows):,} terms of {rows['target'].n_unique():,} targets, from an id and its terms a line"
+        )
         if tells_share:
             self._tell_of_newer_terms(pl.concat(lines), path)
-        return pl.concat(blocks)
+        return rows
 
     def _tell_of_newer_terms(self, lines: pl.DataFrame, path: Path) -> None:
         lines = lines.filter(pl.col("term").str.contains(f"^{GO_ID.pattern}$"))
@@ -98,6 +102,7 @@ class CafaEvaluator:
             return
         rows = pl.concat(blocks, rechunk=False).filter(pl.col("score") > 0)
         del blocks
+        say_read(f"{path}: {len(rows):,} scored terms for the truth's targets, from an id, a term and its score a line")
         for namespace, truth in self._truth.items():
             predicted = self._annotations(rows, namespace, max_terms)
             table = cafa_table(self._graph, truth, predicted, self._known[namespace], self._settings, executor)

@@ -54,6 +54,9 @@ class ExampleIds:
             return found
         if (numbered := _NUMBERED.fullmatch(given)) and len(sharing := self._named.get(numbered[1], [])) > 1:
             return sharing
+        # A column of whole numbers turns into floats in many tools.
+        if given.endswith(".0") and given[:-2].isdecimal():
+            return self._named.get(given[:-2], [])
         return self._by_sequence.get(given, [])
 
     def of_row(self, given: str, row: Row) -> Sequence[AnyExample]:

@@ -14,7 +14,7 @@ from protassay.core.replies import message_text
 from protassay.core.text import encodable
 from protassay.formats.label_rows import RowLabels
 from protassay.formats.rows import Row
-from protassay.models.responses import CUT_OFF
+from protassay.models.responses import ABORTED, CUT_OFF
 from protassay.runs.journal import Reply
 from protassay.runs.predicting import as_reply
 from protassay.runs.reply_columns import REPEAT_COLUMNS, as_number
@@ -35,7 +35,8 @@ class RowReader:
         """`is_shared` says that the rows answer other examples too, which have the same id and question."""
         if len(rows) == 1:
             return self._whole(rows[0], example)
-        rows = [row for row in rows if row.cells.get("reply") is not None] or rows
+        # A call that failed gives way to the one that was made in its place.
+        rows = [row for row in rows if not _has_failed(row)] or rows
         if all(isinstance(row.cells.get("reply"), RowLabels) for row in rows):
             return self._whole(_joined(rows, is_shared=is_shared), example)
         replies = [self._whole(row, example) for row in rows]
@@ -85,6 +86,8 @@ class RowReader:
         if text and len(text.encode()) > MAX_REPLY_BYTES:
             raise row.error(f"the reply is longer than the limit of {MAX_REPLY_BYTES // 10**6} MB")
         ending = ending or row.text("finish_reason")
+        if ABORTED.search(ending):
+            return Reply(model=self._given.name, id=example.id, reply=None, error="the server aborted the reply")
         return Reply(
             model=self._given.name,
             id=example.id,
@@ -92,6 +95,11 @@ class RowReader:
             error="the reply is null" if text is None else None,
             truncated=row.text("truncated").lower() == "true" or ending.lower() in CUT_OFF,
         )
+
+
+def _has_failed(row: Row) -> bool:
+    cell, ending = _unpacked(row.cells.get("reply"))
+    return cell is None or bool(ABORTED.search(ending or row.text("finish_reason")))
 
 
 def _unpacked(cell: Any) -> tuple[Any, str]:
@@ -126,8 +134,7 @@ def _joined(rows: Sequence[Row], *, is_shared: bool) -> Row:
 
     labels = RowLabels()
     for row in sorted(rows, key=place):
-        for label, score in row.cells["reply"].items():
-            labels[label] = max(labels.get(label, 0), score)
+        labels.add(row.cells["reply"])
     return replace(rows[0], cells={"id": rows[0].cells["id"], "reply": labels})
 
 

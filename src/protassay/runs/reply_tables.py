@@ -104,11 +104,20 @@ class ReplyFinder:
 
     def _rows(self, rows: Sequence[Row], form: _Form) -> list[Row]:
         rank = "rank" if "rank" in self._kept else next(filter(RANK_COLUMN.fullmatch, self._kept), "rank")
-        read = []
+        read: list[Row] = []
+        # A protein may have hundreds of rows that differ only in their label. As one row, they are matched once.
+        alike: dict[tuple[str, ...], RowLabels] = {}
         for row in rows:
+            key, reply = row.required(self._key), form.reply(row)
+            if isinstance(reply, RowLabels) and self._table.headers:
+                labels = alike.setdefault((key, *(str(row.cells.get(column)) for column in self._kept)), reply)
+                if labels is not reply:
+                    labels.add(reply)
+                    continue
             cells = {column: row.cells[column] for column in self._kept if column in row.cells}
-            cells |= {"id": row.required(self._key), "reply": form.reply(row), "rank": row.cells.get(rank)}
-            read.append(Row(row.path, row.number, cells))
+            read.append(Row(row.path, row.number, cells | {"id": key, "reply": reply, "rank": row.cells.get(rank)}))
+        for labels in alike.values():
+            labels.sort()
         return read
 
     def _class_columns(self) -> list[str]:

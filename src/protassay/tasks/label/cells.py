@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable
+from functools import lru_cache
 from itertools import chain
 
 from protassay.core.errors import excerpt
@@ -102,6 +103,7 @@ def is_entry(label: str) -> bool:
     return bool(INTERPRO_ID.fullmatch(label))
 
 
+@lru_cache(maxsize=1 << 14)
 def is_ec(label: str) -> bool:
     return as_ec_number(label) == label
 

@@ -248,11 +248,16 @@ class LabelTask(Task[Labelled]):
 _classes_of = lru_cache(maxsize=1024)(Classes)
 
 
+@lru_cache(maxsize=1024)
+def _spelled_alone(items: Labelled, has_enzymes: bool) -> Labelled:
+    return tuple(LabelSyntax(items, has_enzymes=has_enzymes).labels(items))
+
+
 def _true_labels(truth: Any, classes: Classes) -> Labelled:
     texts = truth if isinstance(truth, Iterable) and not isinstance(truth, str) else [truth]
-    items = split_items(str(text) for text in texts if text is not None)
+    items = tuple(split_items(str(text) for text in texts if text is not None))
     if not all(item in classes for item in items):
-        items = LabelSyntax(items, has_enzymes=classes.has_ec).labels(items)
+        items = _spelled_alone(items, classes.has_ec)
     if not items:
         raise InputError("a reference holds no label; expected a label, or a list of labels")
     return tuple(dict.fromkeys(items))
