@@ -11,6 +11,7 @@ nav:
   - Overview: index.md
   - tutorial.md
   - evaluating.md
+  - predictions.md
   - prompts.md
   - comparing.md
   - python.md

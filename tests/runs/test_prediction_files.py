@@ -63,6 +63,7 @@ def test_a_published_layout_is_read_as_it_is(data, replies, options, expected):
         "p1\t2.7.7.4\t2.7.1.25\np2\t1.1.1.27\np3\t3.2.1.17\n",
         "p1\t2.7.7.4\np2\t1.1.1.27\np3\t3.2.1.17\np1\t2.7.1.25\n",
         "p1 2.7.7.4 0.9\np1 2.7.1.25 1\np1 1.1.1.1 0.2\np2 1.1.1.27 0.6\np3 3.2.1.17 0.5\n",
+        "p1 GO:0016301 0.9\np1 2.7.7.4 0.9\np1 2.7.1.25 1\np2 1.1.1.27 0.6\np3 3.2.1.17 0.5\n",
         "# a comment\np1\t1.1.1.1:0.1\t2.7.7.4:0.9\t2.7.1.25:0.9\np2\t1.1.1.27:1\np3\t3.2.1.17:0.7\n",
         "p1\tIt is 2.7.7.4, and 2.7.1.25.\np2\tEC 1.1.1.27, I think\np3\tA lysozyme: 3.2.1.17\n",
         "name,pred_ec,probability\np1,2.7.7.4,.9\np1,2.7.1.25,.9\np1,1.1.1.1,.1\np2,1.1.1.27,1\np3,3.2.1.17,1\n",

@@ -39,6 +39,8 @@ class ReplyFiles:
         self._rows, self._mapping = LabelRowReader(is_example, task.named_label), mapping
         self._named = [column_name(name) for name in (*columns, mapping.get("reply", "reply"))]
         self._expected = {*ID_COLUMNS, *self._named, *map(column_name, mapping.values())}
+        # CAFA's quick reader keeps only GO ids, which would lose the labels of a file that mixes kinds.
+        self._takes_go_ids = bool(task.named_label("GO:0005515")) or not task.layout.lists_labels
         self.notes: list[str] = []
 
     def table(self, source: Path | Table) -> Table:
@@ -53,7 +55,7 @@ class ReplyFiles:
         if is_caid_file(head := read_head(path)):
             self.notes.append(f"{path.name}: took the third column as each residue's score.")
             return read_caid(path)
-        if is_prediction_file(path, self._named[0]) and not self._needs_its_header(head):
+        if self._takes_go_ids and is_prediction_file(path, self._named[0]) and not self._needs_its_header(head):
             self.notes.append(f"{path.name}: took the first three columns as an id, a label and its score.")
             return read_as_replies(path)
         if line := self._rows.first_line(head, self._expected):
