@@ -20,6 +20,7 @@ from protassay.alignment.residues import Codes, Indices, Residues, encode, lette
 from protassay.alignment.searcher import open_searcher
 from protassay.alignment.smith_waterman import find_ends
 from protassay.cluster.executor import Cluster
+from protassay.datasets.reading import Reading
 from protassay.datasets.sources import stream_proteins
 
 
@@ -82,7 +83,9 @@ def distribute(queries: Residues, targets: Residues, candidates: list[Indices], 
 def main(data: Path) -> None:
     names, judged = ("queries_1k.fasta.gz", "swissprot_200k.fasta.gz"), Targets()
     with open_searcher("builtin", None) as searcher:
-        read = ([protein.sequence for protein in islice(stream_proteins(data / name, {}), 20_000)] for name in names)
+        read = (
+            [protein.sequence for protein in islice(stream_proteins(data / name, Reading()), 20_000)] for name in names
+        )
         queries, targets = (encode(sequences, searcher.executor) for sequences in read)
         candidates = [found[:64] for found in searcher.engine.candidates(queries, targets, "usual", searcher.executor)]
     mask(targets, judged)

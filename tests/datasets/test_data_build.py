@@ -117,8 +117,8 @@ def test_the_manifest_has_the_digests_and_every_loss(files, tmp_path):
     assert set(protassay.evaluate(out).results["nearest"].groups["setting"]) == {"NK", "LK", "PK"}
 
 
-def test_without_a_date_all_evidence_counts_and_newer_terms_stay(build, files):
-    built, table = build(*files[:2])
+def test_with_all_evidence_and_no_date_newer_terms_stay(build, files):
+    built, table = build(*files[:2], evidence="all")
     assert table.columns == ["id", "sequence", "organism", "gene", "protein_names", "go_ids"]
     terms = dict(table.select("id", "go_ids").rows())
     assert (terms["lk"], terms["newer"], built.gains) == ([ATP_BINDING, NUCLEUS, KINASE], [NEWER], None)

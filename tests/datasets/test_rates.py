@@ -34,7 +34,7 @@ def test_text_labels_match_whatever_the_phrasing(evaluate):
 
 
 def test_only_train_rows_give_no_baseline_that_finds_itself(evaluate):
-    summary = evaluate([go_row(str(number), protein(number), [KINASE], "train") for number in range(3)])
+    summary = evaluate([go_row(str(number), protein(number), [KINASE], "train") for number in range(3)], split="train")
     assert (summary.examples, summary.leakage, summary.results) == (3, None, {})
 
 

@@ -12,6 +12,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from protassay import InputError
+from protassay.datasets.reading import Reading
 from protassay.datasets.sources import stream_proteins
 from protassay.formats import annotations, cafa, interpro, obo, swissprot
 from protassay.formats.records import EvidenceFilter
@@ -38,7 +39,7 @@ def as_workbook():
 
 
 def read_queries(path):
-    return list(stream_proteins(path, {}))
+    return list(stream_proteins(path, Reading()))
 
 
 SOUND = {

@@ -307,6 +307,10 @@ class DataBuildOptions(_Columns, total=False):
         str | None,
         Option("ec|interpro", "label: EC numbers, if there are any, by default.", rule=one_of("ec", "interpro")),
     ]
+    binding_gains: Annotated[
+        bool,
+        Option("", "go: as in LAFA, count a gain of only protein binding if the protein has another function.", False),
+    ]
     ontology: _Ontology
 
 

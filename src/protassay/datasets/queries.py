@@ -1,13 +1,14 @@
 """The proteins to annotate."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from protassay.core.errors import InputError
 from protassay.core.example import Protein
 from protassay.core.progress import announce, say_read
 from protassay.core.text import counted
-from protassay.datasets.sources import Reading, check_mapping, proteins_of, read_source
+from protassay.datasets.reading import Reading
+from protassay.datasets.sources import check_mapping, proteins_of, read_source
 from protassay.formats.fasta import fasta_rows
 from protassay.formats.files import numbered_lines, read_head
 from protassay.formats.headers import read_header
@@ -21,8 +22,7 @@ from protassay.tasks.task import PlainSequences
 class Queries:
     """Read through at once, so that no fault can end a job late. A FASTA file is then read again rather than held."""
 
-    def __init__(self, source: Path | Table, reading: Reading | Mapping[str, str]) -> None:
-        reading = reading if isinstance(reading, Reading) else Reading(columns=reading)
+    def __init__(self, source: Path | Table, reading: Reading) -> None:
         self._fasta = source if isinstance(source, Path) and FASTA.fits(read_head(source)) else None
         self._held = [] if self._fasta else _read_whole(source, reading)
         self.count, self.taxa = 0, set[str]()

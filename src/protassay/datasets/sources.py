@@ -21,8 +21,7 @@ from protassay.datasets.layouts import (
     recognise_task,
     set_up,
 )
-from protassay.datasets.reading import Reading as Reading
-from protassay.datasets.reading import complete_columns, read_file
+from protassay.datasets.reading import Reading, complete_columns, read_file
 from protassay.datasets.sequence_columns import other_proteins, sequences_in
 from protassay.datasets.split_marks import read_split_marks
 from protassay.formats.fasta import fasta_rows
@@ -70,7 +69,7 @@ class Source:
 def read_source(
     source: Path | Table,
     among: Sequence[type[AnyTask]],
-    reading: Reading | Mapping[str, str],
+    reading: Reading,
     *,
     needs_labels: bool,
     takes_partners: bool = False,
@@ -79,7 +78,6 @@ def read_source(
 
     A further column of proteins is an error, unless `takes_partners`: then each of them is an entry with no label.
     """
-    reading = reading if isinstance(reading, Reading) else Reading(columns=reading)
     notes: list[str] = []
     passed_over: list[str] = []
     tables = _tables_of(source, among, reading, notes, passed_over)
@@ -182,9 +180,8 @@ def proteins_of(source: Source) -> list[Protein]:
     return [Protein(name, read(entry.row)) for name, entry in zip(names, entries, strict=True)]
 
 
-def stream_proteins(source: Path | Table, reading: Reading | Mapping[str, str]) -> Iterator[Protein]:
+def stream_proteins(source: Path | Table, reading: Reading) -> Iterator[Protein]:
     """Yield a file's proteins; FASTA is read only as far as they are asked for."""
-    reading = reading if isinstance(reading, Reading) else Reading(columns=reading)
     if isinstance(source, Path) and FASTA.fits(read_head(source)):
         faults = SequenceFaults(allow_dna=reading.allow_dna)
         for row in faults.usable(fasta_rows(numbered_lines(source), source), may_skip=True):
@@ -198,10 +195,9 @@ def stream_proteins(source: Path | Table, reading: Reading | Mapping[str, str]) 
 
 
 def check_mapping(
-    path: Path | Table, sources: Sequence[Source], reading: Reading | Mapping[str, str], others: Collection[str] = ()
+    path: Path | Table, sources: Sequence[Source], reading: Reading, others: Collection[str] = ()
 ) -> None:
     """Refuse a `--column` that changes nothing. `others` are the columns that something else than the task uses."""
-    reading = reading if isinstance(reading, Reading) else Reading(columns=reading)
     columns = {column for source in sources for column in source.columns}
     readable = set().union(*(readable_columns(source.task) for source in sources))
     for name, theirs in reading.columns.items():

@@ -152,7 +152,7 @@ class Task(ABC, Generic[AnswerT]):
     metrics: ClassVar[Sequence[Metric]]
     """All that the task can compute. The first that suits a result decides its verdict."""
     rewards: Sequence[str]
-    """The counts of `grade` that serve as rewards, the default first. Its data may leave a task fewer."""
+    """The counts of `grade` that serve as rewards; the default is the first among `metrics`. Data may leave fewer."""
     answer_name: ClassVar[str] = "label"
     takes: ClassVar[Collection[str]] = ()
     """Which of aspect, context and rotate mean something here, and the names of the task's protocols."""

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +9,8 @@ from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.progress import announce
 from protassay.datasets.entries import without_mark
 from protassay.datasets.questions.interpro import InterPro
-from protassay.datasets.sources import Reading, check_mapping, read_source, stream_proteins
+from protassay.datasets.reading import Reading
+from protassay.datasets.sources import check_mapping, read_source, stream_proteins
 from protassay.formats.annotations import Match, read_matches, was_scanned
 from protassay.formats.fasta import accessions
 from protassay.formats.files import read_text
@@ -32,12 +32,10 @@ class Fragment(NamedTuple):
     """VenusX's own number for the entry."""
 
 
-def read_fragments(
-    path: Path, annotation: str, columns: Reading | Mapping[str, str]
-) -> tuple[list[Fragment], list[Path]]:
+def read_fragments(path: Path, annotation: str, reading: Reading) -> tuple[list[Fragment], list[Path]]:
     """Return a table's or folder's fragments, and the files that they came from."""
-    source = read_source(path, [FragmentTask], columns, needs_labels=True)
-    check_mapping(path, [source], columns)
+    source = read_source(path, [FragmentTask], reading, needs_labels=True)
+    check_mapping(path, [source], reading)
     entries, subtasks = source.entries, sorted({entry.subtask for entry in source.entries})
     if len(subtasks) > 1:
         wanted = {name for name in subtasks if annotation.lower() in re.split(r"[\W_]+", name.lower())}
@@ -57,16 +55,14 @@ def as_fragment(row: Row, uid: str, split: str | None) -> Fragment:
     return Fragment(uid, sequence, row.required("correct_ipr"), split or DEFAULT_SPLIT, int(number) if number else None)
 
 
-def scanned_fragments(
-    path: Path, fasta: Path, entry_type: str, entries: InterPro, reading: Reading | None = None
-) -> list[Fragment]:
+def scanned_fragments(path: Path, fasta: Path, entry_type: str, entries: InterPro, reading: Reading) -> list[Fragment]:
     """Return a fragment for each stretch that an entry's matches cover. InterPro of unknown type are kept."""
     types = {column_name(name): name for name in entries.types.values()}
     if not (wanted := types.get(column_name(entry_type))):
         raise InputError(
             f'--entry-type is "{excerpt(entry_type)}"; the entry list has {listing(sorted(types.values()), 9)}'
         )
-    proteins = stream_proteins(fasta, reading or Reading())
+    proteins = stream_proteins(fasta, reading)
     sequences = defaultdict(set)
     for protein in proteins:
         for name in accessions(without_mark(protein.id)) | {protein.id}:
