@@ -175,6 +175,7 @@ def test_one_command_does_not_replace_the_output_of_another(command):
         (COMMANDS["split"], "split link.parquet --test-size 0.3 --out OUT/split.parquet"),
         (COMMANDS["split"], "split OUT/split.parquet --test-size 0.3 --out link.parquet"),
         (COMMANDS["data build"], "data build OUT --task go --out OUT/built.csv"),
+        (COMMANDS["data build"], "data build OUT/*.csv --task go --out OUT/built.csv"),
         (COMMANDS["verl"], f"export {GO} --to verl --template OUT/reward.py --out OUT"),
     ],
 )

@@ -102,6 +102,13 @@ def test_eval_and_export_say_when_the_test_rows_are_validation_rows(caplog):
     assert "The test rows leak: 2 of 2 have a copy among the validation rows" in caplog.text
 
 
+def test_folds_are_each_audited_against_the_others():
+    folds = [go_row(f"p{at}", protein(at if at < 8 else 4, 80), [KINASE], None, fold=at % 3) for at in range(9)]
+    assert gate(table(folds), "--split", "fold0")[0] == 0
+    audit = protassay.audit("go.jsonl", split="folds")
+    assert (audit.examples, {row.id for row in audit.closest if row.related}) == (9, {"p4", "p8"})
+
+
 def test_test_rows_with_no_label_are_audited():
     audit = protassay.audit(table(rows("test", [0]), rows("test", [10], terms=[]), rows("train", [10])))
     assert (audit.examples, audit.related, audit.label_match, audit.notes) == (2, 0.5, 0, [])
@@ -151,6 +158,15 @@ def test_a_training_file_of_an_unknown_kind_fails_the_gate():
     table(rows("test", [0]), rows("train", [1]))
     Path("train_2.seqs").write_text(protein(0, 80))
     assert "train_2.seqs: passed over" in gate(".")[1]
+
+
+def test_a_table_beside_the_data_fails_the_gate_only_if_it_holds_sequences():
+    table(rows("test", [0]), rows("train", [1]), name="data/go.jsonl")
+    Path("reference").mkdir()
+    pl.DataFrame({"label": ["kinase"]}).write_parquet("reference/labels.parquet")
+    assert gate(".") == (0, "")
+    pl.DataFrame({"sequence": [protein(0, 80)]}).write_parquet("reference/pretraining.parquet")
+    assert "pretraining.parquet: passed over" in gate(".")[1]
 
 
 def test_the_second_sequence_of_a_pair_is_audited():

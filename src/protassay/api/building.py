@@ -27,6 +27,7 @@ from protassay.datasets.dataset import DataOptions
 from protassay.datasets.questions.provenance import manifest_path
 from protassay.formats.cache import local_copy
 from protassay.formats.files import read_head
+from protassay.formats.globs import fixed_part
 from protassay.formats.kinds import EGGNOG, FLAT_FILE, GAF, INTERPROSCAN
 from protassay.formats.obo import BUNDLED_ONTOLOGY
 from protassay.formats.outputs import Outputs
@@ -60,7 +61,15 @@ def data_build(
 
     new_funnel, old_funnel = Funnel("new"), Funnel("old")
     new = read_proteins(given["new"], evidence, new_funnel, kind.evidence_of)
-    maker, gains = kind(RowOptions(by_date, options["ontology"], options["labels"]), new), None
+    maker, gains = (
+        kind(
+            RowOptions(
+                by_date, options["ontology"], options["labels"], binding_gains=bool(options.get("binding_gains"))
+            ),
+            new,
+        ),
+        None,
+    )
     if by_date:
         old = read_proteins(given["old"], evidence, old_funnel, kind.evidence_of, later=new)
         rows, gained = table_by_date(maker, new, old, new_funnel, old_funnel)
@@ -117,8 +126,12 @@ def _evidence_kept(codes: str, unit: str, funnels: Sequence[Funnel]) -> str:
 
 
 def _files_in(sources: Sequence[DataOptions]) -> list[Path]:
-    paths = [each.data for each in sources if isinstance(each.data, Path)]
-    return [*paths, *(file for path in paths if path.is_dir() for file in path.rglob("*"))]
+    files = []
+    for path in (each.data for each in sources if isinstance(each.data, Path)):
+        folder = fixed_part(path)
+        for match in [path] if folder == path else folder.glob(path.relative_to(folder).as_posix()):
+            files += [match, *(match.rglob("*") if match.is_dir() else ())]
+    return files
 
 
 def _row_maker(task: str) -> type[RowMaker]:

@@ -58,7 +58,7 @@ def audit(data: Data, *, out: AnyPath | None = None, **options: Unpack[AuditOpti
     with searcher_for(options) as searcher, ExitStack() as stack:
         read = replace(given, train=corpus.stand_in()) if corpus else given
         dataset = Dataset(read, task_options(options, protocol="default"), needs_labels=False, scores=False)
-        if not dataset.training:
+        if not (dataset.training or len(dataset.folds) > 1):
             raise InputError(
                 f"{given.data}: an audit needs test rows and other, training rows; give those with --train"
             )

@@ -13,7 +13,7 @@ from protassay.core.example import Annotated
 from protassay.core.text import positions_by
 from protassay.core.version import __version__
 from protassay.datasets.closest import Closest, Examined, LeakageFigures, examine, figures_of, own_training
-from protassay.datasets.dataset import Dataset, LabelledRows
+from protassay.datasets.dataset import Dataset, LabelledRows, annotated
 from protassay.datasets.leakage import same_label, sharing_rows
 from protassay.datasets.split_pairs import SplitPair, against_training, among_held_out, held_out_splits
 from protassay.datasets.unread import unread_parts
@@ -77,15 +77,28 @@ def audit_dataset(dataset: Dataset, searcher: Searcher, relation: Relation, pape
     """With `paper`, labels are compared with the hits of the paper's own search."""
     task, training, held_out = dataset.task, dataset.training, held_out_splits(dataset)
     (_, tests), *others = held_out.items()
-    examined = examine(task, tests, training, searcher, relation)
-    if paper:
-        examined = _with_paper_hits(examined, task, tests, _paper_hits(paper, tests, training))
+    parts = []
+    for rows, known in [(tests, training)] if training else _each_fold(dataset):
+        part = examine(task, rows, known, searcher, relation)
+        parts.append(_with_paper_hits(part, task, rows, _paper_hits(paper, rows, known)) if paper else part)
+    pooled = [row for part in parts for row in part.pooled]
+    has_own = any(part.own is not part.pooled for part in parts)
+    examined = Examined(pooled, [row for part in parts for row in part.own] if has_own else pooled)
     between = [
         *against_training(task, dict(others), training, searcher, relation),
         *among_held_out(task, held_out, searcher, relation),
     ]
-    audit = summarise(examined, between, dataset, len(training), relation)
+    audit = summarise(examined, between, dataset, len(training or tests), relation)
     return audit.model_copy(update={"protocol": "paper", "notes": [*audit.notes, _PAPER_NOTE]}) if paper else audit
+
+
+def _each_fold(dataset: Dataset) -> Iterator[tuple[LabelledRows, LabelledRows]]:
+    """Yield each fold's rows, with those of the other folds."""
+    evaluated = set(map(id, dataset.task.rows.evaluated))
+    entries = [entry for entry in dataset.sources[0].entries if id(entry.row) in evaluated]
+    rows, folds = annotated(dataset.task, entries), [entry.row.text("fold").removesuffix(".0") for entry in entries]
+    for fold, positions in sorted(positions_by(folds).items()):
+        yield [rows[at] for at in positions], [row for row, its in zip(rows, folds, strict=True) if its != fold]
 
 
 def summarise(

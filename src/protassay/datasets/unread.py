@@ -14,8 +14,10 @@ from protassay.formats.fasta_fields import stated_split
 from protassay.formats.files import is_archive, numbered_lines, read_head
 from protassay.formats.kinds import FASTA
 from protassay.formats.sequences import read_sequence
+from protassay.formats.tables import read_table
 
 _RESIDUES = re.compile(r"[A-Z]{25}")
+_ROWS_SEEN = 100
 
 
 def unread_parts(dataset: Dataset) -> Iterator[str]:
@@ -50,7 +52,9 @@ def _may_hold_other_proteins(path: Path, root: Path, source: Source, dataset: Da
     if not (split or is_table(path)):
         return False
     try:
-        if not FASTA.fits(head := read_head(path)):
+        if not (head := read_head(path)) and path.stat().st_size and is_table(path):
+            head = str([row.cells for row in read_table(path, set()).rows[:_ROWS_SEEN]])
+        if not FASTA.fits(head):
             return bool(_RESIDUES.search(head))
         # Many data sets give their sequences twice, in tables and as FASTA.
         entries = (entry for entry in source.entries if split in (None, entry.split))
