@@ -49,7 +49,7 @@ def entries_of(tables: Sequence[Table], places: Sequence[Place], task: type[AnyT
                 )
             )
         rows_before[place] += len(table.rows)
-    if not by_row:
+    if not by_row and len({entry.id for entry in entries}) < len(entries):
         _add_fingerprints(entries, task)
     return entries
 

@@ -175,8 +175,8 @@ def _with_partners(source: Source, partners: Mapping[Path, Sequence[str]]) -> So
 def proteins_of(source: Source) -> list[Protein]:
     """FASTA's ids are those that it has when it is streamed, and so cannot depend on later records."""
     read, entries = PlainSequences().read_sequence, source.entries
-    is_one_fasta = len(source.tables) == 1 and source.tables[0].is_fasta
-    names = [entry.row.text("id") for entry in entries] if is_one_fasta else unique_ids(entries)
+    is_one_fasta = len(source.tables) == 1 and source.tables[0].is_fasta and "id" not in source.tables[0].taken_from
+    names = [entry.row.cells["id"] for entry in entries] if is_one_fasta else unique_ids(entries)
     return [Protein(name, read(entry.row)) for name, entry in zip(names, entries, strict=True)]
 
 

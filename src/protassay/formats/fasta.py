@@ -52,7 +52,7 @@ def fasta_rows(lines: Iterable[tuple[int, str]], path: Path, *, numbers_repeats:
         row = Row(path, number, {"id": name, "sequence": "".join(parts), "header": header})
         if "=" in header:
             row.cells.update(named_fields(header))
-        if (has_labels and len(parts) > 1) or is_surely_labelled(parts):
+        if (has_labels and len(parts) > 1) or (len(parts) == 2 and is_surely_labelled(parts)):
             if not (parted := halves(parts)):
                 raise row.error(f"the labels below the sequence of {name} are not as long as it; expected one each")
             row.cells["sequence"], row.cells["label"] = parted
@@ -76,7 +76,8 @@ def _records(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[_Record]:
     start, header = 0, ""
     parts: list[str] = []
     for number, line in lines:
-        if start and line.isalpha():
+        # Most lines are plain residues, which bytes tell far faster than text.
+        if start and line.isascii() and line.encode().isalpha():
             parts.append(line)
             continue
         if BROKEN_OFF in line:

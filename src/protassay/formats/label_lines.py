@@ -45,9 +45,7 @@ def looks_labelled(lines: Sequence[str]) -> bool:
 
 
 def is_surely_labelled(lines: Sequence[str]) -> bool:
-    """Say whether a record has labels though most others of its file have none."""
-    if len(lines) != 2:
-        return False
+    """Say whether a record of two lines has labels though most others of its file have none."""
     return looks_labelled(lines) and (len(lines[0]) not in _USUAL_WIDTHS or not lines[1].isalpha())
 
 

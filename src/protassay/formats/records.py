@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from protassay.core.errors import InputError, excerpt
 from protassay.core.ontology import ASPECTS, GO_ID
@@ -166,13 +167,17 @@ def stated_terms(row: Row) -> list[str]:
 
 def is_negated(row: Row) -> bool:
     """Say whether a row states that the protein does NOT have its terms."""
-    for name, cell in row.cells.items():
+    for name in _may_negate(tuple(row.cells)):
         if name in _NEGATIONS and row.text(name).lower() in ("not", "true", "1", "yes"):
             return True
         if name in _QUALIFIERS and _NOT.search(row.text(name, join="|")):
             return True
-        # The qualifier's column may have any name, or none. A gene may be named NOT too.
-        is_qualifier = isinstance(cell, str) and "NOT" in cell and _NOT_A_RELATION.search(cell)
-        if is_qualifier and not re.search("symbol|gene|name|label|target|sequence|id$", name):
+        if isinstance(cell := row.cells[name], str) and "NOT" in cell and _NOT_A_RELATION.search(cell):
             return True
     return False
+
+
+@lru_cache
+def _may_negate(columns: tuple[str, ...]) -> list[str]:
+    """The qualifier's column may have any name, or none. But a gene or a class may be named NOT too."""
+    return [name for name in columns if not re.search("symbol|gene|name|label|target|sequence|header|id$", name)]

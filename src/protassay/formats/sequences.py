@@ -41,9 +41,9 @@ def read_sequence(row: Row, column: str, *, in_parts: bool = False) -> str:
     sequence = row.text(column)
     if len(sequence) < _LONGEST_PLACEHOLDER and _PLACEHOLDER.search(sequence):
         raise row.error(f'{column} is "{excerpt(sequence)}"; expected amino-acid letters')
-    if not sequence.isupper() or "#" in sequence:
+    if sequence != sequence.upper() or "#" in sequence:
         sequence = _one_letter_each(sequence)
-    if not (sequence.isascii() and sequence.isalpha()):
+    if not sequence.encode().isalpha():
         sequence = _without_final_stop(sequence).replace("*", "X")
         if stray := (_NOT_A_RESIDUE_OR_JOIN if in_parts else _NOT_A_RESIDUE).search(sequence):
             raise row.error(f'{column} holds "{stray[0]}" at position {stray.start() + 1}; expected amino-acid letters')
