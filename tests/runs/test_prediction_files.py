@@ -69,6 +69,8 @@ def test_a_published_layout_is_read_as_it_is(data, replies, options, expected):
         "name,pred_ec,probability\np1,2.7.7.4,.9\np1,2.7.1.25,.9\np1,1.1.1.1,.1\np2,1.1.1.27,1\np3,3.2.1.17,1\n",
         "id,ec,qualifier\np1,2.7.7.4,\np1,2.7.1.25,\np2,1.1.1.27,\np3,3.2.1.17,\np3,1.1.1.1,NOT\n",
         "id,fold,2.7.7.4,2.7.1.25,1.1.1.27,3.2.1.17\np1,0,.9,.8,0,0\np2,1,0,0,1,0\np3,1,0,0,0,1\n",
+        "id,ec,name,distance\np1,2.7.7.4,a,1\np1,2.7.1.25,b,2\np2,1.1.1.27,c,9\np3,3.2.1.17,d,4\n",
+        "Protein,GO_term/EC_number,Score\np1,2.7.7.4,1\np1,2.7.1.25,1\np2,1.1.1.27,1\np3,3.2.1.17,1\np3,1.1.1.1,0.1\n",
         "id,fold,guess\np1,0,2.7.7.4; 2.7.1.25\np2,1,1.1.1.27\np3,1,3.2.1.17\n",
     ],
 )
@@ -82,6 +84,7 @@ def test_other_spellings_of_those_layouts(saved, text):
     [
         "id,term,score\np1,16301,0.9\np2,3677,0.9\np3,8233,0.9\n",
         "p1\tgo:0016301\t0.9\np2\tGO_0003677\t0.9\np3\tGO:0008233\t0.9\n",
+        "p1\tGO:0016301;go:0016301\np2\tGO:0003677\np3\tGO:0008233\n",
         "id,go\np1,GO:0016301; GO:0016301\np2,GO:0003677\np3,GO:0008233\n",
     ],
 )

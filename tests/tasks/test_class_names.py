@@ -94,6 +94,11 @@ def test_a_hard_name_is_found_in_prose(name):
     assert reward("label_f1", reply, name) == 1
 
 
+def test_a_class_named_protein_is_not_found_in_the_reply_s_subject():
+    replies = ["This protein binds DNA.", "The protein binds another protein."]
+    assert protassay.grade("label", replies, ["DNA", "Protein"])["label_f1"] == 1
+
+
 def test_two_files_may_spell_one_class_differently(tmp_path):
     for split, label in (("train", "Cell.membrane"), ("test", "cell membrane")):
         write_rows(tmp_path / f"{split}.jsonl", table_of([label, "Nucleus"]).to_dicts())

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Container, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -105,7 +105,7 @@ class LabelRowReader:
 
     def _items(self, cells: Sequence[str]) -> list[_Item]:
         items: list[_Item] = []
-        for cell in filter(None, cells):
+        for cell in chain.from_iterable(map(self._parts, filter(None, cells))):
             label = self._named_label(cell)
             if _ONLY_A_NUMBER.fullmatch(cell):
                 # Where classes are numbered, a number may be the next label.
@@ -113,11 +113,19 @@ class LabelRowReader:
                 if items and items[-1].number is None and not is_label:
                     items[-1] = items[-1]._replace(number=_value(cell))
                     continue
-            if not label and (both := _WITH_NUMBER.fullmatch(cell)):
+            both = None if label else _WITH_NUMBER.fullmatch(cell)
+            # In a label that the data lacks, such as GO:0016301 or Type 3, a whole number is part of the name.
+            if both and (self._named_label(both[1]) or not both[3].isdecimal()):
                 items.append(_Item(self._named_label(both[1]) or both[1], _value(both[3]), both[2]))
             else:
                 items.append(_Item(label or cell))
         return items
+
+    def _parts(self, cell: str) -> list[str]:
+        """One cell may list several labels."""
+        parts = [part.strip() for part in _DELIMITER.split(cell)]
+        is_list = len(parts) > 1 and not (self._named_label(cell) or _ONLY_A_NUMBER.fullmatch(cell))
+        return parts if is_list and all(map(self._named_label, parts)) else [cell]
 
 
 def _are_confidences(listed: Sequence[tuple[Row, list[_Item]]]) -> bool:

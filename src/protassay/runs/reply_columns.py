@@ -27,9 +27,23 @@ REPEAT_COLUMNS = {
 ABOUT_A_REPLY = ("model", "sample", "rank", "truncated", "finish_reason")
 ABOUT_A_LABEL = ("qualifier", "evidence", "aspect", "ontology", "namespace")
 LABEL_COLUMNS = (
-    *("label", "term", "go_id", "goid", "go_term", "go", "ec", "ec_number", "class", "position", "residue_number"),
+    *(
+        "label",
+        "term",
+        "go_id",
+        "goid",
+        "go_term",
+        "go",
+        "ec",
+        "ec_number",
+        "go_term_ec_number",
+        "class",
+        "position",
+        "residue_number",
+    ),
 )
 _PREDICTED = re.compile(r"pred(?:icted|iction)?_(.+)|(.+)_pred(?:icted|iction)?")
+NAME_OF_A_LABEL = re.compile(r"(?:.+_)?(?:name|description|desc)")
 RANK_COLUMN = re.compile(r"(?:.+_)?(?:rank|distance|e_?value)")
 
 

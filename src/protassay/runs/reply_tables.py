@@ -18,6 +18,7 @@ from protassay.runs.reply_columns import (
     ABOUT_AN_EXAMPLE,
     ID_COLUMNS,
     LABEL_COLUMNS,
+    NAME_OF_A_LABEL,
     RANK_COLUMN,
     REPEAT_COLUMNS,
     REPLY_COLUMNS,
@@ -163,8 +164,11 @@ class ReplyFinder:
             numeric = [name for name in free if are_scores(self._first_rows, name) and name not in SCORE_COLUMNS]
             return [self._matrix([name for name in table.columns if name in (*self._classes, *numeric)])]
         labels = [name for name in LABEL_COLUMNS if name in others]
-        if labels and not likely and ((score := self._score_column(columns)) or labels[0] in free):
-            return [self._label_rows(labels[0], score)]
+        if labels and not likely:
+            score = self._score_column(columns)
+            rivals = [name for name in others if not (NAME_OF_A_LABEL.fullmatch(name) or RANK_COLUMN.fullmatch(name))]
+            if score or labels[0] in free or rivals == labels[:1]:
+                return [self._label_rows(labels[0], score)]
         share, stranger = numbers_among(self._first_rows, free)
         if len(free) > 1 and share >= 0.9:
             return [self._matrix(free)]

@@ -25,6 +25,7 @@ _SCORE = re.compile(
 _GOES_ON = re.compile(r"[^\W_]|\.\d")
 _BEGAN_BEFORE = re.compile(r"\d\.(?=\d)|[^\W_]|(?<!\w)-(?=\d)")
 _AS_A_WORD = re.compile(r"[ai] (?!(?:and|or|because|since|is)\b)[a-z]|i['\u2019]")
+_SUBJECT = re.compile(r"\b[Tt]h(?:is|e) (protein|sequence|peptide|enzyme|fragment)\b")
 _FOUND = "\0"
 _ASIDE = re.compile(r"\([^()\n]{0,200}\)|\"\w{1,20}\" ?:(?! ?[\d.])|\"(?:confidence|score|probability)\" ?:")
 _BETWEEN_ITEMS = re.compile(r"[;,|/&]|\b(?:and|or)\b")
@@ -113,6 +114,9 @@ class Classes:
             plain = class_key(text)
             marks = [match.span() for pattern in (_LIST_MARK, _SCORE) for match in pattern.finditer(plain)]
             spans = list(self._named(plain, marks))
+            # A class may be named Protein, which is also how a reply speaks of its subject.
+            subjects = {match.span(1) for match in _SUBJECT.finditer(text)}
+            spans = [span for span in spans if span not in subjects] or spans
             # Beside ids, other words are their names.
             if not found:
                 found += ((at, at + len(item), item) for at, item in _strangers(_blanked(plain, marks), spans))

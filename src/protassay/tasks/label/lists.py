@@ -11,6 +11,7 @@ Listed = dict[str, float | None]
 _SCORED = re.compile(r"(.*[^ :=])(?: ?[:=] ?| \(| )(\d(?:\.\d{1,30})?(?:e-\d{1,3})?)\)?")
 _LABEL_KEYS = ("label", "labels", "class", "classes", "answer", "prediction", "name")
 _SCORE_KEYS = ("confidence", "score", "probability")
+_DECORATION = "*`\"'"
 _MAX_ITEM_LENGTH = 1000
 
 
@@ -34,8 +35,8 @@ def listed_classes(text: str, classes: Container[str]) -> Listed:
 def _in_list(text: str, classes: Container[str]) -> Listed:
     found: Listed = {}
     for item in split_items([text]):
-        if item in classes:
-            found.setdefault(item, None)
+        if name := next((each for each in (item, item.strip(_DECORATION)) if each in classes), None):
+            found.setdefault(name, None)
             continue
         scored = _SCORED.fullmatch(item) if len(item) < _MAX_ITEM_LENGTH else None
         if not (scored and scored[1] in classes and float(scored[2]) <= 1):
