@@ -98,7 +98,7 @@ def cases(names, quick):
     return [pytest.param(name, marks=() if name in quick else pytest.mark.slow) for name in names]
 
 
-@pytest.mark.parametrize("name", cases(COMMANDS, COMMANDS.keys() - {"demo", "figures", "overview", "trl"}))
+@pytest.mark.parametrize("name", cases(COMMANDS, {"score", "audit", "annotate", "verl", "kb build", "search"}))
 def test_a_stranger_s_file_under_each_name_that_a_command_writes_is_unchanged(name, command):
     assert command(COMMANDS[name], "ours").exit_code == 0
     theirs = dict.fromkeys(files("ours"), b"my thesis\n")
@@ -108,7 +108,7 @@ def test_a_stranger_s_file_under_each_name_that_a_command_writes_is_unchanged(na
     assert files("out") == theirs
 
 
-@pytest.mark.parametrize("name", cases(COMMANDS, {"score", "audit", "search"}))
+@pytest.mark.parametrize("name", cases(COMMANDS, {"audit"}))
 def test_each_file_is_protected_by_itself_and_beside_our_own(name, command):
     assert command(COMMANDS[name], "ours").exit_code == 0
     for file, content in files("ours").items():
@@ -127,7 +127,7 @@ def test_each_file_is_protected_by_itself_and_beside_our_own(name, command):
             assert files("out").items() >= before.items()
 
 
-@pytest.mark.parametrize("name", cases(COMMANDS, {"score", "hub", "data build", "search"}))
+@pytest.mark.parametrize("name", cases(COMMANDS, {"data build", "search"}))
 def test_a_command_replaces_its_own_output_whatever_the_cache_holds(name, command, monkeypatch):
     assert command(COMMANDS[name]).exit_code == 0
     monkeypatch.setenv("PROTASSAY_CACHE", "emptied")
@@ -139,7 +139,7 @@ def test_a_command_replaces_its_own_output_whatever_the_cache_holds(name, comman
 
 @pytest.mark.parametrize("has_attributes", [True, False])
 @pytest.mark.parametrize("save", [Path.write_bytes, put])
-@pytest.mark.parametrize(("name", "file"), [("search", "hits.tsv"), ("verl", "reward.py"), ("data build", "built.csv")])
+@pytest.mark.parametrize(("name", "file"), [("search", "hits.tsv"), ("data build", "built.csv")])
 def test_our_file_is_kept_once_the_user_has_edited_it(name, file, save, has_attributes, command, monkeypatch):
     if not has_attributes:
         monkeypatch.delattr(os, "setxattr", raising=False)

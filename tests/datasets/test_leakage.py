@@ -41,7 +41,9 @@ def test_the_headline_and_the_gate_pool_the_subtasks():
     assert run("audit", CASES / "subtasks.csv", "--fail-above", 0.7).exit_code == 1
 
 
-@pytest.mark.parametrize("own", [range(50, 53), ()], ids=["own training rows", "none of its own"])
+@pytest.mark.parametrize(
+    "own", [pytest.param(range(50, 53), marks=pytest.mark.slow), ()], ids=["its own too", "none of its own"]
+)
 def test_audit_eval_and_export_all_see_test_rows_in_another_subtask_s_training_rows(own, caplog):
     data = table(
         rows("test", range(40), subtask="a"), rows("train", own, subtask="a"), rows("train", range(40), subtask="b")
@@ -194,6 +196,7 @@ def test_an_export_gives_its_figures_for_each_split():
     assert "leak" not in run("export", data, "--to", "trl", "--out", "out", "--max-baseline", 0.99).stderr
 
 
+@pytest.mark.slow
 def test_max_baseline_keeps_rows_of_the_commonest_class_that_have_no_hit():
     exported = {}
     for limit in (None, 0.3):

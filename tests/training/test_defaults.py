@@ -23,7 +23,7 @@ def sample(table, folder):
     return folder / "t.parquet"
 
 
-@pytest.mark.parametrize("table", ["go", "text", "choices", "residues"])
+@pytest.mark.parametrize("table", ["go", pytest.param("text", marks=pytest.mark.slow), "choices", "residues"])
 def test_an_export_s_reward_is_the_metric_that_ranks_the_task(table, tmp_path, out):
     data = sample(table, tmp_path)
     ranking = protassay.score(data, {pl.read_parquet(data)[0, 0]: ""}, baselines=False).metric

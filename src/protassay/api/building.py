@@ -63,9 +63,7 @@ def data_build(
     new = read_proteins(given["new"], evidence, new_funnel, kind.evidence_of)
     maker, gains = (
         kind(
-            RowOptions(
-                by_date, options["ontology"], options["labels"], binding_gains=bool(options.get("binding_gains"))
-            ),
+            RowOptions(by_date, options["ontology"], options["labels"], binding_gains=options["binding_gains"]),
             new,
         ),
         None,
