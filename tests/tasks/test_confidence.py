@@ -87,4 +87,4 @@ def test_a_measurement_in_a_description_is_no_confidence(text):
 
 def test_a_name_with_a_comma_is_left_out_whole():
     reply = "oxidoreductase activity, acting on CH-OH group of donors (0.1); kinase activity (0.9)"
-    assert reward("entity_f1", reply, "It has kinase activity.") == 1
+    assert protassay.grade("text", [reply], ["It has kinase activity."])["entity_f1"] == 1
