@@ -19,6 +19,8 @@ import polars as pl
 import pytest
 
 import protassay
+from protassay.models.checkpoint import Checkpoint
+from protassay.models.fingerprints import ObjectFingerprint
 from tests.support.chat_server import ChatServer, completion
 from tests.support.constant import Constant
 from tests.support.tables import NUCLEUS, go_row, protein, read_rows, text_row, write_fasta, write_rows
@@ -208,6 +210,14 @@ def test_a_release_s_replies_are_kept_and_from_then_on_a_change_shows(out, caplo
     assert (model.calls, "kept no record of the model" in caplog.text) == (0, True)
     protassay.evaluate(models=[model := Asks(lambda: "A")], **options)
     assert model.calls == len(read_rows(out / "replies.jsonl")) > 0
+
+
+def test_stored_fingerprints_still_match(tmp_path):
+    """If these moved, every stored run of a local model would stop, or be asked again."""
+    (tmp_path / "config.json").write_text("{}")
+    (tmp_path / "model.safetensors").write_text("weights")
+    assert Checkpoint(str(tmp_path), "m").matches("hf1-62ae7f96e16cf0aecd12")
+    assert ObjectFingerprint(types.SimpleNamespace(fingerprint="step 1"), "m").matches("python1-51e034dbd391aad6eb43")
 
 
 @pytest.fixture
