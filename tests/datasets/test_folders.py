@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import protassay
+from protassay.datasets.reading import Reading
 from protassay.datasets.sources import read_source
 from protassay.tasks.task import PlainSequences
 from tests.support.tables import NUCLEUS, protein
@@ -27,7 +28,7 @@ def folder(tmp_path):
 
 
 def placed(path):
-    entries = read_source(path, [PlainSequences], {}, needs_labels=False).entries
+    entries = read_source(path, [PlainSequences], Reading(), needs_labels=False).entries
     return sorted((entry.row.text("id"), entry.split, entry.subtask) for entry in entries)
 
 

@@ -231,6 +231,7 @@ def judged(tmp_path, out):
     return judged
 
 
+@pytest.mark.slow
 def test_a_changed_judge_judges_again(judged):
     strict, kind = Asks(lambda: "Score: 2"), Asks(lambda: "Score: 9")
     assert [judged(strict), judged(strict), judged(kind), strict.calls] == [0.2, 0.2, 0.9, 1]
