@@ -17,6 +17,8 @@ nav:
   - python.md
   - tasks.md
   - metrics.md
+  - verdicts.md
+  - case-studies.md
   - leakage.md
   - building.md
   - genome.md

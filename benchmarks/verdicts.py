@@ -10,7 +10,6 @@ import sys
 import tempfile
 from collections import defaultdict
 from dataclasses import replace
-from itertools import combinations
 from pathlib import Path
 from statistics import fmean
 
@@ -99,7 +98,8 @@ def simulate(run: FinishedRun, families: np.ndarray, by_family: float, random: n
     for prefix, groups in (("", "group"), ("by row, ", "id")):
         results = resampled(run, models, groups)
         scores = [results.scores(name)[metric] for name in models]
-        verdicts = [pair(results, *names).verdict for names in combinations(models, 2)]
+        pairs = ((str(at), str((at + step) % MODELS)) for at in range(MODELS) for step in (1, 2, 3))
+        verdicts = [pair(results, *names).verdict for names in pairs]
         figures[f"{prefix}told apart"] = fmean(verdict != "undecided" for verdict in verdicts)
         figures[f"{prefix}holds the truth"] = fmean(score.low <= truth <= score.high for score in scores)
     return figures

@@ -30,7 +30,13 @@ def test_swapping_the_confidences_changes_the_reward(wording, shares):
 
 @pytest.mark.parametrize(
     ("scores", "right"),
-    [({"C": 0.9, "A": 0.1}, 1), ({"C": 0.4, "A": 0.3}, 0), ({"A": 0.6, "C": 0.9}, 1), ({"C": 0.2}, 0)],
+    [
+        ({"C": 0.9, "A": 0.1}, 1),
+        ({"C": 0.4, "A": 0.3}, 0),
+        ({"A": 0.6, "C": 0.9}, 1),
+        ({"C": 0.2}, 0),
+        ({"C": 0.4, "A": 0.3, "B": 0.3}, 1),
+    ],
 )
 def test_text_and_mapping_score_alike(scores, right):
     text = "ANSWER: " + ", ".join(f"{letter} ({score})" for letter, score in scores.items())

@@ -222,7 +222,8 @@ def _to_ask(data: Data, options: EvaluateOptions, folder: RunFolder | None) -> D
     """A run that is resumed keeps the examples, the context and the wording that it was begun with."""
     begun = folder.begun() if folder else None
     context = begun.context if begun and options["context"] is None else options["context"]
-    earlier = begun.examples_sha256 if begun else None
+    stored = folder.earlier_run("eval") if folder else None
+    earlier = stored.examples_sha256 if stored else None
     dataset = dataset_for_run(data_options(data, options), task_options(options, context=context), earlier)
     if begun and folder:
         keep_wording(dataset.task, begun, folder)

@@ -1,6 +1,6 @@
 """The groups of examples that intervals resample: a model that knows one of a group tends to know the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from protassay.alignment.searcher import Searcher
 from protassay.core.errors import InputError, excerpt, listing
@@ -29,7 +29,8 @@ def group_names(dataset: Dataset, examples: Sequence[AnyExample], grouping: str,
     ids = [example.id for example in examples]
     if grouping.startswith(BY_COLUMN):
         column = grouping.removeprefix(BY_COLUMN)
-        return [dataset.rows_by_id[name].text(column, join=", ") or f"({name})" for name in ids]
+        cells = [dataset.rows_by_id[name].text(column, join=", ") or f"({name})" for name in ids]
+        return _named_by_first(cells, [cell.casefold() for cell in cells])
     if grouping != BY_RELATIVES:
         return ids
     sequences = [example.protein.sequence for example in examples]
@@ -40,8 +41,11 @@ def group_names(dataset: Dataset, examples: Sequence[AnyExample], grouping: str,
 
         return find_families(sequences, labels, searcher)
 
-    families = cached(f"groups/{content_digest([*sequences, *labels])}", search)
-    first_ids: dict[int, str] = {}
-    for name, family in sorted(zip(ids, families, strict=True)):
-        first_ids.setdefault(family, name)
-    return [first_ids[family] for family in families]
+    return _named_by_first(ids, cached(f"groups/{content_digest([*sequences, *labels])}", search))
+
+
+def _named_by_first(names: Sequence[str], groups: Sequence[Hashable]) -> list[str]:
+    first: dict[Hashable, str] = {}
+    for name, group in zip(names, groups, strict=True):
+        first[group] = min(name, first.get(group, name))
+    return [first[group] for group in groups]

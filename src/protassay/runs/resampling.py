@@ -1,7 +1,6 @@
 """Every result's scores on the same resamples. What is drawn is groups of examples, each with all of its samples."""
 
 import io
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ import numpy as np
 from protassay.core.summary import Score
 from protassay.formats.cache import content_digest, read_entry, write_entry
 from protassay.metrics.bootstrap import Bootstrap
-from protassay.metrics.metric import Floats, Metric, Totals, mean_metric
+from protassay.metrics.metric import Floats, Metric, Totals
 from protassay.runs.counts import MAJORITY, Counted
 
 BEST_OF = "best_of_"
@@ -37,7 +36,7 @@ class Resampled:
         """`groups` names the group of every example, and `rows` are the positions of those to take."""
         self.results, self.rules, self.rows = results, rules, rows
         self.bootstrap = Bootstrap(np.array(groups, object)[rows].tolist(), rules.seed)
-        self.values = {name: self._cached(result) for name, result in results.items()}
+        self.values = self._cached()
 
     def scores(self, name: str) -> dict[str, Score]:
         rules, samples = self.rules, len(self.results[name].samples)
@@ -54,31 +53,45 @@ class Resampled:
                 scores[metric] = Score(**interval, signature=signature + f"|samples:{samples}" * (samples > 1))
         return scores
 
-    def _cached(self, result: Counted) -> Values:
-        if not (result.digest and self.bootstrap.has_enough_groups):
-            return self._resampled(result)
+    def _cached(self) -> dict[str, Values]:
         metrics, groups = [metric.name for metric in self.rules.metrics], self.bootstrap.group_numbers.tolist()
-        name = f"resamples/{content_digest([result.digest, self.rows, groups, self.rules.seed, metrics])}"
-        if content := read_entry(name):
-            return dict(zip(metrics, np.load(io.BytesIO(content)), strict=True))
-        values = self._resampled(result)
-        np.save(packed := io.BytesIO(), np.array([values[metric] for metric in metrics]))
-        write_entry(name, packed.getvalue())
+        entries = {
+            name: f"resamples/{content_digest([result.digest, self.rows, groups, self.rules.seed, metrics])}"
+            for name, result in self.results.items()
+            if result.digest and self.bootstrap.has_enough_groups
+        }
+        values: dict[str, Values] = {}
+        for name, entry in entries.items():
+            if content := read_entry(entry):
+                values[name] = dict(zip(metrics, np.load(io.BytesIO(content)), strict=True))
+        for name, computed in self._resampled([name for name in self.results if name not in values]).items():
+            values[name] = computed
+            if name in entries:
+                np.save(packed := io.BytesIO(), np.array([computed[metric] for metric in metrics]))
+                write_entry(entries[name], packed.getvalue())
         return values
 
-    def _resampled(self, result: Counted) -> Values:
-        samples = [{name: column[self.rows] for name, column in counts.items()} for counts in result.samples]
-        across = self._across_samples(samples) if len(samples) > 1 else {}
-        blocks = defaultdict(list)
-        for weights in self.bootstrap.weights():
-            totals = [Totals(columns, weights) for columns in samples]
-            for metric in self.rules.metrics:
-                blocks[metric.name].append(np.mean([metric.compute(each) for each in totals], axis=0))
-            for name, scores in across.items():
-                columns = {name: np.nan_to_num(scores), "examples": np.isfinite(scores).astype(float)}
-                with np.errstate(invalid="ignore"):
-                    blocks[name].append(mean_metric(name).compute(Totals(columns, weights)))
-        return {name: np.concatenate(parts) for name, parts in blocks.items()}
+    def _resampled(self, names: Sequence[str]) -> dict[str, Values]:
+        samples = {
+            name: [{key: column[self.rows] for key, column in each.items()} for each in self.results[name].samples]
+            for name in names
+        }
+        blocks: dict[str, list[Values]] = {name: [] for name in names}
+        for weights in self.bootstrap.weights() if names else ():
+            for name in names:
+                blocks[name].append(self._weighted(samples[name], weights))
+        return {
+            name: {metric: np.concatenate([block[metric] for block in its_blocks]) for metric in its_blocks[0]}
+            for name, its_blocks in blocks.items()
+        }
+
+    def _weighted(self, samples: Sequence[Mapping[str, Floats]], weights: Floats) -> Values:
+        totals = [Totals(columns, weights) for columns in samples]
+        values = {each.name: np.mean(list(map(each.compute, totals)), axis=0) for each in self.rules.metrics}
+        for name, scores in self._across_samples(samples).items() if len(samples) > 1 else ():
+            with np.errstate(invalid="ignore"):
+                values[name] = (weights @ np.nan_to_num(scores)) / (weights @ np.isfinite(scores))
+        return values
 
     def _across_samples(self, samples: Sequence[Mapping[str, Floats]]) -> dict[str, Floats]:
         """Return each example's score by its best sample, and by the answer that most of its samples give."""

@@ -27,9 +27,11 @@ def named_labels(confidences: Confidences) -> list[str]:
         return [label for label in confidences if given.get(label, 1) >= MIN_CONFIDENCE]
     ranked = sorted(given, key=lambda label: -given[label])
     likely = [label for label in ranked if given[label] >= MIN_CONFIDENCE]
-    if not likely and abs(sum(given.values()) - 1) <= _ROUNDING:
-        return ranked[:1]
-    return likely
+    return ranked[:1] if not likely and is_distribution(given) else likely
+
+
+def is_distribution(scores: Mapping[str, float]) -> bool:
+    return abs(sum(scores.values()) - 1) <= _ROUNDING
 
 
 def confidences_in(text: str, mentions: Sequence[tuple[int, int, str]]) -> Confidences:

@@ -11,6 +11,7 @@ from protassay.core.example import AnswerT, AnyExample, Example, Question
 from protassay.core.limits import MIN_CONFIDENCE
 from protassay.metrics.metric import Floats, mean_metric
 from protassay.metrics.overlap import MACRO_F1, label_columns
+from protassay.tasks.confidence import is_distribution
 from protassay.tasks.guessing import Guesser
 from protassay.tasks.mcq.letters import ALL_LETTERS, read_choice
 from protassay.tasks.mcq.shortcuts import shortcut_sentence
@@ -64,7 +65,8 @@ class Choosing(Task[AnswerT]):
             scores.get(letter, scores.get(option, 0)) for letter, option in zip(ALL_LETTERS, options, strict=False)
         ]
         best = max(sorted(range(len(options)), key=options.__getitem__), key=chances.__getitem__)
-        return choosing(best) if chances[best] >= MIN_CONFIDENCE else ""
+        is_named = chances[best] >= MIN_CONFIDENCE or (chances[best] > 0 and is_distribution(scores))
+        return choosing(best) if is_named else ""
 
     def guesser(self, examples: Sequence[Example[AnswerT]]) -> Guesser:
         return _LetterGuesser(self, examples)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from protassay.core.limits import MIN_CONFIDENCE
+from protassay.tasks.confidence import is_distribution
 
 _SHARE = r"(?:0?[.,]\d{1,20}(?:e-\d{1,3})?|1[.,]0{1,20}|\d(?:\.\d{1,20})?e-\d{1,3}|\d{1,3}(?:\.\d{1,9})? ?%)"
 _WORD = r"(?:confidence|probability|score|p)"
@@ -49,7 +50,9 @@ def confidence_after(text: str, position: int, option: str = "") -> float:
 def named(scores: Mapping[str, float]) -> list[str]:
     """Return the labels with the highest score, unless even that is too low."""
     best = max(scores.values(), default=0)
-    return [label for label, score in scores.items() if score == best >= MIN_CONFIDENCE]
+    if best < MIN_CONFIDENCE and not is_distribution(scores):
+        return []
+    return [label for label, score in scores.items() if score == best]
 
 
 def _share(text: str) -> float:
