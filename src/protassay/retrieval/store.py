@@ -38,7 +38,7 @@ _DATA_FILES = {
     r"proteins\.parquet": b"PAR1",
     r"ontology\.obo\.gz": b"\x1f\x8b",
     r"ranker-[\w-]+\.json": b'{"features"',
-    r"checksums\.json": b'{\n  "ontology.obo.gz"',
+    r"checksums\.json": b'{\n  "',
     r"vectors\.faiss": b"IHN",
 }
 _TEXT_COLUMNS = [field.name for field in fields(Record) if field.type is str]
