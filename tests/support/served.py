@@ -22,8 +22,8 @@ def serving(data, *flags, key="none", name=None, **environment):
         served = json.loads(f"{{{announced}}}")
         url = served["url"].replace("0.0.0.0", "127.0.0.1")
         with pytest.MonkeyPatch.context() as patch:
-            for name in ("OPENREWARD_API_URL", "OPENREWARD_SESSION_URL"):
-                patch.setenv(name, url)
+            for variable in ("OPENREWARD_API_URL", "OPENREWARD_SESSION_URL"):
+                patch.setenv(variable, url)
             with openreward.OpenReward(api_key=key).environments as environments:
                 client = environments.get(name=name or served["environment"], base_url=url)
                 client.url, client.process, client.served, client.others = url, process, served, environments
