@@ -14,6 +14,7 @@ import protassay
 from benchmarks.measure import Targets, sized
 from protassay.alignment.searcher import open_searcher
 from protassay.datasets.dataset import DataOptions, Dataset
+from protassay.metrics.metric import Totals, as_columns
 from protassay.retrieval.labels import go_labels
 from protassay.retrieval.reference import ReferenceSet
 
@@ -93,12 +94,15 @@ def constant_replies(dataset: Dataset) -> list[str]:
 
 def lead_over_prior(table: Path) -> float:
     """Return by how much the best constant reply, chosen on the test rows, beats `prior`."""
-    dataset = Dataset(DataOptions(table))
-    constants = list(dict.fromkeys(constant_replies(dataset)))[-sized(100, 2) :]
-    ids = [example.id for example in dataset.examples]
-    summary = protassay.score(table, [dict.fromkeys(ids, reply) for reply in constants], group="none")
-    best = max(result.metrics[summary.metric].value for result in summary.models.values())
-    prior = summary.results["prior"].metrics[summary.metric].value
+    dataset, summary = Dataset(DataOptions(table)), protassay.evaluate(table, group="none")
+    task, constants = dataset.task, list(dict.fromkeys(constant_replies(dataset)))[-sized(100, 1) :]
+    [metric] = (each for each in task.metrics if each.name == summary.metric)
+
+    def score(reply: str) -> float:
+        counts = [task.grade(reply, task.truth(example)).counts for example in dataset.examples]
+        return float(metric.compute(Totals.whole(as_columns(counts)))[0])
+
+    best, prior = max(map(score, constants)), summary.results["prior"].metrics[summary.metric].value
     print(
         f"{table.name}: {summary.metric} {best:.3f} for the best of {len(constants)} constants, {prior:.3f} for prior"
     )

@@ -65,13 +65,13 @@ def test_speculation_copies_go_pred(replies, aspect, copied):
     assert replies([go_row("a", "MKV", [NUCLEUS], go_pred=guess)], aspect=aspect) == {"speculation": [copied]}
 
 
-def test_text_prior_names_the_common_entities_and_nearest_copies(replies):
+def test_text_prior_is_the_most_representative_answer_and_nearest_copies(replies):
     labels = ["SH2", "SH2, SH3", "SH3", "PDZ"]
     rows = [text_row(label, protein(label), f"It has {label}.", label, "train") for label in labels]
     rows += [text_row("a", mutated(protein("PDZ"), 0.7), "PDZ", "PDZ"), text_row("b", protein(1), "PDZ", "PDZ")]
     assert replies(rows, "reply") == {
-        "prior": ["Likely: SH2; SH3; PDZ."] * 2,
-        "nearest": ["It has PDZ.", "Likely: SH2; SH3; PDZ."],
+        "prior": ["It has SH2, SH3."] * 2,
+        "nearest": ["It has PDZ.", "It has SH2, SH3."],
         "consensus": ["It has PDZ.", "Likely: SH2; SH3."],
     }
 

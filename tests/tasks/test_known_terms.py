@@ -70,8 +70,8 @@ def test_baselines_look_past_the_protein_s_own_earlier_row(table, context):
 
 
 def test_prompts_name_the_known_terms_only_if_the_context_has_them(table):
-    assert f"{ATP_BINDING} ATP binding" in load(table, context="standard").prompts["p"]
-    assert ATP_BINDING not in load(table).prompts["p"]
+    assert f"{ATP_BINDING} ATP binding" in str(load(table, context="standard").prompts)
+    assert ATP_BINDING not in str(load(table).prompts)
 
 
 def test_a_row_with_nothing_new_is_no_example(tmp_path):

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
+
 from protassay.core.example import Question
 from protassay.metrics.fmax import ScoredTerms
 from protassay.retrieval.reference import Evidence
@@ -10,7 +12,7 @@ from protassay.tasks.label.task import Labelled, LabelTask
 from protassay.tasks.lookup import Lookup
 from protassay.tasks.predictor import Prediction
 
-_MAX_PRIOR_LABELS = 8
+_MAX_PRIOR_LABELS = 16
 
 
 class LabelLookup(Lookup):
@@ -25,11 +27,15 @@ class LabelLookup(Lookup):
 
     @cached_property
     def _prior(self) -> str:
-        """Where proteins have several labels, the few commonest may do better than one."""
-        names = [self.labels.names[label] for label in self.labels.commonest[:_MAX_PRIOR_LABELS].tolist()]
-        if self.task.has_one_label and self.metric is self.task.metrics[0]:
-            return self.annotation((names[0],))
-        return self.best_constant(self.annotation(tuple(names[:size])) for size in range(1, len(names) + 1))
+        """Even where a protein has one label, naming the few commonest may earn more F1 than naming one."""
+        commonest = self.labels.commonest[:_MAX_PRIOR_LABELS]
+        names = [self.labels.names[label] for label in commonest.tolist()]
+        replies = [self.annotation(tuple(names[:size])) for size in range(1, len(names) + 1)]
+        if self.metric.name != "label_f1":
+            return self.best_constant(replies)
+        right = np.cumsum(self.labels.dense(np.arange(len(self.rows)), commonest), axis=1)
+        sizes = np.diff(self.labels.matrix.indptr)[:, None] + np.arange(1, len(names) + 1)
+        return replies[int((2 * right / sizes).mean(axis=0).round(12).argmax())]
 
     def consensus(self, question: Question, evidence: Evidence, likely: ScoredTerms) -> Prediction:
         chosen = self.ranker.commit(likely)[: 1 if self.task.has_one_label else None]

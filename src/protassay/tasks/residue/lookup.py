@@ -1,5 +1,6 @@
 """Baselines for residues."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -19,6 +20,9 @@ from protassay.tasks.residue.stretches import NONE, likely, runs, written
 from protassay.tasks.residue.transfer import ResidueRanker, carry
 
 _PARTS = 20
+_LENGTHS = (100, 200, 400, 800)
+# A length that few proteins have leans on the others, as if by so many residues.
+_BORROWED = 200
 _DIGITS = 2
 
 
@@ -31,9 +35,9 @@ class ResidueLookup(Lookup):
         return flat_labels([[row.answer.entry] * bool(row.answer.entry) for row in self.rows])
 
     def prior(self, question: Question) -> ListedScores:
-        """Score each twentieth of the sequence by how often it is marked in training."""
+        """Score each twentieth of the sequence by how often it is marked in training proteins of about its length."""
         shares, cut_off = self._by_part
-        return _listed(shares[_parts(len(question.sequence))], cut_off)
+        return _listed(shares[_size_class(length := len(question.sequence)), _parts(length)], cut_off)
 
     def nearest(self, question: Question, evidence: Evidence) -> str:
         """Without a hit, nothing is marked: the prior's long stretches would bury the right ones."""
@@ -73,14 +77,21 @@ class ResidueLookup(Lookup):
 
     @cached_property
     def _by_part(self) -> tuple[Floats, float]:
-        """Return each part's share of marked residues, and the least share to name for the best F1."""
-        true, residues = np.zeros(_PARTS), np.zeros(_PARTS)
+        """Return the share of marked residues by length and part, and the least share to name for the best F1."""
+        true, residues = np.zeros((2, len(_LENGTHS) + 1, _PARTS))
         for row in self.rows:
-            true += np.bincount(parts := _parts(row.answer.length), row.answer.flags, _PARTS)
-            residues += np.bincount(parts, row.answer.known, _PARTS)
-        shares = ratio(true, residues).round(2 * _DIGITS)
-        named = shares >= shares[:, None]
-        return shares, float(shares[ratio(named @ true, named @ residues + true.sum()).argmax()])
+            size, parts = _size_class(row.answer.length), _parts(row.answer.length)
+            true[size] += np.bincount(parts, row.answer.flags, _PARTS)
+            residues[size] += np.bincount(parts, row.answer.known, _PARTS)
+        at_any_length = ratio(true.sum(axis=0), residues.sum(axis=0))
+        shares = ((true + _BORROWED * at_any_length) / (residues + _BORROWED)).round(2 * _DIGITS)
+        named = shares.ravel() >= shares.reshape(-1, 1)
+        f1 = ratio(named @ true.ravel(), named @ residues.ravel() + true.sum())
+        return shares, float(shares.ravel()[f1.argmax()])
+
+
+def _size_class(length: int) -> int:
+    return bisect_right(_LENGTHS, length)
 
 
 def _parts(length: int) -> Indices:

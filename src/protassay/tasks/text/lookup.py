@@ -79,7 +79,8 @@ class TextLookup(Lookup):
 
     @cached_property
     def _prior(self) -> str:
-        lists = (self._listing(self.labels.commonest[:size].tolist()) for size in _LIST_SIZES)
+        shared = self.labels.commonest[self.labels.holders[self.labels.commonest] > 1].tolist()
+        lists = (self._listing(shared[:size]) for size in _LIST_SIZES)
         return self.best_constant(filter(None, [*self._most_typical(), *lists]))
 
     def _score_of(self, reply: str, examples: Sequence[AnyExample]) -> float:
