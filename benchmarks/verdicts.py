@@ -84,7 +84,8 @@ def mixed(run: FinishedRun, knows: np.ndarray) -> Counted:
 def resampled(run: FinishedRun, models: dict[str, Counted], groups: str) -> Resampled:
     [metric] = (each for each in TASKS[run.summary.task].metrics if each.name == run.summary.metric)
     rules = Rules([metric], metric, True, {metric.name: ""}, 0, None)
-    return Resampled(models, rules, run.examples[groups].to_list(), slice(None))
+    by_row = run.examples.with_columns(group="id", group_overlap=None)
+    return Resampled(models, rules, run.examples if groups == "group" else by_row, slice(None))
 
 
 def simulate(run: FinishedRun, families: np.ndarray, by_family: float, random: np.random.Generator) -> dict[str, float]:

@@ -107,6 +107,7 @@ def test_a_prediction_that_makes_no_sense_is_named(prediction, cause):
         protassay.evaluate(pl.DataFrame(ROWS), predictors=[Recorder(prediction)], baselines=False)
 
 
+@pytest.mark.slow
 def test_grade_equals_score_with_no_sequence():
     replies, references = ["It is in the nucleus.", ""], ["A kinase activity in the nucleus.", "It binds ATP."]
     rows = [text_row(str(at), "MKV", text, "") for at, text in enumerate(references)]
@@ -142,5 +143,6 @@ def test_the_example_classifier_is_scored_beside_the_baselines(tmp_path, monkeyp
     pl.concat([table.head(45), table.tail(5)]).write_parquet(tmp_path / "go.parquet")
     monkeypatch.setattr(sys, "argv", ["", str(tmp_path / "go.parquet")])
     runpy.run_path(Path(__file__).parents[2] / "examples" / "classifier.py")
-    printed = [line.split()[:2] for line in capsys.readouterr().out.splitlines()]
+    *printed, verdict = (line.split()[:2] for line in capsys.readouterr().out.splitlines())
+    assert verdict[0] == "Against"
     assert printed == [[name, "fmax"] for name in ("composition", "prior", "nearest", "consensus")]

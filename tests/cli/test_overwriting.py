@@ -49,6 +49,8 @@ FILES = {
     "annotate to a file": "annotate go.jsonl --kb kb --out OUT/found.tsv",
 }
 COMMANDS = FOLDERS | FILES
+# The demo takes most of a minute, and its runs are those of `eval`.
+BESIDES_THE_DEMO = [name for name in COMMANDS if name != "demo"]
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +110,7 @@ def test_a_stranger_s_file_under_each_name_that_a_command_writes_is_unchanged(na
     assert files("out") == theirs
 
 
-@pytest.mark.parametrize("name", cases(COMMANDS, {"audit"}))
+@pytest.mark.parametrize("name", cases(BESIDES_THE_DEMO, {"audit"}))
 def test_each_file_is_protected_by_itself_and_beside_our_own(name, command):
     assert command(COMMANDS[name], "ours").exit_code == 0
     for file, content in files("ours").items():
@@ -127,7 +129,7 @@ def test_each_file_is_protected_by_itself_and_beside_our_own(name, command):
             assert files("out").items() >= before.items()
 
 
-@pytest.mark.parametrize("name", cases(COMMANDS, {"data build", "search"}))
+@pytest.mark.parametrize("name", cases(BESIDES_THE_DEMO, {"data build", "search"}))
 def test_a_command_replaces_its_own_output_whatever_the_cache_holds(name, command, monkeypatch):
     assert command(COMMANDS[name]).exit_code == 0
     monkeypatch.setenv("PROTASSAY_CACHE", "emptied")

@@ -66,6 +66,7 @@ def test_a_metric_may_be_computed_from_the_weights():
     assert 0.1 < high - low < 0.5
 
 
+@pytest.mark.slow
 def test_every_label_metric_is_scikit_learn_s_on_each_resample():
     """A third of the replies name a label that no row has, and most of those no other reply names."""
     random, ids = np.random.default_rng(0), ROWS[:150]

@@ -170,7 +170,8 @@ def test_three_models_print_whole_on_a4(browser, data, out, theme):
     assert text.count("Finis.") == 3
     # Each metric's row has every result's interval, on the page that has the row.
     for metric in summary.results["prior"].metrics:
-        ends = [f"{each.metrics[metric].high:.3f}" for each in summary.results.values() if metric in each.metrics]
+        scores = [each.metrics[metric] for each in summary.results.values() if metric in each.metrics]
+        ends = [f"{score.high:.3f}" for score in scores if score.low < score.high]
         rows = [block for block in re.split(r"\n\n|\f", text) if re.search(rf"^ *{metric}\s", block, re.MULTILINE)]
         assert any(all(row.count(f"to {end}") >= ends.count(end) for end in ends) for row in rows), metric
     subprocess.run(["pdftoppm", "-r", "50", "-l", "1", "-singlefile", "-png", pdf, out / "first"], check=True)

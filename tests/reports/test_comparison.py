@@ -60,6 +60,7 @@ def test_examples_are_paired_by_id_whatever_the_order_and_the_limit(data, out):
     assert "Only the 4 examples" in compared.notes[0]
 
 
+@pytest.mark.slow
 def test_each_verdict_names_its_own_run_s_context(data, out):
     for name, context in {"bare": "sequence", "full": "standard"}.items():
         protassay.evaluate(data, out=name, models=[Constant(RIGHT)], context=context)
@@ -115,3 +116,13 @@ def test_replies_stay_text_in_a_spreadsheet(data, out):
         replies = [row["reply"] for row in csv.DictReader(lines)]
     assert replies[:5] == [f"'{text}" for text in formulas]
     assert 0 < len(replies[5]) < 32_767
+
+
+def test_scores_that_an_earlier_rule_graded_are_not_compared_with_today_s(data):
+    for name in ("earlier", "later"):
+        scored(data, name, {"q0": f"{KINASE} 0.9\n{NUCLEUS} 0.1"}, baselines=False)
+    manifest = json.loads(Path("earlier/manifest.json").read_text())
+    del manifest["grouped_by"]
+    Path("earlier/manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match=r"cannot compare earlier with later: .* repeat its command"):
+        protassay.report(["later", "earlier"])

@@ -81,8 +81,9 @@ def test_one_table_has_every_verdict_and_each_caveat_stands_once(table, tmp_path
     assert verdicts.to_list() == ["beats", "undecided", "loses"]
 
 
+@pytest.mark.slow
 def test_unnamed_replies_on_two_data_sets_are_not_one_model(table, tmp_path):
-    for name, rows in {"a": table, "b": table.head(60)}.items():
+    for name, rows in {"a": table, "b": table.head(235)}.items():
         protassay.score(rows, right_on(30), out=tmp_path / name)
         protassay.score(rows, right_on(30), out=tmp_path / f"named-{name}", names="mine")
     overview = protassay.report([tmp_path / name for name in ("a", "b", "named-a", "named-b")], against="replies")
@@ -134,3 +135,12 @@ def test_the_prior_is_tuned_for_the_metric_that_judges_it():
         summary = protassay.evaluate(pl.DataFrame(rows), models=[Constant(constant)], metric=metric)
         prior, model = (summary.results[name].metrics[summary.metric].value for name in ("prior", "m"))
         assert prior >= model > 0.2
+
+
+def test_naming_both_of_two_classes_does_not_beat_the_prior():
+    rows = [
+        {"sequence": protein(at, 40), "label": "ab"[at % 2], "split": "test" if at < 20 else "train"}
+        for at in range(40)
+    ]
+    results = protassay.evaluate(pl.DataFrame(rows), models=[Constant("[ANSWER]a; b[/ANSWER]")]).results
+    assert results["m"].metrics["label_f1"].value == results["prior"].metrics["label_f1"].value == pytest.approx(2 / 3)

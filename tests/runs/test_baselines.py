@@ -112,6 +112,7 @@ def test_a_file_that_an_option_names_counts_by_its_content(data, tmp_path, work)
     assert work == ["predict", "search", "predict"]
 
 
+@pytest.mark.slow
 def test_a_knowledge_base_counts_by_its_content(data, tmp_path):
     replies = []
     for term in (NUCLEUS, CYTOSOL):
@@ -120,6 +121,7 @@ def test_a_knowledge_base_counts_by_its_content(data, tmp_path):
     assert replies == [NUCLEUS, CYTOSOL]
 
 
+@pytest.mark.slow
 def test_notes_on_the_training_rows_do_not_depend_on_the_cache(tmp_path):
     protassay.kb_build([write_rows(tmp_path / "kb.jsonl", TRAIN)], out=tmp_path / "kb")
     data = write_rows(tmp_path / "go.jsonl", relabelled(TRAIN[:1], []) + TRAIN[1:] + TEST)

@@ -4,11 +4,13 @@ import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
 import protassay
 from protassay.alignment.families import find_families
+from protassay.metrics.bootstrap import Bootstrap, FoundGroups
 from protassay.reports.caveats import caveats
 from tests.support.commands import run
 from tests.support.families import family_rows
@@ -29,7 +31,7 @@ KNOWS_HALF = {row["id"]: row["label"] if row["id"] < "f2" else "?" for row in FA
 
 
 def families(sequences, searcher):
-    return find_families(sequences, list(map(str, range(len(sequences)))), searcher)
+    return [each.family for each in find_families(sequences, list(map(str, range(len(sequences)))), searcher)]
 
 
 def width(summary):
@@ -78,6 +80,19 @@ def test_relatives_under_30_percent_identity_are_one_family(searcher):
 def test_shared_domains_do_not_chain(searcher):
     chain = [mutated(protein(at, 80), 0.8, at) + mutated(protein(at + 1, 80), 0.8, -at) for at in range(80)]
     assert max(map(families(chain, searcher).count, range(80))) <= 4
+
+
+def test_relatives_across_groups_widen_the_interval_only_where_groups_score_alike():
+    def widths(scores):
+        for overlap in (0, 1):
+            bootstrap = Bootstrap(FAMILIES["gene"].to_list(), 0, FoundGroups(FAMILIES["id"], np.full(144, overlap)))
+            values = np.concatenate([weights @ scores / weights.sum(axis=1) for weights in bootstrap.weights()])
+            yield np.ptp(bootstrap.interval(values, (-9, 9)))
+
+    apart, overlapping = widths(np.arange(144) // 12 % 2)
+    assert overlapping == pytest.approx(1.28 * apart, rel=0.02)
+    apart, overlapping = widths(np.arange(144) % 5 // 4)
+    assert overlapping == apart
 
 
 def test_proteins_with_one_domain_in_common_are_a_family(searcher):

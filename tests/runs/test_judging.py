@@ -40,6 +40,7 @@ def score(server, data, out):
 HALF_RIGHT = {name: f"It is a {name if number < 3 else 'porin'}." for number, name in enumerate(NAMES)}
 
 
+@pytest.mark.slow
 def test_models_and_baselines_are_judged_once_with_reasons(server, score, out):
     server.respond = fairly
     summary = score(HALF_RIGHT)
@@ -67,6 +68,7 @@ def test_with_nothing_read_there_is_no_score(server, score):
     assert "judge" not in score(HALF_RIGHT | {"kinase": ""}, baselines=False).results["replies"].metrics
 
 
+@pytest.mark.slow
 def test_failed_calls_are_asked_again_and_the_judge_keeps_its_own_sampling(server, data, out):
     failures = [error(500, "down"), error(500, "down")]
     replies = {

@@ -92,6 +92,7 @@ def test_a_base_never_shows_the_example_itself_and_its_relatives_count_as_leakag
     assert "The knowledge base holds a relative of 1 of the 1 examples" in " ".join(prompt.summary.notes)
 
 
+@pytest.mark.slow
 def test_a_training_copy_of_the_example_s_own_row_is_not_retrieved(prompt):
     assert "SECRET" not in prompt([TEST, TEST | {"split": "train"}, *OTHERS])
 

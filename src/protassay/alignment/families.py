@@ -7,6 +7,7 @@ is anchored at the position that most of its alignments cover, and an alignment 
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
@@ -22,9 +23,9 @@ from protassay.alignment.searcher import Searcher, rounds
 from protassay.core.progress import begin_stage
 from protassay.core.text import positions_by
 
-_MAX_EVALUE = 0.02
+_MAX_EVALUE = 0.05
 # Among fewer sequences, that E-value would admit alignments that are plainly chance.
-_MIN_SEARCHED, _MIN_SEARCHED_WITH_A_LABEL = 200, 20
+_MIN_SEARCHED, _MIN_SEARCHED_WITH_A_LABEL = 500, 50
 _MAX_RESIDUES_TO_ALIGN_ALL = 100_000
 _MAX_SEQUENCES_TO_SEARCH_THOROUGHLY = 5000
 _MAX_CANDIDATES, _MAX_LINKS = 64, 16
@@ -37,18 +38,32 @@ _MAX_DOMAIN_SHARE, _MAX_DOMAIN_MEMBERS = 0.1, 10
 _SEQUENCES, _SCORE, _STARTS, _STOPS = [0, 1], 2, [3, 5], [4, 6]
 
 
-def find_families(sequences: Sequence[str], labels: Sequence[str], searcher: Searcher) -> list[int]:
-    """Return a number for each sequence, which its relatives share. The order of the sequences decides nothing.
+class Membership(NamedTuple):
+    family: int
+    overlap: float
+    """The size of the other families that the sequence aligns with, as a multiple of its own family's."""
+
+
+def find_families(sequences: Sequence[str], labels: Sequence[str], searcher: Searcher) -> list[Membership]:
+    """Return for each sequence the number of its family. The order of the sequences decides nothing.
 
     Those with one label are also searched among themselves, where a fainter alignment is significant.
     """
     label_of = dict(sorted(zip(sequences, labels, strict=True)))
     distinct = sorted(label_of, key=lambda sequence: hashlib.sha256(sequence.encode()).digest())
-    residues = encode(distinct, searcher.workers)
+    residues = encode(distinct, searcher.workers, lightly=True)
     found = _links(residues, [label_of[sequence] for sequence in distinct], searcher)
     links = np.concatenate([np.empty((0, 7), np.int64), *found])
-    family_of = dict(zip(distinct, _join(links, residues), strict=True))
-    return [family_of[sequence] for sequence in sequences]
+    families = _join(links, residues)
+    memberships = dict(zip(distinct, map(Membership, families, _overlaps(links, np.array(families))), strict=True))
+    return [memberships[sequence] for sequence in sequences]
+
+
+def _overlaps(links: Indices, families: Indices) -> list[float]:
+    sizes, pairs = np.bincount(families), np.concatenate([links[:, _SEQUENCES], links[:, _SEQUENCES[::-1]]])
+    sequences, others = np.unique(np.stack([pairs[:, 0], families[pairs[:, 1]]]), axis=1)
+    reached = np.bincount(sequences, sizes[others] * (others != families[sequences]), len(families))
+    return list((reached / sizes[families]).round(3).tolist())
 
 
 def _links(residues: Residues, labels: Sequence[str], searcher: Searcher) -> Iterator[Indices]:

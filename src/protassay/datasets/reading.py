@@ -71,7 +71,7 @@ def complete_columns(table: Table, among: Sequence[type[AnyTask]], reading: Read
         _infer_id(table)
     if reading.label_columns and table.rows and not table.is_fasta and (is_alone or has_sequences(table)):
         join_label_columns(table, reading.label_columns)
-    takes_target = "target" in unknown and any("label" in task.layout.answers for task in among)
+    takes_target = "target" in unknown and "label" in {name for form in among for name in form.layout.answers}
     if takes_target and not _has_answers(table) and not holds_sequences(table, "target"):
         table.copy_column("target", "label")
     if not reading.needs_sequences:

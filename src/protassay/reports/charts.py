@@ -39,11 +39,16 @@ def draw_by_identity(axes: Axes, summary: Summary, looks: Mapping[str, Look], *,
             key: group.metrics[summary.metric] for key, group in groups.items() if summary.metric in group.metrics
         }
         places = [IDENTITY_BINS.index(group) + shift for group in scores]
-        for place, (key, score) in zip(places, scores.items(), strict=True):
-            ends.append(score.value)
-            if wording.has_interval(score, groups[key].groups):
-                axes.plot([place, place], [score.low, score.high], color=looks[name].colour, lw=0.8)
-                ends += [score.low, score.high]
+        shown = [
+            (place, score.low, score.high)
+            for place, (key, score) in zip(places, scores.items(), strict=True)
+            if wording.has_interval(score, groups[key].groups)
+        ]
+        if shown:
+            at, lows, highs = zip(*shown, strict=True)
+            axes.vlines(at, lows, highs, looks[name].colour, lw=0.8)
+            ends += [*lows, *highs]
+        ends += (score.value for score in scores.values())
         axes.plot(places, [score.value for score in scores.values()], **looks[name].line, ms=4, lw=1.2, clip_on=False)
     axes.set_ylim(min(ends), max(ends))
     _mark_bins(axes, results[0][1].groups["identity"] if with_counts else None)

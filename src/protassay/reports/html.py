@@ -1,6 +1,7 @@
 """`report.html`: one file with nothing to fetch."""
 
 import base64
+import functools
 import hashlib
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -23,6 +24,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _PAIRS_SHOWN = 50
 
 
+@functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),

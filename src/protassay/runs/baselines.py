@@ -16,7 +16,7 @@ from protassay.retrieval.saved_hits import engine_version
 from protassay.runs.counts import Counted, pack_counts, unpack_counts
 from protassay.runs.example_table import describe_examples, describe_replies
 from protassay.runs.grading import Sampled
-from protassay.runs.groups import group_names
+from protassay.runs.groups import group_examples
 from protassay.runs.predicting import predict_baselines
 from protassay.runs.run import Run
 
@@ -40,7 +40,7 @@ def run_baselines(run: Run, *, is_judged: bool) -> Baselines:
     if name and (content := read_entry(name)):
         return _named(_unpacked(content), name)
     # Fitting and grading leave a core idle.
-    with in_background(partial(group_names, run.dataset, run.examples, run.grouping, run.searcher)) as groups:
+    with in_background(partial(group_examples, run.dataset, run.examples, run.grouping, run.searcher)) as groups:
         answers = predict_baselines(run) if run.options.baselines else {}
         graded = {baseline: Sampled(run.task, run.examples, [replies]) for baseline, replies in answers.items()}
         baselines = Baselines(describe_examples(run, groups()), run.search_details(), list(run.search_notes()))

@@ -12,6 +12,7 @@ from protassay.core.version import __version__
 from protassay.runs.counts import Counted
 from protassay.runs.example_table import example_columns
 from protassay.runs.finished import FinishedRun
+from protassay.runs.groups import GROUP_COLUMNS
 from protassay.runs.results import leakage_in, summarise
 
 
@@ -37,9 +38,9 @@ class Comparer:
             lacking = "metric" if shared else "example"
             raise InputError(f"{listing(run.name for run in runs)} have no {lacking} in common")
         self._grouped = min(runs, key=_trust_in_groups)
-        groups = self._grouped.examples.select("id", "group")
+        groups = self._grouped.examples.select("id", *GROUP_COLUMNS)
         examples = self._searched.examples.filter(pl.col("id").is_in(shared))
-        self._examples = examples.update(groups, on="id")
+        self._examples = examples.update(groups, on="id", include_nulls=True)
         self.results: dict[str, Counted] = {}
         self._tables = []
         for name, counted, table in _named_results(runs, self._examples["id"].to_list()):
@@ -89,6 +90,13 @@ def _trust_in_groups(run: FinishedRun) -> tuple[int, str]:
 
 
 def _require_same_settings(first: FinishedRun, other: FinishedRun) -> None:
+    for stored, later in ((first, other), (other, first)):
+        has_scores = any(result.details.get("replies_with_scores") for result in stored.summary.models.values())
+        if has_scores and later.manifest.grouped_by and not stored.manifest.grouped_by:
+            raise InputError(
+                f"cannot compare {stored.name} with {later.name}: it was graded when labels of any confidence counted "
+                "as named; repeat its command, which keeps its replies"
+            )
     metric = next(iter(first.settings))
     # A later release may rank by a metric that an earlier one lacks; the runs then compare by those that they share.
     if metric not in other.settings or next(iter(other.settings)) not in first.settings:

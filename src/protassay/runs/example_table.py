@@ -14,6 +14,7 @@ from protassay.metrics.judged import JUDGE
 from protassay.metrics.metric import Totals
 from protassay.runs.counts import damaged
 from protassay.runs.grading import Sampled
+from protassay.runs.groups import GROUP_COLUMNS
 from protassay.runs.journal import Reply
 from protassay.runs.run import Run
 from protassay.tasks import TASKS
@@ -39,23 +40,22 @@ def example_columns() -> dict[str, pl.DataType]:
     """Return the columns that are about an example, whatever its task and its reply."""
     groupings = (column for task in TASKS.values() for column in task.groupings)
     return {
-        **dict.fromkeys(
-            ("id", "subtask", "group", "fold", *groupings, "question", "reference", "closest_id"), pl.String()
-        ),
+        **dict.fromkeys(("id", "subtask"), pl.String()),
+        **GROUP_COLUMNS,
+        **dict.fromkeys(("fold", *groupings, "question", "reference", "closest_id"), pl.String()),
         "closest_identity": pl.Float64(),
         "closest_label": _TEXTS,
         **dict.fromkeys(("related", "same_label"), pl.Boolean()),
     }
 
 
-def describe_examples(run: Run, groups: Sequence[str]) -> pl.DataFrame:
+def describe_examples(run: Run, groups: pl.DataFrame) -> pl.DataFrame:
     task, found, rows = run.task, run.closest_rows(), []
     folds = {position: holdout.fold for holdout in run.holdouts for position in holdout.positions}
     for position, example in enumerate(run.examples):
         row: dict[str, object] = {
             "id": example.id,
             "subtask": example.subtask or None,
-            "group": groups[position],
             "fold": folds[position],
             **{column: example.extras[column] or None for column in task.groupings},
             "question": run.prompts[example.id],
@@ -68,7 +68,7 @@ def describe_examples(run: Run, groups: Sequence[str]) -> pl.DataFrame:
             row |= closest.cells() | {"closest_label": label}
             row["same_label"] = same_label(task, example, closest.labelled_row)
         rows.append(row)
-    return pl.DataFrame(rows, example_columns())
+    return pl.DataFrame(rows, example_columns()).with_columns(groups)
 
 
 def describe_replies(
@@ -122,7 +122,7 @@ def read_examples(path: Path, summary: Summary) -> pl.DataFrame:
     with suppress(OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         table = pl.read_parquet(path, glob=False)
         breakdowns = (column for task in TASKS.values() for column in task.groupings)
-        later = _ADDED_LATER | dict.fromkeys(("group", "fold", *breakdowns), pl.String())
+        later = _ADDED_LATER | GROUP_COLUMNS | dict.fromkeys(("fold", *breakdowns), pl.String())
         table = table.with_columns(pl.lit(None, later[name]).alias(name) for name in later if name not in table)
         names = [name for name, result in summary.results.items() for _ in range(summary.examples * result.samples)]
         if {*example_columns(), *_ABOUT_REPLY}.issubset(table.columns) and table["result"].to_list() == names:

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import polars as pl
 
 from protassay.core.summary import Score
 from protassay.formats.cache import content_digest, read_entry, write_entry
-from protassay.metrics.bootstrap import Bootstrap
+from protassay.metrics.bootstrap import Bootstrap, FoundGroups
 from protassay.metrics.metric import Floats, Metric, Totals
 from protassay.runs.counts import MAJORITY, Counted
 
@@ -32,10 +33,12 @@ class Rules:
 class Resampled:
     """The scores of all results on some of the examples."""
 
-    def __init__(self, results: Mapping[str, Counted], rules: Rules, groups: Sequence[str], rows: Rows) -> None:
-        """`groups` names the group of every example, and `rows` are the positions of those to take."""
+    def __init__(self, results: Mapping[str, Counted], rules: Rules, examples: pl.DataFrame, rows: Rows) -> None:
+        """`examples` has a row about every example, and `rows` are the positions of those to take."""
         self.results, self.rules, self.rows = results, rules, rows
-        self.bootstrap = Bootstrap(np.array(groups, object)[rows].tolist(), rules.seed)
+        ids, groups, overlaps = examples.select("id", "group", "group_overlap")[rows]
+        found = None if overlaps.has_nulls() else FoundGroups(ids.to_list(), overlaps.to_numpy())
+        self.bootstrap = Bootstrap(groups.to_list(), rules.seed, found)
         self.values = self._cached()
 
     def scores(self, name: str) -> dict[str, Score]:
@@ -54,7 +57,8 @@ class Resampled:
         return scores
 
     def _cached(self) -> dict[str, Values]:
-        metrics, groups = [metric.name for metric in self.rules.metrics], self.bootstrap.group_numbers.tolist()
+        metrics = [metric.name for metric in self.rules.metrics]
+        groups = self.bootstrap.group_numbers.tolist(), self.bootstrap.row_numbers.tolist()
         entries = {
             name: f"resamples/{content_digest([result.digest, self.rows, groups, self.rules.seed, metrics])}"
             for name, result in self.results.items()

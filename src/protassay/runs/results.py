@@ -49,12 +49,12 @@ def summarise(
     # A paper's protocol ranks as the paper does, whatever the models give.
     usual = metrics[0] if manifest.protocol != "default" else deciding_metric(metrics, list(counted.values()))
     ranking = chosen[0] if chosen else usual
-    rules, groups = Rules(metrics, ranking, bool(chosen), signed, manifest.seed, against), examples["group"].to_list()
-    overall = Resampled(counted, rules, groups, slice(None))
+    rules = Rules(metrics, ranking, bool(chosen), signed, manifest.seed, against)
+    overall = Resampled(counted, rules, examples, slice(None))
     if counted and ranking.name != JUDGE and not all(ranking.name in overall.scores(name) for name in counted):
         raise InputError(f"{ranking.name} has no value on these examples; choose another --metric")
     breakdowns = {
-        breakdown: {name: _part(Resampled(counted, rules, groups, list(rows))) for name, rows in parts.items()}
+        breakdown: {name: _part(Resampled(counted, rules, examples, list(rows))) for name, rows in parts.items()}
         for breakdown, parts in _groupings(examples, task).items()
     }
     models = [name for name, result in counted.items() if result.kind == "model"]
