@@ -32,3 +32,4 @@ nav:
   - glossary.md
   - benchmarks.md
   - development.md
+  - CHANGELOG.md

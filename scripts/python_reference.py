@@ -1,4 +1,4 @@
-"""A MkDocs hook that adds two pages: the README, and a Python reference made from the docstrings."""
+"""A MkDocs hook that adds three pages: the README, the changelog, and a Python reference made from the docstrings."""
 
 import dataclasses
 import inspect
@@ -16,6 +16,8 @@ from protassay import rewards
 def on_files(files: Files, config: Any) -> Files:
     readme = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
     overview = readme.replace("](docs/", "](").replace("[NOTICE](NOTICE)", "NOTICE")
+    changelog = (Path(__file__).parents[1] / "CHANGELOG.md").read_text(encoding="utf-8")
+    files.append(File.generated(config, "CHANGELOG.md", content=changelog))
     sections = (part for module in (protassay, rewards) for name in module.__all__ for part in describe(module, name))
     files.append(File.generated(config, "index.md", content=overview))
     files.append(File.generated(config, "reference.md", content="\n\n".join(["# Python reference", *sections])))
