@@ -25,6 +25,8 @@ from tests.support.chat_server import ChatServer, completion
 from tests.support.constant import Constant
 from tests.support.tables import NUCLEUS, go_row, protein, read_rows, text_row, write_fasta, write_rows
 
+pytestmark = pytest.mark.slow
+
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SETTINGS = {"reply": "C"}
 
@@ -231,13 +233,11 @@ def judged(tmp_path, out):
     return judged
 
 
-@pytest.mark.slow
 def test_a_changed_judge_judges_again(judged):
     strict, kind = Asks(lambda: "Score: 2"), Asks(lambda: "Score: 9")
     assert [judged(strict), judged(strict), judged(kind), strict.calls] == [0.2, 0.2, 0.9, 1]
 
 
-@pytest.mark.slow
 def test_a_judge_of_the_same_name_at_another_address_judges_again(judged, server):
     with ChatServer() as other:
         server.script(completion("Score: 2"))
@@ -293,7 +293,6 @@ protassay.evaluate(sys.argv[1], out="run", models=[Model()], concurrency=1, base
 """
 
 
-@pytest.mark.slow
 def test_a_new_process_goes_on_after_a_kill_until_the_code_changes(questions, tmp_path):
     def calls_and_replies(reply, script=SCRIPT):
         (tmp_path / "helper.py").write_text(f"def reply():\n    return {reply!r}\n")

@@ -10,6 +10,8 @@ import protassay
 from tests.support.chat_server import calling, completion, error
 from tests.support.tables import NUCLEUS, go_row, protein, read_rows, write_rows
 
+pytestmark = pytest.mark.slow
+
 CASES = Path(__file__).parents[1] / "cases" / "published"
 
 

@@ -10,6 +10,8 @@ from tests.support.commands import run
 from tests.support.constant import Constant
 from tests.support.tables import ATP_BINDING, KINASE, NUCLEUS, go_row, protein, text_row, write_rows
 
+pytestmark = pytest.mark.slow
+
 IDS = [f"q{number}" for number in range(40)]
 DNA_BINDING = "GO:0003677"
 
@@ -81,7 +83,6 @@ def test_one_table_has_every_verdict_and_each_caveat_stands_once(table, tmp_path
     assert verdicts.to_list() == ["beats", "undecided", "loses"]
 
 
-@pytest.mark.slow
 def test_unnamed_replies_on_two_data_sets_are_not_one_model(table, tmp_path):
     for name, rows in {"a": table, "b": table.head(235)}.items():
         protassay.score(rows, right_on(30), out=tmp_path / name)

@@ -24,6 +24,8 @@ from tests.support.genomes import (
 from tests.support.mirror import mirror
 from tests.support.tables import write_fasta
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("taxon", "forbidden"),
@@ -124,7 +126,6 @@ def test_a_general_word_for_an_impossible_place_does_not_take_its_row(terms, con
     assert places == {"cytosol"}
 
 
-@pytest.mark.slow
 def test_each_header_s_own_taxon_applies_unless_one_is_given(terms, constraints, caplog):
     headers = "a OS=E. coli OX=562 GN=x", "b OS=Homo sapiens OX=9606", "c OX=564", "d"
     assert [NUCLEOLUS in line for line in terms(*headers, constraints=constraints)] == [False, True, True, True]
@@ -133,7 +134,6 @@ def test_each_header_s_own_taxon_applies_unless_one_is_given(terms, constraints,
     assert [NUCLEOLUS in line for line in terms(*headers, taxon="none")] == [True] * 4
 
 
-@pytest.mark.slow
 def test_the_files_are_downloaded_once_and_any_known_taxon_needs_them(terms, tmp_path, monkeypatch):
     monkeypatch.setenv("PROTASSAY_CACHE", str(tmp_path / "cache"))
     with mirror(monkeypatch) as server:

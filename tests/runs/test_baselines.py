@@ -17,6 +17,8 @@ from tests.support.chat_server import completion, error
 from tests.support.families import family_rows
 from tests.support.tables import ATP_BINDING, CYTOSOL, NUCLEUS, contents, protein, write_rows
 
+pytestmark = pytest.mark.slow
+
 TRAIN, TEST = family_rows(4, 3), family_rows(4, 1, "test")
 
 
@@ -52,7 +54,6 @@ def data(tmp_path):
     return write_rows(tmp_path / "go.jsonl", TRAIN + TEST)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["go", "text", "fragments", "residues"])
 def test_a_second_run_repeats_no_work_and_writes_the_same_files(tmp_path, files, work, name):
     table = pl.read_parquet(BUNDLED / "demo" / f"{name}.parquet")
@@ -112,7 +113,6 @@ def test_a_file_that_an_option_names_counts_by_its_content(data, tmp_path, work)
     assert work == ["predict", "search", "predict"]
 
 
-@pytest.mark.slow
 def test_a_knowledge_base_counts_by_its_content(data, tmp_path):
     replies = []
     for term in (NUCLEUS, CYTOSOL):
@@ -121,7 +121,6 @@ def test_a_knowledge_base_counts_by_its_content(data, tmp_path):
     assert replies == [NUCLEUS, CYTOSOL]
 
 
-@pytest.mark.slow
 def test_notes_on_the_training_rows_do_not_depend_on_the_cache(tmp_path):
     protassay.kb_build([write_rows(tmp_path / "kb.jsonl", TRAIN)], out=tmp_path / "kb")
     data = write_rows(tmp_path / "go.jsonl", relabelled(TRAIN[:1], []) + TRAIN[1:] + TEST)
