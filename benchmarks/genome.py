@@ -21,7 +21,7 @@ from goatools.anno.gaf_reader import GafReader
 import protassay
 from benchmarks.measure import Targets, sized
 from protassay.formats.records import Record
-from protassay.retrieval.knowledge_base import KnowledgeBase
+from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from tests.support.browser import chromium
 
 

@@ -19,10 +19,10 @@ import polars as pl
 import protassay
 from benchmarks.measure import IS_TRIAL, Targets, sized
 from protassay.datasets.dataset import DataOptions, Dataset
-from protassay.runs.counts import Counted
-from protassay.runs.finished import FinishedRun, read_runs
-from protassay.runs.resampling import Resampled, Rules
-from protassay.runs.verdicts import pair
+from protassay.runs.scoring.resampling import Resampled, Rules
+from protassay.runs.scoring.verdicts import pair
+from protassay.runs.storage.counts import Counted
+from protassay.runs.storage.finished import FinishedRun, read_runs
 from protassay.tasks import TASKS
 
 FAMILIES, SAMPLES, MODELS = 40, sized(12, 1), sized(50, 4)

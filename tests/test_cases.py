@@ -22,7 +22,7 @@ from protassay.formats.files import BUNDLED
 from protassay.formats.grids import as_inert_cell
 from protassay.formats.obo import load_ontology
 from protassay.formats.tables import read_table
-from protassay.retrieval.knowledge_base import KnowledgeBase
+from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from tests.support.commands import run, start, wait_until
 from tests.support.tables import (
     ATP_BINDING,

@@ -72,7 +72,7 @@ if TYPE_CHECKING:
     from protassay.datasets.splits.output import SplitSummary
     from protassay.metrics.cafa_evaluator import CafaResult
     from protassay.models.model import Model
-    from protassay.retrieval.store import KbInfo
+    from protassay.retrieval.kb.store import KbInfo
     from protassay.tasks.predictor import Predictor
     from protassay.training.exporting import Exported
     from protassay.training.serving import Served

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from benchmarks.measure import PROTASSAY
 from protassay.alignment.band_trace import trace_in_band
 from protassay.alignment.builtin import unchanging_candidates
-from protassay.alignment.crowds import Crowds
+from protassay.alignment.clusters import Crowds
 from protassay.alignment.index import SequenceIndex
 from protassay.alignment.relation import Relation
 from protassay.alignment.repeats import repeat_chances

@@ -13,8 +13,8 @@ from protassay import InputError
 from protassay.alignment.comparison import Comparison
 from protassay.alignment.residues import encode
 from protassay.alignment.searcher import open_searcher
+from protassay.cluster.batches import pack
 from protassay.cluster.executor import open_cluster
-from protassay.cluster.parcels import pack
 from protassay.embeddings.embedder import Embedder
 from protassay.formats.files import BUNDLED
 from tests.support.cluster import loopback_cluster

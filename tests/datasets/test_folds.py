@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import protassay
+from protassay.datasets.splits.partition import DROPPED, TEST
 from protassay.datasets.splits.plan import Plan, Request
-from protassay.datasets.splits.sides import DROPPED, TEST
 from tests.datasets.test_split import families
 from tests.support.commands import run
 from tests.support.tables import KINASE, NUCLEUS, go_row, protein, read_rows, write_fasta, write_rows

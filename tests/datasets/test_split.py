@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import protassay
 from protassay.alignment.comparison import Comparison
 from protassay.datasets.splits.graph import RelationGraph
-from protassay.datasets.splits.sides import DROPPED, TEST, VALIDATION, choose_by_graph
+from protassay.datasets.splits.partition import DROPPED, TEST, VALIDATION, choose_by_graph
 from protassay.formats.tables import read_table
 from tests.support.commands import run
 from tests.support.tables import KINASE, NUCLEUS, go_row, mutated, protein, read_rows, write_fasta, write_rows

@@ -16,7 +16,7 @@ from protassay.datasets.reading import Reading
 from protassay.datasets.sources import stream_proteins
 from protassay.formats import annotations, cafa, interpro, obo, swissprot
 from protassay.formats.records import EvidenceFilter
-from protassay.runs.journal import Journal
+from protassay.runs.storage.journal import Journal
 from protassay.tasks.text.resources import read_entities
 from tests.support.tables import load
 

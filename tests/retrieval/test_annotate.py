@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import protassay
-from protassay.retrieval.annotator import Annotator
+from protassay.annotation.annotator import Annotator
 from protassay.retrieval.reference import ReferenceSet
 from tests.support.chat_server import completion, error
 from tests.support.commands import run
@@ -62,7 +62,7 @@ def test_cafa_output_is_read_by_the_evaluator(kb, queries, tmp_path):
 
 
 def test_queries_are_read_a_batch_at_a_time_and_a_late_bad_record_is_skipped(kb, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr("protassay.retrieval.annotation_job._BATCH", 2)
+    monkeypatch.setattr("protassay.annotation.job._BATCH", 2)
     sizes, retrieve = [], ReferenceSet.retrieve
     monkeypatch.setattr(
         ReferenceSet, "retrieve", lambda *given, **named: sizes.append(len(given[1])) or retrieve(*given, **named)
@@ -96,7 +96,7 @@ def many(tmp_path):
 
 
 def test_a_killed_job_goes_on_after_its_last_batch_and_writes_the_same(kb, many, tmp_path, monkeypatch):
-    monkeypatch.setattr("protassay.retrieval.annotation_job._BATCH", 20)
+    monkeypatch.setattr("protassay.annotation.job._BATCH", 20)
     program = (
         "import itertools, os, sys, protassay; from protassay.retrieval import annotation_job, annotator\n"
         "annotation_job._BATCH, calls, real = 20, itertools.count(), annotator.Annotator.annotate\n"
@@ -112,7 +112,7 @@ def test_a_killed_job_goes_on_after_its_last_batch_and_writes_the_same(kb, many,
 
 @pytest.mark.parametrize(("change", "resumed"), [("nothing", 20), ("option", 0), ("sequence", 0), ("damage", 0)])
 def test_only_whole_batches_of_the_same_job_are_taken_up(kb, many, tmp_path, monkeypatch, change, resumed):
-    monkeypatch.setattr("protassay.retrieval.annotation_job._BATCH", 20)
+    monkeypatch.setattr("protassay.annotation.job._BATCH", 20)
     real, out = Annotator.annotate, tmp_path / "a.tsv"
 
     def stop_at_the_second(annotator, batch):
@@ -133,14 +133,14 @@ def test_only_whole_batches_of_the_same_job_are_taken_up(kb, many, tmp_path, mon
 
 
 def test_a_log_shows_the_time_left(kb, many, tmp_path, monkeypatch):
-    monkeypatch.setattr("protassay.retrieval.annotation_job._BATCH", 20)
+    monkeypatch.setattr("protassay.annotation.job._BATCH", 20)
     monkeypatch.setattr("protassay.cli.console._SECONDS_BETWEEN_LOG_LINES", 0)
     done = run("annotate", many, "--kb", kb, "--out", tmp_path / "a.tsv")
     assert re.search(r"Annotating: 20 of 60, 0:00:\d\d left", done.stderr)
 
 
 def test_no_time_left_is_guessed_from_one_step(kb, many, tmp_path, monkeypatch):
-    monkeypatch.setattr("protassay.retrieval.annotation_job._BATCH", 1)
+    monkeypatch.setattr("protassay.annotation.job._BATCH", 1)
     monkeypatch.setattr("protassay.cli.console._SECONDS_BETWEEN_LOG_LINES", 0)
     done = run("annotate", many, "--kb", kb, "--out", tmp_path / "a.tsv")
     assert re.search(r"Annotating: 1 of 60\nAnnotating: 2 of 60, \S+ left", done.stderr)

@@ -3,7 +3,7 @@ import pytest
 
 import protassay
 from protassay import InputError
-from protassay.retrieval.knowledge_base import KnowledgeBase
+from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from tests.support.browser import can_browse, chromium, resize
 from tests.support.genomes import ATP_BINDING, BINDING, KINASE, MARKUP, PROTEASOME, RIBOSOME, TRANSLATION, known_protein
 from tests.support.tables import protein, write_fasta

@@ -1,8 +1,8 @@
 import pytest
 
 import protassay
+from protassay.annotation.naming import product_name
 from protassay.formats.headers import read_header
-from protassay.retrieval.naming import product_name
 from tests.support.genomes import known_protein
 from tests.support.tables import protein, read_rows, write_fasta, write_rows
 

@@ -9,7 +9,7 @@ import protassay
 from protassay import InputError
 from protassay.alignment.index import SequenceIndex
 from protassay.retrieval.consensus import Consensus
-from protassay.retrieval.knowledge_base import KnowledgeBase
+from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from tests.support.commands import run
 from tests.support.families import family_rows
 from tests.support.ontologies import P, Q, write_obo
@@ -62,8 +62,8 @@ def test_an_interrupted_add_leaves_the_old_base_whole_and_resumes(kb, table, bui
         patch.setattr(Consensus, "ranker", property(interrupt))
         assert run("kb", "add", kb, table("second", Q)).exit_code == 130
     assert (protassay.kb_info(kb), terms_of(kb, "first"), terms_of(kb, "second")) == (before, [P], [])
-    monkeypatch.setattr("protassay.retrieval.knowledge_base.encode", interrupt)
-    monkeypatch.setattr("protassay.retrieval.knowledge_base.write_records", interrupt)
+    monkeypatch.setattr("protassay.retrieval.kb.knowledge_base.encode", interrupt)
+    monkeypatch.setattr("protassay.retrieval.kb.knowledge_base.write_records", interrupt)
     assert json.loads(run("kb", "add", table("second", Q), "--kb", kb, "--json").stdout)["proteins"] == 2
     assert terms_of(kb, "second") == [Q]
 

@@ -5,10 +5,10 @@ import pytest
 
 import protassay
 from protassay import InputError
+from protassay.annotation.taxa import impossible_terms
 from protassay.formats.obo import load_ontology
 from protassay.formats.releases import DATABASES
 from protassay.formats.taxa import TaxonConstraints
-from protassay.retrieval.possible_terms import impossible_terms
 from tests.support.commands import run
 from tests.support.genomes import (
     APOPTOSIS,

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from protassay.rewards import reward
+from protassay.tasks.residue.intervals import Stretch, disjoint, runs, written
 from protassay.tasks.residue.replies import read_stretches
-from protassay.tasks.residue.stretches import Stretch, disjoint, runs, written
 
 
 def read(reply):

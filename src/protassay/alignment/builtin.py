@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from protassay.alignment import diagonals, seeds
-from protassay.alignment.crowds import Crowds
+from protassay.alignment.clusters import Crowds
 from protassay.alignment.diagonals import DIAGONAL, QUERY, SCORE, TARGET, Filters
 from protassay.alignment.engine import Sensitivity, scattered
 from protassay.alignment.relation import least_hit_score
 from protassay.alignment.residues import Codes, Indices, Residues, cut
-from protassay.cluster.parcels import Selection
+from protassay.cluster.batches import Selection
 
 _QUERY_BLOCK = 1_200_000
 _TARGET_BLOCK = 400_000

@@ -10,7 +10,7 @@ from protassay.alignment.relation import Relation, least_hit_score
 from protassay.alignment.residues import Codes, Indices, Residues
 from protassay.alignment.smith_waterman import find_ends
 from protassay.alignment.traceback import Alignment, trace
-from protassay.cluster.parcels import Selection
+from protassay.cluster.batches import Selection
 
 Aligned = tuple[int, Alignment, bool]
 """A candidate, its alignment, and whether it is related to the query."""

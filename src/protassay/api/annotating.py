@@ -11,11 +11,17 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Unpack
 
+from protassay.annotation import writers
+from protassay.annotation.annotator import Annotator, Wanted
+from protassay.annotation.findings import NO_EVIDENCE, Annotation, Finding
+from protassay.annotation.job import AnnotationJob
+from protassay.annotation.page import write_annotation_page
+from protassay.annotation.queries import Queries
+from protassay.annotation.taxa import Taxa, choose_taxa
 from protassay.api.arguments import local, opened, pick, public, reading_options, searcher_for, several
 from protassay.api.options import AnnotateOptions, Data
 from protassay.core.errors import InputError, listing
 from protassay.core.text import AnyPath
-from protassay.datasets.queries import Queries
 from protassay.formats.files import make_folder, uncompressed_name
 from protassay.formats.obo import load_ontology
 from protassay.formats.outputs import Outputs
@@ -24,17 +30,11 @@ from protassay.formats.table_output import require_text_name
 from protassay.metrics.fmax import LEAST_SCORE
 from protassay.models.model import CallOptions, Client, Model
 from protassay.models.specs import make_client
-from protassay.reports import annotation_files
-from protassay.reports.annotation_page import write_annotation_page
-from protassay.retrieval.annotation import NO_EVIDENCE, Annotation, Finding
-from protassay.retrieval.annotation_job import AnnotationJob
-from protassay.retrieval.annotator import Annotator, Wanted
-from protassay.retrieval.knowledge_base import KnowledgeBase
-from protassay.retrieval.possible_terms import Taxa, choose_taxa
+from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from protassay.retrieval.rapm import Fusion
-from protassay.runs.asking import Job, ask_job
-from protassay.runs.grading import whole_texts
-from protassay.runs.journal import Journal, Reply
+from protassay.runs.inference.jobs import Job, ask_job
+from protassay.runs.scoring.grading import whole_texts
+from protassay.runs.storage.journal import Journal, Reply
 from protassay.tasks.text.task import final_text
 
 _DEFAULT_CONFIDENCE = 0.3
@@ -109,11 +109,11 @@ def annotate(
         job = AnnotationJob(batches)
         job.run(annotator, proteins, proteins.count)
         summary = _summarise(job, taxa, is_cafa=next(iter(paths)) == "cafa")
-        writers, rows = _writers(base, Path(str(source)).name, taxa), []
+        by_format, rows = _writers(base, Path(str(source)).name, taxa), []
         with outputs:
             for name, path in paths.items():
                 found = _with_answers(job, client, replies, summary) if client and name == "table" else job
-                rows.append(writers[name](path, found))
+                rows.append(by_format[name](path, found))
         summary.rows = rows[0]
         for done in () if summary.failed else (batches, replies):
             shutil.rmtree(done, ignore_errors=True)
@@ -148,11 +148,11 @@ def _writers(base: KnowledgeBase, title: str, taxa: Taxa) -> Mapping[str, Callab
         f"Taxon: {listing(taxa.titles, 3)}." if taxa.titles else "No taxon applied, so some terms may be impossible.",
     ]
     return {
-        "table": annotation_files.write_findings,
-        "cafa": annotation_files.write_cafa,
-        "proteins": annotation_files.write_proteins,
-        "gaf": partial(annotation_files.write_gaf, ontology=ontology),
-        "gene2go": annotation_files.write_gene2go,
+        "table": writers.write_findings,
+        "cafa": writers.write_cafa,
+        "proteins": writers.write_proteins,
+        "gaf": partial(writers.write_gaf, ontology=ontology),
+        "gene2go": writers.write_gene2go,
         "html": partial(write_annotation_page, ontology=ontology, title=title, about=about),
     }
 

@@ -34,7 +34,7 @@ from protassay.formats.outputs import Outputs
 from protassay.formats.records import EvidenceFilter
 from protassay.formats.table_output import require_table_name, write_table
 from protassay.tasks import TASKS
-from protassay.tasks.building import RowMaker, RowOptions
+from protassay.tasks.build import RowMaker, RowOptions
 
 _EVIDENCE_COLUMN = re.compile(r"[^\n>]*(?<![a-z])evidence(?![a-z])", re.IGNORECASE)
 

@@ -49,9 +49,6 @@ from protassay.models.request import read_request
 from protassay.models.specs import make_client
 from protassay.reports.html import write_report
 from protassay.retrieval.rapm import Fusion
-from protassay.runs.baselines import run_baselines
-from protassay.runs.dry_run import rehearse
-from protassay.runs.earlier_reading import dataset_for_run
 from protassay.runs.evaluation import (
     ask_models,
     assess,
@@ -61,23 +58,26 @@ from protassay.runs.evaluation import (
     result_name,
     resumed,
 )
-from protassay.runs.folder import RunFolder, describe_run
-from protassay.runs.given import ExampleIds, GivenReplies, with_id_notes
-from protassay.runs.grading import Graded
-from protassay.runs.journal import write_replies
-from protassay.runs.judging import Judge
-from protassay.runs.predicting import predict_own
-from protassay.runs.prompts import TOOLS, Prompting
-from protassay.runs.reply_tables import (
+from protassay.runs.inference.dry_run import rehearse
+from protassay.runs.inference.prompts import TOOLS, Prompting
+from protassay.runs.inference.templates import PromptTemplate
+from protassay.runs.predictions.matching import ExampleIds, GivenReplies, with_id_notes
+from protassay.runs.predictions.predictors import predict_own
+from protassay.runs.predictions.tables import (
     RESULT_NAME,
     ReplySet,
     mapped_replies,
 )
-from protassay.runs.results import require_metric
 from protassay.runs.run import Run, RunOptions
-from protassay.runs.templates import PromptTemplate
+from protassay.runs.scoring.baselines import run_baselines
+from protassay.runs.scoring.grading import Graded
+from protassay.runs.scoring.judging import Judge
+from protassay.runs.scoring.results import require_metric
+from protassay.runs.storage.earlier_reading import dataset_for_run
+from protassay.runs.storage.folder import RunFolder, describe_run
+from protassay.runs.storage.journal import write_replies
 from protassay.tasks import TASKS
-from protassay.tasks.lookup import BASELINE_MEANINGS
+from protassay.tasks.baselines import BASELINE_MEANINGS
 from protassay.tasks.predictor import Predictor
 from protassay.tasks.task import TaskRows
 

@@ -12,9 +12,9 @@ from protassay.formats.cache import local_copy
 from protassay.formats.hub import pinned
 from protassay.formats.obo import BUNDLED_ONTOLOGY
 from protassay.formats.records import EvidenceFilter
-from protassay.retrieval.integrity import require_whole
-from protassay.retrieval.knowledge_base import BuildPlan, KnowledgeBase, write_base
-from protassay.retrieval.store import KbInfo, claim_store, read_info
+from protassay.retrieval.kb.integrity import require_whole
+from protassay.retrieval.kb.knowledge_base import BuildPlan, KnowledgeBase, write_base
+from protassay.retrieval.kb.store import KbInfo, claim_store, read_info
 
 
 @public

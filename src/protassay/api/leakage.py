@@ -32,8 +32,8 @@ from protassay.datasets.questions.verification import split_questions
 from protassay.datasets.sources import Entry, Source
 from protassay.datasets.splits.columns import groups_in, protect_fold_column, strata_notes, strata_of
 from protassay.datasets.splits.output import Describer, SplitSummary, check_format, with_splits, write_with_splits
+from protassay.datasets.splits.partition import DROPPED, SIDE_NAMES, TEST, TRAIN, VALIDATION
 from protassay.datasets.splits.plan import Request, loss_notes, without_tested_groups
-from protassay.datasets.splits.sides import DROPPED, SIDE_NAMES, TEST, TRAIN, VALIDATION
 from protassay.datasets.splits.splitter import Splitter
 from protassay.formats.outputs import Outputs
 from protassay.formats.sequences import dna_notes

@@ -11,9 +11,9 @@ from protassay.core.errors import InputError, listing
 from protassay.datasets.accounting import readable_columns
 from protassay.datasets.dataset import Dataset
 from protassay.formats.rows import Table, column_name
-from protassay.runs.example_ids import ExampleIds
-from protassay.runs.reply_files import ReplyFiles, file_names, reply_files
-from protassay.runs.reply_tables import ReplyFinder, ReplySet, mapped_replies
+from protassay.runs.predictions.example_ids import ExampleIds
+from protassay.runs.predictions.files import ReplyFiles, file_names, reply_files
+from protassay.runs.predictions.tables import ReplyFinder, ReplySet, mapped_replies
 
 Replies = Data | Mapping[Any, Any] | Sequence[Data | Mapping[Any, Any]]
 # The names that `--column` may give a column of replies.

@@ -17,10 +17,10 @@ from protassay.formats.stored import held_folder, write_stored
 from protassay.reports.html import write_overview, write_report
 from protassay.reports.paper_tables import write_tables
 from protassay.reports.spreadsheet import write_spreadsheet
-from protassay.runs.comparison import Comparer, Comparison
-from protassay.runs.finished import by_data_set, read_runs
-from protassay.runs.folder import RUN_FORMAT, RunFolder
-from protassay.runs.results import require_metric
+from protassay.runs.scoring.comparison import Comparer, Comparison
+from protassay.runs.scoring.results import require_metric
+from protassay.runs.storage.finished import by_data_set, read_runs
+from protassay.runs.storage.folder import RUN_FORMAT, RunFolder
 
 _TABLES = {"markdown": "table.md", "latex": "table.tex", "csv": "table.csv"}
 _FIGURES = ("leaderboard", "identity", "precision_recall")

@@ -15,8 +15,8 @@ from protassay.core.progress import announce
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import Dataset
 from protassay.datasets.split_pairs import exported_leakage
-from protassay.runs.search_tool import SearchTool
-from protassay.runs.templates import PromptTemplate
+from protassay.runs.inference.search_tool import SearchTool
+from protassay.runs.inference.templates import PromptTemplate
 from protassay.training.catalogue import Catalogue, Rows, load_catalogue
 from protassay.training.exporting import EXPORT_ROWS, Export, Exported
 from protassay.training.looking_up import Libraries, open_libraries

@@ -13,7 +13,7 @@ from protassay.cli.console import fail_check, running, show_json, show_line
 from protassay.core.errors import listing
 
 if TYPE_CHECKING:
-    from protassay.retrieval.store import KbInfo
+    from protassay.retrieval.kb.store import KbInfo
 
 kb_app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 

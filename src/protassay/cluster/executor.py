@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from protassay.cluster.parcels import Database, Parcel, pack, run_parcel
+from protassay.cluster.batches import Database, Parcel, pack, run_parcel
 from protassay.core.errors import InputError, ProtassayError, excerpt
 from protassay.core.progress import notices
 from protassay.core.version import __version__

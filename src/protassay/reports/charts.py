@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from protassay.core.summary import Group, Summary
 from protassay.datasets.leakage import IDENTITY_BINS
 from protassay.reports import wording
-from protassay.reports.looks import Look
+from protassay.reports.styles import Look
 
 # Stands for the page's text colour, which differs between the light and the dark theme.
 _INK = "#010203"

@@ -9,7 +9,7 @@ import polars as pl
 from protassay.core.summary import Summary
 from protassay.metrics.judged import JUDGE
 from protassay.reports import wording
-from protassay.runs.example_table import JUDGE_REASON
+from protassay.runs.storage.example_table import JUDGE_REASON
 from protassay.tasks import TASKS
 from protassay.tasks.task import PART_LISTS
 

@@ -22,8 +22,8 @@ from protassay.formats.files import write_bytes
 from protassay.metrics.metric import Floats, Totals
 from protassay.reports import wording
 from protassay.reports.charts import draw_by_identity
-from protassay.reports.looks import Look, looks_of
-from protassay.runs.comparison import Comparison
+from protassay.reports.styles import Look, looks_of
+from protassay.runs.scoring.comparison import Comparison
 from protassay.tasks import TASKS
 
 _STYLE = {

@@ -14,8 +14,8 @@ from protassay.formats.files import write_text
 from protassay.reports import wording
 from protassay.reports.caveats import caveats
 from protassay.reports.example_list import example_json, menu, most_disputed
-from protassay.reports.looks import Look, looks_of
 from protassay.reports.score_table import ScoreTable
+from protassay.reports.styles import Look, looks_of
 from protassay.reports.tables import audit_finding
 from protassay.reports.verdict_table import VerdictTable, pair_cells
 from protassay.tasks import TASKS

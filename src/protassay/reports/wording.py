@@ -5,10 +5,10 @@ from math import ceil
 from protassay.core.summary import BY_ROW, NO_SEQUENCES, Result, Score, Summary
 from protassay.core.text import counted
 from protassay.metrics.bootstrap import MIN_GROUPS
-from protassay.runs.counts import MAJORITY
-from protassay.runs.resampling import BEST_OF
+from protassay.runs.scoring.resampling import BEST_OF
+from protassay.runs.storage.counts import MAJORITY
 from protassay.tasks import TASKS
-from protassay.tasks.lookup import BASELINE_MEANINGS
+from protassay.tasks.baselines import BASELINE_MEANINGS
 
 
 def meaning(summary: Summary, baseline: str) -> str:

@@ -1,1 +1,1 @@
-"""Run folders: asking, journalling, grading and summarising."""
+"""One evaluation: its examples, its predictions, their scores, and the folder that keeps them."""

@@ -16,18 +16,18 @@ from protassay.formats.table_output import write_frame
 from protassay.metrics.judged import JUDGE
 from protassay.models.in_process import DECODING, TransformersClient
 from protassay.models.model import CallOptions, Client
-from protassay.runs.asking import Job, ask_jobs
-from protassay.runs.baselines import Baselines, run_baselines
-from protassay.runs.counts import write_counts
-from protassay.runs.example_table import describe_replies, labels_in, write_label_names
-from protassay.runs.folder import Manifest, RunFolder, continued, refusal
-from protassay.runs.grading import Sampled
-from protassay.runs.journal import NOT_ASKED, Journal, Reply, Samples, commonest_failure, sample_id
-from protassay.runs.judging import Judge
-from protassay.runs.prompts import TOOLS, Prompting
-from protassay.runs.results import summarise
-from protassay.runs.reuse import drop_unusable, has_changed
+from protassay.runs.inference.jobs import Job, ask_jobs
+from protassay.runs.inference.prompts import TOOLS, Prompting
+from protassay.runs.inference.reuse import drop_unusable, has_changed
 from protassay.runs.run import Run
+from protassay.runs.scoring.baselines import Baselines, run_baselines
+from protassay.runs.scoring.grading import Sampled
+from protassay.runs.scoring.judging import Judge
+from protassay.runs.scoring.results import summarise
+from protassay.runs.storage.counts import write_counts
+from protassay.runs.storage.example_table import describe_replies, labels_in, write_label_names
+from protassay.runs.storage.folder import Manifest, RunFolder, continued, refusal
+from protassay.runs.storage.journal import NOT_ASKED, Journal, Reply, Samples, commonest_failure, sample_id
 from protassay.tasks.task import AnyTask
 
 _STYLES = ("zero-shot", "few-shot", "rapm", TOOLS)

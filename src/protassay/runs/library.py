@@ -13,7 +13,7 @@ from protassay.datasets.dataset import LabelledRows
 from protassay.datasets.entries import without_mark
 from protassay.datasets.leakage import labelled_rows
 from protassay.retrieval.reference import Evidence, ReferenceSet
-from protassay.tasks.lookup import Lookup
+from protassay.tasks.baselines import Lookup
 from protassay.tasks.task import AnyTask
 
 _SHARED_RESIDUES = 12

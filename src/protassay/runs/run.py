@@ -17,11 +17,11 @@ from protassay.datasets.dataset import Dataset, LabelledRows
 from protassay.datasets.leakage import ClosestRow, find_closest, labelled_rows, pool_subtasks, sharing_rows
 from protassay.datasets.split_pairs import validation_notes
 from protassay.embeddings.embedder import Embedder
-from protassay.retrieval.knowledge_base import KnowledgeBase
+from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from protassay.retrieval.reference import Evidence, ReferenceSet
-from protassay.runs.groups import choose_grouping
 from protassay.runs.library import Library
-from protassay.tasks.lookup import Lookup
+from protassay.runs.scoring.groups import choose_grouping
+from protassay.tasks.baselines import Lookup
 from protassay.tasks.task import AnyTask
 
 

@@ -12,7 +12,7 @@ from protassay.formats.records import Record
 from protassay.formats.rows import Row, Table
 from protassay.formats.sequences import read_sequence
 from protassay.metrics.metric import Counts, Floats, Metric
-from protassay.tasks.building import RowMaker
+from protassay.tasks.build import RowMaker
 from protassay.tasks.predictor import Predictor
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
+    from protassay.tasks.baselines import Lookup
     from protassay.tasks.guessing import Guesser
-    from protassay.tasks.lookup import Lookup
 
 ID_ALIASES = ("protein_id", "entry")
 SEQUENCE_ALIASES = ("seq_fragment", "seq_full", "protein_sequence")
@@ -283,7 +283,7 @@ class Task(ABC, Generic[AnswerT]):
 
     def lookup(self, reference: "ReferenceSet") -> "Lookup":
         """Imported late, so that a reward does not load the search."""
-        from protassay.tasks.lookup import Lookup
+        from protassay.tasks.baselines import Lookup
 
         return Lookup(self, reference)
 

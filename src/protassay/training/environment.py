@@ -12,7 +12,7 @@ from openreward.environments import Environment, JSONObject, Split, TextBlock, T
 from pydantic import BaseModel
 
 from protassay.core.errors import excerpt
-from protassay.runs.search_tool import TOOL_NAME, Searches, SearchTool
+from protassay.runs.inference.search_tool import TOOL_NAME, Searches, SearchTool
 from protassay.training.catalogue import Catalogue, Item
 
 # A longer reply is graded on a thread, so that it holds up no other episode.

@@ -8,7 +8,7 @@ from pathlib import Path
 from protassay.alignment.searcher import Searcher
 from protassay.core.progress import announce
 from protassay.datasets.dataset import Dataset, LabelledRows, rows_by_subtask
-from protassay.retrieval.knowledge_base import KnowledgeBase
+from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from protassay.runs.library import Library
 from protassay.runs.run import stored_rows
 from protassay.tasks.task import AnyTask

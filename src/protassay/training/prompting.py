@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from protassay.core.errors import InputError
-from protassay.runs.templates import Hit, PromptTemplate, shown_hits
+from protassay.runs.inference.templates import Hit, PromptTemplate, shown_hits
 from protassay.training.catalogue import Catalogue, Item
 from protassay.training.looking_up import Libraries
 

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 
 from protassay.core.errors import InputError
 from protassay.core.progress import notices
-from protassay.runs.search_tool import SearchTool
+from protassay.runs.inference.search_tool import SearchTool
 from protassay.training.catalogue import Catalogue
 
 

@@ -10,8 +10,8 @@ from protassay.core.progress import begin_stage
 from protassay.core.text import positions_by
 from protassay.retrieval.reference import Evidence
 from protassay.runs.library import Library
+from protassay.tasks.baselines import Lookup
 from protassay.tasks.guessing import Guesser
-from protassay.tasks.lookup import Lookup
 from protassay.tasks.predictor import ListedScores
 from protassay.training.catalogue import Baselines, Item, Rows
 from protassay.training.grader import give_reward

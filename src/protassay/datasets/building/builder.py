@@ -8,7 +8,7 @@ from protassay.core.errors import InputError
 from protassay.datasets.building.proteins import Funnel, earlier_selves
 from protassay.datasets.entries import fingerprint, told_apart
 from protassay.formats.records import Record
-from protassay.tasks.building import Gain, RowMaker
+from protassay.tasks.build import Gain, RowMaker
 
 Cells = dict[str, Any]
 _ALWAYS = ("id", "sequence", "organism")

@@ -17,8 +17,8 @@ from protassay.core.summary import Leakage, WithTable
 from protassay.datasets.sources import Entry, Source
 from protassay.datasets.split_marks import remarked
 from protassay.datasets.splits.graph import Flags
+from protassay.datasets.splits.partition import DROPPED, SIDE_NAMES, TRAIN
 from protassay.datasets.splits.plan import Request
-from protassay.datasets.splits.sides import DROPPED, SIDE_NAMES, TRAIN
 from protassay.formats.fasta import FASTA_SUFFIXES, format_fasta
 from protassay.formats.fasta_fields import named_fields
 from protassay.formats.files import uncompressed_name, write_text

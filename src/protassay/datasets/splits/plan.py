@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from protassay.alignment.residues import Indices
-from protassay.datasets.splits.dealing import deal
+from protassay.datasets.splits.assignment import deal
 from protassay.datasets.splits.graph import RelationGraph, groups_of
-from protassay.datasets.splits.sides import (
+from protassay.datasets.splits.partition import (
     DROPPED,
     SIDE_NAMES,
     TEST,

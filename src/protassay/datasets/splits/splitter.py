@@ -16,8 +16,7 @@ from protassay.core.errors import InputError
 from protassay.core.example import Annotated
 from protassay.datasets.leakage import ClosestRow, find_closest
 from protassay.datasets.splits.graph import Flags, groups_of
-from protassay.datasets.splits.plan import Plan, Request
-from protassay.datasets.splits.sides import (
+from protassay.datasets.splits.partition import (
     DROPPED,
     SIDE_NAMES,
     TEST,
@@ -26,6 +25,7 @@ from protassay.datasets.splits.sides import (
     drop_cover,
     is_costly,
 )
+from protassay.datasets.splits.plan import Plan, Request
 
 
 class Splitter:

@@ -22,7 +22,7 @@ from protassay.metrics.fmax import CAFA_METRICS, LIST_FMAX, ScoredTerms, curve_c
 from protassay.metrics.metric import AS_LIST, Floats, mean_metric
 from protassay.metrics.overlap import set_overlap
 from protassay.metrics.propagation import OntologyGraph
-from protassay.tasks.go.building import GoRows
+from protassay.tasks.go.build import GoRows
 from protassay.tasks.go.guessing import GoGuesser
 from protassay.tasks.go.known import KNOWN_COLUMN, GainedTerms, GoTerms, Known, as_truth, known_ids, read_truth
 from protassay.tasks.go.prompt import ANSWER_COLUMNS, HEADINGS, INSTRUCTIONS, choose_context, write_prompt
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.lookup import Lookup
+    from protassay.tasks.baselines import Lookup
 
 _AS_STORED = {
     "f1": "BioReason-Pro's reward: the F1 of every id in the whole reply against the stored ids, with no ancestors.",
@@ -166,7 +166,7 @@ class GoTask(Task[GoTerms]):
         return f"GO:{int(number[1]):07}" if (number := _GO_NUMBER.fullmatch(text)) else None
 
     def lookup(self, reference: "ReferenceSet") -> "Lookup":
-        from protassay.tasks.go.lookup import GoLookup
+        from protassay.tasks.go.baselines import GoLookup
 
         return GoLookup(self, reference)
 

@@ -19,7 +19,7 @@ from protassay.metrics.classification import CLASS_METRICS, class_columns
 from protassay.metrics.metric import Floats, mean_metric
 from protassay.metrics.overlap import set_overlap
 from protassay.tasks.confidence import named_labels
-from protassay.tasks.label.building import LabelRows
+from protassay.tasks.label.build import LabelRows
 from protassay.tasks.label.cells import LABEL_COLUMNS, MAYBE_MISSING, LabelSyntax, is_entry, split_items
 from protassay.tasks.label.classes import Classes
 from protassay.tasks.label.enzymes import EC_RECALLS, as_in_truth, claims, ec_recalls, most_specific
@@ -31,7 +31,7 @@ from protassay.tasks.task import ID_ALIASES, SEQUENCE_ALIASES, Grade, Layout, Ta
 if TYPE_CHECKING:
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.lookup import Lookup
+    from protassay.tasks.baselines import Lookup
 
 Labelled = tuple[str, ...]
 """A protein's distinct labels, as the table orders them."""
@@ -165,7 +165,7 @@ class LabelTask(Task[Labelled]):
         return "" if best is None else f"{best} ({scores[best]!r})"
 
     def lookup(self, reference: "ReferenceSet") -> "Lookup":
-        from protassay.tasks.label.lookup import LabelLookup
+        from protassay.tasks.label.baselines import LabelLookup
 
         return LabelLookup(self, reference)
 

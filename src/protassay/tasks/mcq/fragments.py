@@ -14,7 +14,7 @@ from protassay.tasks.task import Layout
 
 if TYPE_CHECKING:
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.lookup import Lookup
+    from protassay.tasks.baselines import Lookup
 
 LETTERS = ("A", "B", "C", "D")
 OPTION_COLUMNS = [(f"option_{letter}_ipr", f"option_{letter}_desc") for letter in "abcd"]
@@ -98,7 +98,7 @@ class FragmentTask(Choosing[str]):
         return fragment_question(question.fields["seq_fragment"], options[turn:] + options[:turn])
 
     def lookup(self, reference: "ReferenceSet") -> "Lookup":
-        from protassay.tasks.mcq.fragment_lookup import FragmentLookup
+        from protassay.tasks.mcq.fragment_baselines import FragmentLookup
 
         return FragmentLookup(self, reference)
 

@@ -24,7 +24,7 @@ from protassay.tasks.task import ID_ALIASES, SEQUENCE_ALIASES, AnyTask, Layout
 
 if TYPE_CHECKING:
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.lookup import Lookup
+    from protassay.tasks.baselines import Lookup
 
 _ANY_QUESTION = "Which of these is true of this protein?"
 # LiveProteinBench's rows hold no question: each file asks one, and is named for it.
@@ -169,7 +169,7 @@ class McqTask(Choosing[Known]):
         return replace(question, fields={**question.fields, "choices": choices[turn:] + choices[:turn]})
 
     def lookup(self, reference: "ReferenceSet") -> "Lookup":
-        from protassay.tasks.mcq.lookup import McqLookup
+        from protassay.tasks.mcq.baselines import McqLookup
 
         return McqLookup(self, reference)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from protassay.core.errors import InputError, excerpt
 from protassay.formats.rows import Row
-from protassay.tasks.residue.stretches import NONE, Stretch, disjoint, runs, without, written
+from protassay.tasks.residue.intervals import NONE, Stretch, disjoint, runs, without, written
 
 LABEL_COLUMNS = ("label", "labels")
 

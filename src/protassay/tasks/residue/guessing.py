@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from protassay.core.example import AnyExample
 from protassay.tasks.guessing import Guesser
-from protassay.tasks.residue.stretches import written
+from protassay.tasks.residue.intervals import written
 
 _ENDS = (25, 50, 100, 200, 400, 800)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from protassay.core.replies import marked_answers
-from protassay.tasks.residue.stretches import Stretch, disjoint, runs
+from protassay.tasks.residue.intervals import Stretch, disjoint, runs
 
 _SHARE = r"(?:\d(?:\.\d{1,30})?[eE]-\d{1,3}|0?\.\d{1,30}|1\.0{1,30})"
 _FLAG = rf"(?:{_SHARE}|[01])(?![\w-]|\.\d)"
@@ -71,7 +71,7 @@ _NEAR = 40
 def read_stretches(text: str) -> list[Stretch] | None:
     """Return the stretches in a reply's most clearly marked part that answers, or None if no part does.
 
-    >>> from protassay.tasks.residue.stretches import written
+    >>> from protassay.tasks.residue.intervals import written
     >>> written(read_stretches("Its 2 SH3 domains span residues 12 to 40 (90%) and 61-70, and His75 binds Zn2+."))
     '12-40 (0.9), 61-70, 75'
     """

@@ -9,7 +9,7 @@ from protassay.metrics.metric import Counts, Floats, Metric, Totals, ratio
 from protassay.metrics.overlap import overlap
 from protassay.metrics.ranking import average_precision, precision_recall_curve, ranking_columns
 from protassay.tasks.residue.cells import Marked
-from protassay.tasks.residue.stretches import Stretch, divided, without
+from protassay.tasks.residue.intervals import Stretch, divided, without
 
 
 def _weighed(stretches: Sequence[Stretch], truth: Marked) -> Iterator[tuple[float, int, int]]:

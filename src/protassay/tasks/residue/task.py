@@ -12,15 +12,15 @@ from protassay.formats.rows import Row, Table
 from protassay.metrics.metric import Floats
 from protassay.tasks.residue.cells import LABEL_COLUMNS, Marked, as_marked, label_column, looks_like_flags, read_flags
 from protassay.tasks.residue.guessing import ResidueGuesser
+from protassay.tasks.residue.intervals import LIKELY, Stretch, disjoint, divided, likely, runs, without, written
 from protassay.tasks.residue.replies import read_stretches
 from protassay.tasks.residue.scoring import RESIDUE_METRICS, count_residues, scored_columns
-from protassay.tasks.residue.stretches import LIKELY, Stretch, disjoint, divided, likely, runs, without, written
 from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task
 
 if TYPE_CHECKING:
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.lookup import Lookup
+    from protassay.tasks.baselines import Lookup
 
 _ANY_REGION = "a functional site, a motif or a domain"
 # VenusX says what is marked only in the names of its data sets.
@@ -115,7 +115,7 @@ class ResidueTask(Task[Marked]):
         return written(runs(scores))
 
     def lookup(self, reference: "ReferenceSet") -> "Lookup":
-        from protassay.tasks.residue.lookup import ResidueLookup
+        from protassay.tasks.residue.baselines import ResidueLookup
 
         return ResidueLookup(self, reference)
 

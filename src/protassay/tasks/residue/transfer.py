@@ -17,7 +17,7 @@ from protassay.metrics.metric import Floats, ratio
 from protassay.retrieval.consensus import BOOSTING, import_lightgbm
 from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.tasks.residue.cells import Marked
-from protassay.tasks.residue.stretches import LIKELY
+from protassay.tasks.residue.intervals import LIKELY
 
 _VOTERS = 30
 _SAMPLE, _LEAST_WITH_HITS, _MOST_RESIDUES = 2000, 50, 400_000

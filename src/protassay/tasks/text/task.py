@@ -20,7 +20,7 @@ from protassay.formats.rows import Row, Table
 from protassay.metrics.overlap import Overlap, set_overlap
 from protassay.metrics.vocabulary import Vocabulary, build_vocabulary, entity_key
 from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task, TaskOptions, TaskRows
-from protassay.tasks.text.building import TextRows
+from protassay.tasks.text.build import TextRows
 from protassay.tasks.text.content import CONTENT_FORMULA, ContentMatch
 from protassay.tasks.text.hedges import committed
 from protassay.tasks.text.meteor import meteor
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.lookup import Lookup
+    from protassay.tasks.baselines import Lookup
 
 _UNIPROT_COMMENTS = ("function_cc", "catalytic_activity")
 _DEFAULT_INSTRUCTION = "Describe the function of the protein with this sequence."
@@ -147,7 +147,7 @@ class TextTask(Task[Description]):
         return "" if best is None else f"{best} (confidence {scores[best]!r})"
 
     def lookup(self, reference: "ReferenceSet") -> "Lookup":
-        from protassay.tasks.text.lookup import TextLookup
+        from protassay.tasks.text.baselines import TextLookup
 
         return TextLookup(self, reference)
 

@@ -1,0 +1,1 @@
+"""Annotating new proteins from a knowledge base, and writing what was found."""

@@ -1,0 +1,1 @@
+"""Knowledge bases: reference sets on disk."""

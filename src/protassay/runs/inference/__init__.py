@@ -1,0 +1,1 @@
+"""Asking models: prompts, requests, and the search tool."""

@@ -1,0 +1,1 @@
+"""Predictions that no chat model gave here: other tools' files, and predictors in Python."""

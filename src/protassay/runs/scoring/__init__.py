@@ -1,0 +1,1 @@
+"""From replies to grades, intervals and verdicts."""

@@ -1,0 +1,106 @@
+"""The part of a run that no model's reply bears on. It is worked out once for the same data and options."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import polars as pl
+
+from protassay.core.background import in_background
+from protassay.formats.cache import content_digest, local_copy, read_entry, write_entry
+from protassay.formats.files import file_digest
+from protassay.retrieval.saved_hits import engine_version
+from protassay.runs.predictions.predictors import predict_baselines
+from protassay.runs.run import Run
+from protassay.runs.scoring.grading import Sampled
+from protassay.runs.scoring.groups import group_examples
+from protassay.runs.storage.counts import Counted, pack_counts, unpack_counts
+from protassay.runs.storage.example_table import describe_examples, describe_replies
+
+_TABLES = ("examples", "replies")
+
+
+@dataclass(frozen=True)
+class Baselines:
+    examples: pl.DataFrame
+    """A row about each, with its closest training row."""
+    details: Mapping[str, float]
+    notes: list[str]
+    counted: Mapping[str, Counted] = field(default_factory=dict)
+    replies: pl.DataFrame | None = None
+    to_judge: Mapping[str, Sampled] = field(default_factory=dict)
+    """In place of `counted` and `replies`, where a judge has yet to add to the grades."""
+
+
+def run_baselines(run: Run, *, is_judged: bool) -> Baselines:
+    name = _entry_name(run) if run.options.baselines and not is_judged else None
+    if name and (content := read_entry(name)):
+        return _named(_unpacked(content), name)
+    # Fitting and grading leave a core idle.
+    with in_background(partial(group_examples, run.dataset, run.examples, run.grouping, run.searcher)) as groups:
+        answers = predict_baselines(run) if run.options.baselines else {}
+        graded = {baseline: Sampled(run.task, run.examples, [replies]) for baseline, replies in answers.items()}
+        baselines = Baselines(describe_examples(run, groups()), run.search_details(), list(run.search_notes()))
+    if is_judged:
+        return replace(baselines, to_judge=graded)
+    baselines = replace(
+        baselines,
+        counted={baseline: result.counted("baseline", None) for baseline, result in graded.items()},
+        replies=describe_replies(run, baselines.examples, graded, run.task.metric_settings()),
+    )
+    if not name:
+        return baselines
+    write_entry(name, _packed(baselines))
+    return _named(baselines, name)
+
+
+def _named(baselines: Baselines, name: str) -> Baselines:
+    counted = {baseline: replace(each, digest=f"{name} {baseline}") for baseline, each in baselines.counted.items()}
+    return replace(baselines, counted=counted)
+
+
+def _entry_name(run: Run) -> str | None:
+    """None if an option names a pipe, whose content cannot be read again."""
+    options = run.task.options
+    files = [
+        local_copy(source) for source in (options.ontology, options.ia, options.enzymes, *options.entities) if source
+    ]
+    if not all(path.is_file() for path in files):
+        return None
+    return f"baselines/{content_digest([*map(file_digest, files), content_digest(_inputs(run))])}"
+
+
+def _inputs(run: Run) -> Iterator[object]:
+    task, embedder = run.task, run.embedder
+    yield type(task), task.options, task.metric_settings(), replace(run.options, kb=None), run.base_info
+    yield engine_version(run.searcher.engine_name), embedder and embedder.fingerprint
+    yield run.dataset.split, [example.id for example in run.examples], run.prompts
+    training, evaluated = (set(map(id, rows)) for rows in (task.rows.training, task.rows.evaluated))
+    for source in run.dataset.sources:
+        yield [table.columns for table in source.tables]
+        for entry in source.entries:
+            yield entry.id, entry.subtask, id(entry.row) in training, id(entry.row) in evaluated, entry.row.cells
+
+
+def _packed(baselines: Baselines) -> bytes:
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("about", json.dumps([baselines.details, baselines.notes, list(baselines.counted)]))
+        archive.writestr("counts", pack_counts(baselines.counted))
+        for name in _TABLES:
+            archive.writestr(name, getattr(baselines, name).write_ipc(None, compression="lz4").getvalue())
+    return content.getvalue()
+
+
+def _unpacked(content: bytes) -> Baselines:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        details, notes, names = json.loads(archive.read("about"))
+        arrays = unpack_counts(io.BytesIO(archive.read("counts")), [1] * len(names))
+        examples, replies = (pl.read_ipc(archive.read(name)) for name in _TABLES)
+    counted = {
+        name: Counted("baseline", counts, tallies, {}, None, None)
+        for name, (tallies, counts) in zip(names, arrays, strict=True)
+    }
+    return Baselines(examples, details, notes, counted, replies)
