@@ -22,8 +22,8 @@ from protassay.rewards import reward
 from protassay.tasks.text.claims import read_claims
 from protassay.tasks.text.content import ContentMatch
 
-LEAST_AGREEMENT = {"catalytic_activity": 0.70, "domain_motif": 0.76}
-SUBTASKS = (*LEAST_AGREEMENT, "general_function", "protein_function")
+MIN_AGREEMENT = {"catalytic_activity": 0.70, "domain_motif": 0.76}
+SUBTASKS = (*MIN_AGREEMENT, "general_function", "protein_function")
 TEMPLATES = (
     "My best guess, having looked it over, would be this: {}",
     "Here is what I can tell you about the molecule. {} Let me know if you need anything else.",
@@ -64,7 +64,7 @@ def agreement(path: Path, targets: Targets) -> None:
         metrics = ("content_score", "entity_f1", "rouge_l", "meteor")
         found = {metric: spearmanr(part[metric], part["judge"]).statistic for metric in metrics}
         print(f"{name}, {label} ({len(part)}):", ", ".join(f"{metric} {rho:.3f}" for metric, rho in found.items()))
-    targets.at_least(f"{name}: Spearman, held out", found["content_score"], LEAST_AGREEMENT[name])
+    targets.at_least(f"{name}: Spearman, held out", found["content_score"], MIN_AGREEMENT[name])
 
 
 def mean_score(replies: Sequence[str], references: Sequence[str]) -> float:
@@ -150,7 +150,7 @@ def speed(folder: Path, targets: Targets) -> None:
 def main(folder: Path) -> None:
     targets = Targets()
     speed(folder / "prot_inst_ood", targets)
-    for name in LEAST_AGREEMENT:
+    for name in MIN_AGREEMENT:
         agreement(folder / "judged" / f"{name}.jsonl.gz", targets)
     for name in SUBTASKS:
         robustness(folder / "prot_inst_ood" / f"{name}.jsonl", targets)

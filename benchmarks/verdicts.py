@@ -26,7 +26,7 @@ from protassay.runs.storage.finished import FinishedRun, read_runs
 from protassay.tasks import TASKS
 
 FAMILIES, SAMPLES, MODELS = 40, sized(12, 1), sized(50, 4)
-FEWEST_MEMBERS, MOST_MEMBERS = sized(3, 1), 40
+MIN_MEMBERS, MAX_MEMBERS = sized(3, 1), 40
 SHARES_BY_FAMILY = {"family": 1.0, "half of each": 0.5, "row": 0.0}
 
 
@@ -48,9 +48,9 @@ def tables(data: Path) -> dict[str, pl.DataFrame]:
 
 
 def sample_families(table: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
-    families = [rows for rows in table.partition_by("family") if len(rows) >= FEWEST_MEMBERS]
+    families = [rows for rows in table.partition_by("family") if len(rows) >= MIN_MEMBERS]
     chosen = (families[at] for at in random.permutation(len(families))[:FAMILIES])
-    sizes = random.integers(FEWEST_MEMBERS, MOST_MEMBERS, FAMILIES)
+    sizes = random.integers(MIN_MEMBERS, MAX_MEMBERS, FAMILIES)
     parts = (rows[random.permutation(len(rows))[:size]] for rows, size in zip(chosen, sizes, strict=False))
     return pl.concat(parts).with_columns(split=pl.lit("test"))
 

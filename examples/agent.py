@@ -13,7 +13,7 @@ from openai import NOT_GIVEN, OpenAI
 from openreward import OpenReward
 from openreward.api.errors import ToolCallError
 
-MOST_TURNS = 20
+MAX_TURNS = 20
 
 
 def play(session, ask) -> float:
@@ -24,7 +24,7 @@ def play(session, ask) -> float:
         for schema in [each.input_schema]
     ]
     messages = [{"role": "user", "content": block.text} for block in session.get_prompt()]
-    for _ in range(MOST_TURNS):
+    for _ in range(MAX_TURNS):
         message = ask(messages=messages, tools=tools or NOT_GIVEN).choices[0].message
         if not message.tool_calls:
             return session.call_terminal_tool(message.content or "").reward

@@ -187,7 +187,7 @@ def test_long_variants_are_ranked_though_their_scores_pass_16_bits():
 def test_targets_with_too_many_matches_are_taken_fewer_at_a_time(monkeypatch):
     family = [evolved(protein("family", 300), 0.9, seed) for seed in range(80)]
     expected = [(hits.rows.tolist(), hits.alignments.tolist()) for hits in search(family[:70], family[70:])]
-    monkeypatch.setattr("protassay.alignment.diagonals._MOST_MATCHES", 9000)
+    monkeypatch.setattr("protassay.alignment.diagonals._MAX_MATCHES", 9000)
     assert [(hits.rows.tolist(), hits.alignments.tolist()) for hits in search(family[:70], family[70:])] == expected
 
 

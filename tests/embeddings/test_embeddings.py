@@ -66,7 +66,7 @@ def crowded_vectors(count):
 @pytest.mark.usefixtures("esm")
 @pytest.mark.parametrize("most_exact", [0, 100])
 def test_a_database_smaller_than_k_is_not_padded(monkeypatch, most_exact):
-    monkeypatch.setattr("protassay.embeddings.vectors.MOST_EXACT", most_exact)
+    monkeypatch.setattr("protassay.embeddings.vectors.MAX_EXACT", most_exact)
     vectors = crowded_vectors(3)
     found = VectorIndex(vectors).nearest(vectors[1], 10).tolist()
     assert (found[0], sorted(found)) == (1, [0, 1, 2])
@@ -74,7 +74,7 @@ def test_a_database_smaller_than_k_is_not_padded(monkeypatch, most_exact):
 
 @pytest.mark.usefixtures("esm")
 def test_hnsw_finds_the_ten_nearest_also_when_read_back(monkeypatch, tmp_path):
-    monkeypatch.setattr("protassay.embeddings.vectors.MOST_EXACT", 100)
+    monkeypatch.setattr("protassay.embeddings.vectors.MAX_EXACT", 100)
     queries, vectors = np.split(crowded_vectors(6000), [100])
     VectorIndex(vectors, tmp_path / "graph")
     index = VectorIndex(np.zeros_like(vectors), tmp_path / "graph")

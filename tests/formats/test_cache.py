@@ -49,7 +49,7 @@ def test_changed_code_does_not_read_what_the_old_code_kept(tmp_path):
 
 
 def test_a_full_cache_drops_what_was_used_longest_ago_and_no_other_file(folder, monkeypatch):
-    monkeypatch.setattr(cache, "MOST_BYTES", 2500)
+    monkeypatch.setattr(cache, "MAX_BYTES", 2500)
     for age, name in enumerate("ab"):
         write_entry(f"{name}/1", bytes(1000))
         os.utime(next((folder / name).iterdir()), (age, age))

@@ -141,7 +141,7 @@ def hurried(monkeypatch):
     """Rate limits at a hundred times the speed."""
     monkeypatch.setattr("protassay.models.endpoint._PATIENCE_FOR_A_RETRY", 0.45)
     monkeypatch.setattr("protassay.models.throttle._FIRST_PAUSE", 0.005)
-    monkeypatch.setattr("protassay.models.throttle._LONGEST_PAUSE", 0.15)
+    monkeypatch.setattr("protassay.models.throttle._MAX_PAUSE_LENGTH", 0.15)
 
 
 def test_a_long_rate_limit_is_waited_out_slowly(server, ask, hurried, caplog):

@@ -19,7 +19,7 @@ GAP, GAP_COLUMN, IDENTITY = 1, 1 << 11, 1 << 26
 ORIGIN = IDENTITY - 1
 _SPAN_BITS = 16
 _WIDTHS = (2 * LANES, 6 * LANES, 18 * LANES)
-_MOST_PATHS = 128
+_MAX_PATHS = 128
 _STEPS = np.arange(LANES, dtype=np.int16) * GAP_EXTEND
 _Scores = NDArray[np.int16]
 
@@ -96,11 +96,11 @@ def _walk(
     cells: _Scores,
 ) -> tuple[int, int, int]:
     """Follow every optimal path from the last row to the origin, the furthest first, merging those that meet."""
-    paths, count, most = np.empty((_MOST_PATHS + 2 * width, 2), np.int64), 0, (1 << _SPAN_BITS) - 1
+    paths, count, most = np.empty((_MAX_PATHS + 2 * width, 2), np.int64), 0, (1 << _SPAN_BITS) - 1
     for lane in range(width):
         if cells[2 * last * width + lane] > score:
             count = _join(paths, count, last << 32 | lane, ORIGIN << _SPAN_BITS | most - (last + lane - width // 2))
-    while count <= _MOST_PATHS:
+    while count <= _MAX_PATHS:
         count -= 1
         row, lane, counts = paths[count, 0] >> 32, paths[count, 0] & 0xFFFFFFFF, paths[count, 1]
         if not row:

@@ -11,14 +11,14 @@ from protassay.alignment import diagonals, seeds
 from protassay.alignment.clusters import Crowds
 from protassay.alignment.diagonals import DIAGONAL, QUERY, SCORE, TARGET, Filters
 from protassay.alignment.engine import Sensitivity, scattered
-from protassay.alignment.relation import least_hit_score
+from protassay.alignment.relation import min_hit_score
 from protassay.alignment.residues import Codes, Indices, Residues, cut
 from protassay.cluster.batches import Selection
 
 _QUERY_BLOCK = 1_200_000
 _TARGET_BLOCK = 400_000
 _KEPT_BLOCK = 3_000_000
-_MOST_OF_A_CROWD = 64
+_MAX_CLUSTER_SAMPLE = 64
 _FILTERS = {"quick": Filters(17, 42, 46, 74), "usual": Filters(19, 40, 43, 67), "thorough": Filters(20, 38, 42, 60)}
 _UNCHANGING = Filters(19, 40, 51, 0)
 # A short query in a small database has hits with low scores, and the band sees only part of an alignment.
@@ -122,7 +122,7 @@ def _likeliest_first(rows: seeds.Int32s, query: Codes, crowds: Crowds, before: i
             targets.append(members)
             scores.append(crowds.scores(query, leader, diagonal))
         else:
-            targets.append(scattered(members[: np.searchsorted(members, before)], _MOST_OF_A_CROWD, before))
+            targets.append(scattered(members[: np.searchsorted(members, before)], _MAX_CLUSTER_SAMPLE, before))
             scores.append(np.full(len(targets[-1]), score))
     ranked: Indices = np.sort(np.concatenate(targets) - (np.concatenate(scores) << 32)) & 0xFFFFFFFF
     return ranked
@@ -133,8 +133,8 @@ class _Scanner:
 
     def __init__(self, queries: Residues, filters: Filters, database_residues: int) -> None:
         self._queries, self._filters, self._database_residues = queries, filters, database_residues
-        hit_scores = np.array([least_hit_score(length, database_residues) for length in queries.lengths.tolist()])
-        self._enough = np.minimum(_SHARE_IN_THE_BAND * hit_scores, filters.least_band_score).astype(np.int64)
+        hit_scores = np.array([min_hit_score(length, database_residues) for length in queries.lengths.tolist()])
+        self._enough = np.minimum(_SHARE_IN_THE_BAND * hit_scores, filters.min_band_score).astype(np.int64)
         self._indexing = threading.Lock()
         self._indexed: tuple[seeds.Strip, list[seeds.SeedIndex]] | None = None
 

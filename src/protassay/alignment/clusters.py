@@ -13,8 +13,8 @@ from protassay.alignment.residues import Residues
 from protassay.alignment.simd import LANES
 from protassay.core.jit import compiled
 
-_LEAST_CROWD = 24
-_MOST_DIFFERENT = 0.08
+_MIN_CROWD = 24
+_MAX_DIFFERENT = 0.08
 _PROBES, _PROBE_LENGTH = 6, 12
 _STRETCH = 2900
 
@@ -48,11 +48,11 @@ def _gather(sequences: Residues, probe: int, leaders: Indices) -> None:
     free = np.flatnonzero(np.bincount(leaders, minlength=len(leaders)) == 1)
     stretches = _stretch_hashes(sequences.masked, sequences.starts, free, probe)
     ordered = np.sort(stretches)
-    for stretch in np.unique(ordered[_LEAST_CROWD - 1 :][ordered[_LEAST_CROWD - 1 :] == ordered[: 1 - _LEAST_CROWD]]):
+    for stretch in np.unique(ordered[_MIN_CROWD - 1 :][ordered[_MIN_CROWD - 1 :] == ordered[: 1 - _MIN_CROWD]]):
         alike = free[stretches == stretch]
         alike = alike[sequences.lengths[alike] == sequences.lengths[alike[0]]]
-        close = alike[_differences(sequences.masked, sequences.starts, alike) <= _MOST_DIFFERENT]
-        if len(close) >= _LEAST_CROWD:
+        close = alike[_differences(sequences.masked, sequences.starts, alike) <= _MAX_DIFFERENT]
+        if len(close) >= _MIN_CROWD:
             leaders[close] = close[0]
 
 

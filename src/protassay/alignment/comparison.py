@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from protassay.alignment.relation import Relation, least_hit_score
+from protassay.alignment.relation import Relation, min_hit_score
 from protassay.alignment.residues import Codes, Indices, Residues
 from protassay.alignment.smith_waterman import find_ends
 from protassay.alignment.traceback import Alignment, trace
@@ -72,8 +72,8 @@ class HitFinder:
         """Yield hits by falling score, tracing no more than are asked for. Ties stay in one step."""
         length, lengths, ends = len(comparison.plain), comparison.lengths(places), comparison.ends(places)
         scores, size = ends[:, 0], self.top
-        is_hit = scores >= least_hit_score(length, self.database_residues)
-        may_be_related = scores >= self.relation.least_scores(np.minimum(lengths, length))
+        is_hit = scores >= min_hit_score(length, self.database_residues)
+        may_be_related = scores >= self.relation.min_scores(np.minimum(lengths, length))
         waiting = np.flatnonzero(is_hit | may_be_related)
         while len(waiting):
             in_step = scores[waiting] >= np.sort(scores[waiting])[-size:][0]

@@ -15,7 +15,7 @@ from protassay.core.jit import compiled, inlined, wide
 _WINDOW_BEFORE, _WINDOW = 16, 40
 _X_DROP = 20
 _BAND_REACH = 120
-_BATCH, _MOST_MATCHES = 512, 3_000_000
+_BATCH, _MAX_MATCHES = 512, 3_000_000
 _FLAT_SCORES = PADDED_SCORES.ravel()
 
 QUERY, TARGET, SCORE, DIAGONAL, _START, _STOP = range(6)
@@ -25,8 +25,8 @@ QUERY, TARGET, SCORE, DIAGONAL, _START, _STOP = range(6)
 class Filters(NamedTuple):
     most_mismatches: int
     least_window_score: int
-    least_score: int
-    least_band_score: int
+    min_score: int
+    min_band_score: int
 
 
 def find_segments(
@@ -36,7 +36,7 @@ def find_segments(
 
     `kept` has the targets' seeds, if they are already sorted.
     """
-    matches, count = np.empty((_MOST_MATCHES, 3), np.int32), 0
+    matches, count = np.empty((_MAX_MATCHES, 3), np.int32), 0
     for shape, index in enumerate(indexes):
         if kept:
             positions, keys = shared_seeds(kept[shape], index)
@@ -51,7 +51,7 @@ def find_segments(
     found = matches[:count]
     # A counting sort visits every position, however few the matches.
     ordered = found[np.argsort(found[:, 1], kind="stable")] if kept else _by_position(found, len(targets.codes))
-    return _best_segments(ordered, queries, targets, filters.least_score, best)
+    return _best_segments(ordered, queries, targets, filters.min_score, best)
 
 
 @compiled

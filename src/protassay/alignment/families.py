@@ -17,7 +17,7 @@ from protassay.alignment.comparison import Comparison
 from protassay.alignment.composition import composition_scales
 from protassay.alignment.engine import Sensitivity, scattered
 from protassay.alignment.peptides import PeptideIndex
-from protassay.alignment.relation import least_score
+from protassay.alignment.relation import min_score
 from protassay.alignment.residues import Indices, Residues, encode
 from protassay.alignment.searcher import Searcher, rounds
 from protassay.core.progress import begin_stage
@@ -106,7 +106,7 @@ def _best_and_others(ranked: Indices, most: int, turn: int) -> Indices:
 def _significant(comparison: Comparison, number: int, searched: Indices) -> Indices:
     """Return links that name the other sequence by its place among the candidates."""
     ends = comparison.ends(comparison.places)
-    needed = least_score(len(comparison.plain) * comparison.lengths(comparison.places) * searched, _MAX_EVALUE)
+    needed = min_score(len(comparison.plain) * comparison.lengths(comparison.places) * searched, _MAX_EVALUE)
     places = np.flatnonzero(ends[:, 0] >= needed)
     places = _best_and_others(places[np.argsort(-ends[places, 0], kind="stable")], _MAX_LINKS, number)
     others = [comparison.targets.sequence(each)[1] for each in comparison.candidates[places].tolist()]

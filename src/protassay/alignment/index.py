@@ -16,7 +16,7 @@ from protassay.alignment.searcher import Searcher, rounds
 from protassay.alignment.traceback import Alignment, self_alignment
 from protassay.core.example import Protein
 
-_LEAST_ALIGNED = 64
+_MIN_ALIGNED = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +106,7 @@ class SequenceIndex:
         `depth` looks as hard for the top hits as a search for that many would.
         """
         searcher = self._searcher
-        finder = HitFinder(self._relation, self._residues, top, max(_LEAST_ALIGNED, 2 * top, 2 * depth))
+        finder = HitFinder(self._relation, self._residues, top, max(_MIN_ALIGNED, 2 * top, 2 * depth))
         queries = encode(sequences, searcher.workers)
         for numbers, proposed in rounds(
             searcher.engine.candidates(queries, self.targets, sensitivity, searcher.workers)
@@ -141,7 +141,7 @@ class SequenceIndex:
             lengths = len(sequence), int(self.targets.lengths[target])
             is_copy = target == self._number_of.get(sequence)
             related = is_copy or (peptide_identity(alignment, *lengths) or 0) >= relation.identity
-            if not related and alignment.score >= relation.least_scores(np.array(min(lengths))):
+            if not related and alignment.score >= relation.min_scores(np.array(min(lengths))):
                 related = relation.is_close(alignment, *lengths)
             judged.append((target, alignment, related))
         return judged

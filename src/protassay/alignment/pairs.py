@@ -16,7 +16,7 @@ from protassay.core.jit import compiled
 from protassay.core.progress import begin_stage
 
 _FIRST_STEP = 3
-_MOST_PRESUMED = 48
+_MAX_PRESUMED = 48
 _QUERIES_A_ROUND = 250
 _NO_PAIRS = np.empty((0, 2), np.int32)
 
@@ -132,7 +132,7 @@ def _links(
         is_connected = np.isin(components[waiting], joined)
         connected.append(waiting[is_connected])
         waiting = waiting[~is_connected]
-    return np.concatenate(found), scattered(np.concatenate(connected), _MOST_PRESUMED, turn)
+    return np.concatenate(found), scattered(np.concatenate(connected), _MAX_PRESUMED, turn)
 
 
 def _all_links(relation: Relation, comparison: Comparison, *_: object) -> tuple[Indices, Indices]:
@@ -149,7 +149,7 @@ def _relatives(relation: Relation, comparison: Comparison, places: Indices) -> I
     length, ends = len(comparison.plain), comparison.ends(places)
     shorter = np.minimum(comparison.lengths(places), length)
     # An alignment that ends early on both sides cannot cover enough, wherever it starts.
-    possible = (ends[:, 0] >= relation.least_scores(shorter)) & (ends[:, 1:].max(axis=1) / shorter >= relation.coverage)
+    possible = (ends[:, 0] >= relation.min_scores(shorter)) & (ends[:, 1:].max(axis=1) / shorter >= relation.coverage)
     places = places[possible]
     aligned = zip(comparison.alignments(places, ends[possible]), comparison.lengths(places).tolist(), strict=True)
     close = [relation.is_close(alignment, length, other) for alignment, other in aligned]

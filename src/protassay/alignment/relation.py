@@ -24,11 +24,11 @@ def evalue(score: int, query_length: int, database_residues: int) -> float:
     return _K * query_length * database_residues * math.exp(-_LAMBDA * score)
 
 
-def least_hit_score(query_length: int, database_residues: int) -> float:
+def min_hit_score(query_length: int, database_residues: int) -> float:
     return math.log(_K * query_length * max(database_residues, 1) / _MAX_EVALUE) / _LAMBDA
 
 
-def least_score(cells: Indices, max_evalue: float) -> NDArray[np.float64]:
+def min_score(cells: Indices, max_evalue: float) -> NDArray[np.float64]:
     """Return the score with that E-value, in a search whose query length times target residues is `cells`."""
     scores: NDArray[np.float64] = np.log(_K * cells / max_evalue) / _LAMBDA
     return scores
@@ -44,7 +44,7 @@ class Relation:
         """Return a slightly wider relation. Aligners differ at the edge, and a split must satisfy them all."""
         return Relation(self.identity - 0.02, self.coverage - 0.05, self.max_evalue * 10)
 
-    def least_scores(self, shorter_lengths: Indices) -> NDArray[np.float64]:
+    def min_scores(self, shorter_lengths: Indices) -> NDArray[np.float64]:
         """Return the score at which each pair's alignment is significant."""
         scores: NDArray[np.float64] = np.log(_K * _RELATION_RESIDUES / self.max_evalue * shorter_lengths) / _LAMBDA
         return scores

@@ -13,20 +13,20 @@ from protassay.alignment.alphabet import BLOSUM62, UNKNOWN, Codes, Indices
 from protassay.alignment.simd import LANES
 from protassay.core.jit import compiled
 
-_START, _END, _DECAY, _LONGEST_PERIOD = 0.005, 0.05, 0.9, 50
+_START, _END, _DECAY, _MAX_PERIOD_LENGTH = 0.005, 0.05, 0.9, 50
 _BLOSUM62_SCALE = 0.32403216734804413
 _STANDARD = 20
 _REACH = 2 * LANES
 # The longest period comes first, as the residues that it is compared with do.
-_SHARES = np.pad(_DECAY ** np.arange(_LONGEST_PERIOD), (0, _REACH - _LONGEST_PERIOD))[::-1]
+_SHARES = np.pad(_DECAY ** np.arange(_MAX_PERIOD_LENGTH), (0, _REACH - _MAX_PERIOD_LENGTH))[::-1]
 _STARTS = (_START * _SHARES / _SHARES.sum()).astype(np.float32)
 _SCORES = np.pad(BLOSUM62[:_STANDARD, :_STANDARD], (0, len(BLOSUM62) - _STANDARD), constant_values=BLOSUM62.min())
 _ODDS = np.exp(_BLOSUM62_SCALE * _SCORES.astype(float)).astype(np.float32)
 _SCALE_BITS = 32
 
 # Long repeats are judged in stretches; a short remainder stays with the last one.
-_STRETCH, _LONGEST_STRETCH = 60, 100
-_LEAST_DIVERSE_BITS = 3.6
+_STRETCH, _MAX_STRETCH_LENGTH = 60, 100
+_MIN_DIVERSE_BITS = 3.6
 _Floats = NDArray[np.float32]
 
 
@@ -44,7 +44,7 @@ def mask_repeats(codes: Codes, starts: Indices, certainty: float) -> Codes:
         for stop in range(len(residues) + 1):
             if stop == len(residues) or chances[stop] < certainty:
                 while start < stop:
-                    size = stop - start if stop - start <= _LONGEST_STRETCH else _STRETCH
+                    size = stop - start if stop - start <= _MAX_STRETCH_LENGTH else _STRETCH
                     _mask_unless_diverse(residues[start : start + size])
                     start += size
                 start = stop + 1
@@ -58,7 +58,7 @@ def _mask_unless_diverse(stretch: Codes) -> None:
         counts[code] += 1
     for count in counts:
         bits -= count / len(stretch) * math.log2(count / len(stretch)) if count else 0
-    for position in range(len(stretch) if bits < _LEAST_DIVERSE_BITS else 0):
+    for position in range(len(stretch) if bits < _MIN_DIVERSE_BITS else 0):
         stretch[position] = UNKNOWN
 
 

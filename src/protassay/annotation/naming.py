@@ -11,10 +11,10 @@ from protassay.formats.records import Record
 
 UNNAMED = "hypothetical protein"
 _SURE_IDENTITY, _SURE_COVERAGE, _GENE_IDENTITY = 0.6, 0.8, 0.45
-_LEAST_COVERAGE, _MOST_EVALUE, _FRAGMENT = 0.6, 1e-5, 0.9
+_MIN_COVERAGE, _MAX_EVALUE, _FRAGMENT = 0.6, 1e-5, 0.9
 # A hit with this share of the best one's score is as good a witness.
 _NEARLY_BEST = 0.8
-_LEAST_FOR_A_DOMAIN = 0.5
+_MIN_FOR_A_DOMAIN = 0.5
 
 _LOCUS = (
     r"\b(?:[A-Za-z]+\d*_\w*\d{3}\w*|(?:Rv|MT|Mb|b|CG|KIAA)\d{4,5}[A-Za-z]?|At\dg\d{5}|Y[A-P][LR]\d{3}[WC](?:-[A-Z])?)\b"
@@ -46,7 +46,7 @@ def name_protein(hits: Hits, records: Sequence[Record], findings: Sequence[Findi
         return Naming(_by_entry(findings), "", [], "No similar protein is in the base.")
     bits, identity, coverage, held = hits.bits, hits.identity, hits.coverage, [records[row] for row in hits.rows]
     # A name describes a whole protein, so a shared domain is not enough.
-    whole = [at for at in range(len(hits)) if hits.evalue(at) <= _MOST_EVALUE and _is_whole(hits, at, coverage[at])]
+    whole = [at for at in range(len(hits)) if hits.evalue(at) <= _MAX_EVALUE and _is_whole(hits, at, coverage[at])]
     close = [at for at in whole if bits[at] >= _NEARLY_BEST * bits[0]]
     numbers = _ec_numbers(findings, [held[at] for at in close])
     gene = next((held[at].gene for at in close if identity[at] >= _GENE_IDENTITY and _is_symbol(held[at].gene)), "")
@@ -60,7 +60,7 @@ def name_protein(hits: Hits, records: Sequence[Record], findings: Sequence[Findi
     sure = [at for at in close if at in names and identity[at] >= _SURE_IDENTITY and coverage[at] >= _SURE_COVERAGE]
     at = sure[0] if sure else max(names, key=lambda at: votes[_general(names[at]).casefold()])
     product = names[at] if sure and not _HEDGE.match(names[at]) else f"putative {_general(names[at])}"
-    part = " It matches only a part of that protein." if coverage[at] < _LEAST_COVERAGE else ""
+    part = " It matches only a part of that protein." if coverage[at] < _MIN_COVERAGE else ""
     # Another hit's gene would contradict the name.
     gene = gene if gene.casefold() == held[at].gene.casefold() or not held[at].gene else ""
     return Naming(product, gene, numbers, f"Named after {held[at].id}, {identity[at]:.0%} identical.{part}")
@@ -90,7 +90,7 @@ def _is_whole(hits: Hits, place: int, coverage: float) -> bool:
     """Draft genomes hold pieces of well-known proteins, too."""
     aligned = hits.alignment(place)
     of_query = (aligned.query_stop - aligned.query_start) / hits.query_length
-    return bool(coverage >= _LEAST_COVERAGE or min(aligned.identity, of_query) >= _FRAGMENT)
+    return bool(coverage >= _MIN_COVERAGE or min(aligned.identity, of_query) >= _FRAGMENT)
 
 
 def _is_symbol(gene: str) -> bool:
@@ -111,7 +111,7 @@ def _ec_numbers(findings: Sequence[Finding], witnesses: Sequence[Record]) -> lis
 
 def _by_entry(findings: Sequence[Finding]) -> str:
     for kind, _, name, confidence, *_ in findings:
-        if kind == "interpro" and name and (confidence or 0) >= _LEAST_FOR_A_DOMAIN and not _SAYS_NOTHING.search(name):
+        if kind == "interpro" and name and (confidence or 0) >= _MIN_FOR_A_DOMAIN and not _SAYS_NOTHING.search(name):
             if _DOMAIN.search(name):
                 return f"{re.sub(r'(?i)(?:,? domain|_dom)$', '', name)} domain-containing protein"
             return f"{re.sub(r'(?i)(?: (?:super)?family| protein)+$', '', name)} family protein"

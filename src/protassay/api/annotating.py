@@ -27,7 +27,7 @@ from protassay.formats.obo import load_ontology
 from protassay.formats.outputs import Outputs
 from protassay.formats.stored import held_folder
 from protassay.formats.table_output import require_text_name
-from protassay.metrics.fmax import LEAST_SCORE
+from protassay.metrics.fmax import MIN_SCORE
 from protassay.models.model import CallOptions, Client, Model
 from protassay.models.specs import make_client
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
@@ -90,7 +90,7 @@ def annotate(
     taxa = choose_taxa(None if taxon is None else str(taxon), in_headers, None if folder is None else local(folder))
     wanted = Wanted(
         (_DEFAULT_CONFIDENCE if least is None else least) if paths.keys() - {"cafa"} else None,
-        (LEAST_SCORE if least is None else least) if "cafa" in paths else None,
+        (MIN_SCORE if least is None else least) if "cafa" in paths else None,
         pick(Fusion, options) if model else None,
         taxa,
     )

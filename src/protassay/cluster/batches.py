@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from protassay.core.errors import InputError
 from protassay.core.version import __version__
 
-_MOST_BYTES = 4_000_000
-_MOST_RESIDUES = 16_000_000
+_MAX_BYTES = 4_000_000
+_MAX_RESIDUES = 16_000_000
 
 
 _Numbers = NDArray[np.int64]
@@ -54,12 +54,12 @@ class Parcel:
     """The sequences that the calls select from the database, in order."""
 
 
-def pack(calls: Sequence[tuple[Any, ...]], most_calls: int) -> Iterator[Parcel]:
+def pack(calls: Sequence[tuple[Any, ...]], max_calls: int) -> Iterator[Parcel]:
     """The calls may select from one database only."""
     packer = _Packer()
     for number, call in enumerate(calls, 1):
         packer.add(call)
-        if packer.is_full(most_calls) or number == len(calls):
+        if packer.is_full(max_calls) or number == len(calls):
             yield packer.parcel()
             packer = _Packer()
 
@@ -99,8 +99,8 @@ class _Packer(pickle.Pickler):
         self.dump(call)
         self._calls += 1
 
-    def is_full(self, most_calls: int) -> bool:
-        return self._calls >= most_calls or self._stream.tell() >= _MOST_BYTES or self._residues >= _MOST_RESIDUES
+    def is_full(self, max_calls: int) -> bool:
+        return self._calls >= max_calls or self._stream.tell() >= _MAX_BYTES or self._residues >= _MAX_RESIDUES
 
     def parcel(self) -> Parcel:
         wanted = np.unique(np.concatenate([np.empty(0, np.int64), *(each.numbers for each in self._selections)]))

@@ -22,8 +22,8 @@ _Result = TypeVar("_Result")
 _SECONDS_TO_CONNECT = 10
 _SECONDS_BETWEEN_CHECKS = 60
 _TASKS_A_THREAD = 3
-_FEWEST_SHARDS = 4
-_MOST_RESIDUES_A_SHARD = 100_000_000
+_MIN_SHARDS = 4
+_MAX_RESIDUES_A_SHARD = 100_000_000
 
 
 class Cluster(Executor):
@@ -67,7 +67,7 @@ class Cluster(Executor):
 
     def _shards_of(self, database: Database) -> list[tuple[slice, Any]]:
         if database is not self._database:
-            spans = database.blocks(min(int(database.lengths.sum()) // _FEWEST_SHARDS + 1, _MOST_RESIDUES_A_SHARD))
+            spans = database.blocks(min(int(database.lengths.sum()) // _MIN_SHARDS + 1, _MAX_RESIDUES_A_SHARD))
             # As tasks, since Dask cannot bring scattered data back when its worker dies.
             spans = spans or [slice(0, 0)]
             self._shards = [(span, self._submit(pickle.loads, pickle.dumps(database[span]))) for span in spans]

@@ -127,7 +127,7 @@ def related_up_to(hits: Hits, relation: Relation) -> float | None:
     """Return the highest identity threshold at which one of these hits would be related, if any would."""
     length, lengths = hits.query_length, hits.target_lengths.astype(np.int64)
     identities = [relation.identity] * hits.related
-    for place, least in enumerate(relation.least_scores(np.minimum(lengths, length)).tolist()):
+    for place, least in enumerate(relation.min_scores(np.minimum(lengths, length)).tolist()):
         alignment, other = hits.alignment(place), int(lengths[place])
         if identity := peptide_identity(alignment, length, other):
             identities.append(identity)

@@ -9,7 +9,7 @@ from protassay.alignment.residues import Indices
 from protassay.embeddings.embedder import Vectors
 from protassay.formats.files import replacing
 
-MOST_EXACT = 50_000
+MAX_EXACT = 50_000
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 32, 128, 192
 
 
@@ -20,7 +20,7 @@ class VectorIndex:
 
         self.vectors = vectors
         self._graph: Any = None
-        if len(vectors) <= MOST_EXACT:
+        if len(vectors) <= MAX_EXACT:
             return
         if saved and saved.exists():
             self._graph = faiss.read_index(str(saved), faiss.IO_FLAG_MMAP_IFC)

@@ -20,7 +20,7 @@ from protassay.formats.rows import Table
 
 _COLUMNS_READ, _NAME_COLUMN, _TAXON_COLUMN = 7, 9, 12
 
-_LEAST_CELLS, _MOST_CELLS = 11, 15
+_MIN_CELLS, _MAX_CELLS = 11, 15
 # Those who rewrite such files fill the column with zeros or the like.
 _MD5 = re.compile(r"(?!(.)\1*$)[0-9a-f]{32}")
 
@@ -78,18 +78,18 @@ def read_matches(path: Path) -> Iterator[Match]:
         cells = [cell.strip(' "\ufeff') for cell in line.split("\t")]
         if not line.strip() or line.startswith("#"):
             continue
-        positions = [cells[at] for at in (2, 6, 7)] if len(cells) >= _LEAST_CELLS else [""]
+        positions = [cells[at] for at in (2, 6, 7)] if len(cells) >= _MIN_CELLS else [""]
         if not all(cell.isdecimal() and len(cell) < 10 for cell in positions):
             # People add a header.
-            if not has_begun and len(cells) >= _LEAST_CELLS and not any(map(str.isdecimal, positions)):
+            if not has_begun and len(cells) >= _MIN_CELLS and not any(map(str.isdecimal, positions)):
                 has_begun = True
                 continue
             raise InputError(
                 f'{path}, line {number}: "{excerpt(line)}" is not an InterProScan row; expected at least '
-                f"{_LEAST_CELLS} cells between tabs, with the length in cell 3 and positions in cells 7 and 8"
+                f"{_MIN_CELLS} cells between tabs, with the length in cell 3 and positions in cells 7 and 8"
             )
         has_begun = True
-        entry, name, terms, _ = (cells + [""] * _MOST_CELLS)[_LEAST_CELLS:_MOST_CELLS]
+        entry, name, terms, _ = (cells + [""] * _MAX_CELLS)[_MIN_CELLS:_MAX_CELLS]
         entry, go = entry if INTERPRO_ID.fullmatch(entry) else "", GO_ID.findall(terms)
         if entry or go:
             length, start, stop = map(int, positions)

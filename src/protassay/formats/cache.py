@@ -17,7 +17,7 @@ from platformdirs import user_cache_path
 from protassay.core.errors import InputError
 from protassay.formats.files import BUNDLED, make_folder, write_bytes
 
-MOST_BYTES = 2_000_000_000
+MAX_BYTES = 2_000_000_000
 """Of all entries together. Downloads and embeddings, which cost far more to get again, are no entries."""
 _LIBRARIES = ("lightgbm", "numba", "numpy", "polars", "pyopal", "scipy", "tokenizers")
 _Document = TypeVar("_Document")
@@ -77,7 +77,7 @@ def _checksum(path: Path, content: bytes) -> bytes:
 def _drop_least_used() -> None:
     entries, total = {path: path.stat() for path in cache_folder().glob(f"*/{'[0-9a-f]' * 32}.entry")}, 0
     for path in sorted(entries, key=lambda path: -entries[path].st_mtime_ns):
-        if (total := total + entries[path].st_size) > MOST_BYTES:
+        if (total := total + entries[path].st_size) > MAX_BYTES:
             path.unlink(missing_ok=True)
 
 

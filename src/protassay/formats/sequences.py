@@ -21,7 +21,7 @@ _FILLERS = re.compile(rf"[{_FILLER}]+")
 _PLACEHOLDER = re.compile(
     r"(?i)\b(?:sequence|(?:un)?available|not found|annotated)\b|^(?:none|null|unknown|missing|error|obsolete|deleted)\b"
 )
-_LONGEST_PLACEHOLDER = 100
+_MAX_PLACEHOLDER_LENGTH = 100
 _CUT_SHORT = re.compile(r"[A-Za-z]{10,}+ ?\.\.\. ?[A-Za-z]*+")
 # SaProt writes a lower-case 3Di letter after each residue, and # for either where it is not known.
 _PAIRED = re.compile(r"(?=.*[a-z#])(?:[A-Z#][a-z#]){3,}+[A-Z]?")
@@ -39,7 +39,7 @@ def read_sequence(row: Row, column: str, *, in_parts: bool = False) -> str:
     if row.cells.get(column) is NOT_GIVEN:
         return ""
     sequence = row.text(column)
-    if len(sequence) < _LONGEST_PLACEHOLDER and _PLACEHOLDER.search(sequence):
+    if len(sequence) < _MAX_PLACEHOLDER_LENGTH and _PLACEHOLDER.search(sequence):
         raise row.error(f'{column} is "{excerpt(sequence)}"; expected amino-acid letters')
     if sequence != sequence.upper() or "#" in sequence:
         sequence = _one_letter_each(sequence)

@@ -12,7 +12,7 @@ from protassay.formats.files import check_expansion
 from protassay.formats.grids import grid_table, has_header
 from protassay.formats.rows import Table
 
-_MOST_CELLS = 30_000_000
+_MAX_CELLS = 30_000_000
 
 
 def parse_workbook(data: bytes, path: Path, expected: Set[str]) -> Table:
@@ -44,10 +44,10 @@ def _rows(sheet: Any, path: Path) -> Iterator[tuple[int, list[str]]]:
     sheet.reset_dimensions()
     width = 1
     for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
-        if number * (width := max(width, len(cells))) > _MOST_CELLS:
+        if number * (width := max(width, len(cells))) > _MAX_CELLS:
             raise InputError(
                 f"{path}: a sheet spans {number:,} rows and {width:,} columns, past the limit of "
-                f"{_MOST_CELLS:,} cells; delete any stray cell, or save it as CSV"
+                f"{_MAX_CELLS:,} cells; delete any stray cell, or save it as CSV"
             )
         if cells:
             yield number, ["" if cell is None else unescape(str(cell)) for cell in cells]

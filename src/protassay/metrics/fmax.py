@@ -11,8 +11,8 @@ from protassay.metrics.metric import Floats, Metric, Totals, as_list, harmonic_m
 from protassay.metrics.propagation import Integers, OntologyGraph, TermLevels
 from protassay.metrics.thresholds import batches, confusions, levels, thresholds
 
-LEAST_SCORE = 0.01
-_TAUS = thresholds(LEAST_SCORE)
+MIN_SCORE = 0.01
+_TAUS = thresholds(MIN_SCORE)
 # Naming every term of the ontology comes to about 40,000 bits.
 _SMIN_BOUNDS = (0, 100_000)
 _KEPT_COUNTS = {"": ("n", "pr", "rc"), "weighted_": ("n", "pr", "rc", "fp", "fn")}

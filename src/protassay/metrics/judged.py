@@ -8,7 +8,7 @@ from protassay.metrics.metric import Floats, Metric, Totals
 
 JUDGE = "judge"
 _HAS_SCORE, _WAS_READ = "judge_scored", "judge_read"
-_FEWEST_TO_CORRELATE = 5
+_MIN_TO_CORRELATE = 5
 _MIN_SCORED = 0.9
 
 
@@ -39,6 +39,6 @@ def agreement(samples: Sequence[Mapping[str, Floats]], other: str) -> float | No
     from scipy.stats import spearmanr
 
     judged, scores = (np.concatenate([each[name][each[_WAS_READ] > 0] for each in samples]) for name in (JUDGE, other))
-    if len(judged) < _FEWEST_TO_CORRELATE or not (np.ptp(judged) and np.ptp(scores)):
+    if len(judged) < _MIN_TO_CORRELATE or not (np.ptp(judged) and np.ptp(scores)):
         return None
     return round(float(spearmanr(judged, scores).statistic), 12)

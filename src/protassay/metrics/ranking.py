@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from protassay.metrics.metric import Floats, Totals, ratio
 
-_MOST_THRESHOLDS = 200
+_MAX_THRESHOLDS = 200
 
 
 def ranking_columns(
@@ -20,13 +20,13 @@ def ranking_columns(
     """
     exact = np.unique(scores[true > 0])[::-1]
     kept = (
-        exact[np.unique(np.linspace(len(exact) - 1, 0, _MOST_THRESHOLDS).round().astype(int))] if len(exact) else exact
+        exact[np.unique(np.linspace(len(exact) - 1, 0, _MAX_THRESHOLDS).round().astype(int))] if len(exact) else exact
     )
 
     def precisions(thresholds: Floats) -> tuple[NDArray[np.int64], Floats]:
         """Return the first threshold that each group reaches, and the precision there."""
         places = np.searchsorted(-thresholds, -scores)
-        right, named = (np.bincount(places, each, _MOST_THRESHOLDS).cumsum() for each in (true, true + false))
+        right, named = (np.bincount(places, each, _MAX_THRESHOLDS).cumsum() for each in (true, true + false))
         return places, ratio(right, named)[places]
 
     places, coarse = precisions(kept)

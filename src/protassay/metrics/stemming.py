@@ -17,7 +17,7 @@ _DOUBLE_ENDINGS = _pairs(
 )
 _SINGLE_ENDINGS = _pairs("icate>ic ative> alize>al iciti>ic ical>ic ful> ness>")
 _LAST_ENDINGS = _pairs("al> ance> ence> er> ic> able> ible> ant> ement> ment> ent> ou> ism> ate> iti> ous> ive> ize>")
-_LONGEST_ENDING = 7
+_MAX_ENDING_LENGTH = 7
 
 
 def porter_stem(word: str) -> str:
@@ -65,7 +65,7 @@ def _without_tense(word: str) -> str:
 
 def _replaced(word: str, endings: Mapping[str, str], least_measure: int) -> str:
     """Only the longest ending that fits is tried."""
-    for size in range(min(len(word), _LONGEST_ENDING), 1, -1):
+    for size in range(min(len(word), _MAX_ENDING_LENGTH), 1, -1):
         if word[-size:] in endings:
             return word[:-size] + endings[word[-size:]] if _measure(word[:-size]) >= least_measure else word
     return word

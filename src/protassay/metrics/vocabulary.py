@@ -17,8 +17,8 @@ _COEFFICIENT_OR_ARTICLE = re.compile(r"^(?:(?:\d+n?|n|\(n\s?[+-]\s?\d+\)|an?) (?
 _SENTENCE_END = re.compile(r"\.$|[a-z)]{2}\. [A-Z]")
 # Not one inside brackets, as in PI(18:0;O).
 _SEMICOLON = re.compile(r";(?![^()\[\]]{0,80}[)\]])")
-_MOST_WORDS_IN_A_NAME = 10
-_MOST_COMMAS_IN_A_NAME = 6
+_MAX_WORDS_IN_A_NAME = 10
+_MAX_COMMAS_IN_A_NAME = 6
 _PHRASING_SHARE = 0.01
 _PHRASING_TEXTS = 3
 
@@ -138,7 +138,7 @@ def metadata_entities(metadata: str, known: Container[str]) -> Iterator[str]:
         else:
             names = list(_split_list(group, known))
         for name in names:
-            if name and name.count(" ") < _MOST_WORDS_IN_A_NAME:
+            if name and name.count(" ") < _MAX_WORDS_IN_A_NAME:
                 # Swiss-Prot wraps its lines after hyphens.
                 yield name.replace("- ", "-")
 
@@ -154,7 +154,7 @@ def _split_list(group: str, known: Container[str]) -> Iterator[str]:
     pieces = group.split(", ")
     start = 0
     while start < len(pieces):
-        stops = range(min(len(pieces), start + 1 + _MOST_COMMAS_IN_A_NAME), start + 1, -1)
+        stops = range(min(len(pieces), start + 1 + _MAX_COMMAS_IN_A_NAME), start + 1, -1)
         stop = next((stop for stop in stops if entity_key(", ".join(pieces[start:stop])) in known), start + 1)
         yield ", ".join(pieces[start:stop])
         start = stop

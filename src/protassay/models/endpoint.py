@@ -32,7 +32,7 @@ from protassay.models.throttle import Throttle
 
 _PATIENCE_FOR_A_LIST = 8.0
 _FIRST_BACKOFF = 0.5
-_LONGEST_BACKOFF = 30.0
+_MAX_BACKOFF_LENGTH = 30.0
 _PATIENCE_FOR_A_RETRY = 45.0
 _GREETING = [{"role": "user", "content": "Hello"}]
 
@@ -124,7 +124,7 @@ class EndpointClient:
                     if unreachable:
                         raise ModelError(f"{self.name}: cannot connect to {self._address.url}: {cause}") from None
                     raise CallError(cause, transient=error.transient) from None
-                backoff = min(_FIRST_BACKOFF * 2 ** min(attempt, 10), _LONGEST_BACKOFF) * random.uniform(0.75, 1)
+                backoff = min(_FIRST_BACKOFF * 2 ** min(attempt, 10), _MAX_BACKOFF_LENGTH) * random.uniform(0.75, 1)
                 await asyncio.sleep(max(backoff, error.retry_after))
             attempt += 1
 

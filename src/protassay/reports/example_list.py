@@ -15,11 +15,11 @@ from protassay.tasks.task import PART_LISTS
 
 # Past about this many characters of prompts and replies, or labels in lists, a page is slow to open and to send.
 _TEXT_BUDGET, _LABEL_BUDGET = 30_000_000, 2_000_000
-_SHORTEST_CUT, _LONGEST_TEXT = 300, 50_000
+_SHORTEST_CUT, _MAX_TEXT_LENGTH = 300, 50_000
 _SHORTEST_LIST = 20
 _LISTS = ("closest_label", *PART_LISTS)
 _TEXTS = ("question", "reference", "prompt", "tool_calls", "reply", "error", JUDGE_REASON)
-_MOST_DISPUTED = 10
+_MAX_DISPUTED = 10
 
 
 class Listed(NamedTuple):
@@ -61,7 +61,7 @@ def example_json(summary: Summary) -> str:
 
     examples = table.head(summary.examples).with_columns(pl.col("closest_identity").round(3))
     about = ("id", "question", "reference", "closest_id", "closest_identity", "closest_label", "related")
-    longest = _longest_allowed(texts.str.len_chars(), _LONGEST_TEXT, _SHORTEST_CUT, _TEXT_BUDGET)
+    longest = _longest_allowed(texts.str.len_chars(), _MAX_TEXT_LENGTH, _SHORTEST_CUT, _TEXT_BUDGET)
     document = {
         "metric": metric,
         "lowerIsBetter": wording.lower_is_better(summary, metric),
@@ -118,7 +118,7 @@ def most_disputed(summary: Summary) -> list[dict[str, Any]]:
     rows = rows.unique(["id", "reply"], keep="first", maintain_order=True).sort(
         gap, descending=True, maintain_order=True
     )
-    found = rows.head(_MOST_DISPUTED).select("result", "id", "reference", "reply", JUDGE, JUDGE_REASON, score=metric)
+    found = rows.head(_MAX_DISPUTED).select("result", "id", "reference", "reply", JUDGE, JUDGE_REASON, score=metric)
     return [
         {key: _cut(cell, 1500) if isinstance(cell, str) else cell for key, cell in row.items()}
         for row in found.to_dicts()

@@ -39,7 +39,7 @@ _STYLE = {
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 # In inches: one column of a journal's page, and both.
 _COLUMN, _PAGE = 3.4, 7.0
-_LONGEST_LINE = 26
+_MAX_LINE_LENGTH = 26
 _Curves = Mapping[str, tuple[Floats, Floats]]
 
 
@@ -77,7 +77,7 @@ def _save(figure: Figure, path: Path) -> None:
 
 
 def _label(name: str) -> str:
-    return textwrap.fill(printable(name), _LONGEST_LINE, max_lines=3, placeholder="…")
+    return textwrap.fill(printable(name), _MAX_LINE_LENGTH, max_lines=3, placeholder="…")
 
 
 def _panels(titles: Sequence[str], height: float, legend: Mapping[str, Look], across: int = 2) -> list[Axes]:

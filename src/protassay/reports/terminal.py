@@ -16,7 +16,7 @@ from protassay.reports.tables import text_table
 from protassay.reports.verdict_table import Cell, VerdictTable, pair_cells
 
 # Every two of four models. With more, the page and summary.json have them.
-_MOST_PAIRS = 6
+_MAX_PAIRS = 6
 
 
 _STYLES = {"beats": "bold green", "loses": "bold red", "undecided": "yellow"}
@@ -31,7 +31,7 @@ def render_summary(summary: Summary) -> RenderableType:
     parts.append(Text(printable(verdicts.headline), style="bold" if summary.models else ""))
     if verdicts.models:
         parts.append(_verdict_table("model", verdicts))
-    if 0 < len(summary.pairs) <= _MOST_PAIRS and not summary.against:
+    if 0 < len(summary.pairs) <= _MAX_PAIRS and not summary.against:
         parts.append(_pairs(summary))
     sentences = [*caveats(summary), wording.leakage_sentence(summary), *wording.detail_sentences(summary)]
     sentences += [wording.agreement_sentence(summary), *_reply_counts(summary)]

@@ -22,11 +22,11 @@ from protassay.retrieval.labels import Labels
 from protassay.retrieval.probe import Probe
 from protassay.retrieval.reference import Evidence, ReferenceSet
 
-_SAMPLE_SHARE, _LEAST_SAMPLE, _MOST_SAMPLE = 0.25, 1000, 4000
-_LEAST_WITH_HITS, _LEAST_UNCONSTRAINED = 50, 10_000
+_SAMPLE_SHARE, _MIN_SAMPLE, _MAX_SAMPLE = 0.25, 1000, 4000
+_MIN_WITH_HITS, _MIN_UNCONSTRAINED = 50, 10_000
 _QUERIES_AT_ONCE = 250
 _TREES = 100
-_ROWS_FOR_EACH_THINNING, _MOST_THINNING = 400_000, 4
+_ROWS_FOR_EACH_THINNING, _MAX_THINNING = 400_000, 4
 BOOSTING = {
     "objective": "binary",
     "learning_rate": 0.15,
@@ -129,14 +129,14 @@ class Consensus:
     def _fit(self, meanwhile: Callable[[], object]) -> Ranker:
         labels, reference = self._labels, self._reference
         labelled = np.flatnonzero(labels.covered.any(axis=1)).tolist()
-        if len(labelled) < _LEAST_WITH_HITS:
+        if len(labelled) < _MIN_WITH_HITS:
             return Ranker()
-        size = min(max(round(_SAMPLE_SHARE * len(labelled)), _LEAST_SAMPLE), _MOST_SAMPLE)
+        size = min(max(round(_SAMPLE_SHARE * len(labelled)), _MIN_SAMPLE), _MAX_SAMPLE)
         rows = reference.shuffled(labelled)[:size]
         with in_background(self._prepare_to_train) as prepared:
             found = reference.leave_one_out(rows)
             prepared()
-        if sum(bool(len(each.hits.rows)) for each in found) < _LEAST_WITH_HITS:
+        if sum(bool(len(each.hits.rows)) for each in found) < _MIN_WITH_HITS:
             return Ranker()
         with in_background(partial(self._train, rows, found, len(labelled))) as trained:
             meanwhile()
@@ -162,7 +162,7 @@ class Consensus:
             return Ranker()
         truth, lightgbm = np.concatenate(truths), import_lightgbm()
         # Nine in ten candidates are false, so of many a sample teaches as much. Its weight keeps the probabilities.
-        thinning = int(np.clip(len(truth) // _ROWS_FOR_EACH_THINNING, 1, _MOST_THINNING))
+        thinning = int(np.clip(len(truth) // _ROWS_FOR_EACH_THINNING, 1, _MAX_THINNING))
         kept = truth | (np.random.RandomState(0).randint(thinning, size=len(truth)) == 0)
         settings = BOOSTING | {
             # Boosting's threads spin while they wait, which beside a search costs far more than they save.
@@ -172,7 +172,7 @@ class Consensus:
             # Random thresholds fit a query's many candidates less closely, which holds better on other queries.
             "extra_trees": thinning > 1,
         }
-        if labelled < _LEAST_UNCONSTRAINED:
+        if labelled < _MIN_UNCONSTRAINED:
             # Leaving a protein out lowers the frequency of exactly its true labels, and among few proteins free
             # trees learn to read that.
             settings["monotone_constraints"] = [int(column >= CONTEXT_COLUMNS) for column in range(features.shape[1])]
@@ -180,7 +180,7 @@ class Consensus:
         booster = lightgbm.train(settings, table, _TREES, callbacks=[lambda _: advance(1)])
         trees = booster.model_to_string().partition("\nparameters:")[0]
         return Ranker(
-            trees=trees, cut_off=self._best_cut_off(rows, found, self._scored(booster, queries[:_LEAST_SAMPLE]))
+            trees=trees, cut_off=self._best_cut_off(rows, found, self._scored(booster, queries[:_MIN_SAMPLE]))
         )
 
     def _best_cut_off(self, rows: Sequence[int], found: Sequence[Evidence], queries: Sequence[ScoredTerms]) -> float:

@@ -15,7 +15,7 @@ FEATURES_VERSION = 1
 """Raise it whenever a feature, or the probe behind one, changes: stored rankers are then fitted again."""
 CONTEXT_COLUMNS = 9
 """These first features describe the query. More of any other can only speak for a label."""
-_LEAST_PRIOR, _LEAST_ESTIMATE, _LEAST_VOTE = 0.04, 0.06, 0.02
+_MIN_PRIOR, _MIN_ESTIMATE, _MIN_VOTE = 0.04, 0.06, 0.02
 _COMMONEST = 20
 
 
@@ -30,7 +30,7 @@ def candidates(
     reference: ReferenceSet, labels: Labels, evidence: Evidence, estimates: Floats, *, embedded: bool
 ) -> Candidates:
     hits, neighbours = evidence.hits, evidence.neighbours if embedded else evidence.neighbours[:0]
-    wanted = (labels.frequencies >= _LEAST_PRIOR) | (estimates >= _LEAST_ESTIMATE)
+    wanted = (labels.frequencies >= _MIN_PRIOR) | (estimates >= _MIN_ESTIMATE)
     wanted[labels.commonest[:_COMMONEST]] = True
     offered = wanted.copy()
     offered[labels.held(np.concatenate([hits.rows, neighbours]))] = True
@@ -54,7 +54,7 @@ def candidates(
     trust = 0.95 * np.sqrt(views[0].context[0])
     rough = trust * views[0].votes[:2].mean(axis=0) + (1 - trust) * background
     top_vote = np.max([view.votes.max(axis=0) for view in views], axis=0)
-    kept = (wanted[chosen] | (top_vote >= _LEAST_VOTE)) & (holders > 0)
+    kept = (wanted[chosen] | (top_vote >= _MIN_VOTE)) & (holders > 0)
     return Candidates(chosen[kept], np.array(context + support, np.float32).T[kept], np.clip(rough[kept], 0.002, 0.98))
 
 

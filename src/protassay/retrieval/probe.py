@@ -13,7 +13,7 @@ from protassay.metrics.metric import Floats
 from protassay.retrieval.labels import Labels
 from protassay.retrieval.reference import Evidence, ReferenceSet
 
-_MOST_PROTEINS, _MOST_LABELS, _LEAST_HOLDERS = 50_000, 1000, 10
+_MAX_PROTEINS, _MAX_LABELS, _MIN_HOLDERS = 50_000, 1000, 10
 _MIXTURES = 300
 _PENALTY = 500
 # So large that the penalty hardly touches the intercept.
@@ -23,7 +23,7 @@ _AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 _CODES = np.full(256, len(_AMINO_ACIDS), np.uint8)
 _CODES[list(_AMINO_ACIDS.encode())] = range(len(_AMINO_ACIDS))
 _IS_HYDROPHOBIC = np.array([letter in "AILMFVW" for letter in _AMINO_ACIDS + "X"])
-_HELIX, _LEAST_IN_A_SPAN = 19, 13
+_HELIX, _MIN_IN_A_SPAN = 19, 13
 _SEQUENCES_AT_ONCE = 2000
 # How much each column counts beside the others: the whole, three terminal stretches, then four summaries.
 EMPHASIS = np.array([*[1] * 20, *[0.35] * 60, 2, 1.5, 1.5, 1.5], np.float32)
@@ -42,7 +42,7 @@ class Probe:
     def __init__(self, reference: ReferenceSet, labels: Labels, *, with_embeddings: bool) -> None:
         self._labels = labels
         labelled = np.flatnonzero(labels.covered.any(axis=1))
-        self._rows = labelled[:: max(1, -(-len(labelled) // _MOST_PROTEINS))]
+        self._rows = labelled[:: max(1, -(-len(labelled) // _MAX_PROTEINS))]
         self._embedded = reference.vectors if with_embeddings else None
         sequences = [reference.proteins[row].sequence for row in self._rows]
         plain = self._plain(sequences, self._embedded.vectors[self._rows] if self._embedded else None)
@@ -87,8 +87,8 @@ class Probe:
     def _fit(self, group: int) -> _Fit:
         proteins = np.flatnonzero(self._labels.covered[self._rows, group])
         holders = np.where(self._labels.groups == group, self._labels.holders, 0)
-        common = np.argsort(-holders, kind="stable")[:_MOST_LABELS]
-        common = np.sort(common[holders[common] >= _LEAST_HOLDERS])
+        common = np.argsort(-holders, kind="stable")[:_MAX_LABELS]
+        common = np.sort(common[holders[common] >= _MIN_HOLDERS])
         inputs, held = self._inputs[proteins], self._labels.matrix[self._rows[proteins]][:, common].astype(bool)
         inverse = np.asarray(np.linalg.inv(inputs.T @ inputs + _PENALTY * np.eye(inputs.shape[1])), float)
         fitted = np.isin(np.arange(len(self._labels.covered)), self._rows[proteins])
@@ -136,5 +136,5 @@ def _hydrophobic_windows(sequences: Sequence[str]) -> Vectors:
     seen = np.cumsum(_IS_HYDROPHOBIC[_CODES[np.frombuffer(f"{gap}{gap.join(sequences)}{gap}".encode(), np.uint8)]])
     in_window = seen[_HELIX:] - seen[:-_HELIX]
     starts = np.cumsum([0, *(len(sequence) + _HELIX for sequence in sequences[:-1])])
-    most, many = np.maximum.reduceat(in_window, starts), np.add.reduceat(in_window >= _LEAST_IN_A_SPAN, starts)
+    most, many = np.maximum.reduceat(in_window, starts), np.add.reduceat(in_window >= _MIN_IN_A_SPAN, starts)
     return np.array([most, many], np.float32)

@@ -20,7 +20,7 @@ JSON_ANSWER = 'Reply with one JSON object and nothing else: {"description": "you
 _PAPER_CUT_OFFS = (0.9, 0.6)
 # The share of an annotation's labels that must hold for the query, on average, for High and for Medium.
 _CALIBRATED_SHARES = (0.7, 0.4)
-_SAMPLE, _LEAST_SAMPLE = 600, 100
+_SAMPLE, _MIN_SAMPLE = 600, 100
 _IDENTICAL = 0.9999
 
 
@@ -103,7 +103,7 @@ class AnnotationFinder:
 
         labels = self._labels
         rows = self._reference.shuffled(np.flatnonzero(labels.covered.any(axis=1)).tolist())[:_SAMPLE]
-        if len(rows) < _LEAST_SAMPLE:
+        if len(rows) < _MIN_SAMPLE:
             return _PAPER_CUT_OFFS
         pairs = []
         for row, evidence in zip(rows, self._reference.leave_one_out(rows), strict=True):
@@ -112,7 +112,7 @@ class AnnotationFinder:
                 claims = claims[labels.informative[claims] & labels.covered[row, labels.groups[claims]]]
                 if len(claims):
                     pairs.append((each.score, np.isin(claims, labels.of(row)).mean()))
-        if len(pairs) < _LEAST_SAMPLE:
+        if len(pairs) < _MIN_SAMPLE:
             return _PAPER_CUT_OFFS
         scores, inverse, counts = np.unique([score for score, _ in pairs], return_inverse=True, return_counts=True)
         shares = optimize.isotonic_regression(

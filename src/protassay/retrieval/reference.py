@@ -26,9 +26,9 @@ from protassay.retrieval.saved_hits import cache_hits, cached_hits, engine_versi
 _NEIGHBOURS = 32
 # The identity from which each of a sample's proteins, in turn, is denied its hits; 2 denies none.
 _REHEARSED_LIMITS = (2, 2, DEFAULT_IDENTITY, 2, 2, 0.5, 2, DEFAULT_IDENTITY)
-_LONGEST_SHOT = 400
+_MAX_SHOT_LENGTH = 400
 _SAVED_AT_ONCE = 500
-_LEAST_ROWS_TO_HURRY = 20_000
+_MIN_ROWS_TO_HURRY = 20_000
 
 
 def _no_rows() -> Indices:
@@ -90,7 +90,7 @@ class ReferenceSet:
     def shots(self) -> list[int]:
         """The rows that prompts show as examples: the same for every prompt, so that a server can cache them."""
         shuffled = self.shuffled(range(len(self.rows)))
-        return sorted(shuffled, key=lambda row: len(self.proteins[row].sequence) > _LONGEST_SHOT)
+        return sorted(shuffled, key=lambda row: len(self.proteins[row].sequence) > _MAX_SHOT_LENGTH)
 
     def evidence(self, questions: Sequence[Question]) -> list[Evidence]:
         """Search for each sequence once, however many baselines and prompts ask."""
@@ -177,7 +177,7 @@ class ReferenceSet:
         advance = begin_stage("Searching a sample of the reference set", len(rows))
         size = _SAVED_AT_ONCE if self.sample_folder else max(len(rows), 1)
         # The quick search finds 94% of the hits in two thirds of the time, and what is fitted on them does as well.
-        sensitivity: Sensitivity = "quick" if len(self.rows) >= _LEAST_ROWS_TO_HURRY else "usual"
+        sensitivity: Sensitivity = "quick" if len(self.rows) >= _MIN_ROWS_TO_HURRY else "usual"
         for part in (rows[start : start + size] for start in range(0, len(rows), size)):
             sequences = [self.proteins[row].sequence for row in part]
             for row, hits in zip(part, self._search(sequences, EVIDENCE_HITS + 1, sensitivity), strict=True):

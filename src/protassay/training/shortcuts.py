@@ -16,10 +16,10 @@ from protassay.tasks.predictor import ListedScores
 from protassay.training.catalogue import Baselines, Item, Rows
 from protassay.training.grader import give_reward
 
-_MOST_GUESSED_ROWS = 1000
+_MAX_GUESSED_ROWS = 1000
 _ROWS_TO_CHOOSE_A_CONSTANT = 100
 # With fewer rows, some constant does well by chance.
-_LEAST_ROWS_TO_JUDGE_A_GUESS = 20
+_MIN_ROWS_TO_JUDGE_A_GUESS = 20
 # An echo takes no learning at all, so less of it is too much.
 _NEAR_SHARES = {"echo": 0.25, "constant": 0.5, "shotgun": 0.5, "nearest": 0.5}
 _MEANINGS = {
@@ -76,7 +76,7 @@ def harder_rows(rows: Rows, limit: float) -> Rows:
     return kept
 
 
-def measure_shortcuts(items: Sequence[Item], reward: str, guessed_rows: int = _MOST_GUESSED_ROWS) -> dict[str, float]:
+def measure_shortcuts(items: Sequence[Item], reward: str, guessed_rows: int = _MAX_GUESSED_ROWS) -> dict[str, float]:
     """Return each shortcut's mean reward. The items have their baselines."""
     shortcuts = _guesses(evenly(items, guessed_rows), reward)
     shotgun = shortcuts.pop("shotgun")
@@ -89,7 +89,7 @@ def measure_shortcuts(items: Sequence[Item], reward: str, guessed_rows: int = _M
 def _guesses(items: Sequence[Item], reward: str) -> dict[str, float]:
     """A model can tell the subtasks apart, so each has guesses of its own."""
     earned: dict[str, list[float]] = {}
-    items = evenly(items, _MOST_GUESSED_ROWS)
+    items = evenly(items, _MAX_GUESSED_ROWS)
     for positions in positions_by(item.example.subtask for item in items).values():
         own = [items[at] for at in positions]
         guesser = own[0].task.guesser([item.example for item in own])
@@ -115,11 +115,11 @@ def shortcut_warnings(items: Sequence[Item], reward: str, shortcuts: Mapping[str
     """Name each shortcut that comes near a right answer, and an option that closes it on these rows."""
     right = min(("exact", "specific"), key=shortcuts.__getitem__)
     of_right = "a right answer" + " in its most specific terms" * (right == "specific")
-    near = [name for name in _near(shortcuts) if name not in _GUESSES or len(items) >= _LEAST_ROWS_TO_JUDGE_A_GUESS]
+    near = [name for name in _near(shortcuts) if name not in _GUESSES or len(items) >= _MIN_ROWS_TO_JUDGE_A_GUESS]
     sounder = _sounder_reward(items, reward) if set(near).intersection(_GUESSES) else None
     for name in near:
         if name == "echo":
-            advice = _against_echo(evenly(items, _MOST_GUESSED_ROWS), reward)
+            advice = _against_echo(evenly(items, _MAX_GUESSED_ROWS), reward)
         elif name == "nearest":
             advice = "Export the harder rows with --max-baseline, or hide close hits with --max-identity."
         elif sounder:

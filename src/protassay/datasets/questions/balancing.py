@@ -14,7 +14,7 @@ from protassay.datasets.questions.interpro import InterPro
 from protassay.metrics.vocabulary import entity_key
 
 DISTRACTORS = 3
-_MOST_PASSED_OVER = 500
+_MAX_PASSED_OVER = 500
 _SHARED_RESIDUES = 10
 
 
@@ -40,7 +40,7 @@ def balanced_distractors(
     for at, fragment in enumerate(fragments):
         taken = barred[at].union(chosen[at])
         # Cards that do not fit go to the bottom, for later fragments.
-        for _ in range(min(len(deck), _MOST_PASSED_OVER)):
+        for _ in range(min(len(deck), _MAX_PASSED_OVER)):
             if len(chosen[at]) == DISTRACTORS:
                 break
             if deck[0] in taken:

@@ -17,14 +17,14 @@ from protassay.datasets.questions.draws import draw
 from protassay.datasets.questions.fragments import Fragment
 from protassay.datasets.questions.interpro import InterPro
 
-_MOST_FRAGMENTS, _LEAST_FOR_AN_ENTRY = 30_000, 5
+_MAX_FRAGMENTS, _MIN_FOR_AN_ENTRY = 30_000, 5
 _KEPT, _ALIGNED_AN_ENTRY = 12, 4
 # Below this score with its own entry, a fragment can be outdone by alignments too weak for any seed to find.
 _CLEAR_SCORE = 70
 _CHANCE_SCORE = 25
 # On the scale of alignments, where 1 is a wrong entry that aligns as well as the right one.
 _SIBLING = 0.9
-_MOST_NAMES_A_WORD = 200
+_MAX_NAMES_A_WORD = 200
 
 
 def confusions(fragments: Sequence[Fragment], entries: InterPro, searcher: Searcher) -> list[dict[str, float]]:
@@ -54,7 +54,7 @@ def _similar_names(names: Mapping[str, str]) -> dict[str, dict[str, float]]:
     for label, its_words in words.items():
         shared: Counter[str] = Counter()
         for word in its_words:
-            shared.update(dict.fromkeys(named[word], weights[word]) if len(named[word]) <= _MOST_NAMES_A_WORD else {})
+            shared.update(dict.fromkeys(named[word], weights[word]) if len(named[word]) <= _MAX_NAMES_A_WORD else {})
         dice = {
             other: 2 * weight / (totals[label] + totals[other]) for other, weight in shared.items() if other != label
         }
@@ -116,8 +116,8 @@ def _representatives(fragments: Collection[Fragment]) -> list[tuple[str, str]]:
     for fragment in fragments:
         by_entry[fragment.entry].add(fragment.sequence.replace("|", ""))
     sizes = np.array([len(sequences) for sequences in by_entry.values()])
-    allowed = range(_LEAST_FOR_AN_ENTRY, _MOST_FRAGMENTS)
-    most = allowed.start + bisect_left(allowed, _MOST_FRAGMENTS, key=lambda each: np.minimum(sizes, each).sum())
+    allowed = range(_MIN_FOR_AN_ENTRY, _MAX_FRAGMENTS)
+    most = allowed.start + bisect_left(allowed, _MAX_FRAGMENTS, key=lambda each: np.minimum(sizes, each).sum())
     return sorted(
         (sequence, entry)
         for entry, sequences in by_entry.items()

@@ -15,8 +15,8 @@ _Kinds = tuple[Indices, Indices, _Floats]
 _SIZE_WEIGHTS = (1, 10, 100, 10_000)
 _NEAR_ENOUGH = 0.02
 _PARTNERS = 200
-_MOST_PASSES = 20
-_LEAST_GAIN = 1e-9
+_MAX_PASSES = 20
+_MIN_GAIN = 1e-9
 
 
 def deal(sizes: Indices, kinds: sparse.csr_array, shares: Sequence[float]) -> Indices:
@@ -26,7 +26,7 @@ def deal(sizes: Indices, kinds: sparse.csr_array, shares: Sequence[float]) -> In
     """
     order = np.argsort(-sizes, kind="stable")
     counts = sparse.hstack([sparse.csr_array(sizes[:, None]), kinds], format="csr", dtype=float)[order]
-    wanted = np.outer(shares, np.maximum(counts.sum(axis=0), _LEAST_GAIN))
+    wanted = np.outer(shares, np.maximum(counts.sum(axis=0), _MIN_GAIN))
     blocks = counts.indptr.astype(np.int64), counts.indices.astype(np.int64), counts.data
     for size_weight in _SIZE_WEIGHTS:
         prices = 1 / wanted
@@ -51,10 +51,10 @@ def _deal(blocks: _Kinds, prices: _Floats, excess: _Floats) -> Indices:
         for side in range(side_count):
             cost = _add(blocks, prices, excess, block, side, 1)
             _add(blocks, prices, excess, block, side, -1)
-            if cost < least - _LEAST_GAIN:
+            if cost < least - _MIN_GAIN:
                 sides[block], least = side, cost
         _add(blocks, prices, excess, block, sides[block], 1)
-    for _ in range(_MOST_PASSES):
+    for _ in range(_MAX_PASSES):
         before = sides.copy()
         for block in range(count):
             for side in range(side_count):
@@ -69,11 +69,11 @@ def _deal(blocks: _Kinds, prices: _Floats, excess: _Floats) -> Indices:
 def _move_or_swap(blocks: _Kinds, prices: _Floats, excess: _Floats, sides: Indices, block: int, side: int) -> None:
     home = sides[block]
     cost = _move(blocks, prices, excess, sides, block, side)
-    if cost < -_LEAST_GAIN:
+    if cost < -_MIN_GAIN:
         return
     for partner in range(block + 1, min(block + _PARTNERS, len(sides))):
         if sides[partner] == side:
-            if cost + _move(blocks, prices, excess, sides, partner, home) < -_LEAST_GAIN:
+            if cost + _move(blocks, prices, excess, sides, partner, home) < -_MIN_GAIN:
                 return
             _move(blocks, prices, excess, sides, partner, side)
     _move(blocks, prices, excess, sides, block, home)

@@ -17,10 +17,10 @@ Targets = Mapping[int, int]
 
 _SIZE_TOLERANCE = 0.1
 # What may be dropped, of all rows and for each row gained, only so that a giant component is represented.
-_MOST_DROPPED_FOR_BALANCE = 0.01
-_MOST_DROPPED_A_ROW = 0.25
+_MAX_DROPPED_FOR_BALANCE = 0.01
+_MAX_DROPPED_A_ROW = 0.25
 # What may be dropped for each row that the size needs. Past this it is a family being cut, not a bridge.
-_MOST_DROPPED_A_NEEDED_ROW = 2
+_MAX_DROPPED_A_NEEDED_ROW = 2
 
 
 def is_near(rows: int, target: float) -> bool:
@@ -28,7 +28,7 @@ def is_near(rows: int, target: float) -> bool:
 
 
 def is_costly(weights: Indices, sides: Indices) -> bool:
-    return _rows(weights, sides, DROPPED) > _MOST_DROPPED_FOR_BALANCE * int(weights.sum())
+    return _rows(weights, sides, DROPPED) > _MAX_DROPPED_FOR_BALANCE * int(weights.sum())
 
 
 def choose_by_graph(graph: RelationGraph, subtasks: Indices, targets: Targets) -> Indices:
@@ -40,14 +40,14 @@ def choose_by_graph(graph: RelationGraph, subtasks: Indices, targets: Targets) -
         giant = np.zeros(len(weights), bool)
         for component in components:
             giant[component] = weights[component].sum() > target
-        budget = _MOST_DROPPED_FOR_BALANCE * total * target / sum(targets.values())
-        _carve(graph, sides, side, giant, round(weights[giant].sum() * target / total), budget, _MOST_DROPPED_A_ROW)
+        budget = _MAX_DROPPED_FOR_BALANCE * total * target / sum(targets.values())
+        _carve(graph, sides, side, giant, round(weights[giant].sum() * target / total), budget, _MAX_DROPPED_A_ROW)
         whole = [group for group in components if not giant[group[0]] and (sides[group] == TRAIN).all()]
         _add_proportionally(whole, weights, subtasks, sides, side, target)
         if not is_near(_rows(weights, sides, side), target):
             _replace_by_best_sum(components, weights, sides, side, target)
         while not is_near(rows := _rows(weights, sides, side), target) and rows < target:
-            _carve(graph, sides, side, sides == TRAIN, target - rows, math.inf, _MOST_DROPPED_A_NEEDED_ROW)
+            _carve(graph, sides, side, sides == TRAIN, target - rows, math.inf, _MAX_DROPPED_A_NEEDED_ROW)
             if _rows(weights, sides, side) == rows:
                 break
     restore(graph, sides, targets)
@@ -59,9 +59,9 @@ def cut_for_folds(graph: RelationGraph, folds: int) -> Indices:
     weights, total = graph.weights, int(graph.weights.sum())
     sides, family = np.full(len(weights), TRAIN), graph.component_numbers()
     giant = np.bincount(family, weights)[family] > total / folds
-    share, budget = round(weights[giant].sum() / folds), _MOST_DROPPED_FOR_BALANCE * total / (folds - 1)
+    share, budget = round(weights[giant].sum() / folds), _MAX_DROPPED_FOR_BALANCE * total / (folds - 1)
     for _ in range(folds - 1):
-        _carve(graph, sides, TEST, giant, share, budget, _MOST_DROPPED_A_ROW)
+        _carve(graph, sides, TEST, giant, share, budget, _MAX_DROPPED_A_ROW)
     while True:
         block, dropped = graph.component_numbers(sides != DROPPED), _rows(weights, sides, DROPPED)
         sizes, fold = np.bincount(block, weights * (sides == TRAIN)), (total - dropped) / folds
@@ -69,7 +69,7 @@ def cut_for_folds(graph: RelationGraph, folds: int) -> Indices:
             return sides
         # A piece may be larger than the excess, as long as it fits in a fold.
         for rows in (min(excess, int(fold)), int(min(fold, sizes.max() / 2))):
-            _carve(graph, sides, TEST, block == sizes.argmax(), rows, math.inf, _MOST_DROPPED_A_NEEDED_ROW)
+            _carve(graph, sides, TEST, block == sizes.argmax(), rows, math.inf, _MAX_DROPPED_A_NEEDED_ROW)
             if _rows(weights, sides, DROPPED) > dropped:
                 break
         else:

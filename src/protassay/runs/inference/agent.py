@@ -16,11 +16,11 @@ _NO_TOOLS = re.compile(r"HTTP .*\btool", re.IGNORECASE)
 
 
 class Agent:
-    def __init__(self, run: Run, most_hits: int, most_calls: int) -> None:
+    def __init__(self, run: Run, max_hits: int, max_calls: int) -> None:
         self._task = run.task
         self._asked: dict[str, tuple[SearchTool, AnyExample]] = {}
         for holdout in run.holdouts:
-            tool = _search_tool(holdout, most_hits, most_calls)
+            tool = _search_tool(holdout, max_hits, max_calls)
             self._asked |= {key: (tool, run.examples[at]) for at in holdout.positions for key in run.variants[at]}
         function = {"name": TOOL_NAME, "description": tool.description, "parameters": tool.parameters}
         self._offered = [{"type": "function", "function": function}]
@@ -50,8 +50,8 @@ class Agent:
                 messages.append({"role": "tool", "tool_call_id": call_id, "content": shown})
 
 
-def _search_tool(holdout: Holdout, most_hits: int, most_calls: int) -> SearchTool:
-    return SearchTool(lambda task: holdout.library, holdout.dataset.held_out, most_hits, most_calls)
+def _search_tool(holdout: Holdout, max_hits: int, max_calls: int) -> SearchTool:
+    return SearchTool(lambda task: holdout.library, holdout.dataset.held_out, max_hits, max_calls)
 
 
 def _with_all_tokens(turns: Sequence[Completion]) -> Completion:

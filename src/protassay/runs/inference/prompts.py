@@ -32,12 +32,12 @@ class Prompting:
     style: str
     fusion: Fusion
     template: PromptTemplate | None = None
-    most_tool_calls: int = 0
+    max_tool_calls: int = 0
 
     @cached_property
     def agent(self) -> Agent | None:
         """The style "tools" asks the plain prompt, and offers the search."""
-        return Agent(self.run, self.fusion.top_k, self.most_tool_calls) if self.style == TOOLS else None
+        return Agent(self.run, self.fusion.top_k, self.max_tool_calls) if self.style == TOOLS else None
 
     @property
     def shows_hits(self) -> bool:
@@ -93,7 +93,7 @@ class Prompting:
         if run.task.retrieval != RetrievalMethod():
             settings["protocol"] = run.task.options.protocol
         if self.agent:
-            settings |= {"tools": TOOL_NAME, "max_tool_calls": self.most_tool_calls}
+            settings |= {"tools": TOOL_NAME, "max_tool_calls": self.max_tool_calls}
         if self.style in ("rapm", TOOLS) or self.shows_hits:
             settings |= {"top_k": fusion.top_k, "engine": run.searcher.engine_name}
         if self.style == "rapm":

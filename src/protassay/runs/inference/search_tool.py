@@ -21,9 +21,9 @@ from protassay.tasks.baselines import Lookup
 from protassay.tasks.task import AnyTask
 
 TOOL_NAME = "search"
-_LONGEST_QUERY = 5000
-_LONGEST_ARGUMENTS = 4 * _LONGEST_QUERY
-_LONGEST_ANNOTATION = 4000
+_MAX_QUERY_LENGTH = 5000
+_MAX_ARGUMENTS_LENGTH = 4 * _MAX_QUERY_LENGTH
+_MAX_ANNOTATION_LENGTH = 4000
 _USUAL_HITS = 5
 _REFUSALS_BEFORE_THE_CUT = 3
 # A trainer plays each example many times in a row.
@@ -43,7 +43,7 @@ class SearchTool:
     """One for a whole run or server. Searches that wait together run together, as one pass over the proteins."""
 
     def __init__(
-        self, library_of: Callable[[AnyTask], Library], held_out: LabelledRows, most_hits: int, most_calls: int
+        self, library_of: Callable[[AnyTask], Library], held_out: LabelledRows, max_hits: int, max_calls: int
     ) -> None:
         @cache
         def searchable(task: AnyTask) -> Library:
@@ -52,7 +52,7 @@ class SearchTool:
             return replace(library, hide_copies=False, searcher=library.searcher.resident())
 
         self._library_of = searchable
-        self.most_hits, self.most_calls = most_hits, most_calls
+        self.max_hits, self.max_calls = max_hits, max_calls
         self._waiting: SimpleQueue[_Search] = SimpleQueue()
         self._thread = ThreadPoolExecutor(1)
 
@@ -61,17 +61,17 @@ class SearchTool:
         return (
             "Find annotated proteins that are similar to a sequence. Returns the best hits first, each with its "
             "annotation, its identity and its coverage (both from 0 to 1), and its E-value. "
-            f"You may call this up to {self.most_calls} times before you answer."
+            f"You may call this up to {self.max_calls} times before you answer."
         )
 
     @property
     def parameters(self) -> dict[str, Any]:
         """As a JSON schema, in the keywords that every provider takes."""
         sequence = (
-            f"Up to {_LONGEST_QUERY} amino-acid letters, such as one domain of the protein. "
+            f"Up to {_MAX_QUERY_LENGTH} amino-acid letters, such as one domain of the protein. "
             "Leave it out to search with the whole protein in question."
         )
-        top = f"How many hits to return, from 1 to {self.most_hits}; {min(_USUAL_HITS, self.most_hits)} by default."
+        top = f"How many hits to return, from 1 to {self.max_hits}; {min(_USUAL_HITS, self.max_hits)} by default."
         return {
             "type": "object",
             "properties": {
@@ -127,7 +127,7 @@ def _described(lookup: Lookup, evidence: Evidence, top: int) -> list[dict[str, A
             "identity": round(float(hits.identity[place]), 3),
             "coverage": round(float(hits.coverage[place]), 3),
             "evalue": float(f"{hits.evalue(place):.2g}"),
-            "annotation": lookup.full_annotation(row, evidence)[:_LONGEST_ANNOTATION],
+            "annotation": lookup.full_annotation(row, evidence)[:_MAX_ANNOTATION_LENGTH],
         }
         for place, row in enumerate(hits.rows[:top].tolist())
     ]
@@ -147,12 +147,12 @@ class Searches:
     @property
     def is_cut_off(self) -> bool:
         """Whether the model went on calling after it was told to answer."""
-        return len(self.uses) > self._tool.most_calls + _REFUSALS_BEFORE_THE_CUT
+        return len(self.uses) > self._tool.max_calls + _REFUSALS_BEFORE_THE_CUT
 
     def begin(self, name: str, arguments: str) -> Future[list[dict[str, Any]]]:
         """Start a call, whose arguments are JSON text. Give the future to `finish` before the next call."""
         try:
-            if len(self.uses) >= self._tool.most_calls:
+            if len(self.uses) >= self._tool.max_calls:
                 raise _BadCall("No calls are left. Give your answer now, without a tool.")
             if name != TOOL_NAME:
                 raise _BadCall(f'There is no tool "{excerpt(name)}"; the only one is "{TOOL_NAME}".')
@@ -170,8 +170,8 @@ class Searches:
             result: dict[str, Any] = {"hits": hits.result()}
         except _BadCall as error:
             result = {"error": encodable(str(error))}
-        result["calls_left"] = max(self._tool.most_calls - len(self.uses) - 1, 0)
-        name, arguments = encodable(excerpt(name)), encodable(arguments[:_LONGEST_ARGUMENTS])
+        result["calls_left"] = max(self._tool.max_calls - len(self.uses) - 1, 0)
+        name, arguments = encodable(excerpt(name)), encodable(arguments[:_MAX_ARGUMENTS_LENGTH])
         self.uses.append(ToolUse(name=name, arguments=arguments, result=result, said=encodable(said)))
         return json.dumps(result, ensure_ascii=False)
 
@@ -184,15 +184,15 @@ class Searches:
             raise _BadCall(
                 f'"sequence" holds {stray[0]!a} at position {stray.start() + 1}; expected amino-acid letters.'
             )
-        if len(sequence) > _LONGEST_QUERY and sequence != own:
-            raise _BadCall(f'"sequence" has {len(sequence)} residues; the limit is {_LONGEST_QUERY}.')
+        if len(sequence) > _MAX_QUERY_LENGTH and sequence != own:
+            raise _BadCall(f'"sequence" has {len(sequence)} residues; the limit is {_MAX_QUERY_LENGTH}.')
         return sequence.upper() or own
 
     def _top(self, given: object) -> int:
         """Models write a number as 3, 3.0 or "3", and ask for more than they may have."""
         if given is not None and not re.fullmatch(r"[1-9]\d{0,8}(\.0)?", str(given), re.ASCII):
-            raise _BadCall(f'"top" must be a whole number from 1 to {self._tool.most_hits}.')
-        return min(int(float(str(given or _USUAL_HITS))), self._tool.most_hits)
+            raise _BadCall(f'"top" must be a whole number from 1 to {self._tool.max_hits}.')
+        return min(int(float(str(given or _USUAL_HITS))), self._tool.max_hits)
 
 
 def _read_arguments(text: str) -> Mapping[str, object]:

@@ -22,7 +22,7 @@ from protassay.runs.storage.journal import Journal
 RUN_FORMAT = 1
 # These describe a model's replies, and change none that is saved.
 _FREE_SETTINGS = ("samples", "template_name", "context")
-_LONGEST_SHOWN = 120
+_MAX_SHOWN_LENGTH = 120
 
 
 class Manifest(BaseModel, frozen=True):
@@ -122,7 +122,7 @@ def _changed_settings(old: Settings, new: Settings) -> Iterator[str]:
         before, now = (str(settings.get(name, "none")) for settings in (old, new))
         if name == "template_values":
             yield from ["the cells that the template shows changed"] * ("template" not in changed)
-        elif name in ("template", "system") or max(len(before), len(now)) > _LONGEST_SHOWN:
+        elif name in ("template", "system") or max(len(before), len(now)) > _MAX_SHOWN_LENGTH:
             yield f"{name} changed"
         else:
             yield f"{name} changed from {before} to {now}"

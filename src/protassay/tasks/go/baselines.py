@@ -10,7 +10,7 @@ from scipy import sparse
 from protassay.alignment.residues import Indices
 from protassay.core.example import Annotated, Question
 from protassay.core.ontology import ASPECTS
-from protassay.metrics.fmax import LEAST_SCORE, ScoredTerms
+from protassay.metrics.fmax import MIN_SCORE, ScoredTerms
 from protassay.metrics.metric import Floats, ratio
 from protassay.retrieval.consensus import Objective, f1_objective
 from protassay.retrieval.labels import Labels, go_labels
@@ -20,7 +20,7 @@ from protassay.tasks.go.known import KNOWN_COLUMN, GoTerms, Known
 from protassay.tasks.go.task import GoTask
 from protassay.tasks.predictor import ListedScores, Prediction
 
-_MOST_PRIOR_TERMS = 500
+_MAX_PRIOR_TERMS = 500
 _PRIOR_SIZES = (8, 16, 32, 48, 64, 96, 128, 256)
 _PRIOR_CANDIDATES, _ROWS_FOR_THE_PRIOR = 200, 3000
 
@@ -111,7 +111,7 @@ class GoLookup(Lookup):
     @cached_property
     def _prior(self) -> ListedScores:
         frequencies, closure = self.labels.frequencies, self.task.ontology.closure
-        ranked = np.lexsort((np.arange(len(frequencies)), -frequencies))[:_MOST_PRIOR_TERMS]
+        ranked = np.lexsort((np.arange(len(frequencies)), -frequencies))[:_MAX_PRIOR_TERMS]
         ranked = ranked[frequencies[ranked] > 0]
         names = self._as_stated(self._best_terms(ranked[:_PRIOR_CANDIDATES].tolist()))
         if self.metric.name != "ontology_f1":
@@ -152,7 +152,7 @@ class GoLookup(Lookup):
         return {term for term, count in stated.items() if 2 * count > self.labels.holders[term]}
 
     def _listed(self, scored: ScoredTerms, names: Iterable[str]) -> ListedScores:
-        terms, scores = (column[scored.scores >= LEAST_SCORE].tolist() for column in scored)
+        terms, scores = (column[scored.scores >= MIN_SCORE].tolist() for column in scored)
         return ListedScores(
             zip(map(self.labels.names.__getitem__, terms), scores, strict=True), " ".join(sorted(names))
         )
@@ -161,7 +161,7 @@ class GoLookup(Lookup):
 def _frequent_terms(answers: Sequence[GoTerms]) -> list[str]:
     """Return the terms above the frequency cut-off that gives the best mean F1 on these answers."""
     frequency = Counter(term for answer in answers for term in answer)
-    ranked = sorted(frequency, key=lambda term: (-frequency[term], term))[:_MOST_PRIOR_TERMS]
+    ranked = sorted(frequency, key=lambda term: (-frequency[term], term))[:_MAX_PRIOR_TERMS]
     holders: dict[str, list[int]] = {term: [] for term in ranked}
     for number, answer in enumerate(answers):
         for term in answer.keys() & holders.keys():

@@ -38,7 +38,7 @@ _NAME = re.compile(
 _NO_ITEM = re.compile(r"\d?\.\d+|ok(?:ay)?|sure|well|hmm+|thus|therefore|hence|(?:\w{1,12} ){0,2}confiden\w{1,2}")
 _EXPLANATION = re.compile(r'"(?:reason(?:ing)?|explanation|rationale|evidence)" ?: ?"(?:[^"\\]|\\.){0,5000}+"')
 _LINE, _PARAGRAPH = re.compile(r"[^\n]+"), re.compile(r"(?: ?[^\n ][^\n]*+\n?)++")
-_LONGEST_NAME = 200
+_MAX_NAME_LENGTH = 200
 
 
 def class_key(name: str) -> str:
@@ -165,7 +165,7 @@ def _strangers(text: str, known: list[tuple[int, int]]) -> Iterator[tuple[int, s
             for line, items in lists:
                 place = line.start()
                 for item in items:
-                    yield (place := max(text.find(item, place, min(place + _LONGEST_NAME, line.end())), place)), item
+                    yield (place := max(text.find(item, place, min(place + _MAX_NAME_LENGTH, line.end())), place)), item
 
 
 def _other_items(line: str, has_neighbours: bool) -> list[str] | None:

@@ -36,9 +36,9 @@ if TYPE_CHECKING:
 Labelled = tuple[str, ...]
 """A protein's distinct labels, as the table orders them."""
 
-_MOST_LISTED = 50
+_MAX_LISTED = 50
 # Listing the EC numbers or entries of a small sample would give its answers away.
-_LEAST_ROWS_A_LISTED_ID = 5
+_MIN_ROWS_A_LISTED_ID = 5
 _NONE = "none"
 
 
@@ -135,8 +135,8 @@ class LabelTask(Task[Labelled]):
             asked, kind = f"Which InterPro entry does this {subject} belong to?", "InterPro accession"
         else:
             asked, kind = f"Which class does this {subject} belong to?", "class"
-        is_closed = classes.names or len(self._stated.rows) >= _LEAST_ROWS_A_LISTED_ID * len(classes.all)
-        if 1 < len(classes.all) <= _MOST_LISTED and is_closed:
+        is_closed = classes.names or len(self._stated.rows) >= _MIN_ROWS_A_LISTED_ID * len(classes.all)
+        if 1 < len(classes.all) <= _MAX_LISTED and is_closed:
             asked += f" Choose from: {'; '.join(classes.all)}"
         given = (
             f"one {kind}"

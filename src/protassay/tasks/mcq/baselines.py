@@ -22,7 +22,7 @@ from protassay.tasks.mcq.task import Known, McqTask, posed
 
 _SUPPORT_BY_EC_LEVELS = (0, 0.02, 0.1, 0.4, 1)
 _CLEAR_SUPPORT = 0.4
-_MOST_COUNTED = 20_000
+_MAX_COUNTED = 20_000
 
 
 class McqLookup(Lookup):
@@ -93,7 +93,7 @@ class McqLookup(Lookup):
         """Return from 0 to 1 how well each row's annotations state each choice."""
         choices = list(map(self._statement, self.task.offered(question)))
         everywhere = frozenset.intersection(*(choice.words for choice in choices))
-        size = min(len(self.rows), _MOST_COUNTED)
+        size = min(len(self.rows), _MAX_COUNTED)
         support = np.zeros((len(rows), len(choices)))
         for column, choice in enumerate(choices):
             # A rare word says more than a common one, and one that every choice has says nothing.
@@ -106,7 +106,7 @@ class McqLookup(Lookup):
     @cached_property
     def _telling_position(self) -> int | None:
         """The place that the right choice has beyond chance, if that says more of the rows than how common it is."""
-        asked = [answer for row in self.sample(_MOST_COUNTED) if (answer := self.rows[row].answer).choices]
+        asked = [answer for row in self.sample(_MAX_COUNTED) if (answer := self.rows[row].answer).choices]
         if not asked:
             return None
         [(position, right)] = Counter(sorted(answer.position for answer in asked)).most_common(1)
@@ -126,7 +126,7 @@ class McqLookup(Lookup):
     def _holders(self) -> Counter[object]:
         """How many rows have each word, and each whole statement."""
         holders: Counter[object] = Counter()
-        for row in self.reference.shuffled(range(len(self.rows)))[:_MOST_COUNTED]:
+        for row in self.reference.shuffled(range(len(self.rows)))[:_MAX_COUNTED]:
             holders.update(frozenset().union(*(each.words | each.keys for each in self._statements(row))))
         return holders
 

@@ -17,7 +17,7 @@ from protassay.tasks.baselines import Lookup
 from protassay.tasks.mcq.choosing import choosing
 from protassay.tasks.mcq.fragments import LETTERS, FragmentTask, entry_names, fragment_question, offered
 
-_LEAST_PROBABILITY = 0.2
+_MIN_PROBABILITY = 0.2
 
 
 class FragmentLookup(Lookup):
@@ -48,7 +48,7 @@ class FragmentLookup(Lookup):
     def consensus(self, question: Question, evidence: Evidence, likely: ScoredTerms) -> str:
         """Pick the likeliest option; where none is likely, the weak alignments know more."""
         names = self.labels.names
-        probability = {names[label]: score for label, score in zip(*likely, strict=True) if score >= _LEAST_PROBABILITY}
+        probability = {names[label]: score for label, score in zip(*likely, strict=True) if score >= _MIN_PROBABILITY}
         if probability.keys().isdisjoint(offered(question)):
             return self.nearest(question, evidence)
         return self._pick(question, lambda entry: probability.get(entry, 0))

@@ -20,7 +20,7 @@ from protassay.tasks.residue.cells import Marked
 from protassay.tasks.residue.intervals import LIKELY
 
 _VOTERS = 30
-_SAMPLE, _LEAST_WITH_HITS, _MOST_RESIDUES = 2000, 50, 400_000
+_SAMPLE, _MIN_WITH_HITS, _MAX_RESIDUES = 2000, 50, 400_000
 _TREES = 120
 _QUERIES_AT_ONCE = 200
 # How quickly a hit's say fades beyond the ends of its alignment, in residues.
@@ -79,11 +79,11 @@ class ResidueRanker:
         """Return the trees, or None where there is too little to learn from, and the cut-off with the best F1."""
         reference = self._reference
         rows = reference.shuffled(range(len(reference.rows)))[:_SAMPLE]
-        found = reference.leave_one_out(rows) if len(rows) >= _LEAST_WITH_HITS else []
-        if sum(bool(len(each.hits)) for each in found) < _LEAST_WITH_HITS:
+        found = reference.leave_one_out(rows) if len(rows) >= _MIN_WITH_HITS else []
+        if sum(bool(len(each.hits)) for each in found) < _MIN_WITH_HITS:
             return None, LIKELY
         advance = begin_stage("Fitting the consensus", len(rows) + _TREES)
-        step = 1 + sum(len(each.sequence) for each in found) // _MOST_RESIDUES
+        step = 1 + sum(len(each.sequence) for each in found) // _MAX_RESIDUES
         tables, flags = [], []
         for turn, (row, table) in enumerate(zip(rows, map(self._features, found), strict=True)):
             answer = reference.rows[row].answer

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from protassay.tasks.text.lexicon import split_words, stem, weight
 
 _MARK_WEIGHT = 0.4
-_LONGEST_CACHED = 200
+_MAX_CACHED_LENGTH = 200
 
 # Swiss-Prot wraps its lines after hyphens.
 _WRAPPED = re.compile(r"-(?<=\S-) +(?!and |or )")
@@ -74,7 +74,7 @@ def read_claims(text: str) -> list[Claim]:
     pieces = _FILLER.sub(" ", " " + _WRAPPED.sub("-", text)).replace("\n", " . ").replace("=", " = ").split()
     scope, claim, last_stem, last_at = _Scope(), None, "", 0
     for at, piece in enumerate(pieces):
-        read = _read_known_piece if len(piece) < _LONGEST_CACHED else _read_piece
+        read = _read_known_piece if len(piece) < _MAX_CACHED_LENGTH else _read_piece
         words, its_stem, marks, role, stop = read(piece)
         if piece in ("that", "that,"):
             scope.announce_denial()

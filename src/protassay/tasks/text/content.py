@@ -27,7 +27,7 @@ _POWER = 1.5
 _COST_OF_ADDING = 0.2
 _ALLOWANCES = (3.0, 6.0, 20.0)
 """The added weight that halves a score, of each kind: stated, said aside, and mere phrasing."""
-_MOST_WORDS_IN_A_GO_NAME = 4
+_MAX_WORDS_IN_A_GO_NAME = 4
 _HALF = 0.5
 
 
@@ -173,7 +173,7 @@ def _read_go_names() -> dict[str, int]:
     named = [*zip(ontology.names, range(len(ontology.names)), strict=True), *synonyms]
     terms: dict[str, int] = {}
     for name, term in sorted(named, key=lambda pair: pair[0].count(" ")):
-        if name.count(" ") < _MOST_WORDS_IN_A_GO_NAME:
+        if name.count(" ") < _MAX_WORDS_IN_A_GO_NAME:
             terms.setdefault(",".join(claim_key(name)), term)
     return terms
 

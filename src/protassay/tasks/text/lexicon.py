@@ -15,7 +15,7 @@ NAME_COUNTS = BUNDLED / "words.tsv.xz"
 
 # An EC number is one word.
 _WORD = re.compile(r"\d\.\d{1,2}\.\d{1,2}\.\d{1,3}|[^\W_]+")
-_LONGEST_WORD = 80
+_MAX_WORD_LENGTH = 80
 _GREEK = re.compile("[\u03b1-\u03c9]")
 _SPELLINGS = {
     "sulph": "sulf",
@@ -58,7 +58,7 @@ def split_words(text: str) -> list[str]:
     if not text.isascii():
         plain = unicodedata.normalize("NFKC", text)
         text = _GREEK.sub(lambda letter: f" {unicodedata.name(letter[0]).split()[-1].lower()} ", plain)
-    return [word[:_LONGEST_WORD] for word in _WORD.findall(text)]
+    return [word[:_MAX_WORD_LENGTH] for word in _WORD.findall(text)]
 
 
 @functools.lru_cache(maxsize=1 << 17)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from protassay.metrics.stemming import porter_stem
 
 _RECALL_SHARE = 0.9
-_MOST_PENALTY = 0.5
+_MAX_PENALTY = 0.5
 _PENALTY_POWER = 3
 
 _stem = functools.lru_cache(maxsize=1 << 16)(porter_stem)
@@ -25,7 +25,7 @@ def meteor(predicted: Sequence[str], expected: Sequence[str]) -> float:
         return 0.0
     mean = len(pairs) / (_RECALL_SHARE * len(expected) + (1 - _RECALL_SHARE) * len(predicted))
     chunks = 1 + sum(after != (before[0] + 1, before[1] + 1) for before, after in pairwise(pairs))
-    return mean * (1 - _MOST_PENALTY * (chunks / len(pairs)) ** _PENALTY_POWER)
+    return mean * (1 - _MAX_PENALTY * (chunks / len(pairs)) ** _PENALTY_POWER)
 
 
 def _align(predicted: Sequence[str], expected: Sequence[str]) -> dict[int, int]:

@@ -35,7 +35,7 @@ _NAMED = re.compile(
 )
 _SCORE_KEYS = ("score", "grade", "rating")
 _OBJECT_START = re.compile(r'\{\s*"')
-_MOST_OBJECTS = 50
+_MAX_OBJECTS = 50
 
 
 def _prompt(question: str, reference: str, statement: str) -> str:
@@ -64,7 +64,7 @@ def _read(reply: str, statement: str) -> Judgement:
 
 def _scored_objects(text: str, statement: str) -> Iterator[dict[str, object]]:
     decoder, position = json.JSONDecoder(strict=False), 0
-    for _ in range(_MOST_OBJECTS):
+    for _ in range(_MAX_OBJECTS):
         if not (start := _OBJECT_START.search(text, position)):
             return
         try:
