@@ -98,7 +98,7 @@ def many(tmp_path):
 def test_a_killed_job_goes_on_after_its_last_batch_and_writes_the_same(kb, many, tmp_path, monkeypatch):
     monkeypatch.setattr("protassay.annotation.job._BATCH", 20)
     program = (
-        "import itertools, os, sys, protassay; from protassay.retrieval import annotation_job, annotator\n"
+        "import itertools, os, sys, protassay; from protassay.annotation import job as annotation_job, annotator\n"
         "annotation_job._BATCH, calls, real = 20, itertools.count(), annotator.Annotator.annotate\n"
         "annotator.Annotator.annotate = lambda *given: os.kill(os.getpid(), 9) if next(calls) == 2 else real(*given)\n"
         "protassay.annotate(sys.argv[1], kb=sys.argv[2], out=sys.argv[3])"

@@ -12,7 +12,7 @@ import protassay
 from protassay.alignment.index import SequenceIndex
 from protassay.core.progress import begin_stage
 from protassay.formats.files import BUNDLED
-from protassay.runs import baselines
+from protassay.runs.scoring import baselines
 from tests.support.chat_server import completion, error
 from tests.support.families import family_rows
 from tests.support.tables import ATP_BINDING, CYTOSOL, NUCLEUS, contents, protein, write_rows
