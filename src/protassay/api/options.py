@@ -121,6 +121,10 @@ class _TableOfIds(_Table, total=False):
     sequences: Annotated[Data | None, Option("FASTA", "The sequences, for a table that has only their ids.")]
 
 
+class _Structured(TypedDict, total=False):
+    structures: Annotated[AnyPath | None, Option("DIR", "PDB or mmCIF files, each named for its row's id.")]
+
+
 class _Searching(TypedDict, total=False):
     engine: Annotated[str, Option.choice("builtin|mmseqs|diamond", "What finds the sequences to align.")]
     scheduler: _Scheduler
@@ -212,7 +216,7 @@ class DemoOptions(_Seeded, total=False):
     threads: _Threads
 
 
-class GradedRunOptions(_TableOfIds, GradeOptions, _Searching, _Ranked, _Judging, total=False):
+class GradedRunOptions(_TableOfIds, _Structured, GradeOptions, _Searching, _Ranked, _Judging, total=False):
     names: Annotated[
         str | Sequence[str], Option("NAME", "Names a result; give one for each, in order.", (), None, "--name", True)
     ]
@@ -227,6 +231,13 @@ class GradedRunOptions(_TableOfIds, GradeOptions, _Searching, _Ranked, _Judging,
     kb: _Kb
     embedding: _Embedding
     max_identity: _HideFrom
+    hits: Annotated[
+        AnyPath | Sequence[AnyPath],
+        Option("FILE", "Another search's hits, in BLAST's 12 columns, as a further baseline.", (), repeatable=True),
+    ]
+    homologs: Annotated[
+        AnyPath | None, Option("FILE", "regression: the protein's relatives, as an alignment or a FASTA to search.")
+    ]
 
 
 class ScoreOptions(GradedRunOptions, total=False):
@@ -256,10 +267,25 @@ class EvaluateOptions(_Asking, _Prompted, _Tools, GradedRunOptions, total=False)
     batch_size: Annotated[int, Option("N", "hf: how many prompts go at once.", limits.DEFAULT_BATCH_SIZE, POSITIVE)]
     fresh: Annotated[bool, Option("", "Drop these models' saved replies, and ask again.", False)]
     dry_run: Annotated[bool, Option("", "Send nothing; show the first prompt, the requests and the tokens.", False)]
+    probes: Annotated[
+        Any,
+        Option(
+            "EMBEDDINGS",
+            "Fit a linear probe and nearest neighbours on a file of vectors, or on a transformers encoder.",
+            (),
+            flag="--probe",
+            repeatable=True,
+        ),
+    ]
+    layer: Annotated[int | None, Option("N", "The encoder's layer to probe, if not its last.")]
+    zero_shot: Annotated[
+        str | Sequence[str],
+        Option("ENCODER", "regression: score variants by a masked encoder's log-odds.", (), repeatable=True),
+    ]
     rotate: Annotated[bool, Option("", "mcq: ask every rotation of the options.", False)]
 
 
-class AuditOptions(_TableOfIds, _Searching, total=False):
+class AuditOptions(_TableOfIds, _Structured, _Searching, total=False):
     train: _Train
     protocol: Annotated[
         str, Option.choice("default|paper", "paper: label_match by the Prot-Inst-OOD paper's MMseqs2 command.")
@@ -270,7 +296,8 @@ class AuditOptions(_TableOfIds, _Searching, total=False):
     ontology: _Ontology
 
 
-class SplitOptions(_TableOfIds, _Searching, _Seeded, total=False):
+class SplitOptions(_TableOfIds, _Structured, _Searching, _Seeded, total=False):
+    by: Annotated[str, Option.choice("sequence|structure", "structure also keeps proteins of like shape together.")]
     method: Annotated[
         str,
         Option.choice(
@@ -289,6 +316,8 @@ class SplitOptions(_TableOfIds, _Searching, _Seeded, total=False):
 
 class SearchOptions(_Columns, _Searching, total=False):
     top: Annotated[int, Option("N", "Hits for each query.", 25, POSITIVE)]
+    by: Annotated[str, Option.choice("sequence|structure", "structure aligns residues and their 3Di letters at once.")]
+    sensitive: Annotated[bool, Option("", "Compare every pair, and report the best targets however weak.", False)]
 
 
 class DataBuildOptions(_Columns, total=False):

@@ -9,6 +9,8 @@ from typing import Any, Generic, TypeVar
 class Protein:
     id: str
     sequence: str
+    structure: str = ""
+    """Its 3Di letters, one for each residue, if they are known."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,14 @@ class Question:
     sequence: str
     fields: Mapping[str, Any] = field(default_factory=dict)
     """The other cells that its prompt shows, by column: each a text, or a list of texts."""
+    id: str = field(default="", compare=False, kw_only=True)
+    structure: str = field(default="", compare=False, kw_only=True)
+    members: tuple[Protein, ...] = field(default=(), kw_only=True)
+    """All its proteins, if it is about several. `sequence` is then the first one's."""
+
+    @property
+    def proteins(self) -> tuple[Protein, ...]:
+        return self.members or (Protein(self.id, self.sequence, self.structure),)
 
 
 AnswerT = TypeVar("AnswerT")
@@ -30,6 +40,12 @@ class Annotated(Generic[AnswerT]):
     protein: Protein
     subtask: str
     answer: AnswerT
+    members: tuple[Protein, ...] = field(default=(), kw_only=True)
+    """All the row's proteins under their own ids, if it has several. `protein` is then the first, under the row's id."""
+
+    @property
+    def proteins(self) -> tuple[Protein, ...]:
+        return self.members or (self.protein,)
 
 
 @dataclass(frozen=True)

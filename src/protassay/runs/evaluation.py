@@ -20,7 +20,7 @@ from protassay.runs.inference.jobs import Job, ask_jobs
 from protassay.runs.inference.prompts import TOOLS, Prompting
 from protassay.runs.inference.reuse import drop_unusable, has_changed
 from protassay.runs.run import Run
-from protassay.runs.scoring.baselines import Baselines, run_baselines
+from protassay.runs.scoring.baselines import BaselineResults, run_baselines
 from protassay.runs.scoring.grading import Sampled
 from protassay.runs.scoring.judging import Judge
 from protassay.runs.scoring.results import summarise
@@ -143,7 +143,7 @@ def _owners(key: str) -> list[str]:
 
 
 @contextmanager
-def baselines_beside(run: Run, jobs: Sequence[Job], judge: Judge | None) -> Iterator[Callable[[], Baselines]]:
+def baselines_beside(run: Run, jobs: Sequence[Job], judge: Judge | None) -> Iterator[Callable[[], BaselineResults]]:
     """Work out the baselines while the jobs are asked, unless those need the search or this machine's cores."""
     work = partial(run_baselines, run, is_judged=bool(judge))
     # An outside program would outlive a run that fails.
@@ -156,7 +156,7 @@ def baselines_beside(run: Run, jobs: Sequence[Job], judge: Judge | None) -> Iter
 def assess(
     run: Run,
     models: Mapping[str, Samples],
-    baselines: Baselines,
+    baselines: BaselineResults,
     manifest: Manifest,
     folder: RunFolder | None,
     judge: Judge | None,

@@ -13,7 +13,7 @@ from protassay.datasets.dataset import LabelledRows
 from protassay.datasets.entries import without_mark
 from protassay.datasets.leakage import labelled_rows
 from protassay.retrieval.reference import Evidence, ReferenceSet
-from protassay.tasks.baselines import Lookup
+from protassay.tasks.baselines import Baselines
 from protassay.tasks.task import AnyTask
 
 _SHARED_RESIDUES = 12
@@ -32,18 +32,18 @@ class Library:
     entry_names: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._lookups: dict[int, Lookup | None] = {}
+        self._lookups: dict[int, Baselines | None] = {}
 
-    def lookup(self, subtask: str) -> Lookup | None:
+    def lookup(self, subtask: str) -> Baselines | None:
         if (key := id(rows := self.rows.get(subtask, ()))) not in self._lookups:
             labelled, hiding = labelled_rows(rows), (self.hide_copies, self.max_identity)
             reference = ReferenceSet(labelled, self.searcher, None, 0, *hiding, self.entry_names)
             self._lookups[key] = self.task.lookup(reference) if labelled else None
         return self._lookups[key]
 
-    def find(self, examples: Sequence[AnyExample], *, as_new: bool) -> list[tuple[Lookup, Evidence] | None]:
+    def find(self, examples: Sequence[AnyExample], *, as_new: bool) -> list[tuple[Baselines, Evidence] | None]:
         """Search for each example. With `as_new`, none finds its own record or a copy of its sequence."""
-        found: list[tuple[Lookup, Evidence] | None] = [None] * len(examples)
+        found: list[tuple[Baselines, Evidence] | None] = [None] * len(examples)
         for subtask, positions in positions_by(example.subtask for example in examples).items():
             if lookup := self.lookup(subtask):
                 searched = lookup.evidence([examples[at].question for at in positions])

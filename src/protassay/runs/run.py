@@ -21,7 +21,7 @@ from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.runs.library import Library
 from protassay.runs.scoring.groups import choose_grouping
-from protassay.tasks.baselines import Lookup
+from protassay.tasks.baselines import Baselines
 from protassay.tasks.task import AnyTask
 
 
@@ -84,7 +84,7 @@ class Run:
             )
         self.holdouts = [self._holdout(name, fold, base, retrieves) for name, fold in dataset.folds.items()]
         self.holdouts = self.holdouts or [self._holdout(None, dataset, base, retrieves)]
-        self.lookups: list[tuple[Lookup, list[int]]] = []
+        self.lookups: list[tuple[Baselines, list[int]]] = []
         """Each with the positions of the examples that it serves. Nothing is searched until it is needed."""
         for holdout in self.holdouts:
             library = holdout.library
@@ -135,7 +135,7 @@ class Run:
                 digest.update(json.dumps([subtask, row.protein.sequence, row.answer], default=vars).encode())
         return digest.hexdigest()[:16]
 
-    def evidence(self) -> Iterator[tuple[int, Lookup, Evidence]]:
+    def evidence(self) -> Iterator[tuple[int, Baselines, Evidence]]:
         for lookup, positions in self.lookups:
             found = lookup.reference.evidence([example.question for example in self.examples_at(positions)])
             yield from ((position, lookup, evidence) for position, evidence in zip(positions, found, strict=True))

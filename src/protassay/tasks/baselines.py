@@ -27,7 +27,7 @@ BASELINE_MEANINGS = {
 _ROWS_TO_TRY_A_CONSTANT = 300
 
 
-class Lookup:
+class Baselines:
     """As it stands, this suits a task whose answer is one short label."""
 
     fits_a_ranker = True

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.baselines import Lookup
+    from protassay.tasks.baselines import Baselines
     from protassay.tasks.guessing import Guesser
 
 ID_ALIASES = ("protein_id", "entry")
@@ -81,6 +81,7 @@ class TaskOptions:
     rotate: bool = False
     protocol: str = "default"
     enzymes: AnyPath | None = None
+    homologs: AnyPath | None = None
 
     @property
     def fields(self) -> Sequence[str] | None:
@@ -281,11 +282,11 @@ class Task(ABC, Generic[AnswerT]):
         """Return the reply that stands for a predictor's plain list of scores, or raise ValueError."""
         raise ValueError("a list of scores names no labels; expected text, or a mapping of labels to scores")
 
-    def lookup(self, reference: "ReferenceSet") -> "Lookup":
+    def lookup(self, reference: "ReferenceSet") -> "Baselines":
         """Imported late, so that a reward does not load the search."""
-        from protassay.tasks.baselines import Lookup
+        from protassay.tasks.baselines import Baselines
 
-        return Lookup(self, reference)
+        return Baselines(self, reference)
 
     def guesser(self, examples: Sequence[Example[AnswerT]]) -> "Guesser":
         from protassay.tasks.guessing import Guesser

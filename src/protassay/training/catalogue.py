@@ -18,7 +18,7 @@ SplitType = Literal["train", "validation", "test"]
 _SPLITS: tuple[SplitType, ...] = ("test", "validation", "train")
 
 
-class Baselines(NamedTuple):
+class Shortcuts(NamedTuple):
     """What a row pays with no model. These are the names of exported columns."""
 
     echo_reward: float = 0.0
@@ -32,7 +32,7 @@ class Item(NamedTuple):
     row: Row
     templated: str | None = None
     system: str | None = None
-    baselines: Baselines = Baselines()
+    baselines: Shortcuts = Shortcuts()
 
     @property
     def prompt(self) -> str:

@@ -9,7 +9,7 @@ from protassay.core.limits import DEFAULT_MAX_TOKENS
 from protassay.formats.files import write_text
 from protassay.formats.outputs import Outputs
 from protassay.formats.table_output import write_table
-from protassay.training.catalogue import Baselines, Catalogue, Item, Rows
+from protassay.training.catalogue import Catalogue, Item, Rows, Shortcuts
 from protassay.training.grader import GRADER_FILE
 from protassay.training.grader_file import save_grader
 
@@ -160,6 +160,6 @@ def _column_types(row: Mapping[str, Any]) -> dict[str, Any]:
     """A split in which nothing has a hit must still have the columns of the others."""
     import polars as pl
 
-    numbers = dict.fromkeys(Baselines._fields, pl.Float64)
+    numbers = dict.fromkeys(Shortcuts._fields, pl.Float64)
     known = {**numbers, "extra_info": pl.Struct({"id": pl.String, "split": pl.String, "index": pl.Int64, **numbers})}
     return {name: known.get(name) for name in row}

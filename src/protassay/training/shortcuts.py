@@ -10,10 +10,10 @@ from protassay.core.progress import begin_stage
 from protassay.core.text import positions_by
 from protassay.retrieval.reference import Evidence
 from protassay.runs.library import Library
-from protassay.tasks.baselines import Lookup
+from protassay.tasks.baselines import Baselines
 from protassay.tasks.guessing import Guesser
 from protassay.tasks.predictor import ListedScores
-from protassay.training.catalogue import Baselines, Item, Rows
+from protassay.training.catalogue import Item, Rows, Shortcuts
 from protassay.training.grader import give_reward
 
 _MAX_GUESSED_ROWS = 1000
@@ -48,7 +48,7 @@ def with_baselines(items: Sequence[Item], reward: str, library: Library | None, 
     found = library.find(examples, as_new=is_training or library.hide_copies) if library else [None] * len(items)
     advance = begin_stage("Grading the shortcuts", len(items))
 
-    def measured(item: Item, lookup_and_evidence: tuple[Lookup, Evidence] | None) -> Item:
+    def measured(item: Item, lookup_and_evidence: tuple[Baselines, Evidence] | None) -> Item:
         earn, nearest, identity = partial(_earned, reward, item), None, None
         if lookup_and_evidence:
             lookup, evidence = lookup_and_evidence
@@ -56,7 +56,7 @@ def with_baselines(items: Sequence[Item], reward: str, library: Library | None, 
             nearest = earn(copied.reply if isinstance(copied, ListedScores) else str(copied))
             identity = evidence.hits.alignment(0).identity if len(evidence.hits) else None
         advance(1)
-        return item._replace(baselines=Baselines(earn(item.prompt), nearest, identity))
+        return item._replace(baselines=Shortcuts(earn(item.prompt), nearest, identity))
 
     return list(map(measured, items, found))
 

@@ -17,7 +17,7 @@ from protassay.runs.inference.agent import Agent
 from protassay.runs.inference.search_tool import TOOL_NAME
 from protassay.runs.inference.templates import PromptTemplate, shown_hits
 from protassay.runs.run import Run
-from protassay.tasks.baselines import Lookup
+from protassay.tasks.baselines import Baselines
 from protassay.tasks.task import RetrievalMethod
 
 TOOLS = "tools"
@@ -103,7 +103,7 @@ class Prompting:
 
 
 def _few_shot(
-    lookup: Lookup, questions: Sequence[Question], prompts: Sequence[str], ask: Callable[[Question], str]
+    lookup: Baselines, questions: Sequence[Question], prompts: Sequence[str], ask: Callable[[Question], str]
 ) -> Iterator[str]:
     reference = lookup.reference
     found = reference.evidence(questions) if reference.max_identity is not None else None
@@ -115,7 +115,7 @@ def _few_shot(
         yield "\n\n---\n\n".join([*blocks, prompt])
 
 
-def _rapm(lookup: Lookup, questions: Sequence[Question], prompts: Sequence[str], fusion: Fusion) -> Iterator[str]:
+def _rapm(lookup: Baselines, questions: Sequence[Question], prompts: Sequence[str], fusion: Fusion) -> Iterator[str]:
     reference, rows = lookup.reference, lookup.rows
     finder = AnnotationFinder(reference, lookup.labels, (lookup.task.label(row.answer) for row in rows), fusion)
     for question, prompt, evidence in zip(questions, prompts, reference.evidence(questions), strict=True):

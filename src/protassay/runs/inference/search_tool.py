@@ -17,7 +17,7 @@ from protassay.datasets.dataset import LabelledRows
 from protassay.retrieval.reference import Evidence
 from protassay.runs.library import Library, without_own
 from protassay.runs.storage.journal import ToolUse
-from protassay.tasks.baselines import Lookup
+from protassay.tasks.baselines import Baselines
 from protassay.tasks.task import AnyTask
 
 TOOL_NAME = "search"
@@ -101,7 +101,7 @@ class SearchTool:
                     search.hits.set_result(hits)
 
 
-def _hits_of(lookup: Lookup | None, batch: Sequence[_Search]) -> list[list[dict[str, Any]]]:
+def _hits_of(lookup: Baselines | None, batch: Sequence[_Search]) -> list[list[dict[str, Any]]]:
     if not lookup:
         return [[] for _ in batch]
     reference, sequences = lookup.reference, {search.sequence for search in batch}
@@ -119,7 +119,7 @@ def _hits_of(lookup: Lookup | None, batch: Sequence[_Search]) -> list[list[dict[
     return [_described(lookup, allowed(search), search.top) for search in batch]
 
 
-def _described(lookup: Lookup, evidence: Evidence, top: int) -> list[dict[str, Any]]:
+def _described(lookup: Baselines, evidence: Evidence, top: int) -> list[dict[str, Any]]:
     hits = evidence.hits
     return [
         {

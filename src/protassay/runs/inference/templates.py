@@ -20,7 +20,7 @@ from protassay.formats.files import read_text
 from protassay.formats.rows import Row, column_name
 from protassay.models.model import Settings
 from protassay.retrieval.reference import Evidence
-from protassay.tasks.baselines import Lookup
+from protassay.tasks.baselines import Baselines
 from protassay.tasks.task import AnyTask
 
 _BUILT_IN = ("sequence", "prompt", "hits")
@@ -99,7 +99,7 @@ def _cell(row: Row | None, column: str, known: Mapping[str, Any]) -> str:
     return row.text(column, join=", ") if row and column not in known else ""
 
 
-def shown_hits(lookup: Lookup, evidence: Evidence, top: int) -> list[Hit]:
+def shown_hits(lookup: Baselines, evidence: Evidence, top: int) -> list[Hit]:
     """Return the best hits as plain values. Under whatever id, a row with the example's sequence is the example."""
     hits, proteins = evidence.hits, lookup.reference.proteins
     kept = [(place, row) for place, row in enumerate(hits.rows.tolist()) if proteins[row].sequence != evidence.sequence]

@@ -24,7 +24,7 @@ _TABLES = ("examples", "replies")
 
 
 @dataclass(frozen=True)
-class Baselines:
+class BaselineResults:
     examples: pl.DataFrame
     """A row about each, with its closest training row."""
     details: Mapping[str, float]
@@ -35,7 +35,7 @@ class Baselines:
     """In place of `counted` and `replies`, where a judge has yet to add to the grades."""
 
 
-def run_baselines(run: Run, *, is_judged: bool) -> Baselines:
+def run_baselines(run: Run, *, is_judged: bool) -> BaselineResults:
     name = _entry_name(run) if run.options.baselines and not is_judged else None
     if name and (content := read_entry(name)):
         return _named(_unpacked(content), name)
@@ -43,7 +43,7 @@ def run_baselines(run: Run, *, is_judged: bool) -> Baselines:
     with in_background(partial(group_examples, run.dataset, run.examples, run.grouping, run.searcher)) as groups:
         answers = predict_baselines(run) if run.options.baselines else {}
         graded = {baseline: Sampled(run.task, run.examples, [replies]) for baseline, replies in answers.items()}
-        baselines = Baselines(describe_examples(run, groups()), run.search_details(), list(run.search_notes()))
+        baselines = BaselineResults(describe_examples(run, groups()), run.search_details(), list(run.search_notes()))
     if is_judged:
         return replace(baselines, to_judge=graded)
     baselines = replace(
@@ -57,7 +57,7 @@ def run_baselines(run: Run, *, is_judged: bool) -> Baselines:
     return _named(baselines, name)
 
 
-def _named(baselines: Baselines, name: str) -> Baselines:
+def _named(baselines: BaselineResults, name: str) -> BaselineResults:
     counted = {baseline: replace(each, digest=f"{name} {baseline}") for baseline, each in baselines.counted.items()}
     return replace(baselines, counted=counted)
 
@@ -85,7 +85,7 @@ def _inputs(run: Run) -> Iterator[object]:
             yield entry.id, entry.subtask, id(entry.row) in training, id(entry.row) in evaluated, entry.row.cells
 
 
-def _packed(baselines: Baselines) -> bytes:
+def _packed(baselines: BaselineResults) -> bytes:
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.writestr("about", json.dumps([baselines.details, baselines.notes, list(baselines.counted)]))
         archive.writestr("counts", pack_counts(baselines.counted))
@@ -94,7 +94,7 @@ def _packed(baselines: Baselines) -> bytes:
     return content.getvalue()
 
 
-def _unpacked(content: bytes) -> Baselines:
+def _unpacked(content: bytes) -> BaselineResults:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         details, notes, names = json.loads(archive.read("about"))
         arrays = unpack_counts(io.BytesIO(archive.read("counts")), [1] * len(names))
@@ -103,4 +103,4 @@ def _unpacked(content: bytes) -> Baselines:
         name: Counted("baseline", counts, tallies, {}, None, None)
         for name, (tallies, counts) in zip(names, arrays, strict=True)
     }
-    return Baselines(examples, details, notes, counted, replies)
+    return BaselineResults(examples, details, notes, counted, replies)

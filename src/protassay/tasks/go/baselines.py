@@ -15,7 +15,7 @@ from protassay.metrics.metric import Floats, ratio
 from protassay.retrieval.consensus import Objective, f1_objective
 from protassay.retrieval.labels import Labels, go_labels
 from protassay.retrieval.reference import Evidence
-from protassay.tasks.baselines import Lookup
+from protassay.tasks.baselines import Baselines
 from protassay.tasks.go.known import KNOWN_COLUMN, GoTerms, Known
 from protassay.tasks.go.task import GoTask
 from protassay.tasks.predictor import ListedScores, Prediction
@@ -25,7 +25,7 @@ _PRIOR_SIZES = (8, 16, 32, 48, 64, 96, 128, 256)
 _PRIOR_CANDIDATES, _ROWS_FOR_THE_PRIOR = 200, 3000
 
 
-class GoLookup(Lookup):
+class GoBaselines(Baselines):
     task: GoTask
 
     @cached_property

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.baselines import Lookup
+    from protassay.tasks.baselines import Baselines
 
 _AS_STORED = {
     "f1": "BioReason-Pro's reward: the F1 of every id in the whole reply against the stored ids, with no ancestors.",
@@ -165,10 +165,10 @@ class GoTask(Task[GoTerms]):
     def named_label(self, text: str) -> str | None:
         return f"GO:{int(number[1]):07}" if (number := _GO_NUMBER.fullmatch(text)) else None
 
-    def lookup(self, reference: "ReferenceSet") -> "Lookup":
-        from protassay.tasks.go.baselines import GoLookup
+    def lookup(self, reference: "ReferenceSet") -> "Baselines":
+        from protassay.tasks.go.baselines import GoBaselines
 
-        return GoLookup(self, reference)
+        return GoBaselines(self, reference)
 
     def guesser(self, examples: Sequence[AnyExample]) -> GoGuesser:
         return GoGuesser(self, examples)

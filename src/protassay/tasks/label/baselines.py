@@ -8,14 +8,14 @@ import numpy as np
 from protassay.core.example import Question
 from protassay.metrics.fmax import ScoredTerms
 from protassay.retrieval.reference import Evidence
-from protassay.tasks.baselines import Lookup
+from protassay.tasks.baselines import Baselines
 from protassay.tasks.label.task import Labelled, LabelTask
 from protassay.tasks.predictor import Prediction
 
 _MAX_PRIOR_LABELS = 16
 
 
-class LabelLookup(Lookup):
+class LabelBaselines(Baselines):
     task: LabelTask
 
     def evidence(self, questions: Sequence[Question]) -> list[Evidence]:

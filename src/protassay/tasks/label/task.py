@@ -31,7 +31,7 @@ from protassay.tasks.task import ID_ALIASES, SEQUENCE_ALIASES, Grade, Layout, Ta
 if TYPE_CHECKING:
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.baselines import Lookup
+    from protassay.tasks.baselines import Baselines
 
 Labelled = tuple[str, ...]
 """A protein's distinct labels, as the table orders them."""
@@ -164,10 +164,10 @@ class LabelTask(Task[Labelled]):
         best = max(scores, key=scores.__getitem__, default=None)
         return "" if best is None else f"{best} ({scores[best]!r})"
 
-    def lookup(self, reference: "ReferenceSet") -> "Lookup":
-        from protassay.tasks.label.baselines import LabelLookup
+    def lookup(self, reference: "ReferenceSet") -> "Baselines":
+        from protassay.tasks.label.baselines import LabelBaselines
 
-        return LabelLookup(self, reference)
+        return LabelBaselines(self, reference)
 
     def truth(self, example: Example[Labelled]) -> str:
         return "; ".join(example.answer)

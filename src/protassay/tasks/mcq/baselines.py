@@ -15,7 +15,7 @@ from protassay.core.ontology import GO_ID
 from protassay.formats.enzymes import shared_levels
 from protassay.metrics.metric import Floats
 from protassay.retrieval.reference import Evidence, ReferenceSet
-from protassay.tasks.baselines import Lookup
+from protassay.tasks.baselines import Baselines
 from protassay.tasks.mcq.choosing import choosing
 from protassay.tasks.mcq.statements import Statement, spelled_out
 from protassay.tasks.mcq.task import Known, McqTask, posed
@@ -25,7 +25,7 @@ _CLEAR_SUPPORT = 0.4
 _MAX_COUNTED = 20_000
 
 
-class McqLookup(Lookup):
+class McqBaselines(Baselines):
     task: McqTask
     fits_a_ranker = False
 

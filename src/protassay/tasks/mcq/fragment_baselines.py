@@ -13,14 +13,14 @@ from protassay.core.example import Annotated, AnyExample, Question
 from protassay.core.text import positions_by
 from protassay.metrics.fmax import ScoredTerms
 from protassay.retrieval.reference import Evidence, ReferenceSet
-from protassay.tasks.baselines import Lookup
+from protassay.tasks.baselines import Baselines
 from protassay.tasks.mcq.choosing import choosing
 from protassay.tasks.mcq.fragments import LETTERS, FragmentTask, entry_names, fragment_question, offered
 
 _MIN_PROBABILITY = 0.2
 
 
-class FragmentLookup(Lookup):
+class FragmentBaselines(Baselines):
     def __init__(self, task: FragmentTask, reference: ReferenceSet) -> None:
         super().__init__(task, reference)
         self._rows_of = positions_by(row.answer for row in self.rows)

@@ -14,7 +14,7 @@ from protassay.tasks.task import Layout
 
 if TYPE_CHECKING:
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.baselines import Lookup
+    from protassay.tasks.baselines import Baselines
 
 LETTERS = ("A", "B", "C", "D")
 OPTION_COLUMNS = [(f"option_{letter}_ipr", f"option_{letter}_desc") for letter in "abcd"]
@@ -97,10 +97,10 @@ class FragmentTask(Choosing[str]):
         options = [(question.fields[entry], question.fields[name]) for entry, name in OPTION_COLUMNS]
         return fragment_question(question.fields["seq_fragment"], options[turn:] + options[:turn])
 
-    def lookup(self, reference: "ReferenceSet") -> "Lookup":
-        from protassay.tasks.mcq.fragment_baselines import FragmentLookup
+    def lookup(self, reference: "ReferenceSet") -> "Baselines":
+        from protassay.tasks.mcq.fragment_baselines import FragmentBaselines
 
-        return FragmentLookup(self, reference)
+        return FragmentBaselines(self, reference)
 
     def details(self, answers: Sequence[str]) -> dict[str, str | int | float]:
         return {"chance": 1 / len(LETTERS)}

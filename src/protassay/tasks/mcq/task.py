@@ -24,7 +24,7 @@ from protassay.tasks.task import ID_ALIASES, SEQUENCE_ALIASES, AnyTask, Layout
 
 if TYPE_CHECKING:
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.baselines import Lookup
+    from protassay.tasks.baselines import Baselines
 
 _ANY_QUESTION = "Which of these is true of this protein?"
 # LiveProteinBench's rows hold no question: each file asks one, and is named for it.
@@ -168,10 +168,10 @@ class McqTask(Choosing[Known]):
         choices = self.offered(question)
         return replace(question, fields={**question.fields, "choices": choices[turn:] + choices[:turn]})
 
-    def lookup(self, reference: "ReferenceSet") -> "Lookup":
-        from protassay.tasks.mcq.baselines import McqLookup
+    def lookup(self, reference: "ReferenceSet") -> "Baselines":
+        from protassay.tasks.mcq.baselines import McqBaselines
 
-        return McqLookup(self, reference)
+        return McqBaselines(self, reference)
 
     def example_of(self, truth: Any) -> Example[Known]:
         known = Known((letter := true_letter(truth),), ALL_LETTERS, ALL_LETTERS.index(letter))

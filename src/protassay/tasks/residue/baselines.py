@@ -13,7 +13,7 @@ from protassay.core.example import Annotated, Question
 from protassay.metrics.metric import Floats, ratio
 from protassay.retrieval.labels import Labels, flat_labels
 from protassay.retrieval.reference import Evidence
-from protassay.tasks.baselines import Lookup
+from protassay.tasks.baselines import Baselines
 from protassay.tasks.predictor import ListedScores
 from protassay.tasks.residue.cells import Marked
 from protassay.tasks.residue.intervals import NONE, likely, runs, written
@@ -26,7 +26,7 @@ _BORROWED = 200
 _DIGITS = 2
 
 
-class ResidueLookup(Lookup):
+class ResidueBaselines(Baselines):
     fits_a_ranker = False
 
     @cached_property

@@ -20,7 +20,7 @@ from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task
 if TYPE_CHECKING:
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.baselines import Lookup
+    from protassay.tasks.baselines import Baselines
 
 _ANY_REGION = "a functional site, a motif or a domain"
 # VenusX says what is marked only in the names of its data sets.
@@ -114,10 +114,10 @@ class ResidueTask(Task[Marked]):
             raise ValueError(f"there are {len(scores):,} scores for {len(question.sequence):,} residues")
         return written(runs(scores))
 
-    def lookup(self, reference: "ReferenceSet") -> "Lookup":
-        from protassay.tasks.residue.baselines import ResidueLookup
+    def lookup(self, reference: "ReferenceSet") -> "Baselines":
+        from protassay.tasks.residue.baselines import ResidueBaselines
 
-        return ResidueLookup(self, reference)
+        return ResidueBaselines(self, reference)
 
     def guesser(self, examples: Sequence[Example[Marked]]) -> ResidueGuesser:
         return ResidueGuesser(self, examples)

@@ -17,7 +17,7 @@ from protassay.retrieval.consensus import Objective
 from protassay.retrieval.labels import Labels, description_labels, flat_labels
 from protassay.retrieval.rapm import JSON_ANSWER
 from protassay.retrieval.reference import Evidence
-from protassay.tasks.baselines import Lookup
+from protassay.tasks.baselines import Baselines
 from protassay.tasks.predictor import Prediction
 from protassay.tasks.text.content import ContentMatch
 from protassay.tasks.text.phrasing import rouge_words
@@ -28,7 +28,7 @@ _TYPICAL = 2
 _LIST_SIZES = (1, 2, 3, 5, 8, 12, 20)
 
 
-class TextLookup(Lookup):
+class TextBaselines(Baselines):
     task: TextTask
 
     @cached_property

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
     from protassay.core.summary import Summary
     from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.baselines import Lookup
+    from protassay.tasks.baselines import Baselines
 
 _UNIPROT_COMMENTS = ("function_cc", "catalytic_activity")
 _DEFAULT_INSTRUCTION = "Describe the function of the protein with this sequence."
@@ -146,10 +146,10 @@ class TextTask(Task[Description]):
         best = max(scores, key=scores.__getitem__, default=None)
         return "" if best is None else f"{best} (confidence {scores[best]!r})"
 
-    def lookup(self, reference: "ReferenceSet") -> "Lookup":
-        from protassay.tasks.text.baselines import TextLookup
+    def lookup(self, reference: "ReferenceSet") -> "Baselines":
+        from protassay.tasks.text.baselines import TextBaselines
 
-        return TextLookup(self, reference)
+        return TextBaselines(self, reference)
 
     def truth(self, example: Example[Description]) -> str:
         return example.answer.text
