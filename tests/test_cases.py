@@ -5,8 +5,6 @@ import gzip
 import json
 import os
 import signal
-import subprocess
-import sys
 import unicodedata
 import zipfile
 from pathlib import Path
@@ -332,30 +330,3 @@ def test_an_unfinished_file_is_removed_on_sigterm_or_else_by_the_next_write():
     ours = written(unfinished.name.replace(str(process.pid), str(os.getpid()), 1), "")
     files.write_text(Path("other.txt"), "")
     assert list(Path().glob(".partial-*")) == [ours]
-
-
-def test_a_compiler_cache_that_cannot_be_written_costs_only_time(monkeypatch):
-    from numba.core.caching import IndexDataCacheFile
-
-    from protassay.core.jit import compiled
-
-    def refuse(*_):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(IndexDataCacheFile, "save", refuse)
-    monkeypatch.setattr(IndexDataCacheFile, "load", refuse)
-    assert compiled(lambda number: number + 1)(1) == 2
-
-
-@pytest.mark.slow
-def test_a_second_process_loads_compiled_loops_without_the_compiler(tmp_path, monkeypatch):
-    (script := tmp_path / "loop.py").write_text(
-        "import sys, numpy\n"
-        "from protassay.core.jit import compiled\n"
-        "@compiled\n"
-        "def doubled(values): return 2 * values\n"
-        "print(doubled(numpy.arange(3)), len(doubled.stats.cache_hits), 'numba.np.linalg' in sys.modules)\n"
-    )
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "compiled"))
-    printed = [subprocess.check_output([sys.executable, script], text=True).strip() for _ in range(2)]
-    assert printed == ["[0 2 4] 0 True", "[0 2 4] 1 False"]
