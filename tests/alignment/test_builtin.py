@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from benchmarks.measure import PROTASSAY
 from protassay.alignment.band_trace import trace_in_band
 from protassay.alignment.builtin import unchanging_candidates
-from protassay.alignment.clusters import Crowds
+from protassay.alignment.clusters import Clusters
 from protassay.alignment.index import SequenceIndex
 from protassay.alignment.relation import Relation
 from protassay.alignment.repeats import repeat_chances
@@ -170,7 +170,7 @@ def test_a_crowd_of_mutants_gives_the_best_hits_of_an_exhaustive_search():
     mutants = [wild[:at] + letter + wild[at + 1 :] for at in range(120) for letter in "AKW" if letter != wild[at]]
     queries = [mutants.pop(100), "MK" + mutants.pop(200), evolved(wild, 0.5), protein("other", 100)]
     with ThreadPoolExecutor(1) as pool:
-        assert len(Crowds(encode(mutants, pool)).searched) < 10
+        assert len(Clusters(encode(mutants, pool)).representatives) < 10
     for hits, scores in zip(search(queries, mutants, top=5), exhaustive(queries, mutants), strict=True):
         assert hits.alignments[:, 0].tolist() == sorted(scores.values(), reverse=True)[:5]
 
@@ -179,7 +179,7 @@ def test_long_variants_are_ranked_though_their_scores_pass_16_bits():
     wild = protein("polyprotein", 7000)
     variants = [wild[: 3000 + count] + "P" * count + wild[3000 + 2 * count :] for count in range(0, 90, 3)]
     with ThreadPoolExecutor(1) as pool:
-        scores = Crowds(encode(variants, pool)).scores(plain_codes(wild), 0, 0)
+        scores = Clusters(encode(variants, pool)).scores(plain_codes(wild), 0, 0)
     assert len(scores) == 30
     assert self_alignment(plain_codes(wild)).score >= scores[0] > max(2**15, *scores[1:])
 

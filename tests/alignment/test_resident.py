@@ -8,10 +8,10 @@ from protassay.core.example import Protein
 from tests.support.tables import mutated, protein
 
 
-@pytest.mark.parametrize("most_matches", [diagonals._MAX_MATCHES, 8300], ids=["usual", "out of room"])
-def test_kept_seeds_give_the_same_hits_one_query_at_a_time(monkeypatch, most_matches):
+@pytest.mark.parametrize("max_matches", [diagonals._MAX_MATCHES, 8300], ids=["usual", "out of room"])
+def test_kept_seeds_give_the_same_hits_one_query_at_a_time(monkeypatch, max_matches):
     monkeypatch.setattr(builtin, "_KEPT_BLOCK", 2000)
-    monkeypatch.setattr(diagonals, "_MAX_MATCHES", most_matches)
+    monkeypatch.setattr(diagonals, "_MAX_MATCHES", max_matches)
     families = [mutated(protein(family), 0.4 + 0.1 * turn, turn) for family in range(6) for turn in range(6)]
     crowd = [mutated(protein(6), 0.99, turn) for turn in range(40)]
     targets = [Protein(str(number), sequence) for number, sequence in enumerate(families + crowd)]

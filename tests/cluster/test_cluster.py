@@ -104,8 +104,8 @@ def test_embeddings_have_the_same_bits(cluster, esm, tmp_path, monkeypatch):
 def test_a_task_gets_its_candidates_from_other_workers_and_never_the_database(cluster, searcher):
     database = encode([protein(number) for number in range(1000)], searcher.executor)
     comparisons = [Comparison(*database.sequence(7), database, np.array(some, int)) for some in ([900, 7, 400], [])]
-    [parcel] = pack([(each,) for each in comparisons], 2)
-    assert len(parcel.calls) < len(database.plain) / 50
+    [batch] = pack([(each,) for each in comparisons], 2)
+    assert len(batch.calls) < len(database.plain) / 50
     with open_cluster(cluster.address) as workers:
         assert list(map(len, workers.map(attrgetter("targets"), comparisons))) == [3, 0]
         [ends] = workers.map(Comparison.ends, comparisons[:1], [np.arange(3)])

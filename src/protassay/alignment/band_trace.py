@@ -96,15 +96,15 @@ def _walk(
     cells: _Scores,
 ) -> tuple[int, int, int]:
     """Follow every optimal path from the last row to the origin, the furthest first, merging those that meet."""
-    paths, count, most = np.empty((_MAX_PATHS + 2 * width, 2), np.int64), 0, (1 << _SPAN_BITS) - 1
+    paths, count, max_span = np.empty((_MAX_PATHS + 2 * width, 2), np.int64), 0, (1 << _SPAN_BITS) - 1
     for lane in range(width):
         if cells[2 * last * width + lane] > score:
-            count = _join(paths, count, last << 32 | lane, ORIGIN << _SPAN_BITS | most - (last + lane - width // 2))
+            count = _join(paths, count, last << 32 | lane, ORIGIN << _SPAN_BITS | max_span - (last + lane - width // 2))
     while count <= _MAX_PATHS:
         count -= 1
         row, lane, counts = paths[count, 0] >> 32, paths[count, 0] & 0xFFFFFFFF, paths[count, 1]
         if not row:
-            return counts >> _SPAN_BITS, last, most - (counts & most)
+            return counts >> _SPAN_BITS, last, max_span - (counts & max_span)
         at = 2 * row * width + lane
         ours, theirs = len(query) - row, len(target) - (row + lane - width // 2)
         if cells[at - 2 * width] + PADDED_SCORES[query[ours], target[theirs]] == cells[at]:

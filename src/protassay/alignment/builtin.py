@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from protassay.alignment import diagonals, seeds
-from protassay.alignment.clusters import Crowds
+from protassay.alignment.clusters import Clusters
 from protassay.alignment.diagonals import DIAGONAL, QUERY, SCORE, TARGET, Filters
 from protassay.alignment.engine import Sensitivity, scattered
 from protassay.alignment.relation import min_hit_score
@@ -29,21 +29,21 @@ class BuiltinEngine:
     def candidates(
         self, queries: Residues, targets: Residues, sensitivity: Sensitivity, executor: Executor
     ) -> Iterator[Indices]:
-        crowds = Crowds(targets)
+        clusters = Clusters(targets)
         for block in queries.blocks(_QUERY_BLOCK):
-            found = _segments(queries[block], targets, crowds.searched, _FILTERS[sensitivity], executor)
+            found = _segments(queries[block], targets, clusters.representatives, _FILTERS[sensitivity], executor)
             for number, rows in enumerate(found, block.start):
-                yield _likeliest_first(rows, queries.sequence(number)[1], crowds, None)
+                yield _likeliest_first(rows, queries.sequence(number)[1], clusters, None)
 
     def earlier_candidates(
         self, sequences: Residues, sensitivity: Sensitivity, executor: Executor
     ) -> Iterator[Indices]:
-        crowds = Crowds(sequences)
+        clusters = Clusters(sequences)
         for block in sequences.blocks(_QUERY_BLOCK):
-            earlier = crowds.searched[crowds.searched < block.stop]
+            earlier = clusters.representatives[clusters.representatives < block.stop]
             found = _segments(sequences[block], sequences, earlier, _FILTERS[sensitivity], executor)
             for number, rows in enumerate(found, block.start):
-                yield _likeliest_first(rows[rows[:, TARGET] < number], sequences.sequence(number)[1], crowds, number)
+                yield _likeliest_first(rows[rows[:, TARGET] < number], sequences.sequence(number)[1], clusters, number)
 
 
 class _KeptBlock(NamedTuple):
@@ -56,21 +56,21 @@ class ResidentEngine(BuiltinEngine):
     """The same search for a few queries at a time. It keeps the targets' sorted seeds, at 15 bytes a residue."""
 
     def __init__(self) -> None:
-        self._kept: dict[int, tuple[Crowds, list[_KeptBlock]]] = {}
+        self._kept: dict[int, tuple[Clusters, list[_KeptBlock]]] = {}
 
     def candidates(
         self, queries: Residues, targets: Residues, sensitivity: Sensitivity, executor: Executor
     ) -> Iterator[Indices]:
         if id(targets) not in self._kept:
-            crowds = Crowds(targets)
-            parts = (Selection(targets, part) for part in _parts(targets, crowds.searched, _KEPT_BLOCK))
-            self._kept[id(targets)] = crowds, list(executor.map(_keep, parts))
-        crowds, kept = self._kept[id(targets)]
+            clusters = Clusters(targets)
+            parts = (Selection(targets, part) for part in _parts(targets, clusters.representatives, _KEPT_BLOCK))
+            self._kept[id(targets)] = clusters, list(executor.map(_keep, parts))
+        clusters, kept = self._kept[id(targets)]
         for block in queries.blocks(_QUERY_BLOCK):
             found = executor.map(_Scanner(queries[block], _FILTERS[sensitivity], len(targets.plain)).scan_kept, kept)
             by_query = _by_query([each.selection.numbers for each in kept], list(found), block.stop - block.start)
             for number, rows in enumerate(by_query, block.start):
-                yield _likeliest_first(rows, queries.sequence(number)[1], crowds, None)
+                yield _likeliest_first(rows, queries.sequence(number)[1], clusters, None)
 
 
 def _keep(block: Selection[Residues]) -> _KeptBlock:
@@ -111,16 +111,16 @@ def _by_query(parts: list[Indices], found: list[seeds.Int32s], queries: int) -> 
     return np.split(rows, np.searchsorted(rows[:, QUERY], np.arange(1, queries)))
 
 
-def _likeliest_first(rows: seeds.Int32s, query: Codes, crowds: Crowds, before: int | None) -> Indices:
-    """Put each crowd's members in its leader's place. A few of those `before` a sequence join it to them all."""
-    if not (led := crowds.is_led[rows[:, TARGET]]).any():
+def _likeliest_first(rows: seeds.Int32s, query: Codes, clusters: Clusters, before: int | None) -> Indices:
+    """Put a cluster's members in its representative's place. A few of those `before` a sequence join it to all."""
+    if not (clustered := clusters.has_members[rows[:, TARGET]]).any():
         return rows[:, TARGET].astype(np.int64)
-    targets, scores = [rows[~led, TARGET].astype(np.int64)], [rows[~led, SCORE].astype(np.int64)]
-    for leader, score, diagonal in rows[led][:, [TARGET, SCORE, DIAGONAL]].tolist():
-        members = crowds.members(leader)
+    targets, scores = [rows[~clustered, TARGET].astype(np.int64)], [rows[~clustered, SCORE].astype(np.int64)]
+    for representative, score, diagonal in rows[clustered][:, [TARGET, SCORE, DIAGONAL]].tolist():
+        members = clusters.members(representative)
         if before is None:
             targets.append(members)
-            scores.append(crowds.scores(query, leader, diagonal))
+            scores.append(clusters.scores(query, representative, diagonal))
         else:
             targets.append(scattered(members[: np.searchsorted(members, before)], _MAX_CLUSTER_SAMPLE, before))
             scores.append(np.full(len(targets[-1]), score))

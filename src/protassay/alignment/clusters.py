@@ -1,7 +1,7 @@
-"""Crowds: many sequences of one length that are nearly the same, such as a mutational scan or a virus's variants.
+"""Clusters: many sequences of one length that are nearly the same, such as a mutational scan or a virus's variants.
 
-Every seed of one member matches all the others, so only a crowd's leader is searched, and its followers are scored
-along the diagonal on which it was found.
+Every seed of one member matches all the others, so only a cluster's representative is searched, and the other members
+are scored along the diagonal on which it was found.
 """
 
 import numpy as np
@@ -13,51 +13,52 @@ from protassay.alignment.residues import Residues
 from protassay.alignment.simd import LANES
 from protassay.core.jit import compiled
 
-_MIN_CROWD = 24
+_MIN_CLUSTER_SIZE = 24
 _MAX_DIFFERENT = 0.08
 _PROBES, _PROBE_LENGTH = 6, 12
-_STRETCH = 2900
+_INTERVAL_LENGTH = 2900
 
 
-class Crowds:
+class Clusters:
     def __init__(self, sequences: Residues) -> None:
         self._sequences = sequences
-        leaders = np.arange(len(sequences))
+        representatives = np.arange(len(sequences))
         for probe in range(_PROBES):
-            _gather(sequences, probe, leaders)
-        self.searched: Indices = np.flatnonzero(leaders == np.arange(len(sequences)))
-        self._members = np.argsort(leaders, kind="stable")
-        self._bounds = np.searchsorted(leaders[self._members], np.arange(len(sequences) + 1))
+            _gather(sequences, probe, representatives)
+        self.representatives: Indices = np.flatnonzero(representatives == np.arange(len(sequences)))
+        self._members = np.argsort(representatives, kind="stable")
+        self._bounds = np.searchsorted(representatives[self._members], np.arange(len(sequences) + 1))
         self._columns: dict[int, Codes] = {}
-        self.is_led = np.diff(self._bounds) > 1
+        self.has_members = np.diff(self._bounds) > 1
 
-    def members(self, leader: int) -> Indices:
-        """Return the leader and its followers, ascending."""
-        return self._members[self._bounds[leader] : self._bounds[leader + 1]]
+    def members(self, representative: int) -> Indices:
+        """Return the representative and the other members, ascending."""
+        return self._members[self._bounds[representative] : self._bounds[representative + 1]]
 
-    def scores(self, query: Codes, leader: int, diagonal: int) -> Indices:
+    def scores(self, query: Codes, representative: int, diagonal: int) -> Indices:
         """Return each member's best score without gaps, where its residue i + diagonal faces the query's i."""
-        members = self.members(leader)
-        if leader not in self._columns:
-            self._columns[leader] = _by_column(self._sequences.masked, self._sequences.starts, members)
-        return _diagonal_scores(query, self._columns[leader], diagonal)[: len(members)]
+        members = self.members(representative)
+        if representative not in self._columns:
+            self._columns[representative] = _by_column(self._sequences.masked, self._sequences.starts, members)
+        return _diagonal_scores(query, self._columns[representative], diagonal)[: len(members)]
 
 
-def _gather(sequences: Residues, probe: int, leaders: Indices) -> None:
-    """Let those that share a length and one short stretch follow the first of them, if they are close to it."""
-    free = np.flatnonzero(np.bincount(leaders, minlength=len(leaders)) == 1)
-    stretches = _stretch_hashes(sequences.masked, sequences.starts, free, probe)
-    ordered = np.sort(stretches)
-    for stretch in np.unique(ordered[_MIN_CROWD - 1 :][ordered[_MIN_CROWD - 1 :] == ordered[: 1 - _MIN_CROWD]]):
-        alike = free[stretches == stretch]
+def _gather(sequences: Residues, probe: int, representatives: Indices) -> None:
+    """Let those that share a length and one k-mer join the first of them, if they are close to it."""
+    free = np.flatnonzero(np.bincount(representatives, minlength=len(representatives)) == 1)
+    hashes = _kmer_hashes(sequences.masked, sequences.starts, free, probe)
+    ordered = np.sort(hashes)
+    firsts, lasts = ordered[: 1 - _MIN_CLUSTER_SIZE], ordered[_MIN_CLUSTER_SIZE - 1 :]
+    for kmer in np.unique(lasts[firsts == lasts]):
+        alike = free[hashes == kmer]
         alike = alike[sequences.lengths[alike] == sequences.lengths[alike[0]]]
         close = alike[_differences(sequences.masked, sequences.starts, alike) <= _MAX_DIFFERENT]
-        if len(close) >= _MIN_CROWD:
-            leaders[close] = close[0]
+        if len(close) >= _MIN_CLUSTER_SIZE:
+            representatives[close] = close[0]
 
 
 @compiled
-def _stretch_hashes(codes: Codes, starts: Indices, numbers: Indices, probe: int) -> Indices:
+def _kmer_hashes(codes: Codes, starts: Indices, numbers: Indices, probe: int) -> Indices:
     hashes = np.empty(len(numbers), np.int64)
     for row in range(len(numbers)):
         start, stop = starts[numbers[row]], starts[numbers[row] + 1]
@@ -92,12 +93,12 @@ def _by_column(codes: Codes, starts: Indices, numbers: Indices) -> Codes:
 
 @compiled
 def _diagonal_scores(query: Codes, columns: Codes, diagonal: int) -> Indices:
-    """Long sequences are scored in stretches, each within 16 bits."""
+    """Long sequences are scored in intervals, each within 16 bits."""
     (length, width), codes = columns.shape, columns.ravel()
     found, stop = np.zeros(width, np.int64), min(len(query), length - diagonal)
-    for start in range(max(0, -diagonal), stop, _STRETCH):
+    for start in range(max(0, -diagonal), stop, _INTERVAL_LENGTH):
         running, best = np.zeros(width, np.int16), np.zeros(width, np.int16)
-        for position in range(start, min(start + _STRETCH, stop)):
+        for position in range(start, min(start + _INTERVAL_LENGTH, stop)):
             for at in range(0, width, LANES):
                 scores = simd.look_up(PADDED_SCORES, query[position], codes, (position + diagonal) * width + at)
                 total = simd.maximum(simd.add(simd.load(running, at), scores), simd.splat(running, 0))

@@ -19,12 +19,12 @@ _BATCH, _MAX_MATCHES = 512, 3_000_000
 _FLAT_SCORES = PADDED_SCORES.ravel()
 
 QUERY, TARGET, SCORE, DIAGONAL, _START, _STOP = range(6)
-"""The columns of a table of segments: each pair's best stretch without gaps, as it lies in the target's strip."""
+"""The columns of a table of segments: each pair's best ungapped alignment, as it lies in the target's strip."""
 
 
 class Filters(NamedTuple):
-    most_mismatches: int
-    least_window_score: int
+    max_mismatches: int
+    min_window_score: int
     min_score: int
     min_band_score: int
 
@@ -69,7 +69,7 @@ def _add_matches(
     groups = np.empty((_BATCH + len(index.positions) // FINGERPRINTS_AT_ONCE + 2, 2), np.int64)
     scores, seed = np.zeros((_WINDOW + 1) * LANES, np.int16), wide(0)
     while seed < len(positions):
-        found, seed = match_seeds(index, targets.planes, positions, keys, filters.most_mismatches, seed, _BATCH, groups)
+        found, seed = match_seeds(index, targets.planes, positions, keys, filters.max_mismatches, seed, _BATCH, groups)
         for first in range(0, found, _BATCH):
             if count + _BATCH * FINGERPRINTS_AT_ONCE > len(matches):
                 return -1
@@ -77,7 +77,7 @@ def _add_matches(
                 groups[first : min(first + _BATCH, found)], index.positions, queries.codes, matches[count:]
             )
             count += _keep_by_window(
-                matches[count : count + size], queries.codes, targets.codes, filters.least_window_score, scores
+                matches[count : count + size], queries.codes, targets.codes, filters.min_window_score, scores
             )
     return count
 
@@ -99,7 +99,7 @@ def _spell_out(groups: Indices, positions: Int32s, codes: Codes, matches: Int32s
 
 
 @compiled
-def _keep_by_window(matches: Int32s, ours: Codes, theirs: Codes, least: int, scores: NDArray[np.int16]) -> int:
+def _keep_by_window(matches: Int32s, ours: Codes, theirs: Codes, min_score: int, scores: NDArray[np.int16]) -> int:
     """Move the matches whose window scores enough to the front, with that score, and return their count."""
     kept = 0
     for first in range(0, len(matches), LANES):
@@ -114,7 +114,7 @@ def _keep_by_window(matches: Int32s, ours: Codes, theirs: Codes, least: int, sco
             running = simd.maximum(simd.add(running, simd.load(scores, offset * LANES)), zero)
             top = simd.maximum(top, running)
         simd.store(scores, _WINDOW * LANES, top)
-        passed = simd.greater_lanes(top, simd.splat(scores, least - 1)) & ((1 << size) - 1)
+        passed = simd.greater_lanes(top, simd.splat(scores, min_score - 1)) & ((1 << size) - 1)
         while passed:
             lane = simd.lowest_bit(passed)
             at, other_at = matches[first + lane, 0], matches[first + lane, 1]
@@ -144,7 +144,7 @@ def _by_position(matches: Int32s, size: int) -> Int32s:
 
 
 @compiled
-def _best_segments(matches: Int32s, queries: Strip, targets: Strip, least: int, best: Int32s) -> Int32s:
+def _best_segments(matches: Int32s, queries: Strip, targets: Strip, min_score: int, best: Int32s) -> Int32s:
     """`best` holds each query's segment with the current target."""
     ours, owners, theirs = queries.codes, queries.owners, targets.codes
     rows, count, match = np.empty((len(matches), 6), np.int32), 0, 0
@@ -161,7 +161,7 @@ def _best_segments(matches: Int32s, queries: Strip, targets: Strip, least: int, 
             forward, ahead = _extend(ours, at, theirs, other_at, 1)
             backward, behind = _extend(ours, at - 1, theirs, other_at - 1, -1)
             score = max(window, forward + backward)
-            if score >= least and score > best[query, SCORE]:
+            if score >= min_score and score > best[query, SCORE]:
                 if not best[query, SCORE]:
                     rows[count, QUERY], count = query, count + 1
                 best[query, SCORE], best[query, DIAGONAL] = score, other_at - at

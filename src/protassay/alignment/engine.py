@@ -39,8 +39,8 @@ def by_query(triples: Indices, queries: int) -> list[Indices]:
     return np.split(target[order], np.searchsorted(query[order], np.arange(1, queries)))[:queries]
 
 
-def scattered(items: Indices, most: int, turn: int) -> Indices:
+def scattered(items: Indices, max_count: int, turn: int) -> Indices:
     """Return at most so many items, evenly spread and others at each turn, so that none becomes a hub."""
-    if len(items) <= most:
+    if len(items) <= max_count:
         return items
-    return items[(np.arange(most) * len(items) + turn * 2_654_435_761 % len(items)) // most]
+    return items[(np.arange(max_count) * len(items) + turn * 2_654_435_761 % len(items)) // max_count]

@@ -98,9 +98,9 @@ def _candidates(residues: Residues, searcher: Searcher) -> Iterator[Indices]:
         yield _best_and_others(found, _MAX_CANDIDATES, number)
 
 
-def _best_and_others(ranked: Indices, most: int, turn: int) -> Indices:
+def _best_and_others(ranked: Indices, max_count: int, turn: int) -> Indices:
     """The best alone would all lie in one subfamily."""
-    return np.append(ranked[: most // 4], scattered(ranked[most // 4 :], most - most // 4, turn))
+    return np.append(ranked[: max_count // 4], scattered(ranked[max_count // 4 :], max_count - max_count // 4, turn))
 
 
 def _significant(comparison: Comparison, number: int, searched: Indices) -> Indices:

@@ -67,7 +67,7 @@ def pairs_between(
     queries, targets = sequences.take(first), sequences.take(second)
     peptides, pairs = PeptideIndex(targets), [np.empty((0, 2), np.int64)]
     relate = partial(_first_relatives if one_is_enough else _relatives, relation)
-    advance = begin_stage("Checking between the sides", len(queries))
+    advance = begin_stage("Checking between the splits", len(queries))
     for numbers, proposed in rounds(searcher.engine.candidates(queries, targets, sensitivity, searcher.workers)):
         comparisons, certain = _prepared(queries, numbers, targets, proposed, peptides, searcher)
         found = searcher.workers.map(relate, comparisons, [each.places for each in comparisons])

@@ -43,20 +43,26 @@ class PeptideIndex:
 
     def _matches(self, queries: Sequence[Codes]) -> list[dict[int, Alignment]]:
         # No alignment has more identities than the longest common subsequence, which is far cheaper in batches.
-        most = process.cdist(list(map(letters, queries)), self._letters, scorer=LCSseq.similarity, dtype=np.uint8)
-        least = {length: self._least_identical(length) for length in set(map(len, queries))}
-        possible = (np.flatnonzero(row >= least[len(query)]) for query, row in zip(queries, most, strict=True))
-        return [self._aligned(query, at, least[len(query)][at]) for query, at in zip(queries, possible, strict=True)]
+        max_identical = process.cdist(
+            list(map(letters, queries)), self._letters, scorer=LCSseq.similarity, dtype=np.uint8
+        )
+        min_identical = {length: self._min_identical(length) for length in set(map(len, queries))}
+        possible = (
+            np.flatnonzero(row >= min_identical[len(query)]) for query, row in zip(queries, max_identical, strict=True)
+        )
+        return [
+            self._aligned(query, at, min_identical[len(query)][at]) for query, at in zip(queries, possible, strict=True)
+        ]
 
-    def _least_identical(self, query_length: int) -> Codes:
+    def _min_identical(self, query_length: int) -> Codes:
         shorter = np.minimum(self._lengths, query_length)
         return np.where(shorter < _PEPTIDE_LENGTH, np.ceil(_IDENTITY * shorter - 1e-9), 255).astype(np.uint8)
 
-    def _aligned(self, query: Codes, places: Indices, least: Codes) -> dict[int, Alignment]:
+    def _aligned(self, query: Codes, places: Indices, min_identical: Codes) -> dict[int, Alignment]:
         if not len(places):
             return {}
         ends = find_ends(query, self._targets.plain, self._targets.starts, numbers := self._numbers[places])
-        long_enough = ends[:, 1:].min(axis=1) >= least
+        long_enough = ends[:, 1:].min(axis=1) >= min_identical
         alignments = trace(query, query, self._targets, numbers[long_enough], ends[long_enough])
-        found = zip(numbers[long_enough].tolist(), alignments, least[long_enough].tolist(), strict=True)
+        found = zip(numbers[long_enough].tolist(), alignments, min_identical[long_enough].tolist(), strict=True)
         return {number: alignment for number, alignment, needed in found if alignment.identical >= needed}

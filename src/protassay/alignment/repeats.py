@@ -1,4 +1,4 @@
-"""Masking low-complexity stretches.
+"""Masking low-complexity regions.
 
 The model is tantan's (Frith, 2011): each residue is either background, or repeats the one 1 to 50 places before it.
 """
@@ -24,8 +24,8 @@ _SCORES = np.pad(BLOSUM62[:_STANDARD, :_STANDARD], (0, len(BLOSUM62) - _STANDARD
 _ODDS = np.exp(_BLOSUM62_SCALE * _SCORES.astype(float)).astype(np.float32)
 _SCALE_BITS = 32
 
-# Long repeats are judged in stretches; a short remainder stays with the last one.
-_STRETCH, _MAX_STRETCH_LENGTH = 60, 100
+# Long repeats are judged in intervals; a short remainder stays with the last one.
+_INTERVAL_LENGTH, _MAX_INTERVAL_LENGTH = 60, 100
 _MIN_DIVERSE_BITS = 3.6
 _Floats = NDArray[np.float32]
 
@@ -35,7 +35,7 @@ def mask_repeats(codes: Codes, starts: Indices, certainty: float) -> Codes:
     """Return the codes with X for each residue that is part of a repeat with this probability or more.
 
     The model also flags tandem copies of real domains, such as zinc fingers and WD40 repeats. Masking those would
-    hide whole families from the search, so flagged stretches with a diverse composition are kept.
+    hide whole families from the search, so flagged intervals with a diverse composition are kept.
     """
     masked = codes.copy()
     for sequence in range(len(starts) - 1):
@@ -44,7 +44,7 @@ def mask_repeats(codes: Codes, starts: Indices, certainty: float) -> Codes:
         for stop in range(len(residues) + 1):
             if stop == len(residues) or chances[stop] < certainty:
                 while start < stop:
-                    size = stop - start if stop - start <= _MAX_STRETCH_LENGTH else _STRETCH
+                    size = stop - start if stop - start <= _MAX_INTERVAL_LENGTH else _INTERVAL_LENGTH
                     _mask_unless_diverse(residues[start : start + size])
                     start += size
                 start = stop + 1
@@ -52,14 +52,14 @@ def mask_repeats(codes: Codes, starts: Indices, certainty: float) -> Codes:
 
 
 @compiled
-def _mask_unless_diverse(stretch: Codes) -> None:
+def _mask_unless_diverse(interval: Codes) -> None:
     counts, bits = np.zeros(len(BLOSUM62), np.int64), 0.0
-    for code in stretch:
+    for code in interval:
         counts[code] += 1
     for count in counts:
-        bits -= count / len(stretch) * math.log2(count / len(stretch)) if count else 0
-    for position in range(len(stretch) if bits < _MIN_DIVERSE_BITS else 0):
-        stretch[position] = UNKNOWN
+        bits -= count / len(interval) * math.log2(count / len(interval)) if count else 0
+    for position in range(len(interval) if bits < _MIN_DIVERSE_BITS else 0):
+        interval[position] = UNKNOWN
 
 
 @compiled

@@ -152,7 +152,7 @@ def match_seeds(
     planes: Indices,
     positions: Int32s,
     keys: Int32s,
-    most: int,
+    max_mismatches: int,
     start: int,
     batch: int,
     found: Indices,
@@ -174,7 +174,7 @@ def match_seeds(
         low, high = _fingerprint(planes, position)
         entry, end = wide(bounds[np.uint64(key)]), wide(bounds[np.uint64(key + 1)])
         while True:
-            similar = simd.similar_fingerprints(lows, highs, entry, low, high, most)
+            similar = simd.similar_fingerprints(lows, highs, entry, low, high, max_mismatches)
             similar &= (1 << min(end - entry, simd.FINGERPRINTS_AT_ONCE)) - 1
             found[np.uint64(count), 0], found[np.uint64(count), 1] = entry << 16 | similar, position
             count += similar != 0

@@ -185,8 +185,8 @@ shift_1, shift_2, shift_4, shift_8, shift_16 = map(_shift_by, (1, 2, 4, 8, 16))
 
 
 @_operation(types.int64)
-def similar_fingerprints(builder: Any, lows: Any, highs: Any, index: Any, low: Any, high: Any, most: Any) -> Any:
-    """Return a bit for each of 16 fingerprints from `index` on that differs from this one in at most `most` places.
+def similar_fingerprints(builder: Any, lows: Any, highs: Any, index: Any, low: Any, high: Any, limit: Any) -> Any:
+    """Return a bit for each of 16 fingerprints from `index` on that differs from this one in at most `limit` places.
 
     A fingerprint is four bit planes of 32 places, two planes to a word.
     """
@@ -199,7 +199,7 @@ def similar_fingerprints(builder: Any, lows: Any, highs: Any, index: Any, low: A
     either = builder.or_(first, second)
     places = builder.trunc(builder.or_(either, builder.lshr(either, _repeated(builder, _I64(32), count))), planes)
     differences = _call(builder, f"llvm.ctpop.v{count}i32", planes, places)
-    close = builder.icmp_signed("<=", differences, _repeated(builder, builder.trunc(most, _I32), count))
+    close = builder.icmp_signed("<=", differences, _repeated(builder, builder.trunc(limit, _I32), count))
     return builder.zext(builder.bitcast(close, ir.IntType(count)), _I64)
 
 

@@ -1,6 +1,6 @@
 """The score and end of optimal local alignments.
 
-Farrar's striped method, in which lane k holds the k-th stretch of the query. Gaps that cross from one lane into
+Farrar's striped method, in which lane k holds the k-th interval of the query. Gaps that cross from one lane into
 the next are found by a prefix scan and applied while the next column is computed, so no column is visited twice.
 pyopal gives each target a lane instead, and idles most of them on the few candidates that a query has.
 """

@@ -47,24 +47,24 @@ class Selection(Generic[_Database]):
 
 
 @dataclass(frozen=True)
-class Parcel:
+class Batch:
     calls: bytes
     database: Database | None
     wanted: _Numbers
     """The sequences that the calls select from the database, in order."""
 
 
-def pack(calls: Sequence[tuple[Any, ...]], max_calls: int) -> Iterator[Parcel]:
+def pack(calls: Sequence[tuple[Any, ...]], max_calls: int) -> Iterator[Batch]:
     """The calls may select from one database only."""
     packer = _Packer()
     for number, call in enumerate(calls, 1):
         packer.add(call)
         if packer.is_full(max_calls) or number == len(calls):
-            yield packer.parcel()
+            yield packer.batch()
             packer = _Packer()
 
 
-def run_parcel(version: str, function: bytes, calls: bytes, wanted: _Numbers, *parts: Database) -> bytes:
+def run_batch(version: str, function: bytes, calls: bytes, wanted: _Numbers, *parts: Database) -> bytes:
     """Run on a worker. `parts` are the wanted sequences, from each shard that has some."""
     if version != __version__:
         raise InputError(f"--scheduler: a worker has protassay {__version__}, and this is {version}; install the same")
@@ -102,9 +102,9 @@ class _Packer(pickle.Pickler):
     def is_full(self, max_calls: int) -> bool:
         return self._calls >= max_calls or self._stream.tell() >= _MAX_BYTES or self._residues >= _MAX_RESIDUES
 
-    def parcel(self) -> Parcel:
+    def batch(self) -> Batch:
         wanted = np.unique(np.concatenate([np.empty(0, np.int64), *(each.numbers for each in self._selections)]))
-        return Parcel(self._stream.getvalue(), self._selections[0].database if self._selections else None, wanted)
+        return Batch(self._stream.getvalue(), self._selections[0].database if self._selections else None, wanted)
 
 
 class _Unpacker(pickle.Unpickler):

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from protassay.cluster.batches import Database, Parcel, pack, run_parcel
+from protassay.cluster.batches import Database, Batch, pack, run_batch
 from protassay.core.errors import InputError, ProtassayError, excerpt
 from protassay.core.progress import notices
 from protassay.core.version import __version__
@@ -46,24 +46,24 @@ class Cluster(Executor):
             return
         function, running = pickle.dumps(fn), deque[Any]()
         with self._faults_named():
-            most_running = _TASKS_A_THREAD * max(self._threads(), 1)
-            for parcel in pack(calls, math.ceil(len(calls) / most_running)):
-                parts = self._fetches(parcel)
-                running.append(self._submit(run_parcel, __version__, function, parcel.calls, parcel.wanted, *parts))
-                if len(running) >= most_running:
+            max_running = _TASKS_A_THREAD * max(self._threads(), 1)
+            for batch in pack(calls, math.ceil(len(calls) / max_running)):
+                parts = self._fetches(batch)
+                running.append(self._submit(run_batch, __version__, function, batch.calls, batch.wanted, *parts))
+                if len(running) >= max_running:
                     yield from self._results(running.popleft())
             while running:
                 yield from self._results(running.popleft())
 
-    def _fetches(self, parcel: Parcel) -> Iterator[Any]:
-        """Yield tasks that take a parcel's sequences from their shards."""
-        if parcel.database is None:
+    def _fetches(self, batch: Batch) -> Iterator[Any]:
+        """Yield tasks that take a batch's sequences from their shards."""
+        if batch.database is None:
             return
-        for span, shard in self._shards_of(parcel.database):
-            first, last = np.searchsorted(parcel.wanted, [span.start, span.stop])
+        for span, shard in self._shards_of(batch.database):
+            first, last = np.searchsorted(batch.wanted, [span.start, span.stop])
             # Calls that select nothing still need an empty database.
-            if first < last or not (len(parcel.wanted) or span.start):
-                yield self._submit(type(parcel.database).take, shard, parcel.wanted[first:last] - span.start)
+            if first < last or not (len(batch.wanted) or span.start):
+                yield self._submit(type(batch.database).take, shard, batch.wanted[first:last] - span.start)
 
     def _shards_of(self, database: Database) -> list[tuple[slice, Any]]:
         if database is not self._database:
