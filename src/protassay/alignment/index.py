@@ -59,8 +59,8 @@ class Hits:
         return np.asarray(Alignment._make(self.alignments.T).identity)
 
     @property
-    def coverage(self) -> NDArray[np.float64]:
-        """Of the sequence that is covered less."""
+    def mutual_coverage(self) -> NDArray[np.float64]:
+        """The lower of the query's coverage and the target's."""
         query_start, query_stop, target_start, target_stop = self.alignments.T[4:]
         of_target = (target_stop - target_start) / self.target_lengths
         return np.asarray(np.minimum((query_stop - query_start) / self.query_length, of_target))

@@ -149,7 +149,9 @@ def _relatives(relation: Relation, comparison: Comparison, places: Indices) -> I
     length, ends = len(comparison.plain), comparison.ends(places)
     shorter = np.minimum(comparison.lengths(places), length)
     # An alignment that ends early on both sides cannot cover enough, wherever it starts.
-    possible = (ends[:, 0] >= relation.min_scores(shorter)) & (ends[:, 1:].max(axis=1) / shorter >= relation.coverage)
+    possible = (ends[:, 0] >= relation.min_scores(shorter)) & (
+        ends[:, 1:].max(axis=1) / shorter >= relation.min_shorter_coverage
+    )
     places = places[possible]
     aligned = zip(comparison.alignments(places, ends[possible]), comparison.lengths(places).tolist(), strict=True)
     close = [relation.is_close(alignment, length, other) for alignment, other in aligned]

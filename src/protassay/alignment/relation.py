@@ -37,12 +37,12 @@ def min_score(cells: Indices, max_evalue: float) -> NDArray[np.float64]:
 @dataclass(frozen=True)
 class Relation:
     identity: float
-    coverage: float = 0.5
+    min_shorter_coverage: float = 0.5
     max_evalue: float = _MAX_EVALUE
 
     def with_margin(self) -> "Relation":
         """Return a slightly wider relation. Aligners differ at the edge, and a split must satisfy them all."""
-        return Relation(self.identity - 0.02, self.coverage - 0.05, self.max_evalue * 10)
+        return Relation(self.identity - 0.02, self.min_shorter_coverage - 0.05, self.max_evalue * 10)
 
     def min_scores(self, shorter_lengths: Indices) -> NDArray[np.float64]:
         """Return the score at which each pair's alignment is significant."""
@@ -51,4 +51,7 @@ class Relation:
 
     def is_close(self, alignment: Alignment, query_length: int, target_length: int) -> bool:
         """Judge a significant alignment of two masked sequences: identical enough, over enough of the shorter."""
-        return alignment.identity >= self.identity and alignment.coverage(query_length, target_length) >= self.coverage
+        return (
+            alignment.identity >= self.identity
+            and alignment.shorter_coverage(query_length, target_length) >= self.min_shorter_coverage
+        )

@@ -43,7 +43,7 @@ class Alignment(NamedTuple):
     def identity(self) -> float:
         return self.identical / self.length
 
-    def coverage(self, query_length: int, target_length: int) -> float:
+    def shorter_coverage(self, query_length: int, target_length: int) -> float:
         """Return the share of the shorter sequence that is aligned."""
         covered = max(
             self.query_stop - self.query_start if query_length <= target_length else 0,

@@ -44,7 +44,7 @@ class Naming(NamedTuple):
 def name_protein(hits: Hits, records: Sequence[Record], findings: Sequence[Finding]) -> Naming:
     if not len(hits):
         return Naming(_by_entry(findings), "", [], "No similar protein is in the base.")
-    bits, identity, coverage, held = hits.bits, hits.identity, hits.coverage, [records[row] for row in hits.rows]
+    bits, identity, coverage, held = hits.bits, hits.identity, hits.mutual_coverage, [records[row] for row in hits.rows]
     # A name describes a whole protein, so a shared domain is not enough.
     whole = [at for at in range(len(hits)) if hits.evalue(at) <= _MAX_EVALUE and _is_whole(hits, at, coverage[at])]
     close = [at for at in whole if bits[at] >= _NEARLY_BEST * bits[0]]

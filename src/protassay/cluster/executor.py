@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from protassay.cluster.batches import Database, Batch, pack, run_batch
+from protassay.cluster.batches import Batch, Database, pack, run_batch
 from protassay.core.errors import InputError, ProtassayError, excerpt
 from protassay.core.progress import notices
 from protassay.core.version import __version__

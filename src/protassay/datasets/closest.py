@@ -93,7 +93,7 @@ def _described(
             duplicate=position in duplicates,
             same_label=None if test.answer is None else same_label(task, test, found.labelled_row),
             paper_hit_id=None,
-            coverage=hit.alignment(0).coverage(hit.query_length, int(hit.target_lengths[0])) if hit else None,
+            coverage=hit.alignment(0).shorter_coverage(hit.query_length, int(hit.target_lengths[0])) if hit else None,
             related_up_to=max(filter(None, reaches), default=None),
             **found.cells(),
         )

@@ -211,7 +211,7 @@ def _best(test: Annotated[Any], part: Sequence[Protein], hits: Hits, relation: R
         "closest_id": target.id,
         "closest_identity": alignment.identity,
         "evalue": hits.evalue(0),
-        "coverage": alignment.coverage(hits.query_length, len(target.sequence)),
+        "coverage": alignment.shorter_coverage(hits.query_length, len(target.sequence)),
         "related": hits.related,
         "duplicate": is_duplicate,
         "related_up_to": 1.0 if is_duplicate else related_up_to(hits, relation),

@@ -131,7 +131,7 @@ def related_up_to(hits: Hits, relation: Relation) -> float | None:
         alignment, other = hits.alignment(place), int(lengths[place])
         if identity := peptide_identity(alignment, length, other):
             identities.append(identity)
-        if alignment.score >= least and alignment.coverage(length, other) >= relation.coverage:
+        if alignment.score >= least and alignment.shorter_coverage(length, other) >= relation.min_shorter_coverage:
             identities.append(alignment.identity)
     return max(identities, default=None)
 

@@ -89,7 +89,7 @@ class _Voters:
 
 
 def _by_alignment(labels: Labels, hits: Hits, chosen: Indices) -> _View:
-    hit_bits, identity, coverage = hits.bits, hits.identity, hits.coverage
+    hit_bits, identity, coverage = hits.bits, hits.identity, hits.mutual_coverage
     voters, relative = _Voters(labels, hits.rows, chosen), hit_bits / hit_bits.max(initial=1)
     by_rank, everyone = 1 / np.arange(1.0, len(hits.rows) + 1), np.ones(len(hits.rows))
     votes = voters.votes(relative**5, relative, identity**4 * coverage, by_rank, everyone)

@@ -125,7 +125,7 @@ def _described(lookup: Baselines, evidence: Evidence, top: int) -> list[dict[str
         {
             "id": lookup.rows[row].protein.id,
             "identity": round(float(hits.identity[place]), 3),
-            "coverage": round(float(hits.coverage[place]), 3),
+            "coverage": round(float(hits.mutual_coverage[place]), 3),
             "evalue": float(f"{hits.evalue(place):.2g}"),
             "annotation": lookup.full_annotation(row, evidence)[:_MAX_ANNOTATION_LENGTH],
         }

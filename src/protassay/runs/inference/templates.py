@@ -103,7 +103,7 @@ def shown_hits(lookup: Baselines, evidence: Evidence, top: int) -> list[Hit]:
     """Return the best hits as plain values. Under whatever id, a row with the example's sequence is the example."""
     hits, proteins = evidence.hits, lookup.reference.proteins
     kept = [(place, row) for place, row in enumerate(hits.rows.tolist()) if proteins[row].sequence != evidence.sequence]
-    identity, coverage, bits = hits.identity, hits.coverage, hits.bits
+    identity, coverage, bits = hits.identity, hits.mutual_coverage, hits.bits
     return [
         {
             "id": proteins[row].id,
