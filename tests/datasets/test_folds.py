@@ -97,7 +97,7 @@ def test_no_link_and_no_group_ever_spans_two_sides(seed, size, density, folds, g
     request = Request({}, folds, strata, groups) if folds > 1 else Request({TEST: 1 + rows // 5}, 0, strata, groups)
     plan = Plan(request, vertex_of_row, [""] * rows, seed)
     for choose in (plan.choose, plan.choose_by_groups_alone):
-        sides = plan.row_sides(choose(pairs))
+        sides = plan.row_splits(choose(pairs))
         together = [np.isin(vertex_of_row, pair) for pair in [*pairs, *range(size)]]
         for members in together + [np.array(groups) == name for name in set(groups) - {""}]:
             assert len(set(sides[members]) - {DROPPED}) <= 1

@@ -3,12 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from protassay.rewards import reward
-from protassay.tasks.residue.intervals import Stretch, disjoint, runs, written
-from protassay.tasks.residue.replies import read_stretches
+from protassay.tasks.residue.intervals import Interval, disjoint, runs, written
+from protassay.tasks.residue.replies import read_intervals
 
 
 def read(reply):
-    return None if (found := read_stretches(reply)) is None else written(found)
+    return None if (found := read_intervals(reply)) is None else written(found)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +70,7 @@ def test_replies_that_name_12_to_40_and_55(reply):
         "| Start | End | Probability |\n|--|--|--|\n| 12 | 40 | 0.9 |\n| 55 | 55 | 0.25 |",
     ],
 )
-def test_scores_belong_to_the_stretch_before_them(reply):
+def test_scores_belong_to_the_interval_before_them(reply):
     assert read(reply) == "12-40 (0.9), 55 (0.25)"
 
 
@@ -99,14 +99,14 @@ def test_other_replies(reply, expected):
 
 @given(st.lists(st.sampled_from([0, 1, 0.5]) | st.floats(0, 1), min_size=1, max_size=40))
 def test_a_score_for_each_residue_survives_being_written(scores):
-    assert read_stretches(written(runs(scores))) == runs(scores)
+    assert read_intervals(written(runs(scores))) == runs(scores)
 
 
 @given(st.lists(st.tuples(st.integers(1, 20), st.integers(0, 9), st.sampled_from([0, 0.2, 0.7, 1]))))
-def test_the_highest_score_counts_where_stretches_overlap(drawn):
-    stretches = [Stretch(first, first + more, score) for first, more, score in drawn]
-    highest = [max((s.score for s in stretches if s.first <= at <= s.last), default=0) for at in range(1, 31)]
-    assert disjoint(stretches) == runs(highest)
+def test_the_highest_score_counts_where_intervals_overlap(drawn):
+    intervals = [Interval(first, first + more, score) for first, more, score in drawn]
+    highest = [max((s.score for s in intervals if s.first <= at <= s.last), default=0) for at in range(1, 31)]
+    assert disjoint(intervals) == runs(highest)
 
 
 @given(

@@ -32,7 +32,7 @@ from protassay.datasets.questions.verification import split_questions
 from protassay.datasets.sources import Entry, Source
 from protassay.datasets.splits.columns import groups_in, protect_fold_column, strata_notes, strata_of
 from protassay.datasets.splits.output import Describer, SplitSummary, check_format, with_splits, write_with_splits
-from protassay.datasets.splits.partition import DROPPED, SIDE_NAMES, TEST, TRAIN, VALIDATION
+from protassay.datasets.splits.partition import DROPPED, SPLIT_NAMES, TEST, TRAIN, VALIDATION
 from protassay.datasets.splits.plan import Request, loss_notes, without_tested_groups
 from protassay.datasets.splits.splitter import Splitter
 from protassay.formats.outputs import Outputs
@@ -91,7 +91,7 @@ def _save_audit(folder: Path, result: Audit, given: DataOptions) -> None:
 
 @public
 def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOptions]) -> SplitSummary:
-    """Give the rows a `split` column that leaves no relatives across sides: `protassay split`.
+    """Give the rows a `split` column that leaves no relatives across splits: `protassay split`.
 
     With `folds` they also get a `fold` column. The rows are written to the file `out`. Without it, the summary's
     `table()` returns them.
@@ -107,7 +107,7 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
             Annotated(Protein(entry.id, task.read_sequence(entry.row)), entry.subtask, task.read_answer(entry.row))
             for entry in entries
         ]
-        given = _given_sides(entries, strictly=method == "purge")
+        given = _given_splits(entries, strictly=method == "purge")
         has_split = TEST in given and TRAIN in given
         if method == "purge" and not has_split:
             raise InputError(f"{given_data.data}: --method purge needs rows marked train and test")
@@ -121,19 +121,19 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
         else:
             chosen = splitter.by_paper(request, mmseqs) if mmseqs else splitter.by_graph(request)
         if request.strata:
-            notes += strata_notes(request.strata, str(options["stratify"]), len(request.sides))
+            notes += strata_notes(request.strata, str(options["stratify"]), len(request.splits))
         if method == "graph":
             notes += loss_notes(request, chosen)
-        sides, describer = request.as_split(chosen), Describer(task, rows, request)
-        splits, folds = [SIDE_NAMES[side] for side in sides], request.fold_numbers(chosen) if request.folds else None
+        splits, describer = request.as_split(chosen), Describer(task, rows, request)
+        names, folds = [SPLIT_NAMES[split] for split in splits], request.fold_numbers(chosen) if request.folds else None
         if path:
-            write_with_splits(path, source, splits, folds)
+            write_with_splits(path, source, names, folds)
             if len(source.tables) == 1:
                 recipe: dict[str, Any] = {name: value for name, value in options.items() if name in _RECIPE and value}
-                notes += carry_through_split(source.tables[0].path, path, splits, recipe)
+                notes += carry_through_split(source.tables[0].path, path, names, recipe)
 
-        def leakage(sides: Indices) -> Leakage:
-            return measure_leakage(task, list(compress(rows, sides == TEST)), splitter.closest_rows(sides))
+        def leakage(splits: Indices) -> Leakage:
+            return measure_leakage(task, list(compress(rows, splits == TEST)), splitter.closest_rows(splits))
 
         summary = SplitSummary(
             version=__version__,
@@ -141,20 +141,20 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
             max_identity=options["max_identity"],
             seed=options["seed"],
             rows=len(rows),
-            splits=describer.splits(sides),
+            splits=describer.by_split(splits),
             folds=describer.folds(chosen),
             compared_with="given" if has_split else "random",
             before=leakage(given if has_split else splitter.at_random(request.wanted(len(rows))[TEST])),
-            after=leakage(sides),
+            after=leakage(splits),
             notes=[
                 *notes,
-                *split_questions(source, splits, path),
-                *shortcuts_after_split(source, splits),
+                *split_questions(source, names, path),
+                *shortcuts_after_split(source, names),
                 *dna_notes([row.protein for row in rows]),
             ],
         )
     if not path:
-        summary.keep(records_frame(source.tables[0].path, *with_splits(source, splits, folds)))
+        summary.keep(records_frame(source.tables[0].path, *with_splits(source, names, folds)))
     announce(summary.notes)
     return summary
 
@@ -183,15 +183,15 @@ def _request(source: Source, task: AnyTask, rows: Sequence[Annotated[Any]], opti
         if folds > len(rows):
             raise InputError(f"{source.tables[0].path}: {counted(len(rows), 'row')} cannot fill {folds:,} folds")
     return Request(
-        {side: max(1, round(share * len(rows))) for side, share in shares.items() if share and not folds},
+        {split: max(1, round(share * len(rows))) for split, share in shares.items() if share and not folds},
         folds,
         None if options["stratify"] is None else strata_of(source, task, rows, options["stratify"]),
         None if options["group"] is None else groups_in(source, options["group"]),
     )
 
 
-def _given_sides(entries: Sequence[Entry], *, strictly: bool) -> Indices:
+def _given_splits(entries: Sequence[Entry], *, strictly: bool) -> Indices:
     for entry in entries if strictly else ():
-        if entry.split not in SIDE_NAMES:
+        if entry.split not in SPLIT_NAMES:
             raise entry.row.error(f"--method purge needs a split of train, validation or test, not {entry.split}")
-    return np.array([SIDE_NAMES.index(entry.split) if entry.split in SIDE_NAMES else DROPPED for entry in entries])
+    return np.array([SPLIT_NAMES.index(entry.split) if entry.split in SPLIT_NAMES else DROPPED for entry in entries])

@@ -41,7 +41,7 @@ class Annotated(Generic[AnswerT]):
     subtask: str
     answer: AnswerT
     members: tuple[Protein, ...] = field(default=(), kw_only=True)
-    """All the row's proteins under their own ids, if it has several. `protein` is then the first, under the row's id."""
+    """If the row has several proteins, each under its own id. `protein` is then the first, under the row's id."""
 
     @property
     def proteins(self) -> tuple[Protein, ...]:

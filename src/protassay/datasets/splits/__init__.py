@@ -1,1 +1,1 @@
-"""Splits with no relatives on different sides."""
+"""Splits with no relatives on different splits."""

@@ -37,10 +37,10 @@ def groups_in(source: Source, theirs: str) -> list[str]:
     return [text.casefold() for text in _texts(source, _column(source, "group", theirs))]
 
 
-def strata_notes(strata: Sequence[Collection[str]], theirs: str, side_count: int) -> Iterator[str]:
+def strata_notes(strata: Sequence[Collection[str]], theirs: str, split_count: int) -> Iterator[str]:
     counts = Counter(name for names in strata for name in names)
-    if rare := sum(count < side_count for count in counts.values()):
-        yield f"{rare:,} of the {len(counts):,} values of {theirs} have too few rows to be on all {side_count} sides."
+    if rare := sum(count < split_count for count in counts.values()):
+        yield f"{rare:,} of the {len(counts):,} values of {theirs} have too few rows to be on all {split_count} sides."
 
 
 def protect_fold_column(source: Source) -> None:

@@ -43,18 +43,18 @@ class RelationGraph:
             links = sparse.csr_array((np.ones(kept.sum(), bool), (first[kept], second[kept])), shape=links.shape)
         return np.asarray(csgraph.connected_components(links, directed=False)[1], np.int64)
 
-    def cheapest_pieces(self, starts: Indices, present: Flags, most_rows: int) -> Iterator[tuple[Indices, Indices]]:
+    def cheapest_pieces(self, starts: Indices, present: Flags, max_rows: int) -> Iterator[tuple[Indices, Indices]]:
         """Yield (piece, rim): a piece has no neighbour but its rim, and those with the lightest rim a row come first.
 
-        Pieces grow from the first of `starts` and total at most `most_rows`. Each is cleared from `present`, with
+        Pieces grow from the first of `starts` and total at most `max_rows`. Each is cleared from `present`, with
         its rim, once the caller comes back for the next.
         """
         queue = [(0.0, turn, start) for turn, start in enumerate(starts[:_STARTS].tolist())]
-        while queue and most_rows > 0:
+        while queue and max_rows > 0:
             _, turn, start = heapq.heappop(queue)
             if not present[start]:
                 continue
-            state = _grow(self._starts, self._others, self.weights, present, start, most_rows)
+            state = _grow(self._starts, self._others, self.weights, present, start, max_rows)
             piece, rim = np.flatnonzero(state == _PIECE), np.flatnonzero(state == _RIM)
             if not len(piece):
                 continue
@@ -65,7 +65,7 @@ class RelationGraph:
                 continue
             yield piece, rim
             present[piece] = present[rim] = False
-            most_rows -= int(self.weights[piece].sum())
+            max_rows -= int(self.weights[piece].sum())
 
 
 def groups_of(labels: Indices) -> list[Indices]:
@@ -75,7 +75,7 @@ def groups_of(labels: Indices) -> list[Indices]:
 
 
 @compiled
-def _grow(starts: Indices, others: Indices, weights: Indices, present: Flags, start: int, most_rows: int) -> Indices:
+def _grow(starts: Indices, others: Indices, weights: Indices, present: Flags, start: int, max_rows: int) -> Indices:
     """Grow a piece by the rim vertex that widens the rim least; return the states at its best rim-to-size ratio."""
     state = np.zeros(len(weights), np.int64)
     outside_rows = np.zeros(len(weights), np.int64)
@@ -83,10 +83,10 @@ def _grow(starts: Indices, others: Indices, weights: Indices, present: Flags, st
     state[start] = _RIM
     rim_rows, rows = weights[start], 0
     best_ratio, best_taken, best_arrivals = np.inf, 0, 0
-    while rim and rim_rows <= _WIDEST_RIM * most_rows + weights[start]:
+    while rim and rim_rows <= _WIDEST_RIM * max_rows + weights[start]:
         choice, least = -1, np.inf
         for place, vertex in enumerate(rim):
-            if outside_rows[vertex] - weights[vertex] < least and rows + weights[vertex] <= most_rows:
+            if outside_rows[vertex] - weights[vertex] < least and rows + weights[vertex] <= max_rows:
                 choice, least = place, outside_rows[vertex] - weights[vertex]
         if choice < 0:
             break

@@ -17,7 +17,7 @@ from protassay.core.summary import Leakage, WithTable
 from protassay.datasets.sources import Entry, Source
 from protassay.datasets.split_marks import remarked
 from protassay.datasets.splits.graph import Flags
-from protassay.datasets.splits.partition import DROPPED, SIDE_NAMES, TRAIN
+from protassay.datasets.splits.partition import DROPPED, SPLIT_NAMES, TRAIN
 from protassay.datasets.splits.plan import Request
 from protassay.formats.fasta import FASTA_SUFFIXES, format_fasta
 from protassay.formats.fasta_fields import named_fields
@@ -28,14 +28,14 @@ from protassay.tasks.task import AnyTask
 Folds = Sequence[int | None] | None
 
 
-class Side(BaseModel, frozen=True):
+class SplitFacts(BaseModel, frozen=True):
     rows: int
     median_length: float | None
     subtasks: dict[str, int]
     labels_seen_in_training: float | None
-    """The share of this side's label uses whose label some training row has."""
+    """The share of this split's label uses whose label some training row has."""
     label_distance: float | None
-    """Total variation distance between this side's label frequencies and training's: 0 alike, 1 disjoint."""
+    """Total variation distance between this split's label frequencies and training's: 0 alike, 1 disjoint."""
     strata_distance: float | None = None
     """The same for the values of `stratify`."""
     groups: int | None = None
@@ -50,9 +50,9 @@ class SplitSummary(WithTable, frozen=True):
     max_identity: float
     seed: int
     rows: int
-    splits: dict[str, Side]
-    folds: list[Side] = Field(default_factory=list)
-    """Each against all the others. With folds, `splits`, `before` and `after` have fold 0 as the test side."""
+    splits: dict[str, SplitFacts]
+    folds: list[SplitFacts] = Field(default_factory=list)
+    """Each against all the others. With folds, `splits`, `before` and `after` have fold 0 as the test split."""
     compared_with: str
     """What `before` describes: the `given` split, or a `random` one of the same size."""
     before: Leakage
@@ -65,14 +65,14 @@ class Describer:
         self._rows, self._request = rows, request
         self._labels = [() if row.answer is None else task.label_parts(row.answer) for row in rows]
 
-    def splits(self, sides: Indices) -> dict[str, Side]:
-        return {name: self._side(sides == side, sides == TRAIN) for side, name in enumerate(SIDE_NAMES)}
+    def by_split(self, splits: Indices) -> dict[str, SplitFacts]:
+        return {name: self._split(splits == split, splits == TRAIN) for split, name in enumerate(SPLIT_NAMES)}
 
-    def folds(self, sides: Indices) -> list[Side]:
-        order = self._request.sides if self._request.folds else []
-        return [self._side(sides == side, ~np.isin(sides, [side, DROPPED])) for side in order]
+    def folds(self, splits: Indices) -> list[SplitFacts]:
+        order = self._request.splits if self._request.folds else []
+        return [self._split(splits == split, ~np.isin(splits, [split, DROPPED])) for split in order]
 
-    def _side(self, members: Flags, training: Flags) -> Side:
+    def _split(self, members: Flags, training: Flags) -> SplitFacts:
         def balance(values: Sequence[Collection[str]]) -> tuple[float, float] | tuple[None, None]:
             own, theirs = (Counter(chain.from_iterable(compress(values, each))) for each in (members, training))
             return _balance(own, theirs) if own and theirs else (None, None)
@@ -80,7 +80,7 @@ class Describer:
         rows, groups = list(compress(self._rows, members)), self._request.groups
         seen, distance = balance(self._labels)
         several = len({row.subtask for row in self._rows}) > 1
-        return Side(
+        return SplitFacts(
             rows=len(rows),
             median_length=median(len(row.protein.sequence) for row in rows) if rows else None,
             subtasks=dict(sorted(Counter(row.subtask for row in rows).items())) if several else {},

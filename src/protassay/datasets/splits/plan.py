@@ -1,4 +1,4 @@
-"""What a split is asked for (sizes or folds, strata and groups), and the sides that give it."""
+"""What a split is asked for (sizes or folds, strata and groups), and the splits that give it."""
 
 import hashlib
 from collections.abc import Collection, Iterator, Sequence
@@ -9,11 +9,11 @@ import numpy as np
 from scipy import sparse
 
 from protassay.alignment.residues import Indices
-from protassay.datasets.splits.assignment import deal
+from protassay.datasets.splits.assignment import assign_groups
 from protassay.datasets.splits.graph import RelationGraph, groups_of
 from protassay.datasets.splits.partition import (
     DROPPED,
-    SIDE_NAMES,
+    SPLIT_NAMES,
     TEST,
     TRAIN,
     VALIDATION,
@@ -25,8 +25,8 @@ from protassay.datasets.splits.partition import (
     restore,
 )
 
-# Against the strata, how much it counts that each side has families of all sizes, and every subtask.
-_LESSER_KINDS = 0.2
+# Against the strata, how much it counts that each split has families of all sizes, and every subtask.
+_LESSER_STRATA = 0.2
 _NOTABLE_LOSS = 0.03
 
 
@@ -39,38 +39,38 @@ class Request:
     groups: Sequence[str] | None = None
 
     @property
-    def sides(self) -> list[int]:
-        """Held-out sides come first. Fold 0 is the test side."""
+    def splits(self) -> list[int]:
+        """Held-out splits come first. Fold 0 is the test split."""
         if self.folds:
             return [TEST, *range(DROPPED + 1, DROPPED + self.folds - 1), TRAIN]
-        return [*(side for side in (TEST, VALIDATION) if side in self.targets), TRAIN]
+        return [*(split for split in (TEST, VALIDATION) if split in self.targets), TRAIN]
 
     def wanted(self, kept: int) -> Targets:
-        """Return the rows for each side, when this many are not dropped."""
+        """Return the rows for each split, when this many are not dropped."""
         if self.folds:
-            return dict.fromkeys(self.sides, max(1, round(kept / self.folds)))
+            return dict.fromkeys(self.splits, max(1, round(kept / self.folds)))
         return {**self.targets, TRAIN: max(1, kept - sum(self.targets.values()))}
 
-    def counts(self, sides: Indices, weights: Indices | None = None) -> Indices:
-        return np.bincount(sides, weights, max(len(SIDE_NAMES), *self.sides) + 1).astype(np.int64)
+    def counts(self, splits: Indices, weights: Indices | None = None) -> Indices:
+        return np.bincount(splits, weights, max(len(SPLIT_NAMES), *self.splits) + 1).astype(np.int64)
 
-    def is_met(self, sides: Indices, weights: Indices | None = None) -> bool:
-        rows = self.counts(sides, weights)
+    def is_met(self, splits: Indices, weights: Indices | None = None) -> bool:
+        rows = self.counts(splits, weights)
         if self.folds:
-            folds = rows[self.sides]
+            folds = rows[self.splits]
             return bool(folds.all() and (np.ptp(folds) <= 1 or all(is_near(size, folds.mean()) for size in folds)))
-        return bool(rows[TRAIN]) and all(is_near(rows[side], target) for side, target in self.targets.items())
+        return bool(rows[TRAIN]) and all(is_near(rows[split], target) for split, target in self.targets.items())
 
-    def fold_numbers(self, sides: Indices) -> list[int | None]:
-        return list(map({side: number for number, side in enumerate(self.sides)}.get, sides.tolist()))
+    def fold_numbers(self, splits: Indices) -> list[int | None]:
+        return list(map({split: number for number, split in enumerate(self.splits)}.get, splits.tolist()))
 
-    def as_split(self, sides: Indices) -> Indices:
-        """Return the sides of the `split` column, in which every fold but the first trains."""
-        return np.where(sides > DROPPED, TRAIN, sides)
+    def as_split(self, splits: Indices) -> Indices:
+        """Return the splits of the `split` column, in which every fold but the first trains."""
+        return np.where(splits > DROPPED, TRAIN, splits)
 
 
 class Plan:
-    """Sides are chosen for units: the groups, and each sequence that is in none. They are in seeded random order."""
+    """Splits are chosen for units: the groups, and each sequence that is in none. They are in seeded random order."""
 
     def __init__(self, request: Request, vertex_of_row: Indices, subtasks: Sequence[str], seed: int) -> None:
         self._request, self._vertex_of_row = request, vertex_of_row
@@ -80,61 +80,63 @@ class Plan:
             keys = [hashlib.sha256(f"{seed}:{name!r}".encode()).hexdigest() for name in names]
             self._unit_of_row = np.unique(keys, return_inverse=True)[1]
         self._weights = np.bincount(self._unit_of_row)
-        # A sequence may be in several groups. It takes the side of the first.
-        self._unit_of_vertex = _least_by(vertex_of_row, self._unit_of_row)
+        # A sequence may be in several groups. It takes the split of the first.
+        self._unit_of_vertex = _min_by(vertex_of_row, self._unit_of_row)
         self._subtask_of_row = np.unique(subtasks, return_inverse=True)[1]
-        self._unit_sides = np.full(len(self._weights), TRAIN)
+        self._unit_splits = np.full(len(self._weights), TRAIN)
         self.families: list[Indices] = []
         """The rows of each set of relatives, as of the last choice."""
 
     def choose(self, pairs: Indices) -> Indices:
-        """Return each sequence's side, so that no pair and no group spans two."""
+        """Return each sequence's split, so that no pair and no group spans two."""
         request, weights = self._request, self._weights
         copies = np.stack([self._unit_of_row, self._unit_of_vertex[self._vertex_of_row]], axis=1)
         graph = RelationGraph(weights, np.concatenate([self._unit_of_vertex[pairs], copies]))
         family_of_unit = graph.component_numbers()
         self.families = groups_of(family_of_unit[self._unit_of_row])
         if request.folds:
-            sides = self._dealt(graph, cut_for_folds(graph, request.folds), family_of_unit)
+            splits = self._assigned(graph, cut_for_folds(graph, request.folds), family_of_unit)
         else:
-            sides = choose_by_graph(graph, _least_by(self._unit_of_row, self._subtask_of_row), request.targets)
-            if request.strata and request.is_met(dealt := self._dealt(graph, sides, family_of_unit), weights):
-                sides = dealt
-        self._unit_sides = sides
-        return sides[self._unit_of_vertex]
+            splits = choose_by_graph(graph, _min_by(self._unit_of_row, self._subtask_of_row), request.targets)
+            if request.strata and request.is_met(assigned := self._assigned(graph, splits, family_of_unit), weights):
+                splits = assigned
+        self._unit_splits = splits
+        return splits[self._unit_of_vertex]
 
     def choose_by_groups_alone(self, pairs: Indices) -> Indices:
-        """Where relatives join the groups, as with organisms, deal the groups and then drop what links the sides."""
+        """Where relatives join the groups, as with organisms, assign the groups and then drop what links the splits."""
         request, units = self._request, np.arange(len(self._weights))
         unlinked = RelationGraph(self._weights, pairs[:0])
-        self._unit_sides = self._dealt(unlinked, np.full(len(units), TRAIN), units)
+        self._unit_splits = self._assigned(unlinked, np.full(len(units), TRAIN), units)
         graph = RelationGraph(np.bincount(self._vertex_of_row), pairs)
-        return keep_apart(graph, self._unit_sides[self._unit_of_vertex], request.sides, evenly=bool(request.folds))
+        return keep_apart(graph, self._unit_splits[self._unit_of_vertex], request.splits, evenly=bool(request.folds))
 
-    def row_sides(self, sides: Indices) -> Indices:
-        """Return each row's side from its sequence's. A copy of it in a group on another side is dropped."""
-        of_rows = sides[self._vertex_of_row]
-        return np.where(of_rows == self._unit_sides[self._unit_of_row], of_rows, DROPPED)
+    def row_splits(self, splits: Indices) -> Indices:
+        """Return each row's split from its sequence's. A copy of it in a group on another split is dropped."""
+        of_rows = splits[self._vertex_of_row]
+        return np.where(of_rows == self._unit_splits[self._unit_of_row], of_rows, DROPPED)
 
-    def _dealt(self, graph: RelationGraph, cut: Indices, family_of_unit: Indices) -> Indices:
-        """Deal the blocks that are left once the dropped units of `cut` are taken out."""
+    def _assigned(self, graph: RelationGraph, cut: Indices, family_of_unit: Indices) -> Indices:
+        """Assign the components that are left once the dropped units of `cut` are taken out."""
         kept_rows = np.flatnonzero(cut[self._unit_of_row] != DROPPED)
-        block_of_unit = graph.component_numbers(cut != DROPPED)
-        blocks, block_of_row = np.unique(block_of_unit[self._unit_of_row[kept_rows]], return_inverse=True)
+        component_of_unit = graph.component_numbers(cut != DROPPED)
+        components, component_of_row = np.unique(component_of_unit[self._unit_of_row[kept_rows]], return_inverse=True)
         family_sizes = np.bincount(family_of_unit, self._weights)[family_of_unit[self._unit_of_row]]
-        kinds = [_LESSER_KINDS * _tally(each[:, None]) for each in (np.frexp(family_sizes)[1], self._subtask_of_row)]
+        strata = [_LESSER_STRATA * _tally(each[:, None]) for each in (np.frexp(family_sizes)[1], self._subtask_of_row)]
         if self._request.strata:
-            kinds.append(_tally(self._request.strata))
+            strata.append(_tally(self._request.strata))
         membership = sparse.csr_array(
-            (np.ones(len(kept_rows)), (block_of_row, kept_rows)), shape=(len(blocks), len(self._unit_of_row))
+            (np.ones(len(kept_rows)), (component_of_row, kept_rows)), shape=(len(components), len(self._unit_of_row))
         )
         wanted = self._request.wanted(len(kept_rows))
         shares = [rows / sum(wanted.values()) for rows in wanted.values()]
-        dealt = deal(np.bincount(block_of_row), membership @ sparse.hstack(kinds, format="csr"), shares)
-        sides = np.full(len(cut), DROPPED)
-        sides[self._unit_of_row[kept_rows]] = np.array(list(wanted))[dealt][block_of_row]
-        restore(graph, sides, wanted)
-        return sides
+        assigned = assign_groups(
+            np.bincount(component_of_row), membership @ sparse.hstack(strata, format="csr"), shares
+        )
+        splits = np.full(len(cut), DROPPED)
+        splits[self._unit_of_row[kept_rows]] = np.array(list(wanted))[assigned][component_of_row]
+        restore(graph, splits, wanted)
+        return splits
 
 
 def without_tested_groups(given: Indices, groups: Sequence[str]) -> Indices:
@@ -145,10 +147,10 @@ def without_tested_groups(given: Indices, groups: Sequence[str]) -> Indices:
     return np.where(shared & (given == TRAIN), DROPPED, given)
 
 
-def loss_notes(request: Request, sides: Indices) -> Iterator[str]:
-    dropped = int((sides == DROPPED).sum())
-    if dropped > _NOTABLE_LOSS * len(sides):
-        lost = f"{dropped:,} of {len(sides):,} rows are dropped"
+def loss_notes(request: Request, splits: Indices) -> Iterator[str]:
+    dropped = int((splits == DROPPED).sum())
+    if dropped > _NOTABLE_LOSS * len(splits):
+        lost = f"{dropped:,} of {len(splits):,} rows are dropped"
         if request.groups:
             yield f"Different groups hold relatives, so {lost} to part them."
         elif request.folds:
@@ -156,19 +158,19 @@ def loss_notes(request: Request, sides: Indices) -> Iterator[str]:
                 f"{lost}, because some groups of relatives are larger than a fold. Fewer --folds or a higher "
                 "--max-identity would keep more."
             )
-    if not request.is_met(sides):
+    if not request.is_met(splits):
         yield "Whole groups cannot give the sizes that were asked for; these are the nearest that were found."
 
 
-def _least_by(keys: Indices, values: Indices) -> Indices:
+def _min_by(keys: Indices, values: Indices) -> Indices:
     least = np.full(keys.max() + 1, values.max())
     np.minimum.at(least, keys, values)
     return least
 
 
-def _tally(kinds_of_rows: Collection[Collection[object]]) -> sparse.csr_array:
-    """Return a matrix of rows by kinds, scaled so that rows of many kinds count no more than rows of one."""
-    rows = np.repeat(np.arange(len(kinds_of_rows)), [len(kinds) for kinds in kinds_of_rows])
-    names, columns = np.unique([str(kind) for kinds in kinds_of_rows for kind in kinds], return_inverse=True)
-    weights = np.full(len(rows), len(kinds_of_rows) / len(rows))
-    return sparse.csr_array((weights, (rows, columns)), shape=(len(kinds_of_rows), len(names)))
+def _tally(strata_of_rows: Collection[Collection[object]]) -> sparse.csr_array:
+    """Return a matrix of rows by strata, scaled so that rows of many strata count no more than rows of one."""
+    rows = np.repeat(np.arange(len(strata_of_rows)), [len(strata) for strata in strata_of_rows])
+    names, columns = np.unique([str(stratum) for strata in strata_of_rows for stratum in strata], return_inverse=True)
+    weights = np.full(len(rows), len(strata_of_rows) / len(rows))
+    return sparse.csr_array((weights, (rows, columns)), shape=(len(strata_of_rows), len(names)))

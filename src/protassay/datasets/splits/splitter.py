@@ -1,4 +1,4 @@
-"""The three ways to split, each ending in a more sensitive search between the sides."""
+"""The three ways to split, each ending in a more sensitive search between the splits."""
 
 import hashlib
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from protassay.datasets.leakage import ClosestRow, find_closest
 from protassay.datasets.splits.graph import Flags, groups_of
 from protassay.datasets.splits.partition import (
     DROPPED,
-    SIDE_NAMES,
+    SPLIT_NAMES,
     TEST,
     TRAIN,
     choose_smallest,
@@ -29,7 +29,7 @@ from protassay.datasets.splits.plan import Plan, Request
 
 
 class Splitter:
-    """Each method returns a side for each row."""
+    """Each method returns a split for each row."""
 
     def __init__(self, rows: Sequence[Annotated[Any]], relation: Relation, searcher: Searcher, seed: int) -> None:
         self._rows = rows
@@ -52,68 +52,68 @@ class Splitter:
         """Split by row, as is usual, for comparison."""
         keys = [f"{row.protein.id}:{vertex}" for row, vertex in zip(self._rows, self._vertex_of_row, strict=True)]
         order = sorted(range(len(keys)), key=lambda row: hashlib.sha256(keys[row].encode()).digest())
-        sides = np.full(len(keys), TRAIN)
-        sides[order[:test_rows]] = TEST
-        return sides
+        splits = np.full(len(keys), TRAIN)
+        splits[order[:test_rows]] = TEST
+        return splits
 
     def by_graph(self, request: Request) -> Indices:
         plan = Plan(request, self._vertex_of_row, [row.subtask for row in self._rows], self._seed)
         pairs, presumed = pairs_within(self._residues, self._relation.with_margin(), self._searcher, presume=True)
         while True:
-            sides = plan.choose(np.concatenate([pairs, presumed]))
-            is_met = request.is_met(plan.row_sides(sides))
-            if len(presumed) and (is_costly(self._weights, sides) or not is_met):
+            splits = plan.choose(np.concatenate([pairs, presumed]))
+            is_met = request.is_met(plan.row_splits(splits))
+            if len(presumed) and (is_costly(self._weights, splits) or not is_met):
                 # Presumed links make cuts look dearer than they are, which matters once cuts are needed.
                 pairs, presumed = pairs_within(
                     self._residues, self._relation.with_margin(), self._searcher, presume=False
                 )
                 continue
             if request.groups and not is_met:
-                self._repair(sides := plan.choose_by_groups_alone(pairs), request)
-                if not request.counts(sides := plan.row_sides(sides))[request.sides].all():
+                self._repair(splits := plan.choose_by_groups_alone(pairs), request)
+                if not request.counts(splits := plan.row_splits(splits))[request.splits].all():
                     raise InputError(
-                        f"cannot fill {len(request.sides)} sides with whole groups that have no relatives across them; "
-                        "choose a column with more values for --group, or raise --max-identity"
+                        f"cannot fill {len(request.splits)} sides with whole groups that have no relatives across "
+                        "them; choose a column with more values for --group, or raise --max-identity"
                     )
-                return sides
-            self._require_sizes(plan.row_sides(sides), request, plan.families)
-            missed = self._repair(sides, request)
-            if request.is_met(plan.row_sides(sides)):
-                return plan.row_sides(sides)
+                return splits
+            self._require_sizes(plan.row_splits(splits), request, plan.families)
+            missed = self._repair(splits, request)
+            if request.is_met(plan.row_splits(splits)):
+                return plan.row_splits(splits)
             # The repair cost too much: choose again, knowing what the quick search missed.
             pairs = np.concatenate([pairs, *missed])
 
     def by_paper(self, request: Request, mmseqs: Program) -> Indices:
         representatives = np.array(cluster_representatives(mmseqs, self._sequences, self._relation.identity))
-        sides = choose_smallest(groups_of(representatives), self._weights, request.targets)[self._vertex_of_row]
-        self._require_sizes(sides, request, groups_of(representatives[self._vertex_of_row]))
-        return self.purged(sides, list(combinations(request.sides, 2)))
+        splits = choose_smallest(groups_of(representatives), self._weights, request.targets)[self._vertex_of_row]
+        self._require_sizes(splits, request, groups_of(representatives[self._vertex_of_row]))
+        return self.purged(splits, list(combinations(request.splits, 2)))
 
     def purged(self, given: Indices, between: Sequence[tuple[int, int]] = ((TEST, TRAIN),)) -> Indices:
-        """For each pair of sides, drop the rows of the second that are related to the first."""
-        sides = given.copy()
+        """For each pair of splits, drop the rows of the second that are related to the first."""
+        splits = given.copy()
         for kept, purged in between:
-            first, second = (self._vertices(sides, side) for side in (kept, purged))
+            first, second = (self._vertices(splits, split) for split in (kept, purged))
             near = self._near_pairs(second & ~first, first, one_is_enough=True)
             related = np.concatenate([np.flatnonzero(first), near[:, 0]])
-            sides[(sides == purged) & np.isin(self._vertex_of_row, related)] = DROPPED
-            related = self._audited_pairs(sides, kept, purged)[:, 1]
-            sides[(sides == purged) & np.isin(self._vertex_of_row, related)] = DROPPED
-        if TRAIN not in sides:
+            splits[(splits == purged) & np.isin(self._vertex_of_row, related)] = DROPPED
+            related = self._audited_pairs(splits, kept, purged)[:, 1]
+            splits[(splits == purged) & np.isin(self._vertex_of_row, related)] = DROPPED
+        if TRAIN not in splits:
             raise InputError("every training row is related to a held-out one; raise --max-identity")
-        return sides
+        return splits
 
-    def closest_rows(self, sides: Indices, first: int = TEST, second: int = TRAIN) -> list[ClosestRow]:
-        """Search as `audit` does, for the rows of one side among those of another, all subtasks together."""
-        key = (sides == first).tobytes(), (sides == second).tobytes()
+    def closest_rows(self, splits: Indices, first: int = TEST, second: int = TRAIN) -> list[ClosestRow]:
+        """Search as `audit` does, for the rows of one split among those of another, all subtasks together."""
+        key = (splits == first).tobytes(), (splits == second).tobytes()
         if key not in self._lookups:
-            tests, others = (list(compress(self._rows, sides == side)) for side in (first, second))
+            tests, others = (list(compress(self._rows, splits == split)) for split in (first, second))
             training = dict.fromkeys({test.subtask for test in tests}, tuple(others))
             self._lookups[key] = find_closest(tests, training, self._searcher, self._relation, depth=1)
         return self._lookups[key]
 
-    def _vertices(self, sides: Indices, side: int) -> Flags:
-        return np.bincount(self._vertex_of_row[sides == side], minlength=len(self._weights)) > 0
+    def _vertices(self, splits: Indices, split: int) -> Flags:
+        return np.bincount(self._vertex_of_row[splits == split], minlength=len(self._weights)) > 0
 
     def _near_pairs(self, first: Flags, second: Flags, *, one_is_enough: bool = False) -> Indices:
         sets = np.flatnonzero(first), np.flatnonzero(second)
@@ -121,59 +121,59 @@ class Splitter:
             self._residues, *sets, self._relation.with_margin(), self._searcher, "thorough", one_is_enough=one_is_enough
         )
 
-    def _audited_pairs(self, sides: Indices, first: int, second: int) -> Indices:
+    def _audited_pairs(self, splits: Indices, first: int, second: int) -> Indices:
         """Return the pairs that an audit would still find; under its heavier masking, alignments can differ."""
-        flags = [closest.related for closest in self.closest_rows(sides, first, second)]
-        leaking = np.unique(self._vertex_of_row[sides == first][flags])
+        flags = [closest.related for closest in self.closest_rows(splits, first, second)]
+        leaking = np.unique(self._vertex_of_row[splits == first][flags])
         if not len(leaking):
             return np.empty((0, 2), np.int64)
         residues = encode(self._sequences, self._searcher.workers)
-        others = np.flatnonzero(self._vertices(sides, second))
+        others = np.flatnonzero(self._vertices(splits, second))
         return pairs_between(residues, leaking, others, self._relation, self._searcher, "usual")
 
-    def _repair(self, sides: Indices, request: Request) -> list[Indices]:
-        """Search harder between the sequences' sides, drop what that finds, and return the pairs."""
-        order = request.sides
+    def _repair(self, splits: Indices, request: Request) -> list[Indices]:
+        """Search harder between the sequences' splits, drop what that finds, and return the pairs."""
+        order = request.splits
         missed = [
-            self._near_pairs(sides == side, np.isin(sides, order[at + 1 :])) for at, side in enumerate(order[:-1])
+            self._near_pairs(splits == split, np.isin(splits, order[at + 1 :])) for at, split in enumerate(order[:-1])
         ]
-        drop_cover(np.concatenate(missed), self._weights, sides)
+        drop_cover(np.concatenate(missed), self._weights, splits)
         if request.folds:
-            missed.append(self._pairs_of_the_masked(sides, order))
-            drop_cover(missed[-1], self._weights, sides)
+            missed.append(self._pairs_of_the_masked(splits, order))
+            drop_cover(missed[-1], self._weights, splits)
             return missed
         for first, second in combinations(order, 2):
-            missed.append(self._audited_pairs(sides[self._vertex_of_row], first, second))
-            drop_cover(missed[-1], self._weights, sides)
+            missed.append(self._audited_pairs(splits[self._vertex_of_row], first, second))
+            drop_cover(missed[-1], self._weights, splits)
         return missed
 
-    def _pairs_of_the_masked(self, sides: Indices, order: Sequence[int]) -> Indices:
-        """Return what an audit of any two sides could still find: pairs with a sequence that it masks otherwise."""
+    def _pairs_of_the_masked(self, splits: Indices, order: Sequence[int]) -> Indices:
+        """Return what an audit of any two splits could still find: pairs with a sequence that it masks otherwise."""
         residues = encode(self._sequences, self._searcher.workers)
         differs = np.logical_or.reduceat(residues.masked != self._residues.masked, residues.starts[:-1])
         pairs = []
-        for at, side in enumerate(order):
-            others = (np.isin(sides, order[:at]) & ~differs) | np.isin(sides, order[at + 1 :])
-            sets = np.flatnonzero(differs & (sides == side)), np.flatnonzero(others)
+        for at, split in enumerate(order):
+            others = (np.isin(splits, order[:at]) & ~differs) | np.isin(splits, order[at + 1 :])
+            sets = np.flatnonzero(differs & (splits == split)), np.flatnonzero(others)
             pairs.append(pairs_between(residues, *sets, self._relation, self._searcher, "usual"))
         return np.concatenate(pairs)
 
-    def _require_sizes(self, sides: Indices, request: Request, families: Sequence[Indices]) -> None:
-        """`sides` and `families` are of rows."""
-        if request.is_met(sides):
+    def _require_sizes(self, splits: Indices, request: Request, families: Sequence[Indices]) -> None:
+        """`splits` and `families` are of rows."""
+        if request.is_met(splits):
             return
-        rows, without = request.counts(sides), f"without relatives at {self._relation.identity:g} identity"
+        rows, without = request.counts(splits), f"without relatives at {self._relation.identity:g} identity"
         if request.folds:
-            sizes = ", ".join(f"{size:,}" for size in rows[request.sides])
+            sizes = ", ".join(f"{size:,}" for size in rows[request.splits])
             raise InputError(
                 f"cannot make {request.folds} folds of one size {without}; the nearest achievable is {sizes} rows, and "
                 f"the largest group of relatives has {max(map(len, families)):,}; lower --folds or raise --max-identity"
             )
-        wanted = " and ".join(f"{target:,} {SIDE_NAMES[side]}" for side, target in request.targets.items())
+        wanted = " and ".join(f"{target:,} {SPLIT_NAMES[split]}" for split, target in request.targets.items())
         reached = ", ".join(
-            f"{rows[side]:,} {name} ({rows[side] / len(sides):.1%})" for side, name in enumerate(SIDE_NAMES)
+            f"{rows[split]:,} {name} ({rows[split] / len(splits):.1%})" for split, name in enumerate(SPLIT_NAMES)
         )
-        if left := [len(family) for family in families if (sides[family] == TRAIN).all()]:
+        if left := [len(family) for family in families if (splits[family] == TRAIN).all()]:
             reached += f", and the next group of relatives has {min(left):,} rows"
         raise InputError(
             f"cannot hold out {wanted} rows {without}; "

@@ -40,7 +40,7 @@ class ResidueBaselines(Baselines):
         return _listed(shares[_size_class(length := len(question.sequence)), _parts(length)], cut_off)
 
     def nearest(self, question: Question, evidence: Evidence) -> str:
-        """Without a hit, nothing is marked: the prior's long stretches would bury the right ones."""
+        """Without a hit, nothing is marked: the prior's long intervals would bury the right ones."""
         hits = evidence.hits
         return self._carried(evidence, int(hits.rows[0]), hits.alignment(0)) if len(hits) else NONE
 
@@ -59,7 +59,7 @@ class ResidueBaselines(Baselines):
         return f"its marked residues align with these of this protein: {self._transferred(row, evidence)}"
 
     def solved(self, row: Annotated[Marked], like: Question) -> tuple[Question, str]:
-        return Question(row.protein.sequence, like.fields), f"[ANSWER]{written(row.answer.stretches)}[/ANSWER]"
+        return Question(row.protein.sequence, like.fields), f"[ANSWER]{written(row.answer.intervals)}[/ANSWER]"
 
     def _transferred(self, row: int, evidence: Evidence) -> str:
         if len(places := np.flatnonzero(evidence.hits.rows == row)):
@@ -99,5 +99,5 @@ def _parts(length: int) -> Indices:
 
 
 def _listed(scores: Floats, cut_off: float) -> ListedScores:
-    stretches = runs(scores.tolist())
-    return ListedScores(((each.name, each.score) for each in stretches), written(likely(stretches, cut_off)))
+    intervals = runs(scores.tolist())
+    return ListedScores(((each.name, each.score) for each in intervals), written(likely(intervals, cut_off)))

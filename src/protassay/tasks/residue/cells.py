@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from protassay.core.errors import InputError, excerpt
 from protassay.formats.rows import Row
-from protassay.tasks.residue.intervals import NONE, Stretch, disjoint, runs, without, written
+from protassay.tasks.residue.intervals import NONE, Interval, disjoint, runs, without, written
 
 LABEL_COLUMNS = ("label", "labels")
 
@@ -25,23 +25,23 @@ _LONGEST_CLASS_NUMBER = 9
 
 
 class Marked(NamedTuple):
-    stretches: tuple[Stretch, ...]
+    intervals: tuple[Interval, ...]
     length: int
     """Of the protein, or 0 if a reference does not say."""
     entry: str = ""
     """The InterPro entry that the residues belong to, if the table names it."""
-    unknown: tuple[Stretch, ...] = ()
+    unknown: tuple[Interval, ...] = ()
     """The residues that are neither true nor false, and count in no score."""
 
     @property
     def text(self) -> str:
         unknown = f"; unknown: {written(self.unknown)}" if self.unknown else ""
-        return written(self.stretches) + (f" (of {self.length} residues{unknown})" if self.length else "")
+        return written(self.intervals) + (f" (of {self.length} residues{unknown})" if self.length else "")
 
     @property
     def flags(self) -> list[int]:
         """An unknown residue has 0."""
-        return self._filled(self.stretches, inside=1)
+        return self._filled(self.intervals, inside=1)
 
     @property
     def known(self) -> list[int]:
@@ -51,9 +51,9 @@ class Marked(NamedTuple):
     def known_length(self) -> int:
         return self.length - sum(each.size for each in self.unknown)
 
-    def _filled(self, stretches: Iterable[Stretch], inside: int) -> list[int]:
+    def _filled(self, intervals: Iterable[Interval], inside: int) -> list[int]:
         values = [1 - inside] * self.length
-        for first, last, _ in stretches:
+        for first, last, _ in intervals:
             values[first - 1 : last] = [inside] * (last - first + 1)
         return values
 
@@ -98,7 +98,7 @@ def read_flags(row: Row, length: int) -> Marked | None:
 
 
 def as_marked(reference: Any) -> Marked:
-    """Read a reference: a 0 or 1 for each residue, or stretches as `Marked.text` writes them.
+    """Read a reference: a 0 or 1 for each residue, or intervals as `Marked.text` writes them.
 
     >>> as_marked([0, 1, 1, 0]).text, as_marked("2-3 (of 4 residues)").flags, as_marked("12-40, 55").text
     ('2-3 (of 4 residues)', [0, 1, 1, 0], '12-40, 55')
@@ -117,7 +117,7 @@ def as_marked(reference: Any) -> Marked:
     names = [] if named.lower() == NONE else _WRAPPING.sub(" ", named.replace("\u2013", "-")).split()
     unknowns = (unknown or "").replace(",", " ").split()
     if (names or named.lower() == NONE) and all(map(_NAMED.fullmatch, names + unknowns)):
-        true, left_out = (list(map(Stretch.named, each)) for each in (names, unknowns))
+        true, left_out = (list(map(Interval.named, each)) for each in (names, unknowns))
         if all(0 < each.first <= each.last <= int(length or each.last) for each in true + left_out):
             left_out = disjoint(left_out)
             return Marked(tuple(without(disjoint(true), left_out)), int(length or 0), unknown=tuple(left_out))

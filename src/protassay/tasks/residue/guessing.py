@@ -11,7 +11,7 @@ _ENDS = (25, 50, 100, 200, 400, 800)
 
 class ResidueGuesser(Guesser):
     def exact(self, example: AnyExample) -> str:
-        return written(example.answer.stretches)
+        return written(example.answer.intervals)
 
     def constants(self) -> Iterator[str]:
         return (f"{first + 1}-{last}" for first in (0, *_ENDS) for last in _ENDS if first < last)

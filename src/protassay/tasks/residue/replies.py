@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from protassay.core.replies import marked_answers
-from protassay.tasks.residue.intervals import Stretch, disjoint, runs
+from protassay.tasks.residue.intervals import Interval, disjoint, runs
 
 _SHARE = r"(?:\d(?:\.\d{1,30})?[eE]-\d{1,3}|0?\.\d{1,30}|1\.0{1,30})"
 _FLAG = rf"(?:{_SHARE}|[01])(?![\w-]|\.\d)"
@@ -23,7 +23,7 @@ _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
         (r"\*\*|[$`]|\\(?:text|mathrm|mathbf)(?:bf)?\{([^{}]{0,200})\}|\\[,; ]", r"\1"),
-        # Thousands, where a list of stretches could not be meant.
+        # Thousands, where a list of intervals could not be meant.
         (rf"(?<![\d,])(\d\d?),(\d{{3}}) ?(?:{_DASH}|to) ?(\d\d?),(\d{{3}})\b", r"\1\2-\3\4"),
         (rf"\b(\d{{3}}) ?(?:{_DASH}|to) ?(\d),(\d{{3}})\b", r"\1-\2\3"),
         (
@@ -68,11 +68,11 @@ _COUNTS_THINGS = re.compile(r" (?!(?:is|are|as|in|at|of the|which|that|with|for|
 _NEAR = 40
 
 
-def read_stretches(text: str) -> list[Stretch] | None:
-    """Return the stretches in a reply's most clearly marked part that answers, or None if no part does.
+def read_intervals(text: str) -> list[Interval] | None:
+    """Return the intervals in a reply's most clearly marked part that answers, or None if no part does.
 
     >>> from protassay.tasks.residue.intervals import written
-    >>> written(read_stretches("Its 2 SH3 domains span residues 12 to 40 (90%) and 61-70, and His75 binds Zn2+."))
+    >>> written(read_intervals("Its 2 SH3 domains span residues 12 to 40 (90%) and 61-70, and His75 binds Zn2+."))
     '12-40 (0.9), 61-70, 75'
     """
     for part in marked_answers(text):
@@ -83,7 +83,7 @@ def read_stretches(text: str) -> list[Stretch] | None:
     return None
 
 
-def _in_part(text: str) -> list[Stretch] | None:
+def _in_part(text: str) -> list[Interval] | None:
     if vector := _ONLY_A_VECTOR.fullmatch(text) or _LONG_VECTOR.search(text):
         flags = vector[0] if vector[0].isdecimal() else re.findall(r"[\d.eE-]+", vector[0])
         return runs(min(float(flag), 1) for flag in flags)
@@ -104,8 +104,8 @@ def _joined_cells(text: str, header: int) -> str:
     return "\n".join([text[:header], *(new or old for new, old in zip(joined, lines[1:], strict=True))])
 
 
-def _scored(text: str) -> Iterator[Stretch]:
-    """A score belongs to the stretch before it, on the same line unless it is labelled."""
+def _scored(text: str) -> Iterator[Interval]:
+    """A score belongs to the interval before it, on the same line unless it is labelled."""
     held, is_scored, end = None, True, 0
     for token in _TOKEN.finditer(text):
         between = text[end : token.start()] if held and token.start() - end < 5 * _NEAR else None
@@ -117,7 +117,7 @@ def _scored(text: str) -> Iterator[Stretch]:
             yield from filter(None, [held])
             # Any number this long lies outside every protein, and Python refuses to read the longest.
             ends = sorted(int(number[:15]) for number in (token["first"], token["last"] or token["first"]))
-            held, is_scored, end = Stretch(ends[0], ends[1]), False, token.end()
+            held, is_scored, end = Interval(ends[0], ends[1]), False, token.end()
     yield from filter(None, [held])
 
 

@@ -9,18 +9,18 @@ from protassay.metrics.metric import Counts, Floats, Metric, Totals, ratio
 from protassay.metrics.overlap import overlap
 from protassay.metrics.ranking import average_precision, precision_recall_curve, ranking_columns
 from protassay.tasks.residue.cells import Marked
-from protassay.tasks.residue.intervals import Stretch, divided, without
+from protassay.tasks.residue.intervals import Interval, divided, without
 
 
-def _weighed(stretches: Sequence[Stretch], truth: Marked) -> Iterator[tuple[float, int, int]]:
+def _weighed(intervals: Sequence[Interval], truth: Marked) -> Iterator[tuple[float, int, int]]:
     """Yield scores with their numbers of true and false residues, and at last those of the residues not named.
 
     Positions outside the sequence are false, but no more count than it is long: one wild number would otherwise
     outweigh all other replies. Unknown residues are in no count.
     """
-    true, false = sum(each.size for each in truth.stretches), truth.known_length
+    true, false = sum(each.size for each in truth.intervals), truth.known_length
     false, outside = max(false - true, 0), []
-    for piece, is_true in divided(without(stretches, truth.unknown), truth.stretches):
+    for piece, is_true in divided(without(intervals, truth.unknown), truth.intervals):
         inside = max(min(piece.last, truth.length) - max(piece.first, 1) + 1, 0) if truth.length else piece.size
         outside += [(piece.score, piece.size - inside)] * (inside < piece.size)
         true, false = true - inside * is_true, max(false - inside * (not is_true), 0)
@@ -32,12 +32,12 @@ def _weighed(stretches: Sequence[Stretch], truth: Marked) -> Iterator[tuple[floa
     yield 0, true, false
 
 
-def count_residues(named: Sequence[Stretch] | None, truth: Marked) -> Counts:
+def count_residues(named: Sequence[Interval] | None, truth: Marked) -> Counts:
     """`named` is None for a reply with no answer. Saying "none" of a protein with none is wholly right."""
     *chosen, (_, missed, left) = _weighed(named or (), truth)
     right, false = sum(each[1] for each in chosen), sum(each[2] for each in chosen)
     scores = overlap(right, right + false, right + missed)
-    is_rightly_empty = named is not None and not (without(named, truth.unknown) or truth.stretches)
+    is_rightly_empty = named is not None and not (without(named, truth.unknown) or truth.intervals)
     return {
         **{f"residue_{name}": max(value, float(is_rightly_empty)) for name, value in scores._asdict().items()},
         "right": right,
@@ -47,7 +47,7 @@ def count_residues(named: Sequence[Stretch] | None, truth: Marked) -> Counts:
     }
 
 
-def scored_columns(scored: Sequence[Sequence[Stretch]], truths: Sequence[Marked]) -> dict[str, Floats]:
+def scored_columns(scored: Sequence[Sequence[Interval]], truths: Sequence[Marked]) -> dict[str, Floats]:
     pairs = enumerate(zip(scored, truths, strict=True))
     owners, *columns = np.array([(at, *group) for at, pair in pairs for group in _weighed(*pair)], float).T
     return ranking_columns(len(truths), owners.astype(np.int64), *columns)

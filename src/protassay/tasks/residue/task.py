@@ -12,8 +12,8 @@ from protassay.formats.rows import Row, Table
 from protassay.metrics.metric import Floats
 from protassay.tasks.residue.cells import LABEL_COLUMNS, Marked, as_marked, label_column, looks_like_flags, read_flags
 from protassay.tasks.residue.guessing import ResidueGuesser
-from protassay.tasks.residue.intervals import LIKELY, Stretch, disjoint, divided, likely, runs, without, written
-from protassay.tasks.residue.replies import read_stretches
+from protassay.tasks.residue.intervals import LIKELY, Interval, disjoint, divided, likely, runs, without, written
+from protassay.tasks.residue.replies import read_intervals
 from protassay.tasks.residue.scoring import RESIDUE_METRICS, count_residues, scored_columns
 from protassay.tasks.task import ID_ALIASES, Grade, Layout, Task
 
@@ -81,7 +81,7 @@ class ResidueTask(Task[Marked]):
 
     def label_parts(self, answer: Marked) -> frozenset[str]:
         """Relatives share an entry far more often than positions."""
-        return frozenset([answer.entry] if answer.entry else (each.name for each in answer.stretches))
+        return frozenset([answer.entry] if answer.entry else (each.name for each in answer.intervals))
 
     def answer_cells(self, answer: Marked) -> dict[str, Any]:
         pairs = zip(answer.flags, answer.known, strict=True)
@@ -104,10 +104,10 @@ class ResidueTask(Task[Marked]):
     def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
         if stranger := next((name for name in scores if not _NAMED.fullmatch(name)), None):
             raise ValueError(f'"{stranger}" is no position or range, such as 55 or 12-40')
-        if any(Stretch.named(name).first == 0 for name in scores):
+        if any(Interval.named(name).first == 0 for name in scores):
             raise ValueError("there is a position 0, but residues count from 1")
-        stretches = (Stretch.named(name, score) for name, score in scores.items())
-        return written(disjoint(Stretch(min(ends), max(ends), score) for *ends, score in stretches))
+        intervals = (Interval.named(name, score) for name, score in scores.items())
+        return written(disjoint(Interval(min(ends), max(ends), score) for *ends, score in intervals))
 
     def listed_reply(self, question: Question, scores: Sequence[float]) -> str:
         if question.sequence and len(scores) != len(question.sequence):
@@ -131,7 +131,7 @@ class ResidueTask(Task[Marked]):
         return Example(Protein("", ""), "", marked, Question("X" * marked.length))
 
     def grade(self, reply: str, truth: Any) -> Grade:
-        marked, scored = as_marked(truth), read_stretches(outside_reasoning(reply))
+        marked, scored = as_marked(truth), read_intervals(outside_reasoning(reply))
         if scored is None:
             reason = why_no_answer(reply, "the answer names no residue")
             return Grade(None, count_residues(None, marked), unparsed_reason=reason)
@@ -146,7 +146,7 @@ class ResidueTask(Task[Marked]):
         )
 
     def pooled_columns(self, answers: Sequence[Marked], grades: Sequence[Grade]) -> dict[str, Floats]:
-        return scored_columns([sorted(starmap(Stretch.named, grade.scores.items())) for grade in grades], answers)
+        return scored_columns([sorted(starmap(Interval.named, grade.scores.items())) for grade in grades], answers)
 
     def metric_settings(self) -> dict[str, str]:
         how = f"ranges:final-answer|pooled|named-from:{LIKELY}"
@@ -154,12 +154,12 @@ class ResidueTask(Task[Marked]):
         return {metric.name: how for metric in self.metrics if metric.per_example or self._knows_lengths}
 
     def compare_parts(self, answer: Marked, grade: Grade) -> Mapping[str, Set[str]]:
-        named = without(sorted(map(Stretch.named, grade.parts)), answer.unknown)
-        pieces = list(divided(named, answer.stretches))
+        named = without(sorted(map(Interval.named, grade.parts)), answer.unknown)
+        pieces = list(divided(named, answer.intervals))
         return {
             "matched": {piece.name for piece, is_true in pieces if is_true},
             "false": {piece.name for piece, is_true in pieces if not is_true},
-            "missed": {piece.name for piece, is_named in divided(answer.stretches, named) if not is_named},
+            "missed": {piece.name for piece, is_named in divided(answer.intervals, named) if not is_named},
         }
 
     @classmethod
@@ -167,7 +167,7 @@ class ResidueTask(Task[Marked]):
         return as_marked(reference).length
 
     def details(self, answers: Sequence[Marked]) -> dict[str, str | int | float]:
-        true = sum(each.size for answer in answers for each in answer.stretches)
+        true = sum(each.size for answer in answers for each in answer.intervals)
         known = sum(answer.known_length for answer in answers)
         unknown = sum(answer.length for answer in answers) - known
         return {"residues": known, "true_residues": true} | ({"unknown_residues": unknown} if unknown else {})
