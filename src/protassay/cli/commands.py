@@ -33,15 +33,10 @@ def command(group: Any = None, *, kept: str = "") -> Callable[[_Command], _Comma
     def decorate(function: _Command) -> _Command:
         own = [each for each in inspect.signature(function).parameters.values() if each.kind != each.VAR_KEYWORD]
         flags = [_flag(name, *declared[name]) for name in declared]
-        # So that a script can pass the same options to every command.
-        unused = [name for name in ("seed", "threads") if name not in {each.name for each in own + flags}]
-        flags += (_parameter(name, int | None, typer.Option(f"--{name}", hidden=True), None) for name in unused)
 
         @functools.wraps(function)
         def run(**given: Any) -> None:
             with errors_shown(kept):
-                for name in unused:
-                    del given[name]
                 for name, (kind, option) in declared.items():
                     if kind is bool and option.default:
                         given[name] = not given[name]
@@ -59,10 +54,12 @@ def command(group: Any = None, *, kept: str = "") -> Callable[[_Command], _Comma
 
 def _flag(name: str, kind: Any, option: Option) -> inspect.Parameter:
     flag = option.flag or f"--{name.replace('_', '-')}"
+    if kind is bool and option.default:
+        return _parameter(name, bool, typer.Option(f"--no-{name}", help=f"Skip {option.help.lower()}"), False)
     if kind is bool:
-        switch = (f"--no-{name}", f"Skip {option.help.lower()}") if option.default else (flag, option.help)
-        return _parameter(name, bool, typer.Option(switch[0], help=switch[1]), False)
-    shown = typer.Option(flag, metavar=option.metavar, help=option.help + " Repeatable." * option.repeatable)
+        return _parameter(name, bool, typer.Option(flag, help=option.help), False)
+    text = f"{option.help} Repeatable." if option.repeatable else option.help
+    shown = typer.Option(flag, metavar=option.metavar, help=text)
     if option.repeatable:
         return _parameter(name, list[str] | None, shown, None)
     typed = next((each for each in (str, int, float) if each in (kind, *get_args(kind))), str)

@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from protassay.cli import data, evaluating, knowledge, leakage, questions, training
+from protassay.cli.help import GroupedCommand
 from protassay.core.version import __version__
 
 app = typer.Typer(
@@ -20,15 +21,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     # Typer's own tracebacks can show local variables, and so a key.
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 app.command("demo")(evaluating.demo)
-app.command("eval")(evaluating.evaluate)
+app.command("eval", cls=GroupedCommand)(evaluating.evaluate)
 for _command in (
     *(evaluating.score, evaluating.report, evaluating.cafa, leakage.audit, leakage.split, leakage.search),
     *(knowledge.annotate, training.serve, training.export),
 ):
-    app.command()(_command)
+    app.command(cls=GroupedCommand)(_command)
 app.add_typer(data.data_app, name="data")
 app.add_typer(knowledge.kb_app, name="kb")
 app.add_typer(questions.mcq_app, name="mcq")

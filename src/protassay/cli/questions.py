@@ -87,4 +87,5 @@ def verify(
             f"and the rarest {result.rarest_option_accuracy:.3f}. Chance is {result.chance:.3g}."
         )
     if result.faults:
-        fail_check(f"{len(result.faults):,} faults" + "; --json lists them all" * (len(result.faults) > _FAULTS_SHOWN))
+        advice = "; --json lists them all" if len(result.faults) > _FAULTS_SHOWN else ""
+        fail_check(f"{len(result.faults):,} faults{advice}")

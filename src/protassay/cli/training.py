@@ -68,8 +68,9 @@ def export(
                 f"Leakage, {pair['split']} against {pair['against']}: {pair['related']:.1%} related, "
                 f"{pair['duplicates']:,} of {pair['examples']:,} identical"
             )
-        for split, shortcuts in done.shortcuts_by_split.items() if len(done.splits) > 1 else ():
-            _show_shortcuts(shortcuts, f" on {split}")
+        if len(done.splits) > 1:
+            for split, shortcuts in done.shortcuts_by_split.items():
+                _show_shortcuts(shortcuts, f" on {split}")
         if done.shortcuts:
             _show_shortcuts(done.shortcuts)
 
