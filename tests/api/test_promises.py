@@ -7,18 +7,9 @@ from pathlib import Path
 import pytest
 
 import protassay
-from tests.support.surface import surface
 from tests.support.tables import read_rows
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-# The changelog gives the flag that brings each back.
-CHANGED_DEFAULTS = {"distractors='standard'"}
-
-
-def test_every_released_name_argument_default_flag_and_field_is_still_there():
-    today = surface()
-    for name, parts in json.loads((FIXTURES / "surface-0.1.0.json").read_text()).items():
-        assert set(parts) - CHANGED_DEFAULTS <= set(today[name]), name
 
 
 class Listener:

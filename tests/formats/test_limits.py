@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 _READ_UNDER_A_CAP = """
 import resource, sys
 from pathlib import Path
-import numpy, openpyxl, polars, pyarrow.parquet
+import numpy, openpyxl, polars
 from protassay import InputError
 from protassay.formats.tables import read_table
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from importlib.util import find_spec
 from typing import Unpack
 
 from protassay.api.arguments import local, public, several
@@ -34,6 +35,8 @@ def report(
 
     Runs on one data set give a `Summary`. Runs on several give an `Overview`, which holds a summary for each.
     """
+    if options["figures"] and not find_spec("matplotlib"):
+        raise InputError('--figures needs matplotlib; in a clone, run: pip install ".[figures]"')
     if not (found := read_runs([local(run) for run in several(runs)])):
         raise InputError("name at least one run's folder")
     formats, metric, against = set(several(options["formats"])) - {"html"}, options["metric"], options["against"]

@@ -18,7 +18,9 @@ _ALWAYS_ALLOWED = 500_000_000
 def parse_parquet(data: bytes, path: Path) -> Table:
     import polars as pl
 
-    declared, rows = _declared_size(data)
+    from protassay.formats.parquet_footer import declared_size
+
+    declared, rows = declared_size(data)
 
     def check(unpacked: int) -> None:
         # Each row that differs from the others takes some room in the file, and its text is in the declared size.
@@ -54,16 +56,3 @@ def _text_size(column: "pl.Series") -> int:
     if column.dtype in (pl.String, pl.Binary):
         return int(column.cast(pl.Binary).bin.size().cast(pl.Int64).sum())
     return 0
-
-
-def _declared_size(data: bytes) -> tuple[int, int]:
-    """Return the bytes and rows that the footer announces. polars does not tell, and aborts when memory runs out."""
-    from pyarrow import ArrowException, BufferReader, parquet
-
-    try:
-        footer = parquet.read_metadata(BufferReader(data))
-    except (ArrowException, OSError, ValueError):
-        return 0, 0  # A footer that makes no sense is left to polars to describe.
-    groups = map(footer.row_group, range(footer.num_row_groups))
-    columns = (group.column(number) for group in groups for number in range(group.num_columns))
-    return sum(column.total_uncompressed_size + 8 * column.num_values for column in columns), footer.num_rows

@@ -1,94 +1,74 @@
-"""The report's charts, as SVG. They hold no outside text: the page has the legend."""
+"""What the report's charts show. `templates/charts.html.j2` draws them for the page, and `figures` for a paper."""
 
-import io
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import ceil, floor, log10
+from typing import NamedTuple
 
-import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
-from protassay.core.summary import Group, Summary
+from protassay.core.summary import Summary
 from protassay.datasets.leakage import IDENTITY_BINS
 from protassay.reports import wording
-from protassay.reports.styles import Look
 
-# Stands for the page's text colour, which differs between the light and the dark theme.
-_INK = "#010203"
-_STYLE = {
-    **dict.fromkeys(("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), _INK),
-    **dict.fromkeys(("axes.spines.top", "axes.spines.right", "text.usetex"), False),
-    "font.size": 10,
-    "font.family": "sans-serif",
-    "svg.fonttype": "none",
-    "svg.hashsalt": "protassay",
-}
+# The share of a bin's width over which the results are spread, so that their intervals do not cover each other.
+_SPREAD = 0.4
+_MAX_STEPS = 5
 
 
-def score_by_identity(summary: Summary, looks: Mapping[str, Look]) -> str:
-    with _axes(summary.metric) as axes:
-        draw_by_identity(axes, summary, looks)
-        return _svg(axes)
+class Point(NamedTuple):
+    x: float
+    """In bins, counted from 0."""
+    value: float
+    interval: tuple[float, float] | None
 
 
-def draw_by_identity(axes: Axes, summary: Summary, looks: Mapping[str, Look], *, with_counts: bool = False) -> None:
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    min_step: float = 0
+
+    def share(self, value: float) -> float:
+        """Return how far along the axis a value lies, from 0 to 1."""
+        return (value - self.low) / (self.high - self.low)
+
+    def ticks(self) -> dict[float, str]:
+        """Return round values on the axis, with their labels.
+
+        >>> list(Axis(-0.3, 1).ticks().values()), list(Axis(0, 2200, min_step=1).ticks().values())
+        (['0.0', '0.5', '1.0'], ['0', '500', '1,000', '1,500', '2,000'])
+        """
+        shortest = max((self.high - self.low) / _MAX_STEPS, self.min_step)
+        power = 10.0 ** floor(log10(shortest))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= shortest)
+        decimals = max(-floor(log10(step)), 0)
+        multiples = range(ceil(self.low / step), floor(self.high / step) + 1)
+        return {multiple * step: f"{multiple * step:,.{decimals}f}" for multiple in multiples}
+
+
+@dataclass(frozen=True)
+class IdentityChart:
+    """The scores and the number of examples in each bin of identity to the best training hit."""
+
+    lines: Mapping[str, list[Point]]
+    score_axis: Axis
+    counts: Mapping[str, int]
+
+    @property
+    def count_axis(self) -> Axis:
+        return Axis(0, 1.1 * max(1, *self.counts.values()), min_step=1)
+
+
+def identity_chart(summary: Summary) -> IdentityChart:
     results, ends = wording.scored(summary), [*wording.scale(summary)]
+    lines: dict[str, list[Point]] = {}
     for number, (name, result) in enumerate(results):
-        groups, shift = result.groups["identity"], 0.4 * ((number + 0.5) / len(results) - 0.5)
-        scores = {
-            key: group.metrics[summary.metric] for key, group in groups.items() if summary.metric in group.metrics
-        }
-        places = [IDENTITY_BINS.index(group) + shift for group in scores]
-        shown = [
-            (place, score.low, score.high)
-            for place, (key, score) in zip(places, scores.items(), strict=True)
-            if wording.has_interval(score, groups[key].groups)
-        ]
-        if shown:
-            at, lows, highs = zip(*shown, strict=True)
-            axes.vlines(at, lows, highs, looks[name].colour, lw=0.8)
-            ends += [*lows, *highs]
-        ends += (score.value for score in scores.values())
-        axes.plot(places, [score.value for score in scores.values()], **looks[name].line, ms=4, lw=1.2, clip_on=False)
-    axes.set_ylim(min(ends), max(ends))
-    _mark_bins(axes, results[0][1].groups["identity"] if with_counts else None)
-
-
-def _mark_bins(axes: Axes, groups: Mapping[str, Group] | None = None) -> None:
-    labels = list(IDENTITY_BINS)
-    if groups is not None:
-        labels = [f"{name}\n({groups[name].examples if name in groups else 0:,})" for name in labels]
-    axes.set_xticks(range(len(labels)), labels)
-    axes.set_xlim(-0.5, len(labels) - 0.5)
-    axes.set_xlabel("identity to the best training hit, %" + " (examples)" * (groups is not None))
-
-
-def identity_histogram(groups: Mapping[str, Group]) -> str:
-    counts = [groups[name].examples if name in groups else 0 for name in IDENTITY_BINS]
-    with _axes("examples") as axes:
-        axes.bar_label(
-            axes.bar(range(len(counts)), counts, color="#8795a5"), [f"{count:,}" for count in counts], padding=2
-        )
-        _mark_bins(axes)
-        axes.set_ylim(0, 1.1 * max(counts))
-        axes.locator_params("y", integer=True, nbins=5)
-        return _svg(axes)
-
-
-@contextmanager
-def _axes(label: str) -> Iterator[Axes]:
-    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type, unused-ignore]
-        axes = Figure(figsize=(4.6, 3.1)).add_axes((0.15, 0.16, 0.84, 0.8))
-        axes.set_ylabel(label)
-        yield axes
-
-
-def _svg(axes: Axes) -> str:
-    text = io.StringIO()
-    figure = axes.figure
-    assert isinstance(figure, Figure)
-    figure.savefig(text, format="svg", transparent=True, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    # Inside HTML, it needs neither the XML header nor namespaces, and takes its size from the page.
-    drawing = text.getvalue().partition("<svg")[2].partition(">")[2].replace(_INK, "currentColor")
-    width, height = figure.get_size_inches() * 72
-    return f'<svg viewBox="0 0 {width:g} {height:g}" aria-hidden="true">{drawing}'
+        shift = _SPREAD * ((number + 0.5) / len(results) - 0.5)
+        lines[name] = []
+        for key, group in result.groups["identity"].items():
+            if score := group.metrics.get(summary.metric):
+                interval = (score.low, score.high) if wording.has_interval(score, group.groups) else None
+                lines[name].append(Point(IDENTITY_BINS.index(key) + shift, score.value, interval))
+                ends += [score.value, *(interval or ())]
+    bins = results[0][1].groups["identity"]
+    counts = {name: bins[name].examples if name in bins else 0 for name in IDENTITY_BINS}
+    return IdentityChart(lines, Axis(min(ends), max(ends)), counts)

@@ -21,8 +21,8 @@ from protassay.core.text import printable
 from protassay.formats.files import write_bytes
 from protassay.metrics.metric import Floats, Totals
 from protassay.reports import wording
-from protassay.reports.charts import draw_by_identity
-from protassay.reports.styles import Look, looks_of
+from protassay.reports.charts import IdentityChart, identity_chart
+from protassay.reports.styles import Style, styles_of
 from protassay.runs.scoring.comparison import Comparison
 from protassay.tasks import TASKS
 
@@ -45,16 +45,16 @@ _Curves = Mapping[str, tuple[Floats, Floats]]
 
 def write_figures(folder: Path, compared: Mapping[str, Comparison], suffix: str) -> None:
     summaries = {name: each.summary for name, each in compared.items() if wording.scored(each.summary)}
-    looks = looks_of(item for summary in summaries.values() for item in wording.scored(summary))
+    styles = styles_of(item for summary in summaries.values() for item in wording.scored(summary))
     searched = {name: summary for name, summary in summaries.items() if summary.leakage}
     panels = dict(panel for name in summaries for panel in _curves(name, compared[name], len(summaries) > 1))
     with _drawing():
         if summaries:
-            _save(_leaderboard(summaries, looks), folder / f"leaderboard.{suffix}")
+            _save(_leaderboard(summaries, styles), folder / f"leaderboard.{suffix}")
         if searched:
-            _save(_by_identity(searched, looks), folder / f"identity.{suffix}")
+            _save(_by_identity(searched, styles), folder / f"identity.{suffix}")
         if panels:
-            _save(_precision_recall(panels, looks), folder / f"precision_recall.{suffix}")
+            _save(_precision_recall(panels, styles), folder / f"precision_recall.{suffix}")
     if not searched:
         notices.warning("No run searched training rows, so there is no figure of the score against identity.")
 
@@ -80,7 +80,7 @@ def _label(name: str) -> str:
     return textwrap.fill(printable(name), _MAX_LINE_LENGTH, max_lines=3, placeholder="…")
 
 
-def _panels(titles: Sequence[str], height: float, legend: Mapping[str, Look], across: int = 2) -> list[Axes]:
+def _panels(titles: Sequence[str], height: float, legend: Mapping[str, Style], across: int = 2) -> list[Axes]:
     columns, rows = min(len(titles), across), ceil(len(titles) / across)
     labels, legend_columns = list(map(_label, legend)), 2 if columns == 1 else 4
     legend_lines = ceil(len(labels) / legend_columns) * max((label.count("\n") + 1 for label in labels), default=0)
@@ -89,7 +89,7 @@ def _panels(titles: Sequence[str], height: float, legend: Mapping[str, Look], ac
     for axes, title in zip(panels, titles, strict=True):
         axes.set_title(_label(title), fontweight="bold")
     if legend:
-        handles = [Line2D([], [], **look.line, ms=4, lw=1.2) for look in legend.values()]
+        handles = [Line2D([], [], **style.line, ms=4, lw=1.2) for style in legend.values()]
         figure.legend(handles, labels, loc="outside lower center", ncols=legend_columns, fontsize=7, columnspacing=1)
     return panels
 
@@ -100,14 +100,14 @@ def _figure_of(panels: Sequence[Axes]) -> Figure:
     return figure
 
 
-def _leaderboard(summaries: Mapping[str, Summary], looks: Mapping[str, Look]) -> Figure:
+def _leaderboard(summaries: Mapping[str, Summary], styles: Mapping[str, Style]) -> Figure:
     labels = {title: [_label(name) for name, _ in wording.scored(summary)] for title, summary in summaries.items()}
     height = max(len(each) * (0.12 + 0.11 * max(label.count("\n") + 1 for label in each)) for each in labels.values())
     panels = _panels(list(summaries), 0.8 + height, {})
     for axes, (title, summary) in zip(panels, summaries.items(), strict=True):
         for place, (name, result) in enumerate(wording.scored(summary)):
             score = result.metrics[summary.metric]
-            colour = looks[name].colour if result.kind == "model" else "#c3cad2"
+            colour = styles[name].colour if result.kind == "model" else "#c3cad2"
             axes.barh(place, score.value, 0.65, color=colour)
             end = score.value
             if wording.has_interval(score, summary.groups):
@@ -124,17 +124,31 @@ def _leaderboard(summaries: Mapping[str, Summary], looks: Mapping[str, Look]) ->
 
 
 def _axis(summary: Summary) -> str:
-    return summary.metric + " (lower is better)" * wording.lower_is_better(summary, summary.metric)
+    if wording.lower_is_better(summary, summary.metric):
+        return f"{summary.metric} (lower is better)"
+    return summary.metric
 
 
-def _by_identity(summaries: Mapping[str, Summary], looks: Mapping[str, Look]) -> Figure:
-    drawn = {name: looks[name] for summary in summaries.values() for name, _ in wording.scored(summary)}
+def _by_identity(summaries: Mapping[str, Summary], styles: Mapping[str, Style]) -> Figure:
+    drawn = {name: styles[name] for summary in summaries.values() for name, _ in wording.scored(summary)}
     panels = _panels(list(summaries), 2.6, drawn)
     for axes, summary in zip(panels, summaries.values(), strict=True):
-        draw_by_identity(axes, summary, looks, with_counts=True)
+        _draw_by_identity(axes, identity_chart(summary), styles)
         axes.set_ylabel(_axis(summary))
         axes.tick_params("x", labelsize=7)
     return _figure_of(panels)
+
+
+def _draw_by_identity(axes: Axes, chart: IdentityChart, styles: Mapping[str, Style]) -> None:
+    for name, points in chart.lines.items():
+        for point in points:
+            if point.interval:
+                axes.vlines(point.x, *point.interval, styles[name].colour, lw=0.8)
+        places, scores = [point.x for point in points], [point.value for point in points]
+        axes.plot(places, scores, **styles[name].line, ms=4, lw=1.2, clip_on=False)
+    axes.set_xticks(range(len(chart.counts)), [f"{name}\n({count:,})" for name, count in chart.counts.items()])
+    axes.set(xlim=(-0.5, len(chart.counts) - 0.5), ylim=(chart.score_axis.low, chart.score_axis.high))
+    axes.set_xlabel("identity to the best training hit, % (examples)")
 
 
 def _curves(data_set: str, compared: Comparison, is_one_of_several: bool) -> Iterator[tuple[str, _Curves]]:
@@ -151,13 +165,13 @@ def _curves(data_set: str, compared: Comparison, is_one_of_several: bool) -> Ite
         yield data_set if len(panels) == 1 else f"{data_set}: {title}" if is_one_of_several else title, curves
 
 
-def _precision_recall(curves: Mapping[str, _Curves], looks: Mapping[str, Look]) -> Figure:
-    drawn = {name: looks[name] for panel in curves.values() for name in panel}
+def _precision_recall(curves: Mapping[str, _Curves], styles: Mapping[str, Style]) -> Figure:
+    drawn = {name: styles[name] for panel in curves.values() for name in panel}
     panels = _panels(list(curves), 2.4, drawn, across=3)
     for axes, panel in zip(panels, curves.values(), strict=True):
         for name, (recall, precision) in panel.items():
             # The mark is at the best threshold, which is all that a list without scores has.
             best = [int(np.argmax(recall * precision / np.maximum(recall + precision, 1e-12)))] if len(recall) else []
-            axes.plot(recall, precision, **looks[name].line, markevery=best, ms=4, lw=1.2, clip_on=False)
+            axes.plot(recall, precision, **styles[name].line, markevery=best, ms=4, lw=1.2, clip_on=False)
         axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="recall", ylabel="precision")
     return _figure_of(panels)

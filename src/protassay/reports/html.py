@@ -13,9 +13,10 @@ from protassay.datasets.audit import Audit, percent_name
 from protassay.formats.files import write_text
 from protassay.reports import wording
 from protassay.reports.caveats import caveats
+from protassay.reports.charts import identity_chart
 from protassay.reports.example_list import example_json, menu, most_disputed
 from protassay.reports.score_table import ScoreTable
-from protassay.reports.styles import Look, looks_of
+from protassay.reports.styles import styles_of
 from protassay.reports.tables import audit_finding
 from protassay.reports.verdict_table import VerdictTable, pair_cells
 from protassay.tasks import TASKS
@@ -48,7 +49,7 @@ def write_page(path: Path, template: str, script_name: str, **values: object) ->
 
 def write_report(path: Path, summary: Summary) -> None:
     results, scored = wording.ranked(summary), wording.scored(summary)
-    looks = looks_of(results)
+    styles = styles_of(results)
     write_page(
         path,
         "report.html.j2",
@@ -58,8 +59,8 @@ def write_report(path: Path, summary: Summary) -> None:
         attempted=results,
         wording=wording,
         groupings=TASKS[summary.task].groupings,
-        looks=looks,
-        charts=_charts(summary, looks) if summary.leakage and scored else None,
+        styles=styles,
+        chart=identity_chart(summary) if summary.leakage and scored else None,
         examples=example_json(summary) if results else None,
         menu=list(menu(summary)),
         disputed=most_disputed(summary),
@@ -71,15 +72,6 @@ def _along(summary: Summary) -> Callable[[float], str]:
     """Return where a score lies on the leaderboard's bars."""
     low, high = wording.scale(summary)
     return lambda score: f"{(score - low) / (high - low):.1%}"
-
-
-def _charts(summary: Summary, looks: Mapping[str, Look]) -> dict[str, str]:
-    from protassay.reports import charts
-
-    return {
-        "score": charts.score_by_identity(summary, looks),
-        "histogram": charts.identity_histogram(wording.scored(summary)[0][1].groups["identity"]),
-    }
 
 
 def write_audit(path: Path, audit: Audit, data: str, train: str) -> None:
