@@ -18,6 +18,7 @@ from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.metric import ratio
 from protassay.retrieval.labels import Labels, go_labels
 from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.tasks.registry import baselines_of
 
 
 def bit_score_vote(labels: Labels, evidence: Evidence) -> ScoredTerms:
@@ -45,7 +46,7 @@ def main(data: Path, folder: Path) -> None:
     dataset = Dataset(DataOptions(data / "go.parquet"))
     task, examples = dataset.task, dataset.examples
     with open_searcher("builtin", None) as searcher:
-        lookup = task.lookup(ReferenceSet(dataset.training, searcher))
+        lookup = baselines_of(task, ReferenceSet(dataset.training, searcher))
         found = lookup.reference.evidence([example.question for example in examples])
         remote = [lookup.reference.without(each, each.hits.rows[each.hits.identity >= 0.3]) for each in found]
         scored = {

@@ -17,6 +17,7 @@ from protassay.datasets.dataset import DataOptions, Dataset
 from protassay.metrics.metric import Totals, as_columns
 from protassay.retrieval.labels import go_labels
 from protassay.retrieval.reference import ReferenceSet
+from protassay.tasks.registry import serving_of
 
 GENERAL_TERMS = "GO:0005515 GO:0003824 GO:0009987 GO:0008152 GO:0005737 GO:0005634"
 
@@ -88,7 +89,7 @@ def show(dataset: Dataset, strategies: Mapping[str, Sequence[str]], metrics: Seq
 
 def constant_replies(dataset: Dataset) -> list[str]:
     """Return the constants to try on the test rows: the commonest answers and labels, and for GO the greedy one."""
-    replies = list(dataset.task.guesser(dataset.examples).constants())
+    replies = list(serving_of(dataset.task).guesser(dataset.examples).constants())
     return [*replies, best_constant(dataset)] if dataset.task.name == "go" else replies
 
 

@@ -23,7 +23,7 @@ from protassay.runs.scoring.resampling import Resampled, Rules
 from protassay.runs.scoring.verdicts import pair
 from protassay.runs.storage.counts import Counted
 from protassay.runs.storage.finished import FinishedRun, read_runs
-from protassay.tasks import TASKS
+from protassay.tasks.registry import TASKS, serving_of
 
 FAMILIES, SAMPLES, MODELS = 40, sized(12, 1), sized(50, 4)
 MIN_MEMBERS, MAX_MEMBERS = sized(3, 1), 40
@@ -67,7 +67,7 @@ def scored(task: str, rows: pl.DataFrame, folder: Path) -> FinishedRun:
     path = folder / "sample.parquet"
     (as_questions(rows) if task == "mcq" else rows.drop("family")).write_parquet(path)
     dataset = Dataset(DataOptions(path, task=task))
-    guesser = dataset.task.guesser(dataset.examples)
+    guesser = serving_of(dataset.task).guesser(dataset.examples)
     exact = {example.id: guesser.exact(example) for example in dataset.examples}
     with tempfile.TemporaryDirectory() as out:
         replies = [exact, dict.fromkeys(exact, "")]
@@ -82,7 +82,7 @@ def mixed(run: FinishedRun, knows: np.ndarray) -> Counted:
 
 
 def resampled(run: FinishedRun, models: dict[str, Counted], groups: str) -> Resampled:
-    [metric] = (each for each in TASKS[run.summary.task].metrics if each.name == run.summary.metric)
+    [metric] = (each for each in TASKS[run.summary.task].task.metrics if each.name == run.summary.metric)
     rules = Rules([metric], metric, True, {metric.name: ""}, 0, None)
     by_row = run.examples.with_columns(group="id", group_overlap=None)
     return Resampled(models, rules, run.examples if groups == "group" else by_row, slice(None))

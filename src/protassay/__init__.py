@@ -67,12 +67,12 @@ if TYPE_CHECKING:
     from protassay.core.summary import DryRun, Overview, Summary
     from protassay.datasets.audit import Audit
     from protassay.datasets.building.manifest import BuiltTable
-    from protassay.datasets.questions.provenance import QuestionSet
-    from protassay.datasets.questions.verification import Verification
     from protassay.datasets.splits.output import SplitSummary
     from protassay.metrics.cafa_evaluator import CafaResult
     from protassay.models.model import Model
     from protassay.retrieval.kb.store import KbInfo
+    from protassay.tasks.mcq.build.provenance import QuestionSet
+    from protassay.tasks.mcq.build.verification import Verification
     from protassay.tasks.predictor import Predictor
     from protassay.training.exporting import Exported
     from protassay.training.serving import Served

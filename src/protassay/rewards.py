@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from protassay.core.replies import cut_in_reasoning, message_text, opens_reasoning
-from protassay.training.grader import give_reward, load_grader, require_reward
+from protassay.training.grader import load_grader, require_reward
 
 __all__ = ["TrlReward", "compute_score", "reward"]
 
@@ -28,7 +28,7 @@ def reward(
     >>> reward("ontology_f1", "<think>not GO:0005634</think>GO:0016301", ["GO:0016301", "GO:0003824"])
     1.0
     """
-    return give_reward(load_grader(name, grader), name, message_text(reply), reference)
+    return load_grader(name, grader).reward(name, message_text(reply), reference)
 
 
 class TrlReward:

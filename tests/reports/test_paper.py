@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import protassay
-from protassay.tasks import TASKS
+from protassay.tasks.registry import TASKS
 from tests.support.commands import run
 from tests.support.constant import Constant
 from tests.support.tables import KINASE, NUCLEUS
@@ -108,4 +108,6 @@ def test_the_latex_compiles_with_its_figures(runs):
 
 
 def test_every_metric_is_defined():
-    assert not [(name, metric.name) for name, task in TASKS.items() for metric in task.metrics if not metric.meaning]
+    assert not [
+        (name, metric.name) for name, parts in TASKS.items() for metric in parts.task.metrics if not metric.meaning
+    ]

@@ -9,7 +9,7 @@ import pytest
 import protassay
 from protassay.datasets.demo import write_demo_data
 from protassay.datasets.layouts import every_form
-from protassay.tasks import TASKS
+from protassay.tasks.registry import TASKS
 from tests.support.chat_server import completion, error, prompt_of
 from tests.support.commands import run
 from tests.support.tables import KINASE, NUCLEUS, contents, go_row, mutated, protein, write_rows

@@ -4,11 +4,12 @@ import re
 
 from protassay.core.replies import outside_reasoning, why_no_answer
 from protassay.metrics.metric import mean_metric
-from protassay.tasks.task import Grade, Layout, Task
+from protassay.tasks.layout import Layout
+from protassay.tasks.task import Grade, Task
 
 
 class ChargeTask(Task):
-    name, title = "charge", "Acid or base"
+    name = "charge"
     layout = Layout("sequence", ("charge",))
     metrics, rewards = [mean_metric("right_charge")], ["right_charge"]
 

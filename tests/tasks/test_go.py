@@ -2,6 +2,7 @@ import pytest
 
 from protassay import InputError
 from protassay.core.ontology import GO_ID
+from protassay.tasks.registry import report_of
 from tests.support.tables import ATP_BINDING, KINASE, NUCLEUS, go_row, load, write_rows
 
 CONTEXT = {
@@ -80,7 +81,7 @@ def test_an_aspect_is_cut_from_go_ids_by_the_ontology(one):
 def test_aspect_columns_know_terms_newer_than_the_ontology(one):
     task, example = one({"go_mf": ["GO:9999999"]}, aspect="mf")
     assert set(example.answer) == {"GO:9999999"}
-    assert task.details([example.answer]).items() >= {("ontology", "2021-12-15"), ("unknown_terms", 1)}
+    assert report_of(task).details([example.answer]).items() >= {("ontology", "2021-12-15"), ("unknown_terms", 1)}
 
 
 @pytest.mark.parametrize("joined", ["['{}', '{}']", "{}; {}", "{},{}", "{} {}", "ATP binding [{}]; nucleus [{}]"])

@@ -11,7 +11,8 @@ import pytest
 
 import protassay
 from protassay.rewards import reward
-from protassay.tasks import TASKS
+from protassay.tasks.parts import Parts
+from protassay.tasks.registry import TASKS
 from tests.support.chat_server import completion, prompt_of
 from tests.support.commands import run
 from tests.support.served import play, serving
@@ -28,7 +29,7 @@ ROWS = [
 
 @pytest.fixture
 def data(tmp_path, monkeypatch):
-    monkeypatch.setitem(TASKS, "charge", ChargeTask)
+    monkeypatch.setitem(TASKS, "charge", Parts(ChargeTask))
     monkeypatch.chdir(tmp_path)
     return write_rows(tmp_path / "charge.jsonl", ROWS)
 
@@ -57,7 +58,7 @@ def test_eval_score_and_report(data, server):
         "consensus": 12,
         "replies": 12,
     }
-    assert "Acid or base: 12 examples" in Path("both/report.html").read_text()
+    assert "charge: 12 examples" in Path("both/report.html").read_text()
 
 
 def test_audit_split_and_export(data):
@@ -71,8 +72,9 @@ def test_audit_split_and_export(data):
 @pytest.mark.slow
 def test_serve(data, monkeypatch):
     program = (
-        "from protassay.tasks import TASKS; from tests.support.toy_task import ChargeTask; "
-        "from protassay.cli.main import main; TASKS['charge'] = ChargeTask; main()"
+        "from protassay.tasks.registry import TASKS; from tests.support.toy_task import ChargeTask; "
+        "from protassay.cli.main import main; "
+        "from protassay.tasks.parts import Parts; TASKS['charge'] = Parts(ChargeTask); main()"
     )
     monkeypatch.setattr("tests.support.commands.PROGRAM", [sys.executable, "-c", program])
     with serving(data, PYTHONPATH=str(Path(__file__).parents[2])) as client:
@@ -80,9 +82,12 @@ def test_serve(data, monkeypatch):
 
 
 def test_no_code_outside_a_task_s_folder_asks_which_task_it_has():
-    source, classes = Path(protassay.__file__).parent, {task.__name__ for task in TASKS.values()}
+    source, classes = (
+        Path(protassay.__file__).parent,
+        {form.__name__ for parts in TASKS.values() for form in parts.forms},
+    )
     found = []
-    for path in (path for path in source.rglob("*.py") if path.parent.name not in TASKS):
+    for path in (path for path in source.rglob("*.py") if TASKS.keys().isdisjoint(path.relative_to(source).parts)):
         for node in ast.walk(ast.parse(path.read_text())):
             is_test = isinstance(node, ast.Compare) or (
                 isinstance(node, ast.Call) and ast.unparse(node.func) == "isinstance"

@@ -24,7 +24,6 @@ from protassay.datasets.building.manifest import (
 )
 from protassay.datasets.building.proteins import Funnel, read_proteins
 from protassay.datasets.dataset import DataOptions
-from protassay.datasets.questions.provenance import manifest_path
 from protassay.formats.cache import local_copy
 from protassay.formats.files import read_head
 from protassay.formats.globs import fixed_part
@@ -32,9 +31,10 @@ from protassay.formats.kinds import EGGNOG, FLAT_FILE, GAF, INTERPROSCAN
 from protassay.formats.obo import BUNDLED_ONTOLOGY
 from protassay.formats.outputs import Outputs
 from protassay.formats.records import EvidenceFilter
+from protassay.formats.stored import manifest_path
 from protassay.formats.table_output import require_table_name, write_table
-from protassay.tasks import TASKS
 from protassay.tasks.build import RowMaker, RowOptions
+from protassay.tasks.registry import TASKS
 
 _EVIDENCE_COLUMN = re.compile(r"[^\n>]*(?<![a-z])evidence(?![a-z])", re.IGNORECASE)
 
@@ -133,7 +133,7 @@ def _files_in(sources: Sequence[DataOptions]) -> list[Path]:
 
 
 def _row_maker(task: str) -> type[RowMaker]:
-    makers = {name: maker for name, each in TASKS.items() if (maker := each.row_maker)}
+    makers = {name: maker for name, each in TASKS.items() if (maker := each.build)}
     if task not in makers:
         raise InputError(f'--task is "{excerpt(task)}"; expected {" or ".join(makers)}')
     return makers[task]

@@ -61,7 +61,8 @@ from protassay.runs.evaluation import (
 from protassay.runs.inference.dry_run import rehearse
 from protassay.runs.inference.prompts import TOOLS, Prompting
 from protassay.runs.inference.templates import PromptTemplate
-from protassay.runs.predictions.matching import ExampleIds, GivenReplies, with_id_notes
+from protassay.runs.predictions.example_ids import ExampleIds
+from protassay.runs.predictions.matching import GivenReplies, with_id_notes
 from protassay.runs.predictions.predictors import predict_own
 from protassay.runs.predictions.tables import (
     RESULT_NAME,
@@ -76,9 +77,9 @@ from protassay.runs.scoring.results import require_metric
 from protassay.runs.storage.earlier_reading import dataset_for_run
 from protassay.runs.storage.folder import RunFolder, describe_run
 from protassay.runs.storage.journal import write_replies
-from protassay.tasks import TASKS
 from protassay.tasks.baselines import BASELINE_MEANINGS
 from protassay.tasks.predictor import Predictor
+from protassay.tasks.registry import TASKS, prompts_of
 from protassay.tasks.task import TaskRows
 
 
@@ -101,7 +102,7 @@ def evaluate(
     clients = [make_client(model, calling) for model in several(models)]
     names = _given_names(options, [client.name for client in clients], "model")
     dataset = _to_ask(data, options, None if out is None else RunFolder(local(out)))
-    method, judge = dataset.task.retrieval, _judge(dataset, options, calling)
+    method, judge = prompts_of(dataset.task).retrieval, _judge(dataset, options, calling)
     styles = list(dict.fromkeys(several(options["prompts"])))
     if options["prompts"] is USUAL_PROMPT or not styles:
         styles = [] if options["tools"] else [method.prompt if clients else "zero-shot"]
@@ -187,7 +188,7 @@ def grade(
     replies, references = list(replies), list(references)
     if not references or len(replies) != len(references):
         raise InputError(f"there are {len(replies):,} replies and {len(references):,} references; expected one of each")
-    chosen = set_up(task_named(task, needs_labels=True), task_options(options), TaskRows(), "this")
+    chosen = set_up(task_named(task, needs_labels=True).task, task_options(options), TaskRows(), "this")
     examples = [replace(chosen.example_of(truth), protein=Protein(str(at), "")) for at, truth in enumerate(references)]
     given = GivenReplies(
         ReplySet(RESULT_NAME, mapped_replies(dict(enumerate(replies))).rows), chosen, ExampleIds(examples)
@@ -265,7 +266,11 @@ def _require_endpoints(clients: Sequence[Client]) -> None:
 
 
 def _require_distinct(results: Sequence[str]) -> None:
-    names = [*BASELINE_MEANINGS, *(name for task in TASKS.values() for name in task.baseline_meanings), *results]
+    names = [
+        *BASELINE_MEANINGS,
+        *(name for parts in TASKS.values() for name in parts.report.baseline_meanings),
+        *results,
+    ]
     if not all(isinstance(name, str) and name for name in results):
         raise InputError("a model's or predictor's name must be text, and not empty")
     if repeated := next((name for name in names if names.count(name) > 1), None):

@@ -26,19 +26,18 @@ from protassay.datasets.closest import Closest
 from protassay.datasets.corpus import Corpus, audit_corpus
 from protassay.datasets.dataset import DataOptions, Dataset, read_sources
 from protassay.datasets.leakage import measure_leakage
-from protassay.datasets.questions.any_layout import shortcuts_after_split
-from protassay.datasets.questions.provenance import files_beside, manifest_path
-from protassay.datasets.questions.verification import split_questions
-from protassay.datasets.sources import Entry, Source
+from protassay.datasets.sources import Source
 from protassay.datasets.splits.columns import groups_in, protect_fold_column, strata_notes, strata_of
 from protassay.datasets.splits.output import Describer, SplitSummary, check_format, with_splits, write_with_splits
 from protassay.datasets.splits.partition import DROPPED, SPLIT_NAMES, TEST, TRAIN, VALIDATION
 from protassay.datasets.splits.plan import Request, loss_notes, without_tested_groups
 from protassay.datasets.splits.splitter import Splitter
 from protassay.formats.outputs import Outputs
+from protassay.formats.rows import Entry
 from protassay.formats.sequences import dna_notes
-from protassay.formats.stored import held_folder, write_stored
+from protassay.formats.stored import files_beside, held_folder, manifest_path, write_stored
 from protassay.formats.table_output import records_frame, write_table
+from protassay.tasks.registry import relatedness_of
 from protassay.tasks.task import AnyTask, TaskOptions, TaskRows
 
 _RECIPE = ("method", "max_identity", "seed", "folds", "stratify", "group")
@@ -104,7 +103,9 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
         entries = source.entries
         task = source.set_up(TaskOptions(), TaskRows(source.columns, [entry.row for entry in entries]))
         rows = [
-            Annotated(Protein(entry.id, task.read_sequence(entry.row)), entry.subtask, task.read_answer(entry.row))
+            Annotated(
+                Protein(entry.id, task.layout.read_sequence(entry.row)), entry.subtask, task.read_answer(entry.row)
+            )
             for entry in entries
         ]
         given = _given_splits(entries, strictly=method == "purge")
@@ -148,8 +149,7 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
             after=leakage(splits),
             notes=[
                 *notes,
-                *split_questions(source, names, path),
-                *shortcuts_after_split(source, names),
+                *relatedness_of(task).after_split(entries, names, path),
                 *dna_notes([row.protein for row in rows]),
             ],
         )

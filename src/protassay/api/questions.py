@@ -8,23 +8,25 @@ from protassay.core.errors import InputError, listing
 from protassay.core.progress import announce
 from protassay.core.text import AnyPath, encodable
 from protassay.core.version import __version__
+from protassay.datasets.fragments import gather_fragments, original_fragments
 from protassay.datasets.layouts import missing_columns
-from protassay.datasets.questions import provenance
-from protassay.datasets.questions.any_layout import verify_choices
-from protassay.datasets.questions.builder import COLUMNS, Builder
-from protassay.datasets.questions.fragments import read_pool
-from protassay.datasets.questions.interpro import InterPro
-from protassay.datasets.questions.provenance import Input, QuestionSet, Recipe, gather_fragments
-from protassay.datasets.questions.verification import Verification, likely_distractors, verify
 from protassay.datasets.reading import Reading
 from protassay.datasets.sources import read_source
 from protassay.formats.cache import local_copy
 from protassay.formats.files import file_digest
 from protassay.formats.hub import located, pinned
 from protassay.formats.outputs import Outputs
+from protassay.formats.stored import files_beside
 from protassay.formats.table_output import require_table_name, write_rows
+from protassay.tasks.mcq.build import provenance
+from protassay.tasks.mcq.build.any_layout import verify_choices
+from protassay.tasks.mcq.build.builder import COLUMNS, Builder
+from protassay.tasks.mcq.build.fragments import read_pool
+from protassay.tasks.mcq.build.interpro import InterPro
+from protassay.tasks.mcq.build.provenance import Input, QuestionSet, Recipe
+from protassay.tasks.mcq.build.verification import Verification, likely_distractors, verify
 from protassay.tasks.mcq.fragments import FragmentTask
-from protassay.tasks.mcq.task import McqTask
+from protassay.tasks.mcq.parts import MCQ
 
 
 @public
@@ -64,7 +66,7 @@ def mcq_build(
         if not drop_unknown:
             raise InputError(f"{pool}: the entry list lacks {listing(lacking, 30)}; use its release, or --drop-unknown")
         labels = [label for label in labels or () if label in known.names]
-    outputs = Outputs("mcq build", [table, *provenance.files_beside(table)], [*gathered.files, *files.values()])
+    outputs = Outputs("mcq build", [table, *files_beside(table)], [*gathered.files, *files.values()])
     questions = Builder(
         known, recipe.annotation, distractors, labels, seed, options["threads"], options["scheduler"]
     ).build(gathered.fragments)
@@ -107,9 +109,9 @@ def mcq_verify(
     """
     distractors, pool, threads = options["distractors"], options["pool"], options["threads"]
     path = located(data)
-    source = read_source(path, McqTask.forms(), Reading(), needs_labels=True)
+    source = read_source(path, MCQ.forms, Reading(), needs_labels=True)
     if "choices" in source.columns:
-        announce((result := verify_choices(source)).notes)
+        announce((result := verify_choices(source.entries, source.notes)).notes)
         return result
     if not (entries and tree):
         raise InputError(
@@ -131,6 +133,6 @@ def mcq_verify(
     else:
         kind = distractors or likely_distractors(source.entries, known)
         builder = Builder(known, "", kind, read_pool(local_copy(pool)) if pool else None)
-    result = verify(path, source.entries, builder, manifest, notes)
+    result = verify(path, source.entries, builder, manifest, notes, original_fragments(manifest, known))
     announce(result.notes)
     return result

@@ -17,6 +17,7 @@ from protassay.datasets.dataset import Dataset
 from protassay.datasets.split_pairs import exported_leakage
 from protassay.runs.inference.search_tool import SearchTool
 from protassay.runs.inference.templates import PromptTemplate
+from protassay.tasks.registry import serving_of
 from protassay.training.catalogue import Catalogue, Rows, load_catalogue
 from protassay.training.exporting import EXPORT_ROWS, Export, Exported
 from protassay.training.looking_up import Libraries, open_libraries
@@ -89,9 +90,9 @@ def _catalogues(
     template = PromptTemplate(local(options["template"]), dataset) if options["template"] else None
     catalogue = load_catalogue(dataset, options["reward"], with_parts=is_served)
     answers = [item.example.answer for item in catalogue.whole]
-    announce(catalogue.task.answer_warnings(catalogue.reward, answers))
+    announce(serving_of(catalogue.task).answer_warnings(catalogue.reward, answers))
     if not template:
-        announce(catalogue.task.prompt_warnings(catalogue.reward, answers))
+        announce(serving_of(catalogue.task).prompt_warnings(catalogue.reward, answers))
     kb = local(options["kb"]) if options["kb"] else None
     libraries = open_libraries(dataset, catalogue, searcher, kb, options["max_identity"])
     published = published_catalogue(catalogue, options["reward"]) if is_served else None

@@ -1,7 +1,7 @@
 """Proteins, questions about them, and answers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 
@@ -52,6 +52,14 @@ class Annotated(Generic[AnswerT]):
 class Example(Annotated[AnswerT], Generic[AnswerT]):
     question: Question
     extras: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def asking(
+        cls, row: Annotated[AnswerT], question: Question, extras: Mapping[str, str] | None = None
+    ) -> "Example[AnswerT]":
+        """The question gains what no prompt shows: the row's id and structure."""
+        question = replace(question, id=row.protein.id, structure=row.protein.structure, members=row.members)
+        return cls(row.protein, row.subtask, row.answer, question, extras or {}, members=row.members)
 
     @property
     def id(self) -> str:

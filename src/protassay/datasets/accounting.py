@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from protassay.core.errors import excerpt, listing
 from protassay.core.text import counted
-from protassay.datasets.entries import Entry
-from protassay.formats.rows import Table, column_name
+from protassay.formats.rows import Entry, Table, column_name
+from protassay.tasks.registry import parts_of
 from protassay.tasks.task import AnyTask
 
 _OF_ANY_TASK = ("id", "split", "subtask")
@@ -17,8 +17,16 @@ def _taken(table: Table, task: type[AnyTask]) -> dict[str, list[str]]:
     """Return each column that the task reads, with the table's own columns that it comes from."""
     layout = task.layout
     # Prompts show these only on request.
-    optional = () if "context" in task.takes else layout.optional
-    read = ("id", layout.sequence, *layout.required, *layout.question, *optional, *task.answer_columns(table))
+    optional = () if "context" in parts_of(task).takes else layout.optional
+    read = (
+        "id",
+        layout.sequence,
+        *layout.partners,
+        *layout.required,
+        *layout.question,
+        *optional,
+        *task.layout.answer_columns(table),
+    )
     return {name: table.taken_from.get(name, [name]) for name in (*read, *_OF_ANY_TASK) if name in table.columns}
 
 
@@ -34,9 +42,13 @@ def unused_columns(table: Table, task: type[AnyTask], ignored: Collection[str] =
 def readable_columns(task: type[AnyTask]) -> set[str]:
     """Return every name that means something to a task."""
     names = {*_OF_ANY_TASK, "fold", "qualifier"}
-    for form in (task, *task.training_forms()):
+    for form in (task, *parts_of(task).training_forms):
         names.update(
-            form.layout.names, form.layout.aliases, form.layout.telling, form.layout.also_read, form.extra_columns
+            form.layout.names,
+            form.layout.aliases,
+            form.layout.telling,
+            form.layout.also_read,
+            form.layout.extra_columns,
         )
     return names
 

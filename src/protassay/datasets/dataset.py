@@ -13,14 +13,15 @@ from protassay.core.errors import InputError, listing
 from protassay.core.example import Annotated, AnyExample, Example, Protein
 from protassay.core.text import positions_by
 from protassay.datasets.accounting import readable_columns
-from protassay.datasets.entries import Entry, unique_ids
+from protassay.datasets.entries import unique_ids
 from protassay.datasets.folders import split_name
 from protassay.datasets.label_layouts import merged_by_protein
 from protassay.datasets.layouts import every_form, missing_columns, task_named
 from protassay.datasets.reading import Reading
 from protassay.datasets.sources import Source, check_mapping, read_source
-from protassay.formats.rows import Row, Table
+from protassay.formats.rows import Entry, Row, Table
 from protassay.formats.sequences import dna_notes
+from protassay.tasks.registry import parts_of, prompts_of
 from protassay.tasks.task import AnyTask, PlainSequences, TaskOptions, TaskRows
 
 LabelledRows = Sequence[Annotated[Any]]
@@ -66,12 +67,11 @@ class Dataset:
         self._tests = list(zip(annotated(self.task, evaluated), (entry.row for entry in evaluated), strict=True))
         if needs_labels or any(test.answer is not None for test, _ in self._tests):
             self._tests = [(test, row) for test, row in self._tests if test.answer is not None]
+        asked = self.task.layout.answer_name
         if not self._tests:
-            raise InputError(f"{options.data}: no row to evaluate has a {self.task.answer_name} to predict")
+            raise InputError(f"{options.data}: no row to evaluate has a {asked} to predict")
         if left_out := len(evaluated) - len(self._tests):
-            self.notes.append(
-                f"{left_out:,} of {len(evaluated):,} rows have no {self.task.answer_name} to predict and are left out."
-            )
+            self.notes.append(f"{left_out:,} of {len(evaluated):,} rows have no {asked} to predict and are left out.")
         self.tests = [test for test, _ in self._tests]
         self.notes += dna_notes([test.protein for test in self.tests])
         self.training_rows = [entry.row for entry in self._training]
@@ -97,15 +97,15 @@ class Dataset:
                 raise missing_columns(table, type(task), missing)
         examples = []
         for test, row in self._tests:
-            extras = {column: row.text(column, join=" ") for column in task.extra_columns}
-            examples.append(Example(test.protein, test.subtask, test.answer, task.read_question(row), extras))
+            extras = {column: row.text(column, join=" ") for column in task.layout.extra_columns}
+            examples.append(Example.asking(test, task.read_question(row), extras))
         return examples
 
     @cached_property
     def held_out(self) -> LabelledRows:
         """The evaluated proteins, and those of any test or validation split, which need no answer here."""
         others = (entry for entry in self.sources[0].entries if entry.split in ("test", "validation"))
-        read = self.task.read_sequence
+        read = self.task.layout.read_sequence
         return [*self.tests, *(Annotated(Protein(each.id, read(each.row)), each.subtask, None) for each in others)]
 
     @cached_property
@@ -128,8 +128,8 @@ class Dataset:
         rows = annotated(self.task, self._training)
         if unlabelled := sum(row.answer is None for row in rows):
             self.notes.append(
-                f"{unlabelled:,} training rows have no {self.task.answer_name}; they count for leakage, but teach no "
-                "baseline."
+                f"{unlabelled:,} training rows have no {self.task.layout.answer_name}; they count for leakage, "
+                "but teach no baseline."
             )
         self.notes += dna_notes([row.protein for row in rows])
         return rows
@@ -138,7 +138,7 @@ class Dataset:
     def training_by_subtask(self) -> Mapping[str, LabelledRows]:
         """The training rows for each of the tests' subtasks; empty when there are none at all."""
         subtasks = list(dict.fromkeys(test.subtask for test in self.tests))
-        if self.task.retrieval.pools_subtasks and self.training:
+        if prompts_of(self.task).retrieval.pools_subtasks and self.training:
             return dict.fromkeys(subtasks, self.training)
         return rows_by_subtask(self.training, subtasks, self.notes, may_pool=len(self.sources) > 1)
 
@@ -148,11 +148,15 @@ def read_sources(
 ) -> list[Source]:
     """Read DATA, then any `--train`."""
     named = options.task or ("label" if options.label_columns else None)
-    among = task_named(named, needs_labels=needs_labels).forms() if named else every_form()
+    among = task_named(named, needs_labels=needs_labels).forms if named else every_form()
     read = partial(read_source, reading=options, needs_labels=needs_labels, takes_partners=takes_partners)
     sources = [read(options.data, among)]
     if options.train:
-        among = [*sources[0].task.training_forms(), *(() if needs_labels else [*among, PlainSequences])]
+        among = [
+            sources[0].task,
+            *parts_of(sources[0].task).training_forms,
+            *(() if needs_labels else [*among, PlainSequences]),
+        ]
         sources.append(read(options.train, among))
         if not issubclass(sources[1].task, sources[0].task):
             # Labels can be compared only if both sides have the same kind.
@@ -171,10 +175,12 @@ def _for_any_task(options: DataOptions) -> Reading:
 
 
 def annotated(task: AnyTask, entries: Sequence[Entry]) -> list[Annotated[Any]]:
-    return [
-        Annotated(Protein(name, task.read_sequence(entry.row)), entry.subtask, task.read_answer(entry.row))
-        for entry, name in zip(entries, unique_ids(entries), strict=True)
-    ]
+    return [annotated_row(task, entry, name) for entry, name in zip(entries, unique_ids(entries), strict=True)]
+
+
+def annotated_row(task: AnyTask, entry: Entry, name: str) -> Annotated[Any]:
+    protein, members = Protein(name, task.layout.read_sequence(entry.row)), task.layout.read_members(entry.row)
+    return Annotated(protein, entry.subtask, task.read_answer(entry.row), members=members)
 
 
 def _evaluated(data: Source, options: DataOptions, notes: list[str], *, scores: bool) -> tuple[str | None, list[Entry]]:

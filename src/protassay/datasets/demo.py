@@ -2,14 +2,10 @@
 
 from pathlib import Path
 
-from protassay.datasets.questions.builder import COLUMNS, Builder
-from protassay.datasets.questions.fragments import read_fragments
-from protassay.datasets.questions.interpro import InterPro
-from protassay.datasets.reading import Reading
+from protassay.datasets.fragments import write_sample_questions
 from protassay.formats.files import BUNDLED, file_digest, write_bytes
 from protassay.formats.outputs import Outputs
-from protassay.formats.table_output import write_rows
-from protassay.tasks import TASKS
+from protassay.tasks.registry import TASKS
 
 _SAMPLES = BUNDLED / "demo"
 _COPIED = {"text": "text", "go": "go", "label": "fragments", "residue": "residues", "choices": "choices"}
@@ -39,7 +35,5 @@ def write_demo_data(out: Path) -> dict[str, Path]:
             # That run can go on only with the questions that it began with.
             write_bytes(questions, questions.read_bytes())
         else:
-            fragments, _ = read_fragments(_SAMPLES / "fragments.parquet", "Dom", Reading())
-            entries = InterPro.read(_SAMPLES / "entry.list", _SAMPLES / "ParentChildTreeFile.txt")
-            write_rows(questions, Builder(entries, "Dom", "balanced").build(fragments), COLUMNS)
+            write_sample_questions(_SAMPLES, questions)
     return demo_tables(out)

@@ -5,28 +5,17 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from protassay.core.text import encodable, numbered_repeats, positions_by
 from protassay.datasets.folders import split_name
 from protassay.formats.fasta import stated_id
-from protassay.formats.rows import Row, Table
+from protassay.formats.rows import Entry, Row, Table
 from protassay.tasks.task import AnyTask
 
 Place = tuple[str | None, str]
 """The split and the subtask that a table's path gives it."""
 _MARK = re.compile(r"(?:#[0-9a-f]{6,})?(?:#[A-Z]{2})?(?:#\d+)?$")
 _FIRST_SPLITS = ("test", "validation", "train")
-
-
-@dataclass(slots=True)
-class Entry:
-    row: Row
-    id: str
-    split: str | None
-    subtask: str
-    fingerprint: str = ""
-    """Of its sequence, question and answer, if another row has its id."""
 
 
 def entries_of(tables: Sequence[Table], places: Sequence[Place], task: type[AnyTask], *, by_row: bool) -> list[Entry]:
@@ -56,10 +45,10 @@ def entries_of(tables: Sequence[Table], places: Sequence[Place], task: type[AnyT
 
 def _add_fingerprints(entries: Sequence[Entry], task: type[AnyTask]) -> None:
     layout, uses = task.layout, Counter((entry.id, entry.subtask) for entry in entries)
-    columns = (layout.sequence, *layout.answers, *layout.required, *layout.question, *layout.optional)
+    columns = (layout.sequence, *layout.partners, *layout.answers, *layout.required, *layout.question, *layout.optional)
     for entry in entries:
         if uses[entry.id, entry.subtask] > 1:
-            entry.fingerprint = fingerprint(cell_texts(entry.row, (*columns, *task.extra_columns)))
+            entry.fingerprint = fingerprint(cell_texts(entry.row, (*columns, *task.layout.extra_columns)))
 
 
 def cell_texts(row: Row, columns: Iterable[str]) -> list[str]:

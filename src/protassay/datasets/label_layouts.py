@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from protassay.core.errors import InputError, excerpt, listing
-from protassay.datasets.entries import Entry, cell_texts
+from protassay.datasets.entries import cell_texts
 from protassay.formats.lists import item_texts, read_collection
 from protassay.formats.records import is_negated
-from protassay.formats.rows import Row, Table
+from protassay.formats.rows import Entry, Row, Table
 from protassay.tasks.task import AnyTask
 
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "": False}
@@ -62,7 +62,7 @@ def merged_by_protein(entries: Sequence[Entry], task: type[AnyTask]) -> list[Ent
     by_id = defaultdict(list)
     for entry in entries if layout.lists_labels else ():
         if entry.fingerprint:
-            alike = cell_texts(entry.row, (layout.sequence, "fold", *layout.optional, *task.extra_columns))
+            alike = cell_texts(entry.row, (layout.sequence, "fold", *layout.optional, *task.layout.extra_columns))
             by_id[entry.id, entry.split, entry.subtask, *alike].append(entry)
     absorbed: set[int] = set()
     for group in (group for group in by_id.values() if len(group) > 1):

@@ -10,7 +10,8 @@ from protassay.core.errors import InputError, excerpt, listing
 from protassay.datasets.label_layouts import flag_columns
 from protassay.formats.rows import Row, Table
 from protassay.formats.sequences import NOT_GIVEN
-from protassay.tasks import TASKS
+from protassay.tasks.parts import Parts
+from protassay.tasks.registry import SEQUENCES, TASKS, parts_of
 from protassay.tasks.task import AnyTask, PlainSequences, TaskOptions, TaskRows
 
 _OBJECT_AS_TEXT = re.compile(r"""\s*\{\s*["']""")
@@ -18,19 +19,19 @@ _SEQUENCE = re.compile(r"[\s`]*+(?:[A-Z*\s.-]++|[a-z*\n]++)[\s`]*+")
 _HOLDS_SEQUENCE = re.compile(r"[A-Z]{20}|```\s*[A-Z]+\s*```")
 
 
-def _readable() -> dict[str, type[AnyTask]]:
-    return {**TASKS, PlainSequences.name: PlainSequences}
+def _readable() -> dict[str, Parts]:
+    return {**TASKS, PlainSequences.name: SEQUENCES}
 
 
 def every_form() -> list[type[AnyTask]]:
-    return [form for task in _readable().values() for form in task.forms()]
+    return [form for parts in _readable().values() for form in parts.forms]
 
 
 def known_columns() -> set[str]:
     return {"split"}.union(*(task.layout.names for task in every_form()))
 
 
-def task_named(name: str, *, needs_labels: bool) -> type[AnyTask]:
+def task_named(name: str, *, needs_labels: bool) -> Parts:
     tasks = TASKS if needs_labels else _readable()
     if name not in tasks:
         raise InputError(f'--task is "{excerpt(name)}"; expected {" or ".join(TASKS)}')
@@ -43,12 +44,12 @@ def has_sequences(table: Table) -> bool:
 
 def recognise_task(tables: Sequence[Table], among: Sequence[type[AnyTask]], *, needs_labels: bool) -> type[AnyTask]:
     table, columns = tables[0], {column for each in tables for column in each.columns}
-    if fitting := [task for task in among if task.fits(table) and (task.layout.answers or not needs_labels)]:
+    if fitting := [task for task in among if task.layout.fits(table) and (task.layout.answers or not needs_labels)]:
         # Labelled fragments can train a task that asks with options, but are themselves asked without.
         askable = (task for task in fitting if not task.layout.question or columns.intersection(task.layout.question))
         return next(askable, fitting[0]) if needs_labels else fitting[0]
     for task in among:
-        if not task.layout.lacks(table) and (cause := task.misfit(table)):
+        if not task.layout.lacks(table) and (cause := task.layout.misfit(table)):
             raise InputError(f"{table.path}: {cause}")
     if len({task.name for task in among}) == 1:
         # A task that the user named is taken at their word, if the columns allow it.
@@ -56,9 +57,10 @@ def recognise_task(tables: Sequence[Table], among: Sequence[type[AnyTask]], *, n
         if not lacking[closest := min(among, key=lambda task: len(lacking[task]))]:
             return closest
         raise missing_columns(table, closest, lacking.pop(closest), *lacking.values())
-    layouts = ((name, task.layout) for name, task in TASKS.items())
+    layouts = ((name, parts.task.layout) for name, parts in TASKS.items())
     needs = (
-        f"{name} needs {', '.join([each.sequence, *each.required])} and {each.answers[0]}" for name, each in layouts
+        f"{name} needs {', '.join([each.sequence, *each.partners, *each.required])} and {each.answers[0]}"
+        for name, each in layouts
     )
     raise InputError(
         f"{table.path}: the columns ({listing(table.columns, 12)}) fit no task; {', '.join(needs)}; "
@@ -90,12 +92,13 @@ def set_up(task: type[AnyTask], options: TaskOptions, rows: TaskRows, source: ob
         "rotate": options.rotate,
         options.protocol: options.protocol != "default",
         "aspect": options.aspect,
+        "homologs": options.homologs,
         "context": list(options.fields or ["sequence"]) != ["sequence"],
     }
-    for name in (
-        name for name, is_given in given.items() if is_given and name not in task.takes and task.layout.answers
-    ):
-        takers = " and ".join(other.name for other in TASKS.values() if name in other.takes)
+    for name, is_given in given.items():
+        if not is_given or name in parts_of(task).takes or not task.layout.answers:
+            continue
+        takers = " and ".join(other for other, parts in TASKS.items() if name in parts.takes)
         flag = f"--protocol {name}" if name == options.protocol else f"--{name}"
         raise InputError(f"{flag} is for the {takers} task, and {source} holds the {task.name} task")
     return task(options, rows)
@@ -114,7 +117,7 @@ def conform(table: Table, task: type[AnyTask]) -> None:
     layout = task.layout
     if missing := layout.lacks(table):
         raise missing_columns(table, task, missing)
-    task.prepare(table)
+    task.layout.prepare(table)
     for name, others in layout.aliases.items():
         present = [other for other in others if other in table.columns]
         if present and name not in table.columns:

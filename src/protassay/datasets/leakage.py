@@ -17,6 +17,7 @@ from protassay.core.progress import begin_stage
 from protassay.core.summary import Leakage
 from protassay.core.text import positions_by
 from protassay.datasets.dataset import LabelledRows
+from protassay.tasks.registry import relatedness_of
 from protassay.tasks.task import AnyTask
 
 IDENTITY_BINS = ("no hit", "<30", "30-50", "50-70", "70-90", "90+")
@@ -152,7 +153,7 @@ def same_label(task: AnyTask, test: Annotated[Any], hit: Annotated[Any] | None) 
         hit is not None
         and test.answer is not None
         and hit.answer is not None
-        and task.has_label(hit.answer, test.answer)
+        and relatedness_of(task).has_label(hit.answer, test.answer)
     )
 
 

@@ -14,7 +14,8 @@ from protassay.formats.files import read_head
 from protassay.formats.id_tables import is_id_table, read_id_table
 from protassay.formats.rows import Table, column_name, map_columns
 from protassay.formats.tables import read_table
-from protassay.tasks.task import ID_ALIASES, AnyTask
+from protassay.tasks.layout import ID_ALIASES
+from protassay.tasks.task import AnyTask
 
 _OTHER_ID_NAMES = ("acc", "accession", "sid", "seq_id", "sequence_id", "entryid", "uniprot_id", "uniprot")
 
@@ -62,7 +63,7 @@ def complete_columns(table: Table, among: Sequence[type[AnyTask]], reading: Read
     if reading.sequences and table.rows:
         _join_sequences(table, reading, is_alone=is_alone)
     for task in among:
-        task.infer_columns(table)
+        task.layout.infer_columns(table)
     answers = {name for task in every_form() for name in task.layout.answers}
     unknown = [name for name in table.columns if name not in answers | {*map(column_name, reading.ignored_columns)}]
     is_inferred = not (has_sequences(table) or reading.by_earlier_rules) and _infer_sequence(table, unknown)

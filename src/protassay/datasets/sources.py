@@ -8,9 +8,7 @@ from protassay.core.errors import InputError, listing
 from protassay.core.example import Protein
 from protassay.core.progress import announce, say_read
 from protassay.datasets.accounting import describe_reading, readable_columns, unused_columns
-from protassay.datasets.entries import Entry as Entry
-from protassay.datasets.entries import Place, entries_of, fingerprint
-from protassay.datasets.entries import unique_ids as unique_ids
+from protassay.datasets.entries import Place, entries_of, fingerprint, unique_ids
 from protassay.datasets.folders import holds_tables, places, tables_in
 from protassay.datasets.label_layouts import drop_negated_labels
 from protassay.datasets.layouts import (
@@ -27,7 +25,7 @@ from protassay.datasets.split_marks import read_split_marks
 from protassay.formats.fasta import fasta_rows
 from protassay.formats.files import numbered_lines, read_head
 from protassay.formats.kinds import FASTA
-from protassay.formats.rows import Row, Table, column_name
+from protassay.formats.rows import Entry, Row, Table, column_name
 from protassay.formats.sequences import SequenceFaults, read_sequence
 from protassay.tasks.task import AnyTask, PlainSequences, TaskOptions, TaskRows
 
@@ -174,7 +172,7 @@ def _with_partners(source: Source, partners: Mapping[Path, Sequence[str]]) -> So
 
 def proteins_of(source: Source) -> list[Protein]:
     """FASTA's ids are those that it has when it is streamed, and so cannot depend on later records."""
-    read, entries = PlainSequences().read_sequence, source.entries
+    read, entries = PlainSequences.layout.read_sequence, source.entries
     is_one_fasta = len(source.tables) == 1 and source.tables[0].is_fasta and "id" not in source.tables[0].taken_from
     names = [entry.row.cells["id"] for entry in entries] if is_one_fasta else unique_ids(entries)
     return [Protein(name, read(entry.row)) for name, entry in zip(names, entries, strict=True)]

@@ -10,7 +10,7 @@ from protassay.alignment.searcher import Searcher
 from protassay.core.limits import DEFAULT_IDENTITY
 from protassay.datasets.closest import Closest, LeakageFigures, examine, figures_of
 from protassay.datasets.dataset import Dataset, LabelledRows, annotated
-from protassay.datasets.entries import Entry
+from protassay.formats.rows import Entry
 from protassay.tasks.task import AnyTask
 
 TRAIN = "train"

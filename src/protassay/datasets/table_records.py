@@ -23,6 +23,7 @@ from protassay.formats.records import (
 )
 from protassay.formats.rows import Row, column_name
 from protassay.formats.sequences import dna_notes
+from protassay.tasks.registry import records_of
 from protassay.tasks.task import TaskOptions, TaskRows
 
 _NAMED_ENTRY = re.compile(rf"({INTERPRO_ID.pattern})(?:: (.+?)(?: \(\w+\))?(?: \[[\d-]+\])?$)?", re.MULTILINE)
@@ -45,7 +46,7 @@ def read_records(options: DataOptions, evidence: EvidenceFilter, columns: set[st
         source.notes.append(f"{options.data}: {left_out:,} rows outside the split {split} are left out; see --split.")
     several = len({entry.subtask for entry in entries}) > 1 or "subtask" in source.columns
     reader = source.set_up(TaskOptions(), TaskRows())
-    sequences = [reader.read_sequence(entry.row) for entry in entries]
+    sequences = [reader.layout.read_sequence(entry.row) for entry in entries]
     proteins = [Protein(entry.id, text) for entry, text in zip(entries, sequences, strict=True)]
     announce([*source.notes, *dna_notes(proteins)])
     # A protein may have many rows. Only another sequence under the same id is another protein.
@@ -70,8 +71,8 @@ def read_records(options: DataOptions, evidence: EvidenceFilter, columns: set[st
             description,
             metadata,
             frozenset(_supported_terms(row, evidence)),
-            reader.read_entries(row) or _listed_entries(row),
-            stated_ec_numbers(row).union(reader.read_enzymes(row)),
+            records_of(reader).read_entries(row) or _listed_entries(row),
+            stated_ec_numbers(row).union(records_of(reader).read_enzymes(row)),
             gene_of_row(row) or header.gene,
             origin_of_row(row),
         )

@@ -58,7 +58,7 @@ def _may_hold_other_proteins(path: Path, root: Path, source: Source, dataset: Da
             return bool(_RESIDUES.search(head))
         # Many data sets give their sequences twice, in tables and as FASTA.
         entries = (entry for entry in source.entries if split in (None, entry.split))
-        known = {dataset.task.read_sequence(entry.row) for entry in entries}
+        known = {dataset.task.layout.read_sequence(entry.row) for entry in entries}
         return any(read_sequence(row, "sequence") not in known for row in fasta_rows(numbered_lines(path), path))
     except InputError:
         return True

@@ -137,3 +137,15 @@ def map_columns(table: Table, mapping: Mapping[str, str]) -> None:
         if theirs in cells:
             table.add_column(name, cells[theirs])
             table.taken_from[name] = [theirs]
+
+
+@dataclass(slots=True)
+class Entry:
+    """A row with its id, its split and its subtask."""
+
+    row: Row
+    id: str
+    split: str | None
+    subtask: str
+    fingerprint: str = ""
+    """Of its sequence, question and answer, if another row has its id."""

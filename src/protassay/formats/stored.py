@@ -80,3 +80,12 @@ def _lock(descriptor: int, *, to_read: bool) -> None:
             raise
         except OSError:
             return  # Some network file systems cannot lock a folder.
+
+
+def manifest_path(table: Path) -> Path:
+    return table.with_name(f"{table.name}.manifest.json")
+
+
+def files_beside(table: Path) -> tuple[Path, Path]:
+    """Return the paths of a table's manifest and card."""
+    return manifest_path(table), table.with_name(f"{table.name}.card.md")

@@ -106,7 +106,7 @@ def _precision_by_recall(totals: Totals) -> dict[str, tuple[Floats, Floats]]:
 
 def _family(name: str, compute: Callable[[str, Totals], Floats], meaning: str, **traits: Any) -> list[Metric]:
     """Return a metric as the mean over the aspects that have truth, then for each aspect."""
-    traits |= {"per_example": False, "reads_scores": True}
+    traits |= {"per_example": False, "by_threshold": [f"{aspect}_n" for aspect in ASPECTS]}
     parts = [
         Metric(f"{name}_{aspect}", partial(_where_asked, compute, aspect), meaning=f"{name} in {title}.", **traits)
         for aspect, title in ASPECTS.items()

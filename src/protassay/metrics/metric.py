@@ -65,12 +65,17 @@ class Metric:
     lower_is_better: bool = False
     bounds: tuple[float, float] = (0, 1)
     """The lowest and the highest value that it can have."""
-    reads_scores: bool = False
-    """Whether it chooses a threshold in hindsight, which a result with scores gains from and a plain list cannot."""
+    by_threshold: Sequence[str] = ()
+    """If it chooses a threshold in hindsight, the counts that have a column for each threshold."""
     meaning: str = ""
     """One sentence for the report, without the direction."""
     curve: Callable[[Totals], Mapping[str, tuple[Floats, Floats]]] | None = None
     """Gives recall and precision at each threshold, under a title for each panel of a figure. Totals have one row."""
+
+    @property
+    def reads_scores(self) -> bool:
+        """Whether a result with scores gains from it what a plain list cannot."""
+        return bool(self.by_threshold)
 
 
 def as_list(totals: Totals) -> Totals:

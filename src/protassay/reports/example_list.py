@@ -10,8 +10,8 @@ from protassay.core.summary import Summary
 from protassay.metrics.judged import JUDGE
 from protassay.reports import wording
 from protassay.runs.storage.example_table import JUDGE_REASON
-from protassay.tasks import TASKS
-from protassay.tasks.task import PART_LISTS
+from protassay.tasks.registry import TASKS
+from protassay.tasks.report import PART_LISTS
 
 # Past about this many characters of prompts and replies, or labels in lists, a page is slow to open and to send.
 _TEXT_BUDGET, _LABEL_BUDGET = 30_000_000, 2_000_000
@@ -38,13 +38,15 @@ def menu(summary: Summary) -> Iterator[Listed]:
 
 def example_json(summary: Summary) -> str:
     """Each distinct text, label and list of labels stands once, and columns hold its number."""
-    table, task = summary.table(), TASKS[summary.task]
-    metric = next(name for name in (summary.metric, *(each.name for each in task.metrics)) if name in table.columns)
+    table, parts = summary.table(), TASKS[summary.task]
+    metric = next(
+        name for name in (summary.metric, *(each.name for each in parts.task.metrics)) if name in table.columns
+    )
     is_judged = JUDGE in summary.settings
     table = table.with_columns(
         pl.coalesce("error", "unparsed_reason"),
         (pl.col(JUDGE_REASON) if is_judged else pl.lit(None, pl.String)).alias(JUDGE_REASON),
-        *(pl.when(task.lists_parts).then(pl.col(name)) for name in PART_LISTS),
+        *(pl.when(parts.report.lists_parts).then(pl.col(name)) for name in PART_LISTS),
     )
     texts, lists = _distinct(table, _TEXTS), _distinct(table, _LISTS)
     labels = lists.explode().drop_nulls().unique(maintain_order=True)
@@ -69,7 +71,7 @@ def example_json(summary: Summary) -> str:
         "labels": labels.to_list(),
         "names": dict(summary.label_names()),
         "lists": _numbered(lists, labels),
-        "examples": columns(examples, *about) | {"positions": list(map(task.positions, examples["reference"]))},
+        "examples": columns(examples, *about) | {"positions": list(map(parts.report.positions, examples["reference"]))},
         "results": [
             {"name": entry.title, "kind": summary.results[entry.result].kind, "score": scores(rows, metric)}
             | ({JUDGE: scores(rows, JUDGE)} if is_judged and metric != JUDGE else {})

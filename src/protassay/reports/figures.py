@@ -24,7 +24,7 @@ from protassay.reports import wording
 from protassay.reports.charts import IdentityChart, identity_chart
 from protassay.reports.styles import Style, styles_of
 from protassay.runs.scoring.comparison import Comparison
-from protassay.tasks import TASKS
+from protassay.tasks.registry import TASKS
 
 _STYLE = {
     **dict.fromkeys(("axes.spines.top", "axes.spines.right", "text.usetex", "text.parse_math"), False),
@@ -155,7 +155,7 @@ def _curves(data_set: str, compared: Comparison, is_one_of_several: bool) -> Ite
     """A result with several samples is drawn from its first."""
     summary, panels = compared.summary, dict[str, dict[str, tuple[Floats, Floats]]]()
     curve = next(
-        (each.curve for each in TASKS[summary.task].metrics if each.curve and each.name in summary.settings), None
+        (each.curve for each in TASKS[summary.task].task.metrics if each.curve and each.name in summary.settings), None
     )
     for name, _ in wording.scored(summary):
         totals = Totals.whole(compared.counted[name].counts)

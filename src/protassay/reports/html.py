@@ -19,7 +19,7 @@ from protassay.reports.score_table import ScoreTable
 from protassay.reports.styles import styles_of
 from protassay.reports.tables import audit_finding
 from protassay.reports.verdict_table import VerdictTable, pair_cells
-from protassay.tasks import TASKS
+from protassay.tasks.registry import TASKS
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _PAIRS_SHOWN = 50
@@ -58,7 +58,7 @@ def write_report(path: Path, summary: Summary) -> None:
         results=scored,
         attempted=results,
         wording=wording,
-        groupings=TASKS[summary.task].groupings,
+        groupings=TASKS[summary.task].report.groupings,
         styles=styles,
         chart=identity_chart(summary) if summary.leakage and scored else None,
         examples=example_json(summary) if results else None,

@@ -12,7 +12,7 @@ from protassay.datasets.hub_folder import data_file
 from protassay.formats.releases import DATABASES
 from protassay.reports import wording
 from protassay.reports.escaping import markdown
-from protassay.tasks import TASKS
+from protassay.tasks.registry import TASKS
 
 # The Hub's names for them, strictest first.
 _LICENCE_IDS = {None: "unknown", "CC BY 4.0": "cc-by-4.0", "CC0 1.0": "cc0-1.0"}
@@ -42,8 +42,8 @@ def write_card(
     )
     environment.filters |= {"score": "{:.3f}".format, "number": "{:,}".format, "percent": "{:.0%}".format}
     environment.filters |= {"as_it_is": _AsItIs, "file_name": lambda path: Path(path).name, "data_file": data_file}
-    task, results = TASKS[summary.task], wording.ranked(summary)
-    shown = dict.fromkeys([summary.metric, *task.terminal_metrics])
+    report, results = TASKS[summary.task].report, wording.ranked(summary)
+    shown = dict.fromkeys([summary.metric, *report.terminal_metrics])
     return environment.get_template("hub_card.md.j2").render(
         name=name,
         sizes=sizes,
@@ -51,9 +51,8 @@ def write_card(
         licence=licence_of(sources),
         built=built,
         summary=summary,
-        task=task,
         ontology=release and (f"go@{release}" if re.fullmatch(DATABASES["go"].release, release) else "FILE"),
-        groupings=(*task.groupings, "subtask"),
+        groupings=(*report.groupings, "subtask"),
         results=results,
         metrics=[metric for metric in shown if all(metric in result.metrics for _, result in results)],
         wording=wording,

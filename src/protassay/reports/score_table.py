@@ -6,7 +6,7 @@ from functools import cached_property
 
 from protassay.core.summary import Score, Summary
 from protassay.reports import wording
-from protassay.tasks import TASKS
+from protassay.tasks.registry import TASKS
 
 
 @dataclass(frozen=True)
@@ -51,11 +51,13 @@ class ScoreTable:
         return [Column(name, each, metric) for name, each in self.summaries.items() for metric in self._metrics(each)]
 
     def _metrics(self, summary: Summary) -> list[str]:
-        task, names = TASKS[summary.task], wording.metric_names(summary)
+        parts, names = TASKS[summary.task], wording.metric_names(summary)
         if self.every_metric:
             return names
-        of_samples = (name for name in names if all(name != metric.name for metric in task.metrics))
-        chief = dict.fromkeys([summary.metric, *(name for name in task.terminal_metrics if name in names), *of_samples])
+        of_samples = (name for name in names if all(name != metric.name for metric in parts.task.metrics))
+        chief = dict.fromkeys(
+            [summary.metric, *(name for name in parts.report.terminal_metrics if name in names), *of_samples]
+        )
         return [summary.metric] if self.is_by_data_set else list(chief)
 
     @cached_property

@@ -7,28 +7,34 @@ from protassay.core.text import counted
 from protassay.metrics.bootstrap import MIN_GROUPS
 from protassay.runs.scoring.resampling import BEST_OF
 from protassay.runs.storage.counts import MAJORITY
-from protassay.tasks import TASKS
 from protassay.tasks.baselines import BASELINE_MEANINGS
+from protassay.tasks.registry import TASKS
 
 
 def meaning(summary: Summary, baseline: str) -> str:
-    return {**BASELINE_MEANINGS, **TASKS[summary.task].baseline_meanings}.get(without_run(baseline), "a baseline")
+    return {**BASELINE_MEANINGS, **TASKS[summary.task].report.baseline_meanings}.get(
+        without_run(baseline), "a baseline"
+    )
 
 
 def without_run(baseline: str) -> str:
     return baseline.partition(" (")[0]
 
 
+def task_title(summary: Summary) -> str:
+    return TASKS[summary.task].report.title or summary.task
+
+
 def title(summary: Summary) -> str:
     size = counted(summary.examples, "example")
     if summary.groups and summary.grouped_by not in (None, BY_ROW, NO_SEQUENCES):
         size += f" in {counted(summary.groups, 'group')}"
-    return f"{TASKS[summary.task].title}: {size}"
+    return f"{task_title(summary)}: {size}"
 
 
 def lower_is_better(summary: Summary, metric: str) -> bool:
     name = summary.metric if metric.startswith(BEST_OF) else metric
-    return any(each.name == name and each.lower_is_better for each in TASKS[summary.task].metrics)
+    return any(each.name == name and each.lower_is_better for each in TASKS[summary.task].task.metrics)
 
 
 def metric_names(summary: Summary) -> list[str]:
@@ -37,7 +43,7 @@ def metric_names(summary: Summary) -> list[str]:
 
 
 def definition(summary: Summary, metric: str) -> str:
-    meanings = {each.name: each.meaning for each in TASKS[summary.task].metrics}
+    meanings = {each.name: each.meaning for each in TASKS[summary.task].task.metrics}
     meanings[MAJORITY] = "The share of examples where the answer that most samples gave is right."
     if metric.startswith(BEST_OF):
         meanings[metric] = f"The {summary.metric} of each example's best sample, picked with the answer in hand."
@@ -98,4 +104,4 @@ def agreement_sentence(summary: Summary) -> str | None:
 
 
 def detail_sentences(summary: Summary) -> list[str]:
-    return list(TASKS[summary.task].sentences(summary))
+    return list(TASKS[summary.task].report.sentences(summary))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
@@ -28,6 +29,7 @@ from protassay.runs.storage.counts import write_counts
 from protassay.runs.storage.example_table import describe_replies, labels_in, write_label_names
 from protassay.runs.storage.folder import Manifest, RunFolder, continued, refusal
 from protassay.runs.storage.journal import NOT_ASKED, Journal, Reply, Samples, commonest_failure, sample_id
+from protassay.tasks.registry import prompts_of, report_of
 from protassay.tasks.task import AnyTask
 
 _STYLES = ("zero-shot", "few-shot", "rapm", TOOLS)
@@ -35,8 +37,8 @@ _STYLES = ("zero-shot", "few-shot", "rapm", TOOLS)
 
 def keep_wording(task: AnyTask, begun: Manifest, folder: RunFolder) -> None:
     """Go on asking in the words that the folder's replies answer."""
-    if begun.task == task.name and begun.prompt_edition < task.prompt_edition:
-        task.prompt_edition = begun.prompt_edition
+    if begun.task == task.name and begun.prompt_edition < prompts_of(task).edition:
+        task.options = replace(task.options, prompt_edition=begun.prompt_edition)
         notices.warning("%s goes on with its earlier prompt; a new --out gets today's wording.", folder.path)
 
 
@@ -169,17 +171,17 @@ def assess(
     counted = {name: graded[name].counted("model", manifest.context_of(name)) for name in models}
     counted |= {name: graded[name].counted("baseline", None) for name in baselines.to_judge} | dict(baselines.counted)
     settings = task.metric_settings() | ({JUDGE: judge.setting} if judge else {})
-    details = task.details([example.answer for example in examples]) | dict(baselines.details)
+    details = report_of(task).details([example.answer for example in examples]) | dict(baselines.details)
     remarks = chain(*(graded[name].notes(name) for name in models), judge.notes(graded) if judge else ())
     summary = summarise(counted, about, manifest, settings).model_copy(
         update={
-            "details": details | task.leakage_details(about),
+            "details": details | report_of(task).leakage_details(about),
             "notes": [*run.dataset.notes, *remarks, *baselines.notes],
         }
     )
     table = describe_replies(run, about, graded, settings)
     table = table if baselines.replies is None else pl.concat([table, baselines.replies], rechunk=True)
-    summary.keep(table, names := task.label_names(labels_in(table)))
+    summary.keep(table, names := report_of(task).label_names(labels_in(table)))
     if folder:
         write_frame(folder.examples, table)
         write_counts(folder.counts, counted)

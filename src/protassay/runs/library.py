@@ -14,6 +14,7 @@ from protassay.datasets.entries import without_mark
 from protassay.datasets.leakage import labelled_rows
 from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.tasks.baselines import Baselines
+from protassay.tasks.registry import baselines_of
 from protassay.tasks.task import AnyTask
 
 _SHARED_RESIDUES = 12
@@ -38,7 +39,7 @@ class Library:
         if (key := id(rows := self.rows.get(subtask, ()))) not in self._lookups:
             labelled, hiding = labelled_rows(rows), (self.hide_copies, self.max_identity)
             reference = ReferenceSet(labelled, self.searcher, None, 0, *hiding, self.entry_names)
-            self._lookups[key] = self.task.lookup(reference) if labelled else None
+            self._lookups[key] = baselines_of(self.task, reference) if labelled else None
         return self._lookups[key]
 
     def find(self, examples: Sequence[AnyExample], *, as_new: bool) -> list[tuple[Baselines, Evidence] | None]:

@@ -22,6 +22,7 @@ from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.runs.library import Library
 from protassay.runs.scoring.groups import choose_grouping
 from protassay.tasks.baselines import Baselines
+from protassay.tasks.registry import baselines_of, prompts_of, records_of
 from protassay.tasks.task import AnyTask
 
 
@@ -44,11 +45,11 @@ def stored_rows(
     rows = [
         Annotated(Protein(record.id, record.sequence), record.subtask, answer)
         for record in base.records
-        for answer in task.stored_answers(record)
+        for answer in records_of(task).stored_answers(record)
     ]
     if not (rows or may_be_empty):
         raise InputError(f"{base.folder}: no protein has the kind of label that the {task.name} task asks for")
-    are_apart = len(subtasks) > 1 and not task.retrieval.pools_subtasks
+    are_apart = len(subtasks) > 1 and not prompts_of(task).retrieval.pools_subtasks
     own = {subtask: [row for row in rows if row.subtask == subtask] for subtask in subtasks if are_apart}
     return {subtask: own.get(subtask) or rows for subtask in subtasks}
 
@@ -71,7 +72,7 @@ class Run:
         self.grouping = choose_grouping(dataset, options.group)
         base = KnowledgeBase(options.kb) if options.kb else None
         self.base_info = base.info if base else None
-        first_token = self.task.retrieval.embeds_first_token
+        first_token = prompts_of(self.task).retrieval.embeds_first_token
         if base and base.info.embedding:
             if first_token:
                 raise InputError(
@@ -92,7 +93,7 @@ class Run:
                 if labelled := labelled_rows(rows):
                     hiding = library.hide_copies, library.max_identity, library.entry_names
                     reference = ReferenceSet(labelled, searcher, self.embedder, options.seed, *hiding, caches_hits=True)
-                    (lookup := self.task.lookup(reference)).tune_for(options.metric)
+                    (lookup := baselines_of(self.task, reference)).tune_for(options.metric)
                     self.lookups.append((lookup, [holdout.positions[place] for place in places]))
 
     def _holdout(self, fold: str | None, dataset: Dataset, base: KnowledgeBase | None, retrieves: bool) -> Holdout:
@@ -114,7 +115,7 @@ class Run:
 
     @cached_property
     def variants(self) -> list[Mapping[str, Question]]:
-        return list(map(self.task.variants, self.examples))
+        return list(map(prompts_of(self.task).variants, self.examples))
 
     @cached_property
     def variant_ids(self) -> list[str]:

@@ -8,8 +8,9 @@ from protassay.core.errors import InputError
 from protassay.core.example import AnyExample, Example, Protein
 from protassay.core.progress import announce, notices
 from protassay.datasets.dataset import Dataset
-from protassay.datasets.sources import unique_ids
+from protassay.datasets.entries import unique_ids
 from protassay.formats.rows import Row
+from protassay.tasks.registry import serving_of
 from protassay.tasks.task import AnyTask, Truth
 from protassay.training.grader import choose_reward
 
@@ -83,7 +84,7 @@ def load_catalogue(dataset: Dataset, reward: str | None, *, with_parts: bool = F
     # Now, so that no episode waits for the grader to be built.
     task.grade("", task.truth(dataset.examples[0]))
     tasks: dict[str | None, AnyTask] = {None: task}
-    tasks.update(task.served_parts().items() if with_parts else ())
+    tasks.update(serving_of(task).served_parts().items() if with_parts else ())
     # A table that names no split is for training; beside named splits, such rows are nobody's.
     unnamed = None if any(entry.split for entry in entries) else "train"
     placed = [(split, entry) for split in _SPLITS for entry in entries if (entry.split or unnamed) == split]
@@ -98,5 +99,7 @@ def load_catalogue(dataset: Dataset, reward: str | None, *, with_parts: bool = F
         for part, asked in tasks.items():
             served = items.setdefault((split, part), [])
             if (answer := asked.read_answer(entry.row)) is not None:
-                served.append(Item(asked, Example(protein, entry.subtask, answer, question), entry.row))
+                served.append(
+                    Item(asked, Example(protein, entry.subtask, answer, question, members=question.members), entry.row)
+                )
     return Catalogue(task.name, task, reward, items)

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from protassay.core.errors import excerpt
 from protassay.runs.inference.search_tool import TOOL_NAME, Searches, SearchTool
+from protassay.tasks.registry import serving_of
 from protassay.training.catalogue import Catalogue, Item
 
 # A longer reply is graded on a thread, so that it holds up no other episode.
@@ -37,13 +38,13 @@ def _whole_prompt(item: Item) -> str:
 
 
 def _spec(item: Item) -> JSONObject:
-    return {**item.task.served_spec(item.example.id), "prompt_text": _whole_prompt(item)}
+    return {**serving_of(item.task).served_spec(item.example.id), "prompt_text": _whole_prompt(item)}
 
 
 def _result(catalogue: Catalogue, item: Item, reply: str, searches: Searches | None) -> ToolOutput:
     grade = item.task.grade(reply, item.truth)
     reward = grade.counts[catalogue.reward]
-    metadata: dict[str, Any] = {catalogue.reward: reward, **item.task.served_metadata(grade)}
+    metadata: dict[str, Any] = {catalogue.reward: reward, **serving_of(item.task).served_metadata(grade)}
     text = f"{catalogue.reward}: {reward:.4f}"
     if searches:
         metadata |= {"truncated": searches.is_cut_off, "tool_calls": [use.model_dump() for use in searches.uses]}
@@ -78,7 +79,9 @@ def make_environments(
 
 def _environment(catalogue: Catalogue, episodes: _OpenEpisodes, search_tool: SearchTool | None) -> type[Environment]:
     splits = served_splits(catalogue)
-    by_id = {item.task.served_spec(item.example.id)["id"]: item for _, items in splits.values() for item in items}
+    by_id = {
+        serving_of(item.task).served_spec(item.example.id)["id"]: item for _, items in splits.values() for item in items
+    }
 
     class Episode(Environment):
         def __init__(self, task_spec: JSONObject, secrets: Any = None) -> None:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from protassay.formats.files import write_text
 from protassay.formats.stored import read_stored
+from protassay.tasks.registry import serving_of
 from protassay.tasks.task import AnyTask
 
 GRADER_FORMAT = 1
@@ -22,7 +23,7 @@ class _StoredGrader(BaseModel, extra="allow"):
 
 
 def save_grader(task: AnyTask, path: Path) -> None:
-    state = dict.fromkeys(_StoredGrader.model_fields) | {"format": GRADER_FORMAT} | task.grader_state()
+    state = dict.fromkeys(_StoredGrader.model_fields) | {"format": GRADER_FORMAT} | serving_of(task).grader_state()
     write_text(path, _StoredGrader.model_validate(state).model_dump_json())
 
 

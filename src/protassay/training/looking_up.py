@@ -34,7 +34,8 @@ def open_libraries(
             return stored_rows(task, base, subtasks, may_be_empty=not is_whole)
         rows = [read if is_whole else replace(read, answer=task.read_answer(row)) for read, row in training]
         found = rows_by_subtask(rows, subtasks, notes, may_pool=bool(dataset.options.train))
-        announce(notes * is_whole)
+        if is_whole:
+            announce(notes)
         return found
 
     @cache

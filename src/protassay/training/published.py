@@ -2,33 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Protocol, runtime_checkable
 
 from protassay.core.example import Question
-from protassay.tasks.task import AnyTask
+from protassay.tasks.registry import serving_of
 from protassay.training.catalogue import Catalogue, Item
-
-
-@runtime_checkable
-class HasPublishedForm(Protocol):
-    """A task that somebody has published as an environment."""
-
-    published_name: str
-    published_reward: str
-
-    def as_published(self, reward: str) -> AnyTask:
-        """Return a copy that asks as the published environment does, unless the user's options say otherwise."""
 
 
 def published_catalogue(catalogue: Catalogue, reward: str | None) -> Catalogue | None:
     """Return the same rows as the published environment asks them, if the task has one."""
-    if not isinstance(catalogue.task, HasPublishedForm):
+    if not (published := serving_of(catalogue.task).published):
         return None
-    reward = reward or catalogue.task.published_reward
+    reward = reward or published.reward
     tasks = {items[0].task for items in catalogue.items.values() if items} | {catalogue.task}
-    twins: dict[AnyTask, AnyTask] = {
-        task: task.as_published(reward) for task in tasks if isinstance(task, HasPublishedForm)
-    }
+    twins = {task: serving_of(task).as_published(reward) for task in tasks}
     questions: dict[int, Question] = {}
 
     def asked(items: Sequence[Item]) -> list[Item]:
@@ -41,7 +27,7 @@ def published_catalogue(catalogue: Catalogue, reward: str | None) -> Catalogue |
         return served
 
     return Catalogue(
-        catalogue.task.published_name,
+        published.name,
         twins[catalogue.task],
         reward,
         {key: asked(items) for key, items in catalogue.items.items()},

@@ -13,8 +13,8 @@ from protassay.runs.library import Library
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.guessing import Guesser
 from protassay.tasks.predictor import ListedScores
+from protassay.tasks.registry import parts_of, prompts_of, serving_of
 from protassay.training.catalogue import Item, Rows, Shortcuts
-from protassay.training.grader import give_reward
 
 _MAX_GUESSED_ROWS = 1000
 _ROWS_TO_CHOOSE_A_CONSTANT = 100
@@ -92,7 +92,7 @@ def _guesses(items: Sequence[Item], reward: str) -> dict[str, float]:
     items = evenly(items, _MAX_GUESSED_ROWS)
     for positions in positions_by(item.example.subtask for item in items).values():
         own = [items[at] for at in positions]
-        guesser = own[0].task.guesser([item.example for item in own])
+        guesser = serving_of(own[0].task).guesser([item.example for item in own])
         constant = _best_constant(guesser, evenly(own, _ROWS_TO_CHOOSE_A_CONSTANT), reward)
         for item in own:
             replies = {"exact": guesser.exact(item.example), "specific": guesser.specific(item.example)}
@@ -108,7 +108,7 @@ def _best_constant(guesser: Guesser, items: Sequence[Item], reward: str) -> str:
 
 
 def _earned(reward: str, item: Item, reply: str) -> float:
-    return float(give_reward(item.task, reward, reply, item.truth))
+    return float(serving_of(item.task).reward(reward, reply, item.truth))
 
 
 def shortcut_warnings(items: Sequence[Item], reward: str, shortcuts: Mapping[str, float]) -> Iterator[str]:
@@ -148,7 +148,7 @@ def _against_echo(items: Sequence[Item], reward: str) -> str:
     task = items[0].task
     if items[0].templated:
         return "Leave what gives the answer away out of --template, or drop those rows with export --max-baseline."
-    fields = task.context if "context" in task.takes else ()
+    fields = prompts_of(task).context if "context" in parts_of(task).takes else ()
     if telling := list(filter(pays, fields)):
         rest = ",".join(name for name in fields if name not in telling) or "sequence"
         return f"That comes from {' and '.join(telling)}; --context {rest} closes it."

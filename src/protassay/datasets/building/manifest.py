@@ -10,13 +10,12 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from protassay.core.errors import InputError
-from protassay.datasets.questions.provenance import manifest_path
 from protassay.formats.downloads import recorded
 from protassay.formats.files import file_digest, read_head
 from protassay.formats.hub import pinned
 from protassay.formats.kinds import FLAT_FILE, GAF, INTERPROSCAN
 from protassay.formats.rows import Table
-from protassay.formats.stored import read_stored, write_stored
+from protassay.formats.stored import manifest_path, read_stored, write_stored
 
 BUILD_FORMAT = 1
 _UNIPROT = "UniProt", "CC BY 4.0"

@@ -14,7 +14,7 @@ from protassay.alignment.residues import Indices
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated
 from protassay.core.summary import Leakage, WithTable
-from protassay.datasets.sources import Entry, Source
+from protassay.datasets.sources import Source
 from protassay.datasets.split_marks import remarked
 from protassay.datasets.splits.graph import Flags
 from protassay.datasets.splits.partition import DROPPED, SPLIT_NAMES, TRAIN
@@ -22,6 +22,7 @@ from protassay.datasets.splits.plan import Request
 from protassay.formats.fasta import FASTA_SUFFIXES, format_fasta
 from protassay.formats.fasta_fields import named_fields
 from protassay.formats.files import uncompressed_name, write_text
+from protassay.formats.rows import Entry
 from protassay.formats.table_output import Records, require_table_name, write_table
 from protassay.tasks.task import AnyTask
 
@@ -147,7 +148,7 @@ def with_splits(source: Source, splits: Sequence[str], folds: Folds) -> tuple[Re
     for entry, added in _every_row(source, splits, folds):
         added = marks[entry.row.path, added["split"]] | added
         added |= {"subtask": entry.subtask} if adds_subtask else {}
-        added |= source.task.cells_from_path(entry.row)
+        added |= source.task.layout.cells_from_path(entry.row)
         headers |= {name: name for name in added if name not in headers}
         records.append({headers[name]: value for name, value in (entry.row.as_read | added).items()})
     types = {}

@@ -18,7 +18,8 @@ from protassay.runs.inference.search_tool import TOOL_NAME
 from protassay.runs.inference.templates import PromptTemplate, shown_hits
 from protassay.runs.run import Run
 from protassay.tasks.baselines import Baselines
-from protassay.tasks.task import RetrievalMethod
+from protassay.tasks.prompts import RetrievalMethod
+from protassay.tasks.registry import prompts_of, relatedness_of
 
 TOOLS = "tools"
 _SHOTS = 3
@@ -90,7 +91,7 @@ class Prompting:
             "seed": options.seed,
             "max_identity": "none" if options.max_identity is None else options.max_identity,
         }
-        if run.task.retrieval != RetrievalMethod():
+        if prompts_of(run.task).retrieval != RetrievalMethod():
             settings["protocol"] = run.task.options.protocol
         if self.agent:
             settings |= {"tools": TOOL_NAME, "max_tool_calls": self.max_tool_calls}
@@ -117,10 +118,12 @@ def _few_shot(
 
 def _rapm(lookup: Baselines, questions: Sequence[Question], prompts: Sequence[str], fusion: Fusion) -> Iterator[str]:
     reference, rows = lookup.reference, lookup.rows
-    finder = AnnotationFinder(reference, lookup.labels, (lookup.task.label(row.answer) for row in rows), fusion)
+    finder = AnnotationFinder(
+        reference, lookup.labels, (relatedness_of(lookup.task).label(row.answer) for row in rows), fusion
+    )
     for question, prompt, evidence in zip(questions, prompts, reference.evidence(questions), strict=True):
         # Under whatever id, a row with the example's sequence is the example.
-        copies = [] if lookup.task.retrieval.shows_copies else reference.index.copies(question.sequence)
+        copies = [] if prompts_of(lookup.task).retrieval.shows_copies else reference.index.copies(question.sequence)
         evidence = reference.without(evidence, np.array(copies, np.int64))
         block = finder.block(evidence, partial(lookup.retrieved, evidence=evidence))
         yield "\n\n".join([block, *lookup.after_retrieval(prompt, _shots(reference, question, evidence))])

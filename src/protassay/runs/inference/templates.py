@@ -21,6 +21,7 @@ from protassay.formats.rows import Row, column_name
 from protassay.models.model import Settings
 from protassay.retrieval.reference import Evidence
 from protassay.tasks.baselines import Baselines
+from protassay.tasks.registry import prompts_of
 from protassay.tasks.task import AnyTask
 
 _BUILT_IN = ("sequence", "prompt", "hits")
@@ -42,7 +43,7 @@ class PromptTemplate:
 
     def _check(self, named: set[str]) -> None:
         task, columns = self._dataset.task, self._dataset.sources[0].columns
-        fields = task.template_fields(self._dataset.examples[0].question).keys() - task.layout.never_shown
+        fields = prompts_of(task).template_fields(self._dataset.examples[0].question).keys() - task.layout.never_shown
         answers = task.layout.never_shown | {name for name in named - fields if self._copies_an_answer(name)}
         if shown := named & answers:
             raise InputError(f"{self._path}: names {listing(sorted(shown))}, which holds the answer")
@@ -66,9 +67,16 @@ class PromptTemplate:
         dataset, named = self._dataset, list(self._columns.values())
         cells = sorted([key, *(row.text(name, join=", ") for name in named)] for key, row in dataset.rows_by_id.items())
         # An instruction or the options are part of the question, and say no more about the protein.
-        asking = dataset.task.template_fields(dataset.examples[0].question).keys() - dataset.task.context
+        asking = (
+            prompts_of(dataset.task).template_fields(dataset.examples[0].question).keys()
+            - prompts_of(dataset.task).context
+        )
         shown = [name for name in named if name not in (*asking, "prompt")]
-        shown += dataset.task.context if "prompt" in named else ["sequence"] * (dataset.task.layout.sequence in named)
+        shown += (
+            prompts_of(dataset.task).context
+            if "prompt" in named
+            else ["sequence"] * (dataset.task.layout.sequence in named)
+        )
         return {
             "template": self._text,
             "template_values": hashlib.sha256(json.dumps(cells).encode()).hexdigest()[:16],
@@ -78,7 +86,11 @@ class PromptTemplate:
 
     def render(self, task: AnyTask, question: Question, row: Row | None = None, hits: Sequence[Hit] = ()) -> str:
         """A solved example of a few-shot prompt has no row, and shows only what its question holds."""
-        known: dict[str, Any] = {**task.template_fields(question), "sequence": question.sequence, "hits": hits}
+        known: dict[str, Any] = {
+            **prompts_of(task).template_fields(question),
+            "sequence": question.sequence,
+            "hits": hits,
+        }
         values = {
             name: task.prompt(question) if column == "prompt" else known.get(column, _cell(row, column, known))
             for name, column in self._columns.items()

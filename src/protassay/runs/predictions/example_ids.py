@@ -11,7 +11,7 @@ from protassay.core.text import counted
 from protassay.datasets.entries import cell_texts, without_mark
 from protassay.formats.fasta import matching_key
 from protassay.formats.rows import Row
-from protassay.tasks.task import SEQUENCE_ALIASES
+from protassay.tasks.layout import SEQUENCE_ALIASES
 
 SEQUENCE_COLUMNS = ("sequence", *SEQUENCE_ALIASES)
 _NUMBERED = re.compile(r"(.+)#\d+")

@@ -15,6 +15,7 @@ from protassay.formats.label_rows import LabelRowReader
 from protassay.formats.rows import Table, column_name, map_columns
 from protassay.formats.tables import read_table
 from protassay.runs.predictions.columns import ABOUT_AN_EXAMPLE, ID_COLUMNS, REPLY_COLUMNS, SCORE_COLUMNS
+from protassay.tasks.registry import predictions_of
 from protassay.tasks.task import AnyTask
 
 _OTHER_SUFFIXES = (".caid",)
@@ -36,11 +37,11 @@ class ReplyFiles:
         self, task: AnyTask, is_example: Callable[[str], bool], mapping: Mapping[str, str], columns: Collection[str]
     ) -> None:
         """`mapping` is `--column`, and `columns` are those that the user named as holding replies."""
-        self._rows, self._mapping = LabelRowReader(is_example, task.named_label), mapping
+        self._rows, self._mapping = LabelRowReader(is_example, predictions_of(task).named_label), mapping
         self._named = [column_name(name) for name in (*columns, mapping.get("reply", "reply"))]
         self._expected = {*ID_COLUMNS, *self._named, *map(column_name, mapping.values())}
         # CAFA's quick reader keeps only GO ids, which would lose the labels of a file that mixes kinds.
-        self._takes_go_ids = bool(task.named_label("GO:0005515")) or not task.layout.lists_labels
+        self._takes_go_ids = bool(predictions_of(task).named_label("GO:0005515")) or not task.layout.lists_labels
         self.notes: list[str] = []
 
     def table(self, source: Path | Table) -> Table:

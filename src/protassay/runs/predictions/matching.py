@@ -11,7 +11,7 @@ from protassay.core.replies import cut_in_reasoning
 from protassay.core.summary import Summary
 from protassay.core.text import counted
 from protassay.formats.rows import Row
-from protassay.runs.predictions.example_ids import ExampleIds as ExampleIds
+from protassay.runs.predictions.example_ids import ExampleIds
 from protassay.runs.predictions.rows import RowReader
 from protassay.runs.predictions.tables import ReplySet
 from protassay.runs.storage.journal import Reply, Samples, sample_id

@@ -13,6 +13,7 @@ from protassay.datasets.dataset import Dataset
 from protassay.runs.run import Run
 from protassay.runs.storage.journal import Answers, Reply
 from protassay.tasks.predictor import ListedScores, Predictor
+from protassay.tasks.registry import parts_of, predictions_of
 from protassay.tasks.task import AnyTask
 
 _FIRST_COLUMNS = ("id", "subtask", "sequence")
@@ -38,7 +39,9 @@ def predict_own(run: Run, predictor: Predictor) -> Answers:
 def predict_baselines(run: Run) -> dict[str, Answers]:
     """In a subtask with no reference set, a baseline's reply is empty."""
     served = [(baseline, positions) for lookup, positions in run.lookups for baseline in lookup.baselines()]
-    served += ((baseline, list(range(len(run.examples)))) for baseline in run.task.copying_baselines(run.examples))
+    if untrained := parts_of(run.task).untrained_baselines:
+        everywhere = list(range(len(run.examples)))
+        served += ((baseline, everywhere) for baseline in untrained(run.task, run.examples, run.searcher))
     answers: dict[str, list[list[Reply]]] = {}
     for baseline, positions in served:
         if (name := baseline.name) not in answers:
@@ -83,8 +86,8 @@ def as_reply(task: AnyTask, question: Question, prediction: object, where: str) 
             raise InputError(f"{where} gives {label!r} the score {score!r}; expected text and a number from 0 to 1")
     try:
         if isinstance(prediction, Mapping):
-            return task.scored_reply(question, {str(label): float(score) for label, score in pairs})
-        return task.listed_reply(question, [float(score) for _, score in pairs])
+            return predictions_of(task).scored_reply(question, {str(label): float(score) for label, score in pairs})
+        return predictions_of(task).listed_reply(question, [float(score) for _, score in pairs])
     except ValueError as error:
         raise InputError(f"{where}: {error}") from None
 
@@ -94,7 +97,7 @@ def _training_table(dataset: Dataset, name: str) -> pl.DataFrame:
     rows = [
         {column: row.text(column, join=", ") for column in columns}
         | {"id": read.protein.id, "subtask": read.subtask, "sequence": read.protein.sequence}
-        | task.answer_cells(read.answer)
+        | predictions_of(task).answer_cells(read.answer)
         for read, row in zip(dataset.training, dataset.training_rows, strict=True)
         if read.answer is not None
     ]

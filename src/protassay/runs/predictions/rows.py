@@ -19,6 +19,7 @@ from protassay.runs.predictions.columns import REPEAT_COLUMNS, as_number
 from protassay.runs.predictions.predictors import as_reply
 from protassay.runs.predictions.tables import ReplySet
 from protassay.runs.storage.journal import Reply
+from protassay.tasks.registry import predictions_of
 from protassay.tasks.task import AnyTask
 
 _MAX_WORDS_IN_A_LABEL = 4
@@ -56,7 +57,7 @@ class RowReader:
         if any(isinstance(row.cells.get("reply"), list | dict) for row in rows):
             return False
         texts = Counter(row.text("reply") for row in rows)
-        others = [text for text in texts if text and not self._task.named_label(text)]
+        others = [text for text in texts if text and not predictions_of(self._task).named_label(text)]
         are_short = all(len(text.split()) <= _MAX_WORDS_IN_A_LABEL and ";" not in text for text in others)
         return are_short and 2 * sum(texts[text] for text in others) < len(self._given.rows) - texts[""]
 
@@ -64,7 +65,7 @@ class RowReader:
         if isinstance(cell := row.cells.get("reply"), RowLabels):
             return cell
         text = row.text("reply")
-        return RowLabels({self._task.named_label(text) or text: 1.0} if text else {})
+        return RowLabels({predictions_of(self._task).named_label(text) or text: 1.0} if text else {})
 
     def _whole(self, row: Row, example: AnyExample) -> Reply:
         cell, ending = _unpacked(row.cells.get("reply"))

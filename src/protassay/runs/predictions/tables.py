@@ -29,6 +29,7 @@ from protassay.runs.predictions.columns import (
     read_score,
     what_is_predicted,
 )
+from protassay.tasks.registry import predictions_of
 from protassay.tasks.task import AnyTask
 
 RESULT_NAME = "replies"
@@ -125,7 +126,7 @@ class ReplyFinder:
         """Return the columns of scores that are headed by a label, whatever else their names could mean."""
         columns = []
         for column, header in self._table.headers.items():
-            label = self._task.named_label(header := header.strip())
+            label = predictions_of(self._task).named_label(header := header.strip())
             # A column's number is a label only where classes are numbered.
             is_label = label and column != self._key and (label == header or not header.isdigit())
             if is_label and numbers_among(self._first_rows, [column])[0] > 0:
@@ -188,7 +189,9 @@ class ReplyFinder:
     def _one_column(self, column: str, columns: Sequence[str], *, is_named: bool = False) -> _Form:
         """A score beside a reply may be a grade. It is a confidence if the user says so, or if labels compete."""
         cells = (row.cells.get(column) for row in self._first_rows)
-        holds_labels = any(isinstance(cell, str | int) and self._task.named_label(str(cell).strip()) for cell in cells)
+        holds_labels = any(
+            isinstance(cell, str | int) and predictions_of(self._task).named_label(str(cell).strip()) for cell in cells
+        )
         names_labels = (what_is_predicted(column) or column) in LABEL_COLUMNS
         has_qualifiers = "qualifier" in columns
         if holds_labels and (
@@ -218,7 +221,7 @@ class ReplyFinder:
         return fitting[0] if fitting else None
 
     def _label_rows(self, label: str, score: str | None) -> _Form:
-        named_label = cache(self._task.named_label)
+        named_label = cache(predictions_of(self._task).named_label)
 
         def labels(row: Row) -> object:
             if is_negated(row):
@@ -236,7 +239,9 @@ class ReplyFinder:
 
     def _matrix(self, columns: Sequence[str]) -> _Form:
         headers = {column: self._table.spelling(column).strip() for column in columns}
-        labels = {column: self._task.named_label(header) or header for column, header in headers.items()}
+        labels = {
+            column: predictions_of(self._task).named_label(header) or header for column, header in headers.items()
+        }
 
         def scores(row: Row) -> dict[str, float]:
             written = ((label, text) for column, label in labels.items() if (text := row.text(column)))

@@ -66,7 +66,9 @@ def _entry_name(run: Run) -> str | None:
     """None if an option names a pipe, whose content cannot be read again."""
     options = run.task.options
     files = [
-        local_copy(source) for source in (options.ontology, options.ia, options.enzymes, *options.entities) if source
+        local_copy(source)
+        for source in (options.ontology, options.ia, options.enzymes, options.homologs, *options.entities)
+        if source
     ]
     if not all(path.is_file() for path in files):
         return None

@@ -15,6 +15,7 @@ from protassay.metrics.judged import JUDGE, judged_columns
 from protassay.metrics.metric import Floats, as_columns
 from protassay.runs.storage.counts import MAJORITY, UNPARSED, Counted
 from protassay.runs.storage.journal import Answers, Reply, Samples, commonest_failure
+from protassay.tasks.registry import predictions_of
 from protassay.tasks.task import AnyTask, Grade
 
 Status = Literal["answered", "unparsed", "truncated", "failed"]
@@ -87,7 +88,7 @@ class Sampled:
         for name, tally in (item for sample in self.samples for item in sample.tallies().items()):
             tallies[name] = tallies.get(name, 0) + np.array(tally, float)
         by_example = zip(*(sample.grades for sample in self.samples), strict=True) if others else ()
-        votes = list(map(self._task.majority, by_example))
+        votes = list(map(predictions_of(self._task).majority, by_example))
         calls = (call for sample in self.samples for call in chain(*sample.calls))
         return Counted(
             kind,

@@ -14,16 +14,16 @@ from protassay.models.model import Client
 from protassay.runs.inference.jobs import Job, ask_jobs
 from protassay.runs.scoring.grading import Graded, Judged, Sampled
 from protassay.runs.storage.journal import Journal, Reply
-from protassay.tasks import TASKS
+from protassay.tasks.registry import TASKS, prompts_of
 from protassay.tasks.task import AnyTask, shown_truth
 
 
 class Judge:
     def __init__(self, client: Client, task: AnyTask, *, fresh: bool) -> None:
-        if task.rubric is None:
-            takers = " and ".join(name for name, other in TASKS.items() if other.rubric)
+        if (rubric := prompts_of(task).rubric) is None:
+            takers = " and ".join(name for name, other in TASKS.items() if other.prompts.rubric)
             raise InputError(f"--judge is for the {takers} task; the {task.name} task's answers are checked exactly")
-        self._client, self._task, self._rubric = client, task, task.rubric
+        self._client, self._task, self._rubric = client, task, rubric
         self._name, self._is_fresh = f"judge {client.name}", fresh and not client.is_remote
         self.setting = f"model:{client.name}|rubric:{self._rubric.edition}"
 
@@ -52,7 +52,7 @@ class Judge:
     def _prompts(self, examples: Sequence[AnyExample], sample: Graded) -> Iterator[str]:
         """A reply with no answer needs no call."""
         for example, grade in zip(examples, sample.grades, strict=True):
-            question, truth = " ".join(self._task.wording(example.question)[1:]), self._task.truth(example)
+            question, truth = " ".join(prompts_of(self._task).wording(example.question)[1:]), self._task.truth(example)
             yield grade.answer_text and self._rubric.prompt(question, shown_truth(truth), grade.answer_text)
 
     def _key(self, prompt: str) -> str:

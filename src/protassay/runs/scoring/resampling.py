@@ -41,6 +41,13 @@ class Resampled:
         self.bootstrap = Bootstrap(groups.to_list(), rules.seed, found)
         self.values = self._cached()
 
+    @property
+    def rivals(self) -> list[str]:
+        """The results that a verdict is against: the one that the user named, or else the baselines."""
+        if self.rules.against:
+            return [self.rules.against]
+        return [name for name, result in self.results.items() if result.kind == "baseline"]
+
     def scores(self, name: str) -> dict[str, Score]:
         rules, samples = self.rules, len(self.results[name].samples)
         bounds = {metric.name: metric.bounds for metric in rules.metrics}

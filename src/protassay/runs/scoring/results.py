@@ -18,8 +18,8 @@ from protassay.runs.scoring.unfinished import is_mostly_unfinished, what_to_chan
 from protassay.runs.scoring.verdicts import adjusted, deciding_metric, pair, versus
 from protassay.runs.storage.counts import UNPARSED, Counted
 from protassay.runs.storage.folder import RUN_FORMAT, Manifest
-from protassay.tasks import TASKS
-from protassay.tasks.task import AnyTask
+from protassay.tasks.registry import TASKS
+from protassay.tasks.report import Report
 
 Groupings = Mapping[str, Mapping[str, Sequence[int]]]
 """For each way of grouping, the positions of each group's examples."""
@@ -38,7 +38,7 @@ def summarise(
     against: str | None = None,
 ) -> Summary:
     """Return the summary, but for its details and notes. `examples` has a row about each."""
-    task = TASKS[manifest.task]
+    task = TASKS[manifest.task].task
     metrics = [metric for metric in task.metrics if metric.name in settings]
     signed = {
         name: f"{name}|{each}|version:{__version__}|bootstrap:{RESAMPLES}|groups:{manifest.grouped_by or BY_ROW}"
@@ -51,11 +51,11 @@ def summarise(
     ranking = chosen[0] if chosen else usual
     rules = Rules(metrics, ranking, bool(chosen), signed, manifest.seed, against)
     overall = Resampled(counted, rules, examples, slice(None))
-    if counted and ranking.name != JUDGE and not all(ranking.name in overall.scores(name) for name in counted):
+    if ranking.name != JUDGE and any(np.isnan(overall.values[name][ranking.name][0]) for name in counted):
         raise InputError(f"{ranking.name} has no value on these examples; choose another --metric")
     breakdowns = {
         breakdown: {name: _part(Resampled(counted, rules, examples, list(rows))) for name, rows in parts.items()}
-        for breakdown, parts in _groupings(examples, task).items()
+        for breakdown, parts in _groupings(examples, TASKS[manifest.task].report).items()
     }
     models = [name for name, result in counted.items() if result.kind == "model"]
     pairs = adjusted({names: pair(overall, *names) for names in combinations(models, 2)})
@@ -119,7 +119,7 @@ def _results(overall: Resampled, breakdowns: Mapping[str, Mapping[str, Mapping[s
             },
             versus=verdict,
             differences={difference.metric: difference for difference in differences if difference},
-            gives_scores=result.gives_scores,
+            gives_scores=result.gives_scores(overall.rules.metrics),
             unparsed_reasons={reason: count for reason, count in reasons.items() if count},
             commonest_failure=result.commonest_failure,
             is_finished=_is_finished(overall, name),
@@ -138,8 +138,8 @@ def _why_withheld(overall: Resampled, name: str, verdict: Difference | None) -> 
     if verdict:
         blamed = [name, verdict.baseline] if verdict.withheld else []
     else:
-        rivals = [rules.against] if rules.against else [each for each in results if results[each].kind == "baseline"]
-        blamed = [each for each in (name, *(rivals if name not in rivals else ())) if not _is_finished(overall, each)]
+        involved = [name] if name in overall.rivals else [name, *overall.rivals]
+        blamed = [each for each in involved if not _is_finished(overall, each)]
     for each in blamed:
         if cause := what_to_change(results[each], rules.ranking):
             return cause if each == name else f"for {each}, {cause}"
@@ -153,7 +153,7 @@ def leakage_in(examples: pl.DataFrame) -> Leakage | None:
     return leakage_from_flags(*(column.to_list() for column in flags))
 
 
-def _groupings(examples: pl.DataFrame, task: type[AnyTask]) -> Groupings:
+def _groupings(examples: pl.DataFrame, report: type[Report]) -> Groupings:
     groupings: dict[str, Mapping[str, Sequence[int]]] = {"identity": {}, "relation": {}}
     if leakage_in(examples):
         bins = positions_by(map(identity_bin, examples["closest_identity"]))
@@ -161,9 +161,9 @@ def _groupings(examples: pl.DataFrame, task: type[AnyTask]) -> Groupings:
         groupings["identity"] = {name: bins[name] for name in IDENTITY_BINS if name in bins}
         groupings["relation"] = dict(sorted(relation.items()))
     subtasks = positions_by(examples["subtask"].fill_null(""))
-    is_listed = len(subtasks) > 1 or task.groups_a_lone_subtask
+    is_listed = len(subtasks) > 1 or report.groups_a_lone_subtask
     groupings["subtask"] = {name: rows for name, rows in subtasks.items() if is_listed and (name or len(subtasks) > 1)}
-    for column in (*task.groupings, *["fold"] * (not examples["fold"].has_nulls())):
+    for column in (*report.groupings, *["fold"] * (not examples["fold"].has_nulls())):
         groups = positions_by(examples[column].fill_null(""))
         groupings[column] = {name: groups[name] for name in sorted(groups, key=_in_order) if name}
     return groupings

@@ -22,14 +22,13 @@ _Margin = TypeVar("_Margin", bound=Margin)
 
 def deciding_metric(metrics: Sequence[Metric], results: Sequence[Counted]) -> Metric:
     """Only where every model gives scores may a threshold be chosen in hindsight. The baselines answer both ways."""
-    scored = [result.gives_scores for result in results if result.kind == "model"]
+    scored = [result.gives_scores(metrics) for result in results if result.kind == "model"]
     return next(metric for metric in metrics if (scored and all(scored)) or not metric.reads_scores)
 
 
 def versus(resampled: Resampled, name: str, metric: Metric | None = None) -> Difference | None:
     """Compare a result with the baseline that is best in the metric, or with the result that the user named."""
-    results, against = resampled.results, resampled.rules.against
-    rivals = [against] if against else [each for each in results if results[each].kind == "baseline"]
+    rivals = resampled.rivals
     metric = metric or _metric_for(resampled, [name, *rivals])
     if not rivals or name in rivals or not all(_has_score(resampled, each, metric) for each in (name, *rivals)):
         return None

@@ -16,7 +16,7 @@ from scipy import sparse
 from protassay.core.errors import InputError
 from protassay.core.summary import Summary
 from protassay.formats.files import write_bytes
-from protassay.metrics.metric import Floats
+from protassay.metrics.metric import Floats, Metric
 
 UNPARSED = "unparsed: "
 """Begins the name of a tally of the replies that held no answer for one reason."""
@@ -44,11 +44,11 @@ class Counted:
     def samples(self) -> list[Mapping[str, Floats]]:
         return [self.counts, *self.further_samples]
 
-    @property
-    def gives_scores(self) -> bool:
-        """Whether most replies with an answer score their labels, and not all with one number."""
+    def gives_scores(self, metrics: Sequence[Metric]) -> bool:
+        """Say whether most replies with an answer score their labels, and not all with one number."""
         scored = self.tallies.get("replies_with_scores")
-        thresholds = max((array.shape[1] for name, array in self.counts.items() if name.endswith("_n")), default=0)
+        curves = [self.counts[name] for metric in metrics for name in metric.by_threshold if name in self.counts]
+        thresholds = max((curve.shape[1] for curve in curves), default=0)
         return scored is not None and thresholds > 1 and bool(2 * scored.sum() > self.tallies["answered"].sum())
 
     def of(self, rows: Sequence[int]) -> "Counted":

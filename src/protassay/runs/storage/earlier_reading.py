@@ -8,13 +8,16 @@ from dataclasses import replace
 from protassay.core.errors import InputError
 from protassay.core.progress import notices
 from protassay.datasets.dataset import DataOptions, Dataset
+from protassay.tasks.registry import prompts_of
 from protassay.tasks.task import TaskOptions, shown_truth
 
 
 def examples_digest(dataset: Dataset) -> str:
     """Return a checksum of the ids, questions and answers, whatever their order."""
     task, digest = dataset.task, hashlib.sha256()
-    asked = ([each.id, *task.wording(each.question), shown_truth(task.truth(each))] for each in dataset.examples)
+    asked = (
+        [each.id, *prompts_of(task).wording(each.question), shown_truth(task.truth(each))] for each in dataset.examples
+    )
     for example in sorted(asked):
         digest.update(json.dumps(example).encode())
     return digest.hexdigest()

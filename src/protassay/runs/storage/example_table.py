@@ -17,8 +17,9 @@ from protassay.runs.scoring.grading import Sampled
 from protassay.runs.scoring.groups import GROUP_COLUMNS
 from protassay.runs.storage.counts import damaged
 from protassay.runs.storage.journal import Reply
-from protassay.tasks import TASKS
-from protassay.tasks.task import PART_LISTS, shown_truth
+from protassay.tasks.registry import TASKS, predictions_of, report_of
+from protassay.tasks.report import PART_LISTS
+from protassay.tasks.task import shown_truth
 
 JUDGE_REASON = "judge_reason"
 _TEXTS = pl.List(pl.String)
@@ -38,7 +39,7 @@ _FROM_REPLY = ("prompt", "reply", "error", "prompt_tokens", "completion_tokens")
 
 def example_columns() -> dict[str, pl.DataType]:
     """Return the columns that are about an example, whatever its task and its reply."""
-    groupings = (column for task in TASKS.values() for column in task.groupings)
+    groupings = (column for parts in TASKS.values() for column in parts.report.groupings)
     return {
         **dict.fromkeys(("id", "subtask"), pl.String()),
         **GROUP_COLUMNS,
@@ -57,7 +58,7 @@ def describe_examples(run: Run, groups: pl.DataFrame) -> pl.DataFrame:
             "id": example.id,
             "subtask": example.subtask or None,
             "fold": folds[position],
-            **{column: example.extras[column] or None for column in task.groupings},
+            **{column: example.extras[column] or None for column in report_of(task).groupings},
             "question": run.prompts[example.id],
             "reference": shown_truth(task.truth(example)),
         }
@@ -81,7 +82,7 @@ def describe_replies(
     parts = [about.clear().hstack(pl.DataFrame(schema=schema))]
     numbered = [(name, *each) for name, sampled in graded.items() for each in enumerate(sampled.samples, 1)]
     for name, sample, result in numbered:
-        compared = list(map(run.task.compare_parts, answers, result.grades))
+        compared = list(map(report_of(run.task).compare_parts, answers, result.grades))
         columns = {
             "result": [name] * len(answers),
             "sample": [sample] * len(answers),
@@ -114,14 +115,14 @@ def _scored_replies(run: Run, replies: Sequence[Reply]) -> list[str | None]:
     # The prior gives every example the same scores.
     pairs = zip(run.examples, replies, strict=True)
     distinct = {id(reply.scores): (example.question, reply.scores) for example, reply in pairs if reply.scores}
-    texts = {key: run.task.scored_reply(*pair) for key, pair in distinct.items()}
+    texts = {key: predictions_of(run.task).scored_reply(*pair) for key, pair in distinct.items()}
     return [texts.get(id(reply.scores), reply.reply) for reply in replies]
 
 
 def read_examples(path: Path, summary: Summary) -> pl.DataFrame:
     with suppress(OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         table = pl.read_parquet(path, glob=False)
-        breakdowns = (column for task in TASKS.values() for column in task.groupings)
+        breakdowns = (column for parts in TASKS.values() for column in parts.report.groupings)
         later = _ADDED_LATER | GROUP_COLUMNS | dict.fromkeys(("fold", *breakdowns), pl.String())
         table = table.with_columns(pl.lit(None, later[name]).alias(name) for name in later if name not in table)
         names = [name for name, result in summary.results.items() for _ in range(summary.examples * result.samples)]
@@ -144,4 +145,4 @@ def read_label_names(path: Path, summary: Summary, table: pl.DataFrame) -> Mappi
     """A folder without the file gets the names that are bundled."""
     with suppress(OSError, ValueError, AttributeError):
         return {label: str(name) for label, name in json.loads(path.read_bytes()).items()}
-    return TASKS[summary.task]().label_names(labels_in(table))
+    return report_of(TASKS[summary.task].task()).label_names(labels_in(table))

@@ -17,7 +17,7 @@ from protassay.runs.predictions.tables import RESULT_NAME
 from protassay.runs.storage.counts import Counted, read_counts
 from protassay.runs.storage.example_table import example_columns, read_examples, read_label_names
 from protassay.runs.storage.folder import RUN_FORMAT, Manifest, RunFolder
-from protassay.tasks import TASKS
+from protassay.tasks.registry import TASKS
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from protassay.models.model import Settings
 from protassay.runs.run import Run
 from protassay.runs.storage.earlier_reading import examples_digest
 from protassay.runs.storage.journal import Journal
+from protassay.tasks.registry import prompts_of
 
 RUN_FORMAT = 1
 # These describe a model's replies, and change none that is saved.
@@ -73,7 +74,7 @@ def describe_run(run: Run, models: dict[str, Settings] | None) -> Manifest:
         split=dataset.split,
         aspect=task.options.aspect,
         protocol=task.options.protocol,
-        context=list(task.context) if asks else None,
+        context=list(prompts_of(task).context) if asks else None,
         metric=options.metric,
         grouped_by=run.grouping,
         limit=options.limit,
@@ -84,7 +85,7 @@ def describe_run(run: Run, models: dict[str, Settings] | None) -> Manifest:
         max_identity=options.max_identity,
         examples_sha256=examples_digest(dataset),
         prompts_sha256=_digest(dataset.prompts.values()) if asks else None,
-        prompt_edition=task.prompt_edition,
+        prompt_edition=task.options.prompt_edition or prompts_of(task).edition,
         models=models or {},
     )
 

@@ -105,7 +105,7 @@ class GoBaselines(Baselines):
 
     def solved(self, row: Annotated[GoTerms], like: Question) -> tuple[Question, str]:
         terms = sorted(row.answer)
-        reply = " ".join(terms) if self.task.prompt_edition == 1 else "\n".join(["Final answer:", *terms])
+        reply = " ".join(terms) if self.task.edition == 1 else "\n".join(["Final answer:", *terms])
         return Question(row.protein.sequence, {"sequence": row.protein.sequence}), reply
 
     @cached_property

@@ -8,7 +8,7 @@ from protassay.core.errors import excerpt
 from protassay.formats.enzymes import EC_COLUMNS
 from protassay.formats.rows import Row, Table
 from protassay.tasks.label.cells import MAYBE_MISSING, NUMBER, label_column, split_items
-from protassay.tasks.task import SEQUENCE_ALIASES
+from protassay.tasks.layout import SEQUENCE_ALIASES
 
 _SAMPLE = 2000
 _NEARLY_ALL = 0.9

@@ -1,37 +1,28 @@
 """Reading, asking and grading labels."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from itertools import chain
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from protassay.core.errors import InputError, listing
+from protassay.core.errors import InputError
 from protassay.core.example import Example, Question
 from protassay.core.limits import MIN_CONFIDENCE
 from protassay.core.replies import outside_reasoning, why_no_answer
 from protassay.formats.cache import local_copy
 from protassay.formats.enzyme_transfers import Transfers, bundled_transfers, read_transfers
-from protassay.formats.records import Record
 from protassay.formats.rows import Row, Table
 from protassay.metrics.classification import CLASS_METRICS, class_columns
 from protassay.metrics.metric import Floats, mean_metric
 from protassay.metrics.overlap import set_overlap
 from protassay.tasks.confidence import named_labels
-from protassay.tasks.label.build import LabelRows
-from protassay.tasks.label.cells import LABEL_COLUMNS, MAYBE_MISSING, LabelSyntax, is_entry, split_items
+from protassay.tasks.label.cells import LABEL_COLUMNS, LabelSyntax, split_items
 from protassay.tasks.label.classes import Classes
 from protassay.tasks.label.enzymes import EC_RECALLS, as_in_truth, claims, ec_recalls, most_specific
 from protassay.tasks.label.misfits import why_no_classes
-from protassay.tasks.label.sentences import BUNDLED_LIST, label_sentences
 from protassay.tasks.label.stated import StatedLabels
-from protassay.tasks.task import ID_ALIASES, SEQUENCE_ALIASES, Grade, Layout, Task, TaskOptions, TaskRows, commonest
-
-if TYPE_CHECKING:
-    from protassay.core.summary import Summary
-    from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.baselines import Baselines
+from protassay.tasks.layout import ID_ALIASES, SEQUENCE_ALIASES, Layout
+from protassay.tasks.task import Grade, Task, TaskOptions, TaskRows
 
 Labelled = tuple[str, ...]
 """A protein's distinct labels, as the table orders them."""
@@ -42,10 +33,20 @@ _MIN_ROWS_A_LISTED_ID = 5
 _NONE = "none"
 
 
+class _Layout(Layout):
+    def answer_columns(self, table: Table) -> Sequence[str]:
+        return super().answer_columns(table)[:1]
+
+    def fits(self, table: Table) -> bool:
+        return super().fits(table) and not self.misfit(table)
+
+    def misfit(self, table: Table) -> str | None:
+        return why_no_classes(table)
+
+
 class LabelTask(Task[Labelled]):
-    name, title = "label", "Labels"
-    row_maker = LabelRows
-    layout = Layout(
+    name = "label"
+    layout = _Layout(
         "sequence",
         LABEL_COLUMNS,
         aliases={"id": (*ID_ALIASES, "uid"), "sequence": SEQUENCE_ALIASES},
@@ -63,33 +64,20 @@ class LabelTask(Task[Labelled]):
     )
     # The reward named accuracy reads a letter.
     rewards: Sequence[str] = ("label_f1", *EC_RECALLS)
-    terminal_metrics = ("accuracy", "macro_f1", "ec_recall4")
 
     def __init__(self, options: TaskOptions | None = None, rows: TaskRows | None = None) -> None:
         super().__init__(options, rows)
         # All rows of the data set, so that a reply is read alike on any part of it.
-        self._stated = StatedLabels(self.rows.all)
+        self.stated = StatedLabels(self.rows.all)
         if self.rows.all and not self.classes.has_ec:
             self.rewards = self.rewards[:1]
         if self.options.enzymes:
             # Now, so that a mistake in the file shows before any model is asked.
             self.transfers = read_transfers(local_copy(self.options.enzymes))
 
-    @classmethod
-    def answer_columns(cls, table: Table) -> Sequence[str]:
-        return super().answer_columns(table)[:1]
-
-    @classmethod
-    def fits(cls, table: Table) -> bool:
-        return super().fits(table) and not cls.misfit(table)
-
-    @classmethod
-    def misfit(cls, table: Table) -> str | None:
-        return why_no_classes(table)
-
     @cached_property
     def classes(self) -> Classes:
-        return self._stated.classes
+        return self.stated.classes
 
     @cached_property
     def transfers(self) -> Transfers:
@@ -97,20 +85,10 @@ class LabelTask(Task[Labelled]):
 
     @property
     def has_one_label(self) -> bool:
-        return self._stated.has_one_label
+        return self.stated.has_one_label
 
     def read_answer(self, row: Row) -> Labelled | None:
-        return tuple(dict.fromkeys(map(self.classes.spelling, self._stated.of(row)))) or None
-
-    def read_entries(self, row: Row) -> dict[str, str]:
-        return dict.fromkeys(filter(is_entry, self._stated.of(row)), "")
-
-    def read_enzymes(self, row: Row) -> Iterable[str]:
-        return self._stated.enzymes_of(row)
-
-    def stored_answers(self, record: Record) -> Iterable[Labelled]:
-        labels = (*sorted(record.ec) * self.classes.has_ec, *sorted(record.interpro) * self.classes.has_entries)
-        return [labels] if labels else []
+        return tuple(dict.fromkeys(map(self.classes.spelling, self.stated.of(row)))) or None
 
     def label_parts(self, answer: Labelled) -> frozenset[str]:
         return frozenset(self._graded(answer, self.classes))
@@ -118,9 +96,6 @@ class LabelTask(Task[Labelled]):
     def _graded(self, answer: Labelled, classes: Classes) -> list[str]:
         labels = list(dict.fromkeys(map(classes.spelling, answer)))
         return most_specific(labels, self.transfers) if classes.has_ec else labels
-
-    def answer_cells(self, answer: Labelled) -> dict[str, Any]:
-        return {"label": answer[0] if self.has_one_label else list(answer)}
 
     def prompt(self, question: Question) -> str:
         opening, closing = self._instructions
@@ -135,7 +110,7 @@ class LabelTask(Task[Labelled]):
             asked, kind = f"Which InterPro entry does this {subject} belong to?", "InterPro accession"
         else:
             asked, kind = f"Which class does this {subject} belong to?", "class"
-        is_closed = classes.names or len(self._stated.rows) >= _MIN_ROWS_A_LISTED_ID * len(classes.all)
+        is_closed = classes.names or len(self.stated.rows) >= _MIN_ROWS_A_LISTED_ID * len(classes.all)
         if 1 < len(classes.all) <= _MAX_LISTED and is_closed:
             asked += f" Choose from: {'; '.join(classes.all)}"
         given = (
@@ -145,36 +120,12 @@ class LabelTask(Task[Labelled]):
         )
         return asked, f"End your reply with {given} in place of X: [ANSWER]X[/ANSWER]"
 
-    def template_fields(self, question: Question) -> Mapping[str, Any]:
-        return {"classes": self.classes.all}
-
-    def named_label(self, text: str) -> str | None:
-        items = split_items([text])
-        if len(items) != 1:
-            return None
-        if items[0] in self.classes:
-            return self.classes.spelling(items[0])
-        ids = self._stated.syntax.ids_in(items[0])
-        return ids[0] if len(ids) == 1 else None
-
-    def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
-        """Only the named labels are written, since a classifier may score thousands."""
-        if named := named_labels(scores):
-            return "; ".join(named)
-        best = max(scores, key=scores.__getitem__, default=None)
-        return "" if best is None else f"{best} ({scores[best]!r})"
-
-    def lookup(self, reference: "ReferenceSet") -> "Baselines":
-        from protassay.tasks.label.baselines import LabelBaselines
-
-        return LabelBaselines(self, reference)
-
     def truth(self, example: Example[Labelled]) -> str:
         return "; ".join(example.answer)
 
     def example_of(self, truth: Any) -> Example[Labelled]:
         """The references are all that is known of the classes."""
-        self._stated.add(labels := _true_labels(truth, Classes(())))
+        self.stated.add(labels := _true_labels(truth, Classes(())))
         return super().example_of(labels)
 
     def grade(self, reply: str, truth: Any) -> Grade:
@@ -204,9 +155,6 @@ class LabelTask(Task[Labelled]):
         labels = self.classes.all
         return {*labels, *map(self.transfers.current, labels)} if self.classes.has_ec else set(labels)
 
-    def majority(self, grades: Sequence[Grade]) -> float | None:
-        return commonest(grades).counts["label_f1"] if self.has_one_label else None
-
     def pooled_columns(self, answers: Sequence[Labelled], grades: Sequence[Grade]) -> dict[str, Floats]:
         true = [self._graded(answer, self.classes) for answer in answers]
         return class_columns(true, [list(grade.parts) for grade in grades])
@@ -215,34 +163,6 @@ class LabelTask(Task[Labelled]):
         names = (metric.name for metric in self.metrics if self.classes.has_ec or metric.name not in EC_RECALLS)
         how = f"labels:final-answer|named-from:{MIN_CONFIDENCE}|classes:{self.classes.signature}"
         return dict.fromkeys(names, f"{how}|transfers:{self.transfers.digest}" if self.classes.has_ec else how)
-
-    def grader_state(self) -> dict[str, Any]:
-        transfers = self.transfers.successors if self.classes.has_ec else None
-        return {"classes": self.classes.all, "has_enzymes": self.classes.has_ec, "transfers": transfers}
-
-    def restore_grader(self, state: Mapping[str, Any]) -> None:
-        self.classes = Classes(state.get("classes") or (), has_enzymes=state.get("has_enzymes"))
-        if state.get("transfers") is not None:
-            self.transfers = Transfers(state["transfers"])
-
-    def details(self, answers: Sequence[Labelled]) -> dict[str, str | int | float]:
-        true = list(map(self.label_parts, answers))
-        details: dict[str, str | int | float] = {"classes": len(set(chain(*true)))}
-        training = filter(None, map(self.read_answer, self.rows.training))
-        if trained := set(chain.from_iterable(map(self.label_parts, training))):
-            details["unseen_labels"] = sum(trained.isdisjoint(labels) for labels in true)
-        if self.classes.has_ec:
-            details["transferred_numbers"] = sum(label in self.transfers.successors for label in chain(*answers))
-            details["enzymes"] = Path(self.options.enzymes).name if self.options.enzymes else BUNDLED_LIST
-        if lookalikes := self.classes.lookalikes:
-            details["lookalike_classes"] = listing(" and ".join(names) for names in lookalikes)
-        if marks := MAYBE_MISSING.intersection(self.classes.all):
-            details["classes_like_missing"] = listing(sorted(marks))
-        return details
-
-    @classmethod
-    def sentences(cls, summary: "Summary") -> Iterable[str]:
-        return label_sentences(summary)
 
 
 _classes_of = lru_cache(maxsize=1024)(Classes)

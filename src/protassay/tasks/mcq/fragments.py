@@ -2,19 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any
 
 from protassay.core.errors import excerpt
 from protassay.core.example import Example, Question
-from protassay.formats.records import Record
 from protassay.formats.rows import Row
 from protassay.formats.sequences import read_sequence
+from protassay.tasks.layout import Layout
 from protassay.tasks.mcq.choosing import HOW_TO_ANSWER, Choosing
-from protassay.tasks.task import Layout
-
-if TYPE_CHECKING:
-    from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.baselines import Baselines
 
 LETTERS = ("A", "B", "C", "D")
 OPTION_COLUMNS = [(f"option_{letter}_ipr", f"option_{letter}_desc") for letter in "abcd"]
@@ -30,19 +24,22 @@ def offered(question: Question) -> list[str]:
     return [question.fields[entry] for entry, _ in OPTION_COLUMNS]
 
 
+class _Layout(Layout):
+    def read_sequence(self, row: Row) -> str:
+        return read_sequence(row, "seq_fragment", in_parts=True).replace("|", "")
+
+
 class FragmentTask(Choosing[str]):
     """An answer is the right option's InterPro accession."""
 
-    layout = Layout(
+    layout = _Layout(
         "seq_fragment",
         ("correct_letter", "correct_ipr"),
         question=tuple(chain(*OPTION_COLUMNS)),
         aliases={"id": ("uid",), "subtask": ("annotation",), "correct_ipr": ("interpro_id",)},
         telling=("interpro_label",),
+        extra_columns=("distractor_source",),
     )
-
-    def read_sequence(self, row: Row) -> str:
-        return read_sequence(row, "seq_fragment", in_parts=True).replace("|", "")
 
     def read_answer(self, row: Row) -> str | None:
         letter, entry = row.text("correct_letter").upper(), row.text("correct_ipr")
@@ -55,25 +52,12 @@ class FragmentTask(Choosing[str]):
             raise row.error(f"correct_letter {letter} is {named}, but correct_ipr is {excerpt(entry)}")
         return named
 
-    def read_entries(self, row: Row) -> dict[str, str]:
-        entry = self.read_answer(row)
-        return {entry: entry_names([row]).get(entry, "")} if entry else {}
-
-    def stored_answers(self, record: Record) -> Iterable[str]:
-        return record.interpro
-
-    def answer_cells(self, answer: str) -> dict[str, Any]:
-        return {"correct_ipr": answer}
-
     def read_question(self, row: Row) -> Question:
         options = [(row.required(entry), row.required(name)) for entry, name in OPTION_COLUMNS]
         answer = self.read_answer(row) or row.required("correct_ipr")
         if (times := sum(entry == answer for entry, _ in options)) != 1:
             raise row.error(f"the right entry {excerpt(answer)} is offered {times} times; expected once")
         return fragment_question(read_sequence(row, "seq_fragment", in_parts=True), options)
-
-    def wording(self, question: Question) -> tuple[str, ...]:
-        return question.fields["seq_fragment"], *offered(question)
 
     def prompt(self, question: Question) -> str:
         cells = question.fields
@@ -96,14 +80,6 @@ class FragmentTask(Choosing[str]):
     def rotated(self, question: Question, turn: int) -> Question:
         options = [(question.fields[entry], question.fields[name]) for entry, name in OPTION_COLUMNS]
         return fragment_question(question.fields["seq_fragment"], options[turn:] + options[:turn])
-
-    def lookup(self, reference: "ReferenceSet") -> "Baselines":
-        from protassay.tasks.mcq.fragment_baselines import FragmentBaselines
-
-        return FragmentBaselines(self, reference)
-
-    def details(self, answers: Sequence[str]) -> dict[str, str | int | float]:
-        return {"chance": 1 / len(LETTERS)}
 
 
 def entry_names(rows: Iterable[Row]) -> dict[str, str]:

@@ -1,9 +1,9 @@
 """Reading and asking multiple-choice questions in any layout."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from protassay.core.example import Example, Protein, Question
 from protassay.core.ontology import Ontology
@@ -11,20 +11,14 @@ from protassay.formats.enzymes import EC_COLUMNS, stated_ec_numbers
 from protassay.formats.files import uncompressed_name
 from protassay.formats.lists import item_texts, read_collection
 from protassay.formats.obo import load_ontology
-from protassay.formats.records import Record, stated_terms
+from protassay.formats.records import stated_terms
 from protassay.formats.rows import Row, Table, column_name
+from protassay.tasks.layout import ID_ALIASES, SEQUENCE_ALIASES, Layout
 from protassay.tasks.mcq.cells import ANSWER_COLUMNS, CHOICE_COLUMNS, OPTION_COLUMNS, conform_questions
 from protassay.tasks.mcq.choosing import HOW_TO_ANSWER, Choosing, true_letter
-from protassay.tasks.mcq.fragments import FragmentTask
 from protassay.tasks.mcq.ideal_answers import IDEAL_COLUMNS, offer_ideal_answers
 from protassay.tasks.mcq.letters import ALL_LETTERS
 from protassay.tasks.mcq.shortcuts import Shortcuts, measure_shortcuts
-from protassay.tasks.mcq.statements import Statement, spelled_out
-from protassay.tasks.task import ID_ALIASES, SEQUENCE_ALIASES, AnyTask, Layout
-
-if TYPE_CHECKING:
-    from protassay.retrieval.reference import ReferenceSet
-    from protassay.tasks.baselines import Baselines
 
 _ANY_QUESTION = "Which of these is true of this protein?"
 # LiveProteinBench's rows hold no question: each file asks one, and is named for it.
@@ -63,8 +57,29 @@ def posed(sequence: str, question: str, choices: Sequence[str]) -> Question:
     return Question(sequence, {"question": question, "choices": list(choices)})
 
 
+class _Layout(Layout):
+    def fits(self, table: Table) -> bool:
+        """A table of pairs may name its proteins a and b, as options are named."""
+        protein_columns = {*table.taken_from.get("sequence", ()), *table.taken_from.get("id", ())}
+        return super().fits(table) and protein_columns.isdisjoint(CHOICE_COLUMNS)
+
+    def infer_columns(self, table: Table) -> None:
+        if set(IDEAL_COLUMNS) <= set(table.columns) and set(CHOICE_COLUMNS).isdisjoint(table.columns):
+            offer_ideal_answers(table, has_sequences="sequence" not in self.lacks(table))
+
+    def prepare(self, table: Table) -> None:
+        conform_questions(table)
+        for row in table.rows:
+            topic = column_name(row.text("subtask") or uncompressed_name(table.path).stem)
+            row.put("question", row.text("question") or _QUESTION_OF_FILE.get(topic, _ANY_QUESTION))
+
+    def cells_from_path(self, row: Row) -> dict[str, str]:
+        question = row.text("question")
+        return {"question": question} if question in _QUESTION_OF_FILE.values() else {}
+
+
 class McqTask(Choosing[Known]):
-    layout = Layout(
+    layout: ClassVar[Layout] = _Layout(
         "sequence",
         ("answer", "answer_text"),
         required=("choices",),
@@ -72,38 +87,8 @@ class McqTask(Choosing[Known]):
         aliases={**_ALIASES, "choices": CHOICE_COLUMNS, "answer": ANSWER_COLUMNS},
         telling=("answer_position", "explanation", "solution", "rationale", *IDEAL_COLUMNS),
         also_read=OPTION_COLUMNS,
+        extra_columns=("distractor_source",),
     )
-
-    @classmethod
-    def forms(cls) -> Sequence[type[AnyTask]]:
-        return FragmentTask, McqTask
-
-    @classmethod
-    def training_forms(cls) -> Sequence[type[AnyTask]]:
-        return McqTask, _AnnotatedProteins
-
-    @classmethod
-    def fits(cls, table: Table) -> bool:
-        """A table of pairs may name its proteins a and b, as options are named."""
-        protein_columns = {*table.taken_from.get("sequence", ()), *table.taken_from.get("id", ())}
-        return super().fits(table) and protein_columns.isdisjoint(CHOICE_COLUMNS)
-
-    @classmethod
-    def infer_columns(cls, table: Table) -> None:
-        if set(IDEAL_COLUMNS) <= set(table.columns) and set(CHOICE_COLUMNS).isdisjoint(table.columns):
-            offer_ideal_answers(table, has_sequences="sequence" not in cls.layout.lacks(table))
-
-    @classmethod
-    def prepare(cls, table: Table) -> None:
-        conform_questions(table)
-        for row in table.rows:
-            topic = column_name(row.text("subtask") or uncompressed_name(table.path).stem)
-            row.put("question", row.text("question") or _QUESTION_OF_FILE.get(topic, _ANY_QUESTION))
-
-    @classmethod
-    def cells_from_path(cls, row: Row) -> dict[str, str]:
-        question = row.text("question")
-        return {"question": question} if question in _QUESTION_OF_FILE.values() else {}
 
     def read_answer(self, row: Row) -> Known | None:
         if (position := row.cells.get("answer_position")) is not None:
@@ -114,42 +99,19 @@ class McqTask(Choosing[Known]):
         for column in filter(row.cells.get, _DESCRIBING_COLUMNS):
             listed = read_collection(row, column)
             texts += item_texts(row, column, listed) if isinstance(listed, list) else [row.text(column)]
-        return _annotations(texts)
+        return known_from(texts)
 
     def read_question(self, row: Row) -> Question:
         if not row.cells["choices"]:
             raise row.error("choices is empty")
-        return posed(self.read_sequence(row), row.cells["question"], row.cells["choices"])
-
-    def stored_answers(self, record: Record) -> Iterable[Known]:
-        entries = (f"{entry} {name}".strip() for entry, name in record.interpro.items())
-        known = _annotations([record.name, record.description, *sorted(record.ec), *sorted(record.go), *entries])
-        return [known] if known else []
+        return posed(self.layout.read_sequence(row), row.cells["question"], row.cells["choices"])
 
     def label_parts(self, answer: Known) -> frozenset[str]:
         return frozenset(answer.texts)
 
-    def has_label(self, known: Known, answer: Known) -> bool:
-        """A row that asks nothing has many annotations, of which one may be the right choice."""
-        if known.choices or not answer.choices:
-            return super().has_label(known, answer)
-        right, stated = Statement.of(answer.texts[0]).keys, spelled_out(known.texts, lambda: self.ontology)
-        return any(right & Statement.of(text).keys for text in stated)
-
     @cached_property
     def ontology(self) -> Ontology:
         return load_ontology(self.options.ontology)
-
-    def answer_cells(self, answer: Known) -> dict[str, Any]:
-        return {"choices": list(answer.choices), "answer": "; ".join(answer.texts)}
-
-    def template_fields(self, question: Question) -> Mapping[str, Any]:
-        """A row's own columns of choices would not follow --rotate."""
-        lettered = dict(zip(ALL_LETTERS, self.offered(question), strict=False))
-        return {**question.fields, "options": lettered, "multiple_choices": lettered}
-
-    def wording(self, question: Question) -> tuple[str, ...]:
-        return question.sequence, question.fields["question"], *self.offered(question)
 
     def prompt(self, question: Question) -> str:
         options = "\n".join(map("{}) {}".format, ALL_LETTERS, self.offered(question)))
@@ -168,11 +130,6 @@ class McqTask(Choosing[Known]):
         choices = self.offered(question)
         return replace(question, fields={**question.fields, "choices": choices[turn:] + choices[:turn]})
 
-    def lookup(self, reference: "ReferenceSet") -> "Baselines":
-        from protassay.tasks.mcq.baselines import McqBaselines
-
-        return McqBaselines(self, reference)
-
     def example_of(self, truth: Any) -> Example[Known]:
         known = Known((letter := true_letter(truth),), ALL_LETTERS, ALL_LETTERS.index(letter))
         return Example(Protein("", ""), "", known, posed("", known.question, known.choices))
@@ -184,11 +141,8 @@ class McqTask(Choosing[Known]):
         tests = [(answer.choices, answer.texts[0]) for answer in answers if answer.choices]
         return measure_shortcuts(tests, (text for each in seen for text in each.texts), knows_tests=not trained)
 
-    def details(self, answers: Sequence[Known]) -> dict[str, str | int | float]:
-        return self.shortcuts(answers).details()
 
-
-class _AnnotatedProteins(McqTask):
+class AnnotatedProteins(McqTask):
     """Any other task's table, or a UniProt export, as `--train`."""
 
     layout = Layout(
@@ -197,10 +151,6 @@ class _AnnotatedProteins(McqTask):
         aliases={**_ALIASES, "go_ids": ("gene_ontology_ids", "gene_ontology_go")},
     )
 
-    @classmethod
-    def prepare(cls, table: Table) -> None:
-        """There are no choices to read."""
 
-
-def _annotations(texts: Iterable[str]) -> Known | None:
+def known_from(texts: Iterable[str]) -> Known | None:
     return Known(distinct) if (distinct := tuple(dict.fromkeys(filter(None, texts)))) else None

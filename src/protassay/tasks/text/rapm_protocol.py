@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from protassay.tasks.task import RetrievalMethod
+from protassay.tasks.prompts import RetrievalMethod
 
 if TYPE_CHECKING:
     import polars as pl

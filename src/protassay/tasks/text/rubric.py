@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from protassay.core.replies import outside_reasoning
 from protassay.core.text import encodable
-from protassay.tasks.task import Judgement, Rubric
+from protassay.tasks.prompts import Judgement, Rubric
 
 _TOP = 10
 _INSTRUCTIONS = """\

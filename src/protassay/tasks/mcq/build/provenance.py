@@ -4,19 +4,12 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from protassay.core.errors import InputError, listing
-from protassay.core.progress import notices
-from protassay.datasets.questions.builder import COLUMNS, QuestionRow
-from protassay.datasets.questions.fragments import Fragment, read_fragments, scanned_fragments
-from protassay.datasets.questions.interpro import InterPro
-from protassay.datasets.reading import Reading
 from protassay.formats.files import write_text
-from protassay.formats.hub import located
-from protassay.formats.stored import read_stored, write_stored
+from protassay.formats.stored import files_beside, manifest_path, read_stored, write_stored
+from protassay.tasks.mcq.build.builder import COLUMNS, QuestionRow
 
 QUESTIONS_FORMAT = 1
 _METHODS = {
@@ -29,8 +22,6 @@ _METHODS = {
     "distractors are the entries of the closest training fragments, siblings, and entries with similar names. None "
     "annotates the same protein or has the answer's name.",
 }
-
-_LABELS_LISTED = 30
 
 
 class Input(BaseModel, frozen=True):
@@ -70,15 +61,6 @@ class QuestionSet(BaseModel, frozen=True):
     """Of the cells, whatever the file format and the order of the rows."""
     split_again: bool = False
     """Whether `split` has moved the questions to other splits, so that building them again would give others."""
-
-
-def manifest_path(table: Path) -> Path:
-    return table.with_name(f"{table.name}.manifest.json")
-
-
-def files_beside(table: Path) -> tuple[Path, Path]:
-    """Return the paths of a table's manifest and card."""
-    return manifest_path(table), table.with_name(f"{table.name}.card.md")
 
 
 def read_manifest(table: Path) -> QuestionSet | None:
@@ -145,31 +127,3 @@ accuracy over all labels, as in Tan et al., *VenusX* (ICLR 2026, arXiv:2505.1181
 
 Entry names are InterPro's (EMBL-EBI). The fragments keep the licence of their source.
 """
-
-
-class Gathered(NamedTuple):
-    fragments: list[Fragment]
-    files: list[Path]
-    dropped: dict[str, int]
-
-
-def gather_fragments(recipe: Recipe, entries: InterPro, *, with_dropped: bool = False) -> Gathered:
-    path = located(recipe.fragments)
-    reading = Reading(columns=recipe.columns, ignored_columns=recipe.ignored_columns, allow_dna=recipe.allow_dna)
-    if recipe.fasta and recipe.entry_type:
-        files = [path, Path(recipe.fasta)]
-        fragments = scanned_fragments(path, files[1], recipe.entry_type, entries, Reading(allow_dna=recipe.allow_dna))
-    else:
-        fragments, files = read_fragments(path, recipe.annotation, reading)
-    if not with_dropped and (left_out := sum(fragment.split == "dropped" for fragment in fragments)):
-        notices.warning("%s rows are marked dropped and are left out.", f"{left_out:,}")
-        fragments = [fragment for fragment in fragments if fragment.split != "dropped"]
-    unknown = Counter(fragment.entry for fragment in fragments if fragment.entry not in entries.names)
-    if unknown and not recipe.drop_unknown:
-        raise InputError(
-            f"{recipe.fragments}: the entry list lacks the labels of {unknown.total():,} rows: "
-            f"{listing(sorted(unknown), _LABELS_LISTED)}; use its InterPro release, or --drop-unknown"
-        )
-    if not (kept := [fragment for fragment in fragments if fragment.entry not in unknown]):
-        raise InputError(f"{recipe.fragments}: no fragment has a label in the entry list")
-    return Gathered(kept, files, dict(sorted(unknown.items())))

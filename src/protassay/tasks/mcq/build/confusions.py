@@ -13,9 +13,9 @@ from protassay.alignment.comparison import Comparison
 from protassay.alignment.residues import Indices, Residues, encode
 from protassay.alignment.searcher import Searcher, rounds
 from protassay.core.progress import begin_stage
-from protassay.datasets.questions.draws import draw
-from protassay.datasets.questions.fragments import Fragment
-from protassay.datasets.questions.interpro import InterPro
+from protassay.tasks.mcq.build.draws import draw
+from protassay.tasks.mcq.build.fragments import Fragment
+from protassay.tasks.mcq.build.interpro import InterPro
 
 _MAX_FRAGMENTS, _MIN_FOR_AN_ENTRY = 30_000, 5
 _KEPT, _ALIGNED_AN_ENTRY = 12, 4

@@ -1,35 +1,56 @@
-"""Labelled fragments, from VenusX's tables or from InterProScan's matches."""
+"""The labelled fragments that questions are built from: VenusX's tables, or InterProScan's matches."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
 from protassay.core.errors import InputError, excerpt, listing
-from protassay.core.progress import announce
+from protassay.core.progress import announce, notices
 from protassay.datasets.entries import without_mark
-from protassay.datasets.questions.interpro import InterPro
 from protassay.datasets.reading import Reading
 from protassay.datasets.sources import check_mapping, read_source, stream_proteins
 from protassay.formats.annotations import Match, read_matches, was_scanned
 from protassay.formats.fasta import accessions
-from protassay.formats.files import read_text
-from protassay.formats.records import INTERPRO_ID
-from protassay.formats.rows import Row, column_name
-from protassay.formats.sequences import read_sequence
+from protassay.formats.files import file_digest
+from protassay.formats.hub import located
+from protassay.formats.rows import column_name
+from protassay.formats.table_output import write_rows
+from protassay.tasks.mcq.build.builder import COLUMNS, Builder
+from protassay.tasks.mcq.build.fragments import DEFAULT_SPLIT, Fragment, as_fragment
+from protassay.tasks.mcq.build.interpro import InterPro
+from protassay.tasks.mcq.build.provenance import QuestionSet, Recipe
 from protassay.tasks.mcq.fragments import FragmentTask
 
-DEFAULT_SPLIT = "test"
+_LABELS_LISTED = 30
 
 
-class Fragment(NamedTuple):
-    uid: str
-    sequence: str
-    """With `|` between its parts."""
-    entry: str
-    split: str
-    number: int | None
-    """VenusX's own number for the entry."""
+class Gathered(NamedTuple):
+    fragments: list[Fragment]
+    files: list[Path]
+    dropped: dict[str, int]
+
+
+def gather_fragments(recipe: Recipe, entries: InterPro, *, with_dropped: bool = False) -> Gathered:
+    path = located(recipe.fragments)
+    reading = Reading(columns=recipe.columns, ignored_columns=recipe.ignored_columns, allow_dna=recipe.allow_dna)
+    if recipe.fasta and recipe.entry_type:
+        files = [path, Path(recipe.fasta)]
+        fragments = scanned_fragments(path, files[1], recipe.entry_type, entries, Reading(allow_dna=recipe.allow_dna))
+    else:
+        fragments, files = read_fragments(path, recipe.annotation, reading)
+    if not with_dropped and (left_out := sum(fragment.split == "dropped" for fragment in fragments)):
+        notices.warning("%s rows are marked dropped and are left out.", f"{left_out:,}")
+        fragments = [fragment for fragment in fragments if fragment.split != "dropped"]
+    unknown = Counter(fragment.entry for fragment in fragments if fragment.entry not in entries.names)
+    if unknown and not recipe.drop_unknown:
+        raise InputError(
+            f"{recipe.fragments}: the entry list lacks the labels of {unknown.total():,} rows: "
+            f"{listing(sorted(unknown), _LABELS_LISTED)}; use its InterPro release, or --drop-unknown"
+        )
+    if not (kept := [fragment for fragment in fragments if fragment.entry not in unknown]):
+        raise InputError(f"{recipe.fragments}: no fragment has a label in the entry list")
+    return Gathered(kept, files, dict(sorted(unknown.items())))
 
 
 def read_fragments(path: Path, annotation: str, reading: Reading) -> tuple[list[Fragment], list[Path]]:
@@ -45,14 +66,6 @@ def read_fragments(path: Path, annotation: str, reading: Reading) -> tuple[list[
     announce(source.notes)
     fragments = [as_fragment(entry.row, entry.id, entry.split) for entry in entries]
     return fragments, list(dict.fromkeys(entry.row.path for entry in entries))
-
-
-def as_fragment(row: Row, uid: str, split: str | None) -> Fragment:
-    number = row.text("interpro_label").removesuffix(".0")
-    if number and not (number.isdecimal() and len(number) < 18):
-        raise row.error(f'interpro_label is "{excerpt(number)}"; expected a whole number')
-    sequence = read_sequence(row, "seq_fragment", in_parts=True)
-    return Fragment(uid, sequence, row.required("correct_ipr"), split or DEFAULT_SPLIT, int(number) if number else None)
 
 
 def scanned_fragments(path: Path, fasta: Path, entry_type: str, entries: InterPro, reading: Reading) -> list[Fragment]:
@@ -106,8 +119,19 @@ def _scanned_sequence(match: Match, namesakes: set[str], path: Path, fasta: Path
     return min(fitting, default="")
 
 
-def read_pool(path: Path) -> list[str]:
-    """Return the InterPro accessions in any text file, such as a list, a table or JSON."""
-    if not (labels := sorted(set(INTERPRO_ID.findall(read_text(path))))):
-        raise InputError(f"{path}: names no InterPro entry; expected accessions such as IPR000001")
-    return labels
+def original_fragments(manifest: QuestionSet | None, entries: InterPro) -> list[Fragment] | None:
+    """Return the fragments that a table can be built from again, if their files are here and unchanged."""
+    if not manifest or manifest.split_again:
+        return None
+    sources = [each for each in manifest.inputs if each.role == "fragments"]
+    if not all(Path(each.name).is_file() and file_digest(Path(each.name)) == each.sha256 for each in sources):
+        return None
+    recipe = manifest.recipe.model_copy(update={"drop_unknown": True})
+    # The first release made questions of dropped rows too.
+    return gather_fragments(recipe, entries, with_dropped="dropped" in manifest.splits).fragments
+
+
+def write_sample_questions(samples: Path, out: Path) -> None:
+    fragments, _ = read_fragments(samples / "fragments.parquet", "Dom", Reading())
+    entries = InterPro.read(samples / "entry.list", samples / "ParentChildTreeFile.txt")
+    write_rows(out, Builder(entries, "Dom", "balanced").build(fragments), COLUMNS)

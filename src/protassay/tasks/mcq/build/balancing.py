@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from protassay.core.errors import InputError
-from protassay.datasets.questions.draws import draw, draws, sample
-from protassay.datasets.questions.fragments import Fragment
-from protassay.datasets.questions.interpro import InterPro
 from protassay.metrics.vocabulary import entity_key
+from protassay.tasks.mcq.build.draws import draw, draws, sample
+from protassay.tasks.mcq.build.fragments import Fragment
+from protassay.tasks.mcq.build.interpro import InterPro
 
 DISTRACTORS = 3
 _MAX_PASSED_OVER = 500

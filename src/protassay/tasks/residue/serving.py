@@ -1,15 +1,22 @@
-"""Guessing residues, where only a position can be common."""
+"""Residues as a reward."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from protassay.core.example import AnyExample
 from protassay.tasks.guessing import Guesser
 from protassay.tasks.residue.intervals import written
+from protassay.tasks.serving import Serving
+
+if TYPE_CHECKING:
+    pass
 
 _ENDS = (25, 50, 100, 200, 400, 800)
 
 
-class ResidueGuesser(Guesser):
+class _PositionGuesser(Guesser):
+    """Only a position can be common."""
+
     def exact(self, example: AnyExample) -> str:
         return written(example.answer.intervals)
 
@@ -18,3 +25,8 @@ class ResidueGuesser(Guesser):
 
     def shotgun(self, example: AnyExample) -> str:
         return f"1-{example.answer.length}"
+
+
+class ResidueServing(Serving):
+    def guesser(self, examples: Sequence[AnyExample]) -> Guesser:
+        return _PositionGuesser(self.task, examples)

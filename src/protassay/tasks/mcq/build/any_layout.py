@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress
 
-from protassay.datasets.questions.verification import Fault, Verification
-from protassay.datasets.sources import Entry, Source
+from protassay.formats.rows import Entry
+from protassay.tasks.mcq.build.verification import Fault, Verification
 from protassay.tasks.mcq.letters import ALL_LETTERS
 from protassay.tasks.mcq.shortcuts import Shortcuts, shortcut_sentence
 from protassay.tasks.mcq.task import McqTask
 from protassay.tasks.task import TaskRows
 
 
-def verify_choices(source: Source) -> Verification:
+def verify_choices(entries: Sequence[Entry], notes: Sequence[str]) -> Verification:
     task, faults = McqTask(), list[Fault]()
     letters: Counter[str] = Counter()
-    for entry in source.entries:
+    for entry in entries:
         known = task.read_answer(entry.row)
         if not (known and known.choices):
             causes = ["it has no answer" if entry.row.cells["choices"] else "it has no choices"]
@@ -25,23 +25,23 @@ def verify_choices(source: Source) -> Verification:
                 {letter: at == known.position for at, letter in enumerate(ALL_LETTERS[: len(known.choices)])}
             )
         faults += (Fault(file=str(entry.row.path), row=entry.row.number, uid=entry.id, cause=each) for each in causes)
-    shortcuts = _shortcuts(source.entries, [entry.split for entry in source.entries])
+    shortcuts = _shortcuts(entries, [entry.split for entry in entries])
     return Verification(
-        questions=len(source.entries),
+        questions=len(entries),
         distractors="given",
         rebuilt=False,
-        letters={letter: times / len(source.entries) for letter, times in letters.items()},
+        letters={letter: times / len(entries) for letter, times in letters.items()},
         options_only_accuracy=shortcuts.commonest,
         rarest_option_accuracy=shortcuts.rarest,
         chance=shortcuts.chance,
         faults=faults,
-        notes=[*source.notes, *_warnings(shortcuts)],
+        notes=[*notes, *_warnings(shortcuts)],
     )
 
 
-def shortcuts_after_split(source: Source, splits: Sequence[str]) -> Iterator[str]:
-    if all("answer_position" in entry.row.cells for entry in source.entries):
-        yield from _warnings(_shortcuts(source.entries, splits))
+def shortcuts_after_split(entries: Sequence[Entry], splits: Sequence[str]) -> Iterator[str]:
+    if all("answer_position" in entry.row.cells for entry in entries):
+        yield from _warnings(_shortcuts(entries, splits))
 
 
 def _shortcuts(entries: Sequence[Entry], splits: Sequence[str | None]) -> Shortcuts:

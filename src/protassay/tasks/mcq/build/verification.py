@@ -8,20 +8,17 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from protassay.core.errors import InputError, excerpt
-from protassay.datasets.questions.balancing import DISTRACTORS, SecondAnswers
-from protassay.datasets.questions.builder import COLUMNS, Builder, QuestionRow, source_name
-from protassay.datasets.questions.fragments import DEFAULT_SPLIT, Fragment, as_fragment
-from protassay.datasets.questions.interpro import InterPro
-from protassay.datasets.questions.provenance import (
+from protassay.formats.rows import Entry, Row
+from protassay.tasks.mcq.build.balancing import DISTRACTORS, SecondAnswers
+from protassay.tasks.mcq.build.builder import COLUMNS, Builder, QuestionRow, source_name
+from protassay.tasks.mcq.build.fragments import DEFAULT_SPLIT, Fragment, as_fragment
+from protassay.tasks.mcq.build.interpro import InterPro
+from protassay.tasks.mcq.build.provenance import (
     QuestionSet,
     carry_over,
-    gather_fragments,
     questions_digest,
     read_manifest,
 )
-from protassay.datasets.sources import Entry, Source
-from protassay.formats.files import file_digest
-from protassay.formats.rows import Row
 from protassay.tasks.mcq.fragments import LETTERS, OPTION_COLUMNS, FragmentTask
 from protassay.tasks.mcq.shortcuts import Shortcuts, measure_shortcuts
 
@@ -97,8 +94,14 @@ def likely_distractors(rows: Sequence[Entry], entries: InterPro) -> str:
 
 
 def verify(
-    path: Path, rows: Sequence[Entry], builder: Builder, manifest: QuestionSet | None, notes: list[str]
+    path: Path,
+    rows: Sequence[Entry],
+    builder: Builder,
+    manifest: QuestionSet | None,
+    notes: list[str],
+    originals: Sequence[Fragment] | None,
 ) -> Verification:
+    """`originals` are the fragments that the manifest says the table was built from, if they are at hand."""
     faults: list[Fault] = []
 
     def blame(entry: Entry, cause: str) -> None:
@@ -129,9 +132,7 @@ def verify(
     if manifest:
         given = [_cells(entry, fragment) for entry, fragment in read]
         known = [fragment for fragment in fragments if fragment.entry in builder.entries.names]
-        rebuilt = Counter(
-            given if manifest.split_again else builder.build(_original_fragments(manifest, builder.entries) or known)
-        )
+        rebuilt = Counter(given if manifest.split_again else builder.build(originals or known))
         for (entry, _), question in zip(read, given, strict=True):
             rebuilt[question] -= 1
             if rebuilt[question] < 0:
@@ -161,24 +162,15 @@ def _cells(entry: Entry, fragment: Fragment) -> QuestionRow:
     return tuple(typed[column] if column in typed else entry.row.text(column) for column in COLUMNS)
 
 
-def _original_fragments(manifest: QuestionSet, entries: InterPro) -> list[Fragment] | None:
-    """Return the fragments from the files that were built from, if those are here and unchanged."""
-    sources = [each for each in manifest.inputs if each.role == "fragments"]
-    if all(Path(each.name).is_file() and file_digest(Path(each.name)) == each.sha256 for each in sources):
-        recipe = manifest.recipe.model_copy(update={"drop_unknown": True})
-        # The first release made questions of dropped rows too.
-        return gather_fragments(recipe, entries, with_dropped="dropped" in manifest.splits).fragments
-    return None
-
-
-def split_questions(source: Source, splits: Sequence[str], out: Path | None) -> list[str]:
+def split_questions(entries: Sequence[Entry], splits: Sequence[str], out: Path | None) -> list[str]:
     """Keep a split table of questions verifiable, and return notes on the shortcuts that the split opened."""
-    if not {column for pair in OPTION_COLUMNS for column in pair} <= source.columns:
+    if not any(all(column in entry.row.cells for pair in OPTION_COLUMNS for column in pair) for entry in entries):
         return []
-    if out and len(source.tables) == 1 and (made := read_manifest(source.tables[0].path)):
-        given = [_cells(entry, as_fragment(entry.row, entry.id, entry.split)) for entry in source.entries]
-        carry_over(made, given, splits, out)
-    return list(_warnings(_shortcuts([entry.row for entry in source.entries], splits)))
+    first, *other_files = {entry.row.path for entry in entries}
+    if out and not other_files and (made := read_manifest(first)):
+        questions = [_cells(entry, as_fragment(entry.row, entry.id, entry.split)) for entry in entries]
+        carry_over(made, questions, splits, out)
+    return list(_warnings(_shortcuts([entry.row for entry in entries], splits)))
 
 
 def _warnings(shortcuts: Shortcuts) -> Iterator[str]:

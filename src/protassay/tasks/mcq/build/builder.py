@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from protassay.alignment.searcher import open_searcher
-from protassay.datasets.questions.balancing import DISTRACTORS, SecondAnswers, balanced_distractors, pool_too_small
-from protassay.datasets.questions.confusions import confusions
-from protassay.datasets.questions.draws import draw, draws, sample
-from protassay.datasets.questions.fragments import Fragment
-from protassay.datasets.questions.interpro import InterPro
+from protassay.tasks.mcq.build.balancing import DISTRACTORS, SecondAnswers, balanced_distractors, pool_too_small
+from protassay.tasks.mcq.build.confusions import confusions
+from protassay.tasks.mcq.build.draws import draw, draws, sample
+from protassay.tasks.mcq.build.fragments import Fragment
+from protassay.tasks.mcq.build.interpro import InterPro
 from protassay.tasks.mcq.fragments import LETTERS, OPTION_COLUMNS
 
 COLUMNS: dict[str, type] = {

@@ -1,0 +1,88 @@
+"""The optional parts of the GO task."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from protassay.core.errors import excerpt
+from protassay.core.example import AnyExample, Question
+from protassay.core.ontology import ASPECTS, GO_ID
+from protassay.formats.records import Record
+from protassay.tasks.go.build import GoRows
+from protassay.tasks.go.known import GoTerms
+from protassay.tasks.go.prompt import INSTRUCTIONS
+from protassay.tasks.go.report import GoReport
+from protassay.tasks.go.serving import GoServing
+from protassay.tasks.go.speculation import Speculation
+from protassay.tasks.go.task import GoTask
+from protassay.tasks.parts import Parts
+from protassay.tasks.predictions import Predictions
+from protassay.tasks.predictor import Predictor
+from protassay.tasks.prompts import Prompts
+from protassay.tasks.records import Records
+
+if TYPE_CHECKING:
+    from protassay.alignment.searcher import Searcher
+    from protassay.retrieval.reference import ReferenceSet
+    from protassay.tasks.baselines import Baselines
+
+# PANNZER writes the number alone, and spreadsheets drop its zeros.
+_GO_NUMBER = re.compile(r"(?:GO[:_ ]?)?([0-9]{1,7})", re.IGNORECASE)
+
+
+class _Prompts(Prompts):
+    task: GoTask
+
+    edition = max(INSTRUCTIONS)
+
+    @property
+    def context(self) -> Sequence[str]:
+        return self.task.context
+
+    def template_fields(self, question: Question) -> Mapping[str, Any]:
+        return {**question.fields, "aspect": ASPECTS.get(self.task.aspect or "", "all")}
+
+
+class _Predictions(Predictions):
+    def answer_cells(self, answer: GoTerms) -> dict[str, Any]:
+        return {"go_ids": sorted(answer)}
+
+    def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
+        if stranger := next((name for name in scores if not GO_ID.fullmatch(name)), None):
+            raise ValueError(f'"{excerpt(stranger)}" is no GO id')
+        return "\n".join(f"{name} {score!r}" for name, score in scores.items() if score > 0)
+
+    def named_label(self, text: str) -> str | None:
+        return f"GO:{int(number[1]):07}" if (number := _GO_NUMBER.fullmatch(text)) else None
+
+
+class _Records(Records):
+    task: GoTask
+
+    def stored_answers(self, record: Record) -> Iterable[GoTerms]:
+        return filter(None, [self.task.asked_terms(sorted(record.go), {})])
+
+
+def _baselines(task: GoTask, reference: "ReferenceSet") -> "Baselines":
+    from protassay.tasks.go.baselines import GoBaselines
+
+    return GoBaselines(task, reference)
+
+
+def _untrained(task: GoTask, examples: Sequence[AnyExample], searcher: "Searcher") -> Sequence[Predictor]:
+    predicted = {example.id: example.extras["go_pred"] for example in examples}
+    return [Speculation(task, predicted)] if any(predicted.values()) else []
+
+
+GO = Parts(
+    GoTask,
+    takes=("aspect", "context", "bioreason"),
+    baselines=_baselines,
+    untrained_baselines=_untrained,
+    prompts=_Prompts,
+    predictions=_Predictions,
+    records=_Records,
+    report=GoReport,
+    serving=GoServing,
+    build=GoRows,
+)

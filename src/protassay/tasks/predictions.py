@@ -1,0 +1,50 @@
+"""The optional part of a task that deals with predictions which are not prose: labels, scores and numbers."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal
+
+from protassay.core.example import Question
+from protassay.tasks.task import AnyTask, Grade
+
+TargetKind = Literal["labels", "residues", "number"]
+
+
+class Predictions:
+    """Between a task and methods that do not write. As it stands, this suits an answer that is one short label."""
+
+    kind: ClassVar[TargetKind] = "labels"
+    """What a method that is fitted on the training rows predicts for an example."""
+
+    def __init__(self, task: AnyTask) -> None:
+        self.task = task
+
+    def answer_cells(self, answer: Any) -> dict[str, Any]:
+        """Return an answer as the columns that a predictor's `fit` gets."""
+        return {self.task.layout.answers[0]: answer}
+
+    def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
+        """Return the reply that stands for a predictor's scored labels. Raise ValueError for one that is no label."""
+        return max(scores, key=scores.__getitem__, default="")
+
+    def named_label(self, text: str) -> str | None:
+        """Return the one label that a cell of a prediction file names, as replies spell it; None for any other text."""
+        return None
+
+    def listed_reply(self, question: Question, scores: Sequence[float]) -> str:
+        """Return the reply that stands for a predictor's plain list of scores, or raise ValueError."""
+        raise ValueError("a list of scores names no labels; expected text, or a mapping of labels to scores")
+
+    def majority(self, grades: Sequence[Grade]) -> float | None:
+        """Score the commonest answer in one example's samples, if an answer is one choice. See `commonest`."""
+        return None
+
+    def number_reply(self, number: float) -> str:
+        """Return the reply that stands for a plain number, or raise ValueError. NaN is no answer."""
+        raise ValueError("a number names no label; expected text, or a mapping of labels to scores")
+
+
+def commonest(grades: Sequence[Grade]) -> Grade:
+    """Return the first grade with the commonest prediction. A reply with no answer has no vote."""
+    votes = Counter(grade.prediction for grade in grades if grade.prediction is not None)
+    return max(grades, key=lambda grade: votes[grade.prediction or ""])

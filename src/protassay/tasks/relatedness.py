@@ -1,0 +1,83 @@
+"""The optional part of a task that says when a training row gives a test row away."""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from protassay.core.example import Annotated
+from protassay.formats.rows import Entry
+from protassay.tasks.task import AnyTask
+
+if TYPE_CHECKING:
+    from protassay.alignment.relation import Relation
+    from protassay.alignment.searcher import Searcher
+
+Rows = Sequence[Annotated[Any]]
+
+
+class Placement(NamedTuple):
+    """A test row among the training rows."""
+
+    closest: Annotated[Any] | None
+    identity: float | None
+    related: bool
+    cells: Mapping[str, str] = {}
+    """Its value in each of the breakdowns."""
+
+
+class Breakdown(NamedTuple):
+    """A way to sort the examples by what the training rows hold."""
+
+    heading: str
+    values: Sequence[str]
+    """In the order in which they are shown."""
+    shares: Mapping[str, Collection[str]] = {}
+    """The leakage figures that it gives, each the share of examples with one of these values."""
+
+
+class Grouping(NamedTuple):
+    name: str
+    """What the examples of a group share, such as "position"."""
+    groups: Sequence[str]
+
+
+class Relatedness:
+    """As it stands, rows are related if the sequence search says so, and share a label if all its parts agree."""
+
+    breakdowns: ClassVar[Mapping[str, Breakdown]] = {}
+    """By the column of `examples.parquet` that `place` fills."""
+    split_methods: ClassVar[Collection[str]] = ()
+    compares_labels: ClassVar[bool] = True
+    """False where two answers are hardly ever equal."""
+
+    def __init__(self, task: AnyTask) -> None:
+        self.task = task
+
+    def label(self, answer: Any) -> Hashable:
+        """Return a value that is equal for answers that say the same."""
+        return self.task.label_parts(answer)
+
+    def has_label(self, known: Any, answer: Any) -> bool:
+        """Return whether what is known of a training row gives this answer away."""
+        return self.label(known) == self.label(answer)
+
+    def place(
+        self, tests: Rows, training: Rows, searcher: "Searcher", relation: "Relation"
+    ) -> Sequence[Placement] | None:
+        """Return what stands in for the search of these rows, if anything does."""
+        return None
+
+    def grouping(self, examples: Rows) -> Grouping | None:
+        """Return the groups that intervals resample, if not the families of the sequences."""
+        return None
+
+    def split(self, method: str, rows: Rows, shares: Sequence[float], seed: int) -> Sequence[int | None]:
+        """Return for each row its part, or None to drop it, by one of `split_methods`.
+
+        Each part should get its share of the rows. The test rows are the first part, and the training rows the last.
+        """
+        raise NotImplementedError
+
+    def after_split(self, entries: Sequence[Entry], splits: Sequence[str], out: Path | None) -> Iterable[str]:
+        """Carry over what lies beside the table, and say what shortcuts the new splits open."""
+        return ()

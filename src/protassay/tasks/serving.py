@@ -1,0 +1,62 @@
+"""The optional part of a task that makes it a reward, an export and an environment."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from protassay.core.example import AnyExample
+from protassay.tasks.guessing import Guesser
+from protassay.tasks.task import AnyTask, Grade
+
+
+class PublishedEnvironment(NamedTuple):
+    name: str
+    reward: str
+
+
+class Serving:
+    """What training on a task needs besides its prompt and its grade. As it stands, nothing is learnt from data."""
+
+    published: ClassVar[PublishedEnvironment | None] = None
+    """Another's environment for the task, which the server offers too."""
+
+    def __init__(self, task: AnyTask) -> None:
+        self.task = task
+
+    def reward(self, name: str, reply: str, truth: Any) -> float:
+        """Return one count of the grade."""
+        return self.task.grade(reply, truth).counts[name]
+
+    def guesser(self, examples: Sequence[AnyExample]) -> Guesser:
+        return Guesser(self.task, examples)
+
+    def load_tables(self, reward: str) -> None:
+        """Build now whatever this reward would build on its first use."""
+
+    def grader_state(self) -> dict[str, Any]:
+        """Return, as JSON, what `grade` has learnt from the data."""
+        return {}
+
+    def restore_grader(self, state: Mapping[str, Any]) -> None:
+        """Take over a `grader_state`, whichever task stored it."""
+
+    def answer_warnings(self, reward: str, answers: Sequence[Any]) -> Iterable[str]:
+        """Say what in the right answers this reward cannot grade."""
+        return ()
+
+    def prompt_warnings(self, reward: str, answers: Sequence[Any]) -> Iterable[str]:
+        """Say where this reward charges for what the task's own prompt asks."""
+        return ()
+
+    def served_parts(self) -> Mapping[str, AnyTask]:
+        """Return narrower tasks, which the server offers as further splits."""
+        return {}
+
+    def served_spec(self, example_id: str) -> dict[str, str]:
+        return {"id": example_id}
+
+    def served_metadata(self, grade: Grade) -> Mapping[str, float]:
+        return {}
+
+    def as_published(self, reward: str) -> AnyTask:
+        """Return a copy that asks as the published environment does, unless the user's options say otherwise."""
+        return self.task
