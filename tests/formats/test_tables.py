@@ -55,12 +55,32 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name):
         ("Πρωτεΐνη που δεσμεύει το DNA στον πυρήνα", "cp1253"),
         ("Protéine de liaison à l\u2019ADN", "mac_roman"),
         ("Sjögren 5 µM", "cp1252"),
+        ("Белок связывает ДНК в ядре клетки", "cp1251"),
+        ("タンパク質は核内の DNA に結合する", "cp932"),
     ],
 )
 def test_an_old_encoding_is_detected_and_the_guess_is_shown(tmp_path, caplog, text, encoding):
     (tmp_path / "rows.csv").write_bytes(f"id,sequence,description\na,MKV,{text}\n".encode(encoding))
     assert read(tmp_path / "rows.csv")[0]["description"] == text
     assert f'it holds "{text.split()[0]}"' in caplog.text
+
+
+def test_an_accent_far_into_a_windows_file_is_read(tmp_path):
+    rows = "a,MKV,plain\n" * 30_000 + "b,MKV,Sjögren\n"
+    (tmp_path / "rows.csv").write_bytes(f"id,sequence,description\n{rows}".encode("cp1252"))
+    assert read(tmp_path / "rows.csv")[-1]["description"] == "Sjögren"
+
+
+def test_a_file_of_two_encodings_is_not_read_in_silence(tmp_path, caplog):
+    (tmp_path / "rows.csv").write_bytes(CSV.encode() + b"x,MKV,caf\xe9\n")
+    assert read(tmp_path / "rows.csv")[0]["description"].split()[0] in caplog.text
+    assert "rows.csv is not UTF-8" in caplog.text
+
+
+@pytest.mark.parametrize("text", ["\x1b[31mred\x1b(B\x1b[m!", "a\x01b", "C+AGE-1 ~{ab~}", "µ→β"])
+def test_utf_8_is_not_taken_for_anything_else(tmp_path, caplog, text):
+    (tmp_path / "rows.csv").write_bytes(f"id,sequence,description\na,MKV,{text}\n".encode())
+    assert (read(tmp_path / "rows.csv")[0]["description"], caplog.text) == (text, "")
 
 
 def test_zstandard(tmp_path):
@@ -94,7 +114,7 @@ BROKEN = {
     "short.csv": ((CSV + "x,MKV\n").encode(), "row 6: 2 cells under 3 columns"),
     "quote.csv": ((CSV + 'x,MKV,"open\ny,MKV,z\n').encode(), "row 6: unexpected end of data"),
     "twice.csv": (b"id,sequence,sequence\n", 'row 1: two columns are named "sequence"'),
-    "mixed.csv": (CSV.encode() + b"x,MKV,caf\xe9\n", "line 6: not valid utf-8"),
+    "picture.csv": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "line 1: not a table or text"),
     "cut.jsonl": (JSONL.encode() + b'{"id": "x"\n{"id": "y"}', "line 4: not valid JSON"),
     "scalar.jsonl": (JSONL.encode() + b"3", "row 4: holds 3"),
     "deep.json": (b'{"id":' + b"[" * 64 + b"]" * 64 + b"}", "limit of 64 levels"),

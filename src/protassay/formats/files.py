@@ -24,19 +24,6 @@ COMPRESSED_SUFFIXES = (".gz", ".zst", ".xz", ".bz2")
 _HAS_NO_LINES = re.compile(rb"PAR1|PK\x03\x04|(?:\xef\xbb\xbf)?\s*\[\s*[\[{]")
 _CHUNK = 1 << 20
 _BLOCK = 4 * _CHUNK
-# Left to choose among all encodings, the detector misreads a few accents in Windows-1252.
-_ENCODINGS = (
-    "utf-8",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "cp1253",
-    "cp1251",
-    "mac-roman",
-    "gb18030",
-)
 
 held_back: ContextVar[dict[Path, Path | None]] = ContextVar("held_back")
 """A command's outputs, each with its finished file if it has one. `Outputs` puts them all in place together."""
@@ -142,25 +129,18 @@ def read_members(archive: Path, is_wanted: Callable[[Path], bool]) -> Iterator[t
 
 def decode(data: bytes, path: Path, first_line: int = 1) -> str:
     """Return a file's text. Any encoding but Unicode's can only be guessed, so a notice shows how it was read."""
-    # Nearly every file is UTF-8, for which the detector is several times slower, and can be wrong.
-    if _is_utf8(data):
-        return data.decode("utf-8-sig")
     import chardet
 
-    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    # What Windows and Excel for the Mac save. Among the rarer encodings, a few Western accents would be misread.
+    usual = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+    encoding = chardet.detect(data, encoding_era=usual, max_bytes=len(data) or 1)["encoding"] or "utf-8"
     try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not a table or text in any usual encoding; save it as UTF-8") from None
-    if not str(encoding).lower().startswith("utf") and (word := re.search(r"\w{0,20}[^\0-\x7f]\S{0,20}", text)):
-        sound = data.decode("utf-8", "surrogateescape")
-        if (
-            len(re.findall(r"[^\0-\x7f\udc80-\udcff]", sound))
-            >= len(damage := re.findall(r"[\udc80-\udcff]", sound))
-            > 0
-        ):
-            line = sound.count("\n", 0, sound.index(damage[0])) + first_line
-            raise InputError(f"{path}, line {line}: not valid utf-8, unlike the rest; save it as UTF-8")
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = first_line + data.count(b"\n", 0, error.start)
+        raise InputError(f"{path}, line {line}: not a table or text in any usual encoding; save it as UTF-8") from None
+    is_guessed = not (text.isascii() or encoding.lower().startswith("utf"))
+    if is_guessed and (word := re.search(r"\w{0,20}[^\0-\x7f]\S{0,20}", text)):
         notices.warning(
             '%s is not UTF-8. Read as %s, it holds "%s"; if that is wrong, save it as UTF-8.', path, encoding, word[0]
         )
