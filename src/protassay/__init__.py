@@ -78,24 +78,36 @@ if TYPE_CHECKING:
     from protassay.training.serving import Served
 else:
     _NAMES = {
-        "building": ("BuiltTable", "data_build"),
-        "cafa_evaluation": ("CafaResult", "cafa"),
-        "evaluating": ("DryRun", "Model", "Predictor", "Summary", "demo", "evaluate", "grade", "score"),
-        "fetching": ("Fetched", "data_fetch"),
-        "knowledge": ("KbInfo", "kb_add", "kb_build", "kb_info"),
-        "annotating": ("AnnotationSummary", "annotate"),
-        "leakage": ("Audit", "SplitSummary", "audit", "split"),
-        "questions": ("QuestionSet", "Verification", "mcq_build", "mcq_verify"),
-        "reporting": ("Overview", "report"),
-        "searching": ("SearchSummary", "search_sequences"),
-        "training": ("Exported", "Served", "export", "serve"),
+        "protassay.api.annotating": "AnnotationSummary annotate",
+        "protassay.api.building": "data_build",
+        "protassay.api.cafa_evaluation": "cafa",
+        "protassay.api.evaluating": "demo evaluate grade score",
+        "protassay.api.fetching": "Fetched data_fetch",
+        "protassay.api.knowledge": "kb_add kb_build kb_info",
+        "protassay.api.leakage": "audit split",
+        "protassay.api.questions": "mcq_build mcq_verify",
+        "protassay.api.reporting": "report",
+        "protassay.api.searching": "SearchSummary search_sequences",
+        "protassay.api.training": "export serve",
+        "protassay.core.summary": "DryRun Overview Summary",
+        "protassay.datasets.audit": "Audit",
+        "protassay.datasets.building.manifest": "BuiltTable",
+        "protassay.datasets.questions.provenance": "QuestionSet",
+        "protassay.datasets.questions.verification": "Verification",
+        "protassay.datasets.splits.output": "SplitSummary",
+        "protassay.metrics.cafa_evaluator": "CafaResult",
+        "protassay.models.model": "Model",
+        "protassay.retrieval.kb.store": "KbInfo",
+        "protassay.tasks.predictor": "Predictor",
+        "protassay.training.exporting": "Exported",
+        "protassay.training.serving": "Served",
     }
 
     # On first use, so that each command loads only what it needs, and `--help` no numerical library.
     def __getattr__(name: str) -> object:
         for module, names in _NAMES.items():
-            if name in names:
-                return getattr(import_module(f"protassay.api.{module}"), name)
+            if name in names.split():
+                return getattr(import_module(module), name)
         raise AttributeError(f"module 'protassay' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

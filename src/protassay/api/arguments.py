@@ -4,14 +4,13 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from itertools import chain
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from types import UnionType
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Union, get_args, get_origin
 
-from protassay.api.options import Data, Frame, options_of, require
+from protassay.api.options import Data, Frame, Option, options_of, require
 from protassay.core.errors import InputError, excerpt
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import DataOptions
@@ -63,13 +62,14 @@ def public(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
             parameter = signature.parameters[name]
             if value is None and parameter.default is not parameter.empty:
                 value = parameter.default
-            given.arguments[name] = value = list(value) if isinstance(value, Iterator) else value
+            if isinstance(value, Iterator):
+                value = list(value)
+            given.arguments[name] = value
             if not _fits(value, parameter.annotation):
                 expected = " or ".join(dict.fromkeys(_described(parameter.annotation)))
                 raise InputError(f"{name} is {type(value).__name__} ({excerpt(repr(value), 40)}); expected {expected}")
-            if name in declared and (rule := declared[name][1].rule) and value is not None:
-                for each in several(value) if declared[name][1].repeatable else [value]:
-                    require(declared[name][1].flag or name, each, rule)
+            if name in declared:
+                _check_rule(name, value, declared[name][1])
         return function(*given.args, **given.kwargs)
 
     checked.__signature__ = signature  # type: ignore[attr-defined]
@@ -77,7 +77,15 @@ def public(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
     return checked
 
 
+def _check_rule(name: str, value: Any, option: Option) -> None:
+    if option.rule:
+        values = several(value) if option.repeatable else [value]
+        for each in values:
+            require(option.flag or name, each, option.rule)
+
+
 def _fits(value: Any, kind: Any) -> bool:
+    """Unlike pydantic, take numpy's numbers, and an array or a column for a list, yet never text for a number."""
     origin, parts = get_origin(kind) or kind, get_args(kind)
     if origin in (Union, UnionType):
         return any(_fits(value, part) for part in parts)
@@ -96,7 +104,8 @@ def _fits(value: Any, kind: Any) -> bool:
 def _described(kind: Any) -> Iterator[str]:
     origin, parts = get_origin(kind) or kind, get_args(kind)
     if origin in (Union, UnionType):
-        yield from chain.from_iterable(map(_described, parts))
+        for part in parts:
+            yield from _described(part)
     elif origin is Sequence:
         yield f"a list, each {' or '.join(_described(parts[0])) or 'an item'}"
     elif origin in _KIND_NAMES:

@@ -61,7 +61,7 @@ def write_entry(name: str, content: bytes) -> None:
     with suppress(InputError, OSError):
         make_folder(path.parent)
         write_bytes(path, b"\n".join([_checksum(path, content), content]))
-        _drop_least_used()
+        _evict_least_recently_used()
 
 
 def _entry_path(name: str) -> Path:
@@ -74,10 +74,11 @@ def _checksum(path: Path, content: bytes) -> bytes:
     return digest.hexdigest().encode()
 
 
-def _drop_least_used() -> None:
+def _evict_least_recently_used() -> None:
     entries, total = {path: path.stat() for path in cache_folder().glob(f"*/{'[0-9a-f]' * 32}.entry")}, 0
     for path in sorted(entries, key=lambda path: -entries[path].st_mtime_ns):
-        if (total := total + entries[path].st_size) > MAX_BYTES:
+        total += entries[path].st_size
+        if total > MAX_BYTES:
             path.unlink(missing_ok=True)
 
 
