@@ -10,7 +10,9 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from typer.main import get_command
 
+from protassay.cli.main import app
 from protassay.formats.files import BUNDLED
 from protassay.formats.releases import DATABASES
 from tests.support.chat_server import completion
@@ -78,6 +80,18 @@ def run_block(block, url, names):
     return "".join(done.stdout for done in finished)
 
 
+def lines_missing(shown, printed):
+    """Return the shown lines that are not in what was printed, in that order and with whole words and figures."""
+    missing, rest = [], " ".join(printed.split())
+    for line in filter(str.strip, shown.splitlines()):
+        words = re.escape(" ".join(line.split()))
+        if found := re.search(rf"(?<![\w.,+-]){words}(?![\w%]|[.,]\d)", rest):
+            rest = rest[found.end() :]
+        else:
+            missing.append(line)
+    return missing
+
+
 @pytest.mark.parametrize(
     "page", [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in RUNNABLE]
 )
@@ -90,5 +104,25 @@ def test_a_page_runs_and_prints_what_it_shows(server, databases, tmp_path, monke
         if block["kind"] in ("sh", "python"):
             printed = run_block(block, server.url, names)
         elif shown := re.search(r"prints[^:]*:$|`(\S+)` then holds:$", block["lead"]):
-            words = " ".join((Path(shown[1]).read_text() if shown[1] else printed).split())
-            assert [line for line in block["text"].splitlines() if " ".join(line.split()) not in words] == []
+            assert lines_missing(block["text"], Path(shown[1]).read_text() if shown[1] else printed) == []
+
+
+@pytest.mark.parametrize(
+    ("shown", "printed"),
+    [("0.5", "0.57"), ("0.5", "10.5"), ("0.5", "-0.5"), ("f1 1", "f1 1,000"), ("1", "1.5"), ("a\nb", "b a")],
+)
+def test_a_part_of_a_figure_or_another_order_is_no_match(shown, printed):
+    assert lines_missing(shown, printed)
+    assert not lines_missing(shown, f"Before: {shown}, and after.")
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
+def test_commands_that_cannot_be_run_here_have_real_options(page):
+    """Those that need a cluster, a key or a download."""
+    for block in BLOCK.finditer(PAGES[page]):
+        for line in re.findall(r"^(?:\$ )?protassay (.*)", block["text"], re.MULTILINE):
+            command, words = get_command(app), shlex.split(line, comments=True)
+            while hasattr(command, "commands"):
+                command = command.commands[words.pop(0)]
+            flags = {flag for each in command.params for flag in each.opts}
+            assert {word.partition("=")[0] for word in words if word.startswith("--")} <= flags | {"--help"}, line

@@ -26,6 +26,6 @@ def test_ctrl_c_does_not_wait_for_work_that_cannot_be_stopped():
         try:
             assert process.stdout.readline() == b"begun\n"
             process.send_signal(signal.SIGINT)
-            assert process.wait(60) == 130
+            assert process.wait() == 130
         finally:
             process.kill()

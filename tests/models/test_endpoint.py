@@ -4,8 +4,9 @@ import asyncio
 import json
 import ssl
 import subprocess
-import time
 from contextlib import closing, nullcontext
+from itertools import count
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -63,11 +64,13 @@ def test_adapts_to_a_reasoning_model_once_and_records_it(server, ask, out):
 
 
 def test_requests_in_flight_all_adapt(server, ask):
-    async def slow_to_refuse(body, request):
-        await asyncio.sleep(0.05)
+    everyone = asyncio.Barrier(6)
+
+    async def refuse_together(body, request):
+        await everyone.wait()
         return error(400, "temperature is not supported") if "temperature" in body else completion()
 
-    server.respond = slow_to_refuse
+    server.respond = refuse_together
     assert counts(ask(limit=6, concurrency=6, retries=0)) == (6, 0, 0, 0)
 
 
@@ -137,31 +140,41 @@ def test_waits_grow_between_retries(server, ask, monkeypatch):
 
 
 @pytest.fixture
-def hurried(monkeypatch):
-    """Rate limits at a hundred times the speed."""
-    monkeypatch.setattr("protassay.models.endpoint._PATIENCE_FOR_A_RETRY", 0.45)
-    monkeypatch.setattr("protassay.models.throttle._FIRST_PAUSE", 0.005)
-    monkeypatch.setattr("protassay.models.throttle._MAX_PAUSE_LENGTH", 0.15)
+def clock(monkeypatch):
+    """The throttle's time, which passes only while it sleeps."""
+    clock = SimpleNamespace(now=1.0)
+
+    def monotonic():
+        clock.now += 1e-6
+        return clock.now
+
+    async def sleep(seconds):
+        clock.now += seconds
+        await asyncio.sleep(0)
+
+    monkeypatch.setattr("protassay.models.throttle.time", SimpleNamespace(monotonic=monotonic))
+    monkeypatch.setattr("protassay.models.throttle.asyncio", SimpleNamespace(sleep=sleep, Condition=asyncio.Condition))
+    return clock
 
 
-def test_a_long_rate_limit_is_waited_out_slowly(server, ask, hurried, caplog):
+def test_a_long_rate_limit_is_waited_out_slowly(server, ask, clock, caplog):
     server.respond = lambda body, request: error(429, "slow down") if len(server.bodies) <= 16 else completion()
     assert counts(ask(limit=6, retries=40)) == (6, 0, 0, 0)
     assert caplog.text.count("rate limited") == 1
 
 
-def test_a_rate_limit_that_never_lifts_ends_with_its_cause(server, ask, hurried):
+def test_a_rate_limit_that_never_lifts_ends_with_its_cause(server, ask, clock):
     server.respond = lambda body, request: error(429, "slow down")
     result = ask(limit=6)
     assert (result.failed, result.commonest_failure) == (6, "HTTP 429: slow down")
     assert len(server.bodies) < 30
 
 
-def test_gemini_s_retry_delay_is_honoured(server, ask):
+def test_gemini_s_retry_delay_is_honoured(server, ask, clock):
     times = []
     details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "1.2s"}]
     limited = web.json_response([{"error": {"code": 429, "message": "Quota", "details": details}}], status=429)
-    server.respond = lambda body, request: times.append(time.monotonic()) or (completion() if times[1:] else limited)
+    server.respond = lambda body, request: times.append(clock.now) or (completion() if times[1:] else limited)
     assert counts(ask()) == (1, 0, 0, 0)
     assert times[1] - times[0] >= 1.2
 
@@ -260,7 +273,7 @@ def keep_alive(blank_lines):
     async def respond(body, request):
         response = web.StreamResponse(headers={"Content-Type": "application/json"})
         await response.prepare(request)
-        for _ in range(blank_lines):
+        for _ in blank_lines:
             await response.write(b"\n")
             await asyncio.sleep(0.02)
         await response.write(completion().body)
@@ -270,12 +283,12 @@ def keep_alive(blank_lines):
 
 
 def test_keep_alive_lines_before_the_body_are_harmless(server, ask):
-    server.respond = keep_alive(3)
+    server.respond = keep_alive(range(3))
     assert counts(ask()) == (1, 0, 0, 0)
 
 
 def test_keep_alive_lines_do_not_extend_the_deadline(server, ask, out):
-    server.respond = keep_alive(1000)
+    server.respond = keep_alive(count())
     assert counts(ask(timeout=0.3, retries=0)) == (0, 0, 0, 1)
     assert "no reply within 0.3 s" in read_rows(out / "replies.jsonl")[0]["error"]
 
@@ -317,10 +330,11 @@ def test_a_mistyped_second_model_shows_before_the_first_is_asked(server, questio
 
 
 def test_concurrency_is_reached_and_not_passed(server, ask):
+    company = asyncio.Barrier(3)
+
     async def wait_for_company(body, request):
-        deadline = time.monotonic() + 20
-        while server.most_in_flight < 3 and time.monotonic() < deadline:
-            await asyncio.sleep(0.01)
+        await company.wait()
+        # Only so that a fourth request, if one was sent, is seen.
         await asyncio.sleep(0.1)
         return completion()
 

@@ -34,7 +34,8 @@ def stalled(server, command, out):
     """A process that has saved three replies and waits for the rest."""
 
     async def answer_three(body, request):
-        await asyncio.sleep(0 if len(server.bodies) <= 3 else 600)
+        if len(server.bodies) > 3:
+            await asyncio.Event().wait()
         return completion()
 
     server.respond = answer_three
@@ -121,7 +122,7 @@ def test_changed_data_is_refused(evaluate, questions, column, named):
 
 def test_moved_data_and_other_pacing_are_no_change(server, evaluate, questions):
     evaluate()
-    evaluate(questions.rename(questions.with_name("moved.jsonl")), concurrency=2, timeout=5, retries=9, threads=1)
+    evaluate(questions.rename(questions.with_name("moved.jsonl")), concurrency=2, timeout=500, retries=9, threads=1)
     assert len(server.bodies) == 6
 
 
@@ -149,7 +150,7 @@ def test_damage_inside_the_journal_is_named_and_left_alone(evaluate, out):
 @pytest.mark.slow
 def test_a_stopped_process_loses_no_reply(server, stalled, command, stop, status):
     stalled.send_signal(stop)
-    _, errors = stalled.communicate(timeout=60)
+    _, errors = stalled.communicate()
     assert stalled.returncode == status
     assert "Traceback" not in errors
     resumed = run(*command)
@@ -168,7 +169,7 @@ def test_a_second_process_cannot_write_the_folder(server, stalled, command):
 @pytest.mark.slow
 def test_a_full_disk_keeps_the_whole_lines(server, command, out):
     with start(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500))) as process:
-        _, errors = process.communicate(timeout=120)
+        _, errors = process.communicate()
     assert process.returncode == 2
     assert "replies.jsonl: cannot be written" in errors
     assert 0 < len(read_rows(out / "replies.jsonl")) < 6

@@ -60,7 +60,8 @@ def test_repeating_an_answer_does_not_narrow_the_interval(server, evaluate, tmp_
 
 def test_a_kill_repeats_only_the_requests_in_flight(server, questions, out):
     async def answer_ten(body, request):
-        await asyncio.sleep(0 if len(server.bodies) <= 10 else 600)
+        if len(server.bodies) > 10:
+            await asyncio.Event().wait()
         return completion()
 
     server.respond = answer_ten

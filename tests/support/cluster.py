@@ -26,7 +26,7 @@ class LoopbackCluster:
         wanted = len(self.client.nthreads()) + count
         flags = ("--nthreads", "1", "--no-nanny", "--local-directory", self._folder)
         workers = [self._start("worker", self.address, *flags) for _ in range(count)]
-        self.client.wait_for_workers(wanted, timeout=120)
+        self.client.wait_for_workers(wanted)
         return workers
 
     def _start(self, role, *arguments):

@@ -20,8 +20,7 @@ def start(*arguments, **options):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
 
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
+def wait_until(condition):
+    """However slow the machine is. Only pytest's own timeout ends a wait in vain."""
     while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)

@@ -162,7 +162,7 @@ def test_a_token_is_required_episodes_are_capped_and_sigterm_ends_it_cleanly(dat
             200,
         ]
         client.process.terminate()
-        assert client.process.wait(30) == 0
+        assert client.process.wait() == 0
         assert [line.partition(":")[0] for line in client.process.stderr] == ["read"]
 
 
