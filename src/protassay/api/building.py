@@ -24,13 +24,13 @@ from protassay.datasets.building.manifest import (
 )
 from protassay.datasets.building.proteins import Funnel, read_proteins
 from protassay.datasets.dataset import DataOptions
-from protassay.formats.cache import local_copy
 from protassay.formats.files import read_head
 from protassay.formats.globs import fixed_part
 from protassay.formats.kinds import EGGNOG, FLAT_FILE, GAF, INTERPROSCAN
 from protassay.formats.obo import BUNDLED_ONTOLOGY
 from protassay.formats.outputs import Outputs
 from protassay.formats.records import EvidenceFilter
+from protassay.formats.remote import local_copy
 from protassay.formats.stored import manifest_path
 from protassay.formats.table_output import require_table_name, write_table
 from protassay.tasks.build import RowMaker, RowOptions

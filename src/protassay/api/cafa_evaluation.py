@@ -8,9 +8,9 @@ from protassay.core.errors import InputError
 from protassay.core.parallel import thread_pool
 from protassay.core.progress import notices
 from protassay.core.text import AnyPath
-from protassay.formats.cache import local_copy
 from protassay.formats.obo import load_ontology, read_accretion
 from protassay.formats.outputs import Outputs
+from protassay.formats.remote import local_copy
 from protassay.metrics.cafa_evaluator import (
     CafaEvaluator,
     CafaResult,

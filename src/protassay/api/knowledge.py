@@ -8,10 +8,10 @@ from protassay.api.options import Data, KbAddOptions, KbBuildOptions
 from protassay.core.text import AnyPath
 from protassay.datasets.kb_sources import gather
 from protassay.embeddings.embedder import Embedder
-from protassay.formats.cache import local_copy
 from protassay.formats.hub import pinned
 from protassay.formats.obo import BUNDLED_ONTOLOGY
 from protassay.formats.records import EvidenceFilter
+from protassay.formats.remote import local_copy
 from protassay.retrieval.kb.integrity import require_whole
 from protassay.retrieval.kb.knowledge_base import BuildPlan, KnowledgeBase, write_base
 from protassay.retrieval.kb.store import KbInfo, claim_store, read_info

@@ -12,10 +12,10 @@ from protassay.datasets.fragments import gather_fragments, original_fragments
 from protassay.datasets.layouts import missing_columns
 from protassay.datasets.reading import Reading
 from protassay.datasets.sources import read_source
-from protassay.formats.cache import local_copy
 from protassay.formats.files import file_digest
 from protassay.formats.hub import located, pinned
 from protassay.formats.outputs import Outputs
+from protassay.formats.remote import local_copy
 from protassay.formats.stored import files_beside
 from protassay.formats.table_output import require_table_name, write_rows
 from protassay.tasks.mcq.build import provenance

@@ -8,7 +8,6 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from importlib import metadata
-from os import PathLike
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -88,20 +87,3 @@ def cached(name: str, build: Callable[[], _Document]) -> _Document:
         write_entry(name, json.dumps(document := build(), separators=(",", ":")).encode())
         return document
     return cast("_Document", json.loads(content))
-
-
-def local_copy(source: str | PathLike[str]) -> Path:
-    """Return a path as it is, and a URL or a release such as `go@2023-01-01` as a file that is downloaded once."""
-    if isinstance(source, str) and source.startswith(("http://", "https://")):
-        from protassay.formats.downloads import download
-
-        path = cache_folder() / "downloads" / hashlib.sha256(source.encode()).hexdigest()[:32]
-        if not path.exists():
-            download(source, path)
-        return path
-    if isinstance(source, str) and "@" in source:
-        from protassay.formats.releases import Release, names_release
-
-        if names_release(source):
-            return next(iter(Release.parse(source).fetch(cache_folder() / "downloads")))
-    return Path(source)

@@ -13,9 +13,10 @@ from pathlib import Path
 
 from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.ontology import Ontology
-from protassay.formats.cache import cached, local_copy
+from protassay.formats.cache import cached
 from protassay.formats.files import BUNDLED, file_digest, read_lines, read_text
 from protassay.formats.kinds import refuse_other_kinds
+from protassay.formats.remote import local_copy
 
 BUNDLED_ONTOLOGY = BUNDLED / "go.obo.xz"
 _STANZA_OR_TAG = re.compile(

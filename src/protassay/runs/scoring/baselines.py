@@ -10,8 +10,9 @@ from functools import partial
 import polars as pl
 
 from protassay.core.background import in_background
-from protassay.formats.cache import content_digest, local_copy, read_entry, write_entry
+from protassay.formats.cache import content_digest, read_entry, write_entry
 from protassay.formats.files import file_digest
+from protassay.formats.remote import local_copy
 from protassay.retrieval.saved_hits import engine_version
 from protassay.runs.predictions.predictors import predict_baselines
 from protassay.runs.run import Run

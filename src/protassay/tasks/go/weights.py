@@ -11,9 +11,10 @@ from operator import and_
 from os import PathLike
 
 from protassay.core.ontology import Ontology
-from protassay.formats.cache import cached, content_digest, local_copy
+from protassay.formats.cache import cached, content_digest
 from protassay.formats.files import BUNDLED
 from protassay.formats.obo import read_accretion
+from protassay.formats.remote import local_copy
 from protassay.metrics.overlap import Overlap, overlap
 
 UNSEEN_BITS = 1.0

@@ -9,8 +9,8 @@ from protassay.core.errors import InputError
 from protassay.core.example import Example, Question
 from protassay.core.limits import MIN_CONFIDENCE
 from protassay.core.replies import outside_reasoning, why_no_answer
-from protassay.formats.cache import local_copy
 from protassay.formats.enzyme_transfers import Transfers, bundled_transfers, read_transfers
+from protassay.formats.remote import local_copy
 from protassay.formats.rows import Row, Table
 from protassay.metrics.classification import CLASS_METRICS, class_columns
 from protassay.metrics.metric import Floats, mean_metric

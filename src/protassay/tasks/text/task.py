@@ -11,9 +11,10 @@ from protassay.core.example import AnyExample, Example, Question
 from protassay.core.ontology import Ontology
 from protassay.core.replies import marked_answers, outside_reasoning, why_no_answer
 from protassay.core.text import composed, encodable
-from protassay.formats.cache import cached, content_digest, local_copy
+from protassay.formats.cache import cached, content_digest
 from protassay.formats.obo import load_ontology
 from protassay.formats.records import describe_function
+from protassay.formats.remote import local_copy
 from protassay.formats.rows import Row, Table
 from protassay.metrics.overlap import Overlap, set_overlap
 from protassay.metrics.vocabulary import Vocabulary, build_vocabulary, entity_key
