@@ -34,10 +34,10 @@ def why_no_classes(table: Table) -> str | None:
             f"{found}: a label for each residue, not a class of the protein. The residue task takes 0 or 1 for each "
             "residue, and - for an unknown one, so mark one state with 1 and the others with 0"
         )
-    if _are_measurements([text for _, text in labelled]):
+    if are_measurements([text for _, text in labelled]):
         return (
-            f"{found}: these are measurements, not classes, and no task scores numbers. Put them into named bins, such "
-            'as low and high; if they are classes after all, write a word before each, as in "class 1.5"'
+            f"{found}: these are measurements, not classes, so the table is for --task regression; "
+            'if they are classes after all, write a word before each, as in "class 1.5"'
         )
     return None
 
@@ -66,10 +66,10 @@ def _labels_each_residue(labelled: Sequence[tuple[Row, str]]) -> bool:
     return is_no_accident and 2 * len(lengths) > len(labelled)
 
 
-def _are_measurements(cells: Sequence[str]) -> bool:
+def are_measurements(cells: Sequence[str]) -> bool:
     """Whole numbers are class ids, unless hardly any is used twice.
 
-    >>> _are_measurements(["41.37", "44", "47,6"]), _are_measurements(["51", "128", "3,7"])
+    >>> are_measurements(["41.37", "44", "47,6"]), are_measurements(["51", "128", "3,7"])
     (True, False)
     """
     items = split_items(chain.from_iterable(_listed(cell) for cell in islice(cells, _SAMPLE)))

@@ -1,0 +1,100 @@
+"""Copying values from related training rows, and the consensus for proteins that are no measured scan's variants."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from protassay.alignment.alphabet import Indices
+from protassay.alignment.index import Hits
+from protassay.metrics.metric import Floats
+from protassay.tasks.regression.distances import NO_ROW, find_neighbours, pooled_with_constructs
+from protassay.tasks.regression.ridge import FOLDS, Tuned, held_out_folds, tune_ridge, words
+
+_NO_RELATIVE, _REMOTE, _CLOSE, _VARIANT = range(4)
+_CLOSE_IDENTITY = 0.5
+# A hit counts e times less for each tenth of the best hit's score that it lacks.
+_FALLOFF = 0.1
+_REHEARSED = 1200
+_ROWS_TO_TRUST = 10
+
+
+class Copied(NamedTuple):
+    """What each query's relatives among the training rows say."""
+
+    rows: Indices
+    """The closest, or `NO_ROW`."""
+    nearest: Floats
+    """The mean of those that are as close."""
+    weighted: Floats
+    """The mean of all, in which the closer count more."""
+    closeness: Indices
+
+
+class Relatives:
+    """Measured proteins, in random order. Hits name them by their place in that order."""
+
+    def __init__(self, sequences: Sequence[str], values: Floats, *, counts_substitutions: bool) -> None:
+        """Without `counts_substitutions`, only what a search shows is copied."""
+        self._sequences, self._values, self._counts_substitutions = sequences, values, counts_substitutions
+
+    def copy(self, queries: Sequence[str], search: Callable[[Indices], Sequence[Hits]], among: Indices) -> Copied:
+        """Look among these rows. `search` is asked only about the queries that are no variant of one."""
+        values = self._values
+        prior = np.full(len(queries), values[among].mean())
+        found = Copied(np.full(len(queries), NO_ROW), prior, prior.copy(), np.full(len(queries), _NO_RELATIVE))
+        if self._counts_substitutions:
+            sequences = [self._sequences[row] for row in among]
+            neighbours = find_neighbours(queries, sequences, pooled_with_constructs(sequences, values[among]))
+            is_near = neighbours.rows != NO_ROW
+            found.rows[is_near], found.closeness[is_near] = among[neighbours.rows[is_near]], _VARIANT
+            found.nearest[is_near] = found.weighted[is_near] = neighbours.means[is_near]
+        is_allowed, others = np.isin(np.arange(len(values)), among), np.flatnonzero(found.rows == NO_ROW)
+        for place, hits in zip(others, search(others) if len(others) else (), strict=True):
+            if len(hits := hits.where(np.flatnonzero(is_allowed[hits.rows]))):
+                shortfalls = 1 - hits.bits / hits.bits[0]
+                found.rows[place], found.nearest[place] = hits.rows[0], values[hits.rows[shortfalls <= 0]].mean()
+                found.weighted[place] = np.average(values[hits.rows], weights=np.exp(-shortfalls / _FALLOFF))
+                found.closeness[place] = _CLOSE if hits.identity[0] >= _CLOSE_IDENTITY else _REMOTE
+        return found
+
+    @cached_property
+    def _tuned(self) -> Tuned:
+        return tune_ridge(words(self._sequences), self._values, np.arange(len(self._values)) % FOLDS)
+
+    def ridge(self, queries: Sequence[str]) -> Floats:
+        return self._tuned.ridge.predict(words(queries))
+
+    def consensus(
+        self, queries: Sequence[str], copied: Copied, search_own: Callable[[Indices], Sequence[Hits]]
+    ) -> Floats:
+        """Go from the ridge towards the relatives, as far as helped held-out training rows with relatives as close.
+
+        `search_own` gives the hits of training rows.
+        """
+        ridge = self.ridge(queries)
+        if not (len(self._tuned.held_out) and (copied.rows != NO_ROW).any()):
+            return ridge
+        rehearsed, rows = self._rehearse(search_own), self._tuned.held_out[:_REHEARSED]
+        known = self._tuned.predicted[: len(rows)]
+        gaps, errors = rehearsed.weighted - known, self._values[rows] - known
+        shares = np.zeros(_VARIANT + 1)
+        for closeness in (_REMOTE, _CLOSE, _VARIANT):
+            chosen = rehearsed.closeness == closeness
+            # With few such rows, it goes half the way.
+            doubt = _ROWS_TO_TRUST * float(self._values.var()) + 1e-300
+            shares[closeness] = (gaps[chosen] @ errors[chosen] + doubt / 2) / (gaps[chosen] @ gaps[chosen] + doubt)
+        predicted: Floats = ridge + shares.clip(0, 1)[copied.closeness] * (copied.weighted - ridge)
+        return predicted
+
+    def _rehearse(self, search_own: Callable[[Indices], Sequence[Hits]]) -> Copied:
+        parts, room = [], _REHEARSED
+        for held_out in held_out_folds(np.arange(len(self._values)) % FOLDS):
+            if len(rows := np.flatnonzero(held_out)[:room]):
+                parts.append(self._copy_for(rows, search_own, np.flatnonzero(~held_out)))
+                room -= len(rows)
+        return Copied._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def _copy_for(self, rows: Indices, search_own: Callable[[Indices], Sequence[Hits]], among: Indices) -> Copied:
+        return self.copy([self._sequences[row] for row in rows], lambda places: search_own(rows[places]), among)
