@@ -54,15 +54,16 @@ __all__ = [
 
 if TYPE_CHECKING:
     from protassay.api.annotating import AnnotationSummary, annotate
+    from protassay.api.auditing import audit
     from protassay.api.building import data_build
     from protassay.api.cafa_evaluation import cafa
     from protassay.api.evaluating import demo, evaluate, grade, score
     from protassay.api.fetching import Fetched, data_fetch
     from protassay.api.knowledge import kb_add, kb_build, kb_info
-    from protassay.api.leakage import audit, split
     from protassay.api.questions import mcq_build, mcq_verify
     from protassay.api.reporting import report
     from protassay.api.searching import SearchSummary, search_sequences
+    from protassay.api.splitting import split
     from protassay.api.training import export, serve
     from protassay.core.summary import DryRun, Overview, Summary
     from protassay.datasets.audit import Audit
@@ -84,7 +85,8 @@ else:
         "protassay.api.evaluating": "demo evaluate grade score",
         "protassay.api.fetching": "Fetched data_fetch",
         "protassay.api.knowledge": "kb_add kb_build kb_info",
-        "protassay.api.leakage": "audit split",
+        "protassay.api.auditing": "audit",
+        "protassay.api.splitting": "split",
         "protassay.api.questions": "mcq_build mcq_verify",
         "protassay.api.reporting": "report",
         "protassay.api.searching": "SearchSummary search_sequences",
@@ -92,8 +94,8 @@ else:
         "protassay.core.summary": "DryRun Overview Summary",
         "protassay.datasets.audit": "Audit",
         "protassay.datasets.building.manifest": "BuiltTable",
-        "protassay.datasets.questions.provenance": "QuestionSet",
-        "protassay.datasets.questions.verification": "Verification",
+        "protassay.tasks.mcq.build.provenance": "QuestionSet",
+        "protassay.tasks.mcq.build.verification": "Verification",
         "protassay.datasets.splits.output": "SplitSummary",
         "protassay.metrics.cafa_evaluator": "CafaResult",
         "protassay.models.model": "Model",

@@ -21,6 +21,7 @@ from protassay.annotation.taxa import Taxa, choose_taxa
 from protassay.api.arguments import local, opened, pick, public, reading_options, searcher_for, several
 from protassay.api.options import AnnotateOptions, Data
 from protassay.core.errors import InputError, listing
+from protassay.core.replies import final_text
 from protassay.core.text import AnyPath
 from protassay.formats.files import make_folder, uncompressed_name
 from protassay.formats.obo import load_ontology
@@ -35,7 +36,6 @@ from protassay.retrieval.rapm import Fusion
 from protassay.runs.inference.jobs import Job, ask_job
 from protassay.runs.scoring.grading import whole_texts
 from protassay.runs.storage.journal import Journal, Reply
-from protassay.tasks.text.task import final_text
 
 _DEFAULT_CONFIDENCE = 0.3
 # Stored replies are found by the number of their batch, so this cannot change.

@@ -162,8 +162,9 @@ def data_options(data: Data, options: Mapping[str, Any]) -> DataOptions:
     source, train = opened(data, "data"), options.get("train")
     if train is not None and not (isinstance(train, str) and not train):
         train = opened(train, "data" if train is data else "train=")
+    structures = local(options["structures"]) if options.get("structures") else None
     reading = vars(reading_options(options))
-    return DataOptions(source, train or None, options.get("task"), options.get("split"), **reading)
+    return DataOptions(source, train or None, options.get("task"), options.get("split"), structures, **reading)
 
 
 def task_options(options: Mapping[str, Any], **overrides: Any) -> TaskOptions:

@@ -110,7 +110,8 @@ class _Columns(TypedDict, total=False):
 
 class _Table(_Columns, total=False):
     task: Annotated[
-        str | None, Option("mcq|text|go|label|residue", "The task, if it is not to be told from the columns.")
+        str | None,
+        Option("mcq|text|go|label|residue|regression|pair", "The task, if it is not to be told from the columns."),
     ]
     label_columns: Annotated[
         str | Sequence[str] | None, Option("A,B,...", "label: the classes, if each is a column of 0 and 1.")
@@ -301,9 +302,10 @@ class SplitOptions(_TableOfIds, _Structured, _Searching, _Seeded, total=False):
     method: Annotated[
         str,
         Option.choice(
-            "graph|purge|paper",
+            "graph|purge|paper|position|mutations",
             "graph: relatives stay on one side. purge: keep the test set, drop its training relatives. "
-            "paper: MMseqs2 clusters, smallest to test, then purge.",
+            "paper: MMseqs2 clusters, smallest to test, then purge. "
+            "position, mutations: for variants, hold out whole positions or the most mutated.",
         ),
     ]
     max_identity: _RelatedFrom

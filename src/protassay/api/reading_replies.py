@@ -18,7 +18,7 @@ from protassay.runs.predictions.tables import ReplyFinder, ReplySet, mapped_repl
 Replies = Data | Mapping[Any, Any] | Sequence[Data | Mapping[Any, Any]]
 # The names that `--column` may give a column of replies.
 _OF_REPLIES = ("reply", "score", "rank", "sample", "model", "truncated", "finish_reason")
-_OF_EITHER = ("id", "label", "sequence", "subtask", "setting")
+_OF_EITHER = ("id", "label", "sequence", "subtask", "setting", "a", "b", "sequence_a", "sequence_b")
 
 
 @dataclass(frozen=True)

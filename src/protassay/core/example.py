@@ -47,6 +47,11 @@ class Annotated(Generic[AnswerT]):
     def proteins(self) -> tuple[Protein, ...]:
         return self.members or (self.protein,)
 
+    @property
+    def sequences(self) -> tuple[str, ...]:
+        """Equal for rows about the same proteins, whichever comes first."""
+        return tuple(sorted(protein.sequence for protein in self.proteins))
+
 
 @dataclass(frozen=True)
 class Example(Annotated[AnswerT], Generic[AnswerT]):

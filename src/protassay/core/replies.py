@@ -1,9 +1,10 @@
 """Finding a reply's answer among its reasoning, for every task and adapter. Time is linear in the reply's length."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from protassay.core.text import composed
+from protassay.core.text import composed, encodable
 
 ENDS_IN_REASONING = "the reply ends inside its reasoning"
 _NAMES = r"(?:\w{1,10}:)?(?:think|thinking|thought|reasoning)"
@@ -195,3 +196,26 @@ def message_text(completion: object) -> str:
     # Tables hand lists over as arrays.
     parts = completion.tolist() if hasattr(completion, "tolist") else completion
     return "\n".join(filter(None, map(message_text, parts))) if isinstance(parts, list | tuple) else ""
+
+
+def final_text(reply: str) -> str:
+    """Return the answer outside the reasoning: a JSON object's description, the part marked as the answer, or all.
+
+    >>> final_text('<think>hm</think>{"description": "Binds ATP."}'), final_text("<answer>A kinase.</answer> I hope.")
+    ('Binds ATP.', 'A kinase.')
+    """
+    text = outside_reasoning(reply)
+    answer = _described(text) or next(filter(None, marked_answers(text)), "")
+    return _described(answer) or answer
+
+
+def _described(text: str) -> str | None:
+    start = text.rfind("```json") + len("```json") if "```json" in text else 0
+    if not text[start:].lstrip("` \r\n").startswith("{"):
+        return None
+    try:
+        fields, _ = json.JSONDecoder(strict=False).raw_decode(text, text.index("{", start))
+    except (ValueError, RecursionError):
+        return None
+    described = next((fields[key] for key in ("description", "final_answer", "answer") if key in fields), None)
+    return composed(encodable(described)).strip() if isinstance(described, str) else None

@@ -13,17 +13,21 @@ if TYPE_CHECKING:
 
 
 Verdict = Literal["beats", "loses", "undecided"]
-BY_RELATIVES, BY_COLUMN, BY_ROW, NO_SEQUENCES = "relatives", "column:", "none", "no sequences"
-"""The values of `grouped_by`. A column's name follows the colon."""
+BY_RELATIVES, BY_PARTNERS, BY_COLUMN, BY_ROW, NO_SEQUENCES = "relatives", "partners", "column:", "none", "no sequences"
+"""The values of `grouped_by`, unless a task has its own. A column's name follows the colon."""
 
 
-class Leakage(BaseModel, frozen=True):
-    """Shares of all test examples."""
+class Leakage(BaseModel, frozen=True, extra="allow"):
+    """Shares of all test examples. Further ones, such as `structure_related`, are there only if they were measured."""
 
     related: float
     label_match: float | None
     """None for sequences without labels."""
     no_hit: float
+
+    @property
+    def further_shares(self) -> dict[str, float]:
+        return dict(self.model_extra or {})
 
 
 @dataclass

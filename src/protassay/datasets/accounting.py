@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable, Sequence
 
 from protassay.core.errors import excerpt, listing
 from protassay.core.text import counted
+from protassay.datasets.structures import STRUCTURE_COLUMN
 from protassay.formats.rows import Entry, Table, column_name
 from protassay.tasks.registry import parts_of
 from protassay.tasks.task import AnyTask
 
-_OF_ANY_TASK = ("id", "split", "subtask")
+_OF_ANY_TASK = ("id", "split", "subtask", STRUCTURE_COLUMN)
 _UNMARKED = "in no split"
 
 
@@ -20,8 +21,8 @@ def _taken(table: Table, task: type[AnyTask]) -> dict[str, list[str]]:
     optional = () if "context" in parts_of(task).takes else layout.optional
     read = (
         "id",
-        layout.sequence,
-        *layout.partners,
+        *layout.sequences,
+        *(layout.partner_ids if layout.partner else ()),
         *layout.required,
         *layout.question,
         *optional,

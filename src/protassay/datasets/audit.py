@@ -12,6 +12,7 @@ from protassay.alignment.searcher import Searcher
 from protassay.core.example import Annotated
 from protassay.core.text import positions_by
 from protassay.core.version import __version__
+from protassay.datasets.breakdowns import shares_in_words
 from protassay.datasets.closest import Closest, Examined, LeakageFigures, examine, figures_of, own_training
 from protassay.datasets.dataset import Dataset, LabelledRows, annotated
 from protassay.datasets.leakage import same_label, sharing_rows
@@ -58,6 +59,10 @@ class Audit(LeakageFigures, frozen=True):
 
     def caveats(self) -> Iterator[str]:
         """Say what the first figures do not show."""
+        if shares := self.further_shares:
+            yield f"Of the examples, {shares_in_words(shares)}."
+        elif not self.related:
+            yield "That is no sequence relative. Structures were not compared, and remote relatives may remain."
         yield from (f"{pair.finding()}." for pair in self.between if pair.related)
         yield from (f"Not read: {part}." for part in self.unread)
 
@@ -66,6 +71,8 @@ class Audit(LeakageFigures, frozen=True):
         related = (self.pooled or self).related
         if related > limit:
             yield f"related is {related:.4g}, above {limit:g}"
+        if (by_structure := self.further_shares.get("structure_related", 0)) > limit:
+            yield f"structure_related is {by_structure:.4g}, above {limit:g}"
         for pair in self.between:
             if pair.related > limit:
                 yield f"related is {pair.related:.4g} for {pair.split} against {pair.against}, above {limit:g}"

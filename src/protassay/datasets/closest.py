@@ -13,6 +13,7 @@ from protassay.datasets.dataset import LabelledRows, rows_by_subtask
 from protassay.datasets.leakage import (
     IDENTITY_BINS,
     ClosestRow,
+    by_column,
     find_closest,
     identity_bin,
     leakage_from_flags,
@@ -21,14 +22,15 @@ from protassay.datasets.leakage import (
     same_label,
     sharing_rows,
 )
+from protassay.datasets.placement import placed_rows, with_structural_relatives
 from protassay.tasks.task import AnyTask
 
 HITS_JUDGED = 25
 """The most identical relative is looked for among this many of the best hits."""
 
 
-class Closest(BaseModel, frozen=True):
-    """A test example and its closest training example."""
+class Closest(BaseModel, frozen=True, extra="allow"):
+    """A test example and its closest training example. Further fields are its cells in the breakdowns."""
 
     id: str
     subtask: str | None
@@ -63,12 +65,20 @@ def examine(
     task: AnyTask, tests: LabelledRows, training: LabelledRows, searcher: Searcher, relation: Relation
 ) -> Examined:
     own = own_training(tests, training)
+    everywhere = dict.fromkeys(own, training)
+
+    def against_all(found: Sequence[ClosestRow]) -> list[Closest]:
+        return _described(
+            task, tests, with_structural_relatives(found, tests, training, searcher), everywhere, relation
+        )
+
+    if placed := placed_rows(task, tests, training, searcher, relation):
+        return Examined(described := against_all(placed), described)
     found = find_closest(tests, own, searcher, relation, top=HITS_JUDGED)
-    described = _described(task, tests, found, own, relation)
     if all(len(rows) == len(training) for rows in own.values()):
-        return Examined(described, described)
+        return Examined(described := against_all(found), described)
     pooled = pool_subtasks(task, tests, found, training, searcher, relation, top=HITS_JUDGED)
-    return Examined(_described(task, tests, pooled, dict.fromkeys(own, training), relation), described)
+    return Examined(against_all(pooled), _described(task, tests, found, own, relation))
 
 
 def own_training(tests: LabelledRows, training: LabelledRows) -> Mapping[str, LabelledRows]:
@@ -85,7 +95,11 @@ def _described(
     duplicates, described = _duplicates(tests, training), []
     for position, (test, found) in enumerate(zip(tests, closest_rows, strict=True)):
         hit = found.hit
-        reaches = [related_up_to(hits, relation) for hits in found.all_hits] + [1.0] * (position in duplicates)
+        reaches = [related_up_to(hits, relation) for hits in found.all_hits]
+        if position in duplicates:
+            reaches.append(1.0)
+        elif found.related and not found.all_hits:
+            reaches.append(found.identity)
         closest = Closest(
             id=test.protein.id,
             subtask=test.subtask or None,
@@ -104,8 +118,8 @@ def _described(
 def _duplicates(tests: LabelledRows, training: Mapping[str, LabelledRows]) -> set[int]:
     duplicates = set()
     for rows, positions in sharing_rows(tests, training):
-        sequences = {row.protein.sequence for row in rows}
-        duplicates |= {position for position in positions if tests[position].protein.sequence in sequences}
+        sequences = {row.sequences for row in rows}
+        duplicates |= {position for position in positions if tests[position].sequences in sequences}
     return duplicates
 
 
@@ -113,7 +127,7 @@ def figures_of(rows: Sequence[Closest]) -> LeakageFigures:
     bins = Counter(identity_bin(row.closest_identity) for row in rows)
     flags = [row.related for row in rows], [row.same_label for row in rows], [row.closest_id is None for row in rows]
     return LeakageFigures(
-        **leakage_from_flags(*flags).model_dump(),
+        **leakage_from_flags(*flags, by_column([row.model_extra or {} for row in rows])).model_dump(),
         examples=len(rows),
         duplicates=sum(row.duplicate for row in rows),
         identity={name: bins[name] for name in IDENTITY_BINS},

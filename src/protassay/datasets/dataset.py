@@ -19,6 +19,7 @@ from protassay.datasets.label_layouts import merged_by_protein
 from protassay.datasets.layouts import every_form, missing_columns, task_named
 from protassay.datasets.reading import Reading
 from protassay.datasets.sources import Source, check_mapping, read_source
+from protassay.datasets.structures import add_structures, read_protein
 from protassay.formats.rows import Entry, Row, Table
 from protassay.formats.sequences import dna_notes
 from protassay.tasks.registry import parts_of, prompts_of
@@ -36,6 +37,7 @@ class DataOptions(Reading):
     train: Path | Table | None = None
     task: str | None = None
     split: str | None = None
+    structures: Path | None = None
 
 
 class Dataset:
@@ -164,6 +166,10 @@ def read_sources(
     check_mapping(options.data, sources, options if needs_labels else _for_any_task(options), other_columns)
     if options.sequences and not any(source.sequence_file for source in sources):
         raise InputError(f"{options.data}: has sequences of its own, so --sequences would not be used; leave it out")
+    if options.structures:
+        add_structures(
+            options.structures, [entry for each in sources for entry in each.entries], sources[0].task.layout
+        )
     return sources
 
 
@@ -179,7 +185,7 @@ def annotated(task: AnyTask, entries: Sequence[Entry]) -> list[Annotated[Any]]:
 
 
 def annotated_row(task: AnyTask, entry: Entry, name: str) -> Annotated[Any]:
-    protein, members = Protein(name, task.layout.read_sequence(entry.row)), task.layout.read_members(entry.row)
+    protein, members = read_protein(task.layout, entry.row, name), task.layout.read_members(entry.row)
     return Annotated(protein, entry.subtask, task.read_answer(entry.row), members=members)
 
 

@@ -45,7 +45,7 @@ def entries_of(tables: Sequence[Table], places: Sequence[Place], task: type[AnyT
 
 def _add_fingerprints(entries: Sequence[Entry], task: type[AnyTask]) -> None:
     layout, uses = task.layout, Counter((entry.id, entry.subtask) for entry in entries)
-    columns = (layout.sequence, *layout.partners, *layout.answers, *layout.required, *layout.question, *layout.optional)
+    columns = (*layout.sequences, *layout.answers, *layout.required, *layout.question, *layout.optional)
     for entry in entries:
         if uses[entry.id, entry.subtask] > 1:
             entry.fingerprint = fingerprint(cell_texts(entry.row, (*columns, *task.layout.extra_columns)))

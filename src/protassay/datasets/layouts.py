@@ -39,7 +39,8 @@ def task_named(name: str, *, needs_labels: bool) -> Parts:
 
 
 def has_sequences(table: Table) -> bool:
-    return any(task.layout.sequence not in task.layout.lacks(table) for task in every_form())
+    layouts = (task.layout for task in every_form())
+    return any(each.fits(table) if each.partner else each.sequence not in each.lacks(table) for each in layouts)
 
 
 def recognise_task(tables: Sequence[Table], among: Sequence[type[AnyTask]], *, needs_labels: bool) -> type[AnyTask]:
@@ -59,8 +60,7 @@ def recognise_task(tables: Sequence[Table], among: Sequence[type[AnyTask]], *, n
         raise missing_columns(table, closest, lacking.pop(closest), *lacking.values())
     layouts = ((name, parts.task.layout) for name, parts in TASKS.items())
     needs = (
-        f"{name} needs {', '.join([each.sequence, *each.partners, *each.required])} and {each.answers[0]}"
-        for name, each in layouts
+        f"{name} needs {', '.join([*each.sequences, *each.required])} and {each.answers[0]}" for name, each in layouts
     )
     raise InputError(
         f"{table.path}: the columns ({listing(table.columns, 12)}) fit no task; {', '.join(needs)}; "
@@ -81,7 +81,7 @@ def _other_remedy(table: Table) -> str:
 
 def _sequence_alone_lacking(table: Table) -> str | None:
     """Return the sequence column of a task whose other columns are all there."""
-    lacking = (task.layout.lacks(table) for task in every_form() if task.layout.answers)
+    lacking = (task.layout.lacks(table) for task in every_form() if task.layout.answers and not task.layout.partner)
     names = {task.layout.sequence for task in every_form()}
     return None if has_sequences(table) else next((each[0] for each in lacking if names.issuperset(each)), None)
 

@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,9 @@ from protassay.core.limits import EVIDENCE_HITS
 from protassay.core.progress import begin_stage
 from protassay.core.summary import Leakage
 from protassay.core.text import positions_by
+from protassay.datasets.breakdowns import leakage_shares
 from protassay.datasets.dataset import LabelledRows
-from protassay.tasks.registry import relatedness_of
+from protassay.tasks.registry import parts_of, relatedness_of
 from protassay.tasks.task import AnyTask
 
 IDENTITY_BINS = ("no hit", "<30", "30-50", "50-70", "70-90", "90+")
@@ -36,13 +38,16 @@ class ClosestRow:
     """The best hit that has a label, so that an unlabelled copy hides no label that leaks."""
     labelled_score: int = -1
     all_hits: tuple[Hits, ...] = ()
+    identity: float | None = None
+    breakdowns: Mapping[str, str] = field(default_factory=dict)
+    """Its cells in further columns: see `breakdowns.py`."""
 
     @classmethod
     def among(cls, rows: LabelledRows, hits: Hits) -> "ClosestRow":
         if not len(hits):
             return cls()
         row, score = rows[hits.rows[0]], hits.alignment(0).score
-        found = cls(row, hits, score, hits.related, all_hits=(hits,))
+        found = cls(row, hits, score, hits.related, all_hits=(hits,), identity=hits.alignment(0).identity)
         return found if row.answer is None else replace(found, labelled_row=row, labelled_score=score)
 
     def merged(self, other: "ClosestRow") -> "ClosestRow":
@@ -58,8 +63,9 @@ class ClosestRow:
     def cells(self) -> dict[str, Any]:
         return {
             "closest_id": self.row.protein.id if self.row else None,
-            "closest_identity": self.hit.alignment(0).identity if self.hit else None,
+            "closest_identity": self.identity,
             "related": self.related,
+            **self.breakdowns,
         }
 
 
@@ -147,7 +153,7 @@ def identity_bin(identity: float | None) -> str:
 
 
 def same_label(task: AnyTask, test: Annotated[Any], hit: Annotated[Any] | None) -> bool | None:
-    if not task.layout.answers:
+    if not task.layout.answers or task.layout.partner or not parts_of(task).relatedness.compares_labels:
         return None
     return (
         hit is not None
@@ -159,14 +165,25 @@ def same_label(task: AnyTask, test: Annotated[Any], hit: Annotated[Any] | None) 
 
 def measure_leakage(task: AnyTask, tests: Sequence[Annotated[Any]], found: Sequence[ClosestRow]) -> Leakage:
     same = [same_label(task, test, closest_row.labelled_row) for test, closest_row in zip(tests, found, strict=True)]
-    return leakage_from_flags([each.related for each in found], same, [not each.row for each in found])
+    related, no_hit = [each.related for each in found], [not each.row for each in found]
+    return leakage_from_flags(related, same, no_hit, by_column([each.breakdowns for each in found]))
 
 
-def leakage_from_flags(related: Sequence[bool], same_labels: Sequence[bool | None], no_hit: Sequence[bool]) -> Leakage:
+def by_column(rows: Sequence[Mapping[str, str]]) -> dict[str, list[str | None]]:
+    return {column: [row.get(column) for row in rows] for column in dict.fromkeys(chain.from_iterable(rows))}
+
+
+def leakage_from_flags(
+    related: Sequence[bool],
+    same_labels: Sequence[bool | None],
+    no_hit: Sequence[bool],
+    breakdowns: Mapping[str, Sequence[str | None]],
+) -> Leakage:
     """Each sequence has a flag for every test example. That of `same_labels` is None where there is no label."""
     labelled = [same for same in same_labels if same is not None]
     return Leakage(
         related=sum(related) / len(related),
         label_match=sum(labelled) / len(labelled) if labelled else None,
         no_hit=sum(no_hit) / len(related),
+        **leakage_shares(breakdowns),
     )

@@ -13,8 +13,9 @@ from protassay.formats.fasta_fields import add_numbered_fields
 from protassay.formats.files import read_head
 from protassay.formats.id_tables import is_id_table, read_id_table
 from protassay.formats.rows import Table, column_name, map_columns
+from protassay.formats.sequences import NOT_GIVEN
 from protassay.formats.tables import read_table
-from protassay.tasks.layout import ID_ALIASES
+from protassay.tasks.layout import ID_ALIASES, Layout
 from protassay.tasks.task import AnyTask
 
 _OTHER_ID_NAMES = ("acc", "accession", "sid", "seq_id", "sequence_id", "entryid", "uniprot_id", "uniprot")
@@ -60,6 +61,8 @@ def complete_columns(table: Table, among: Sequence[type[AnyTask]], reading: Read
     if table.is_fasta:
         add_numbered_fields(table, [column_name(theirs) for theirs in reading.columns.values()])
     map_columns(table, reading.columns)
+    for task in among:
+        _join_partners(table, task.layout, reading)
     if reading.sequences and table.rows:
         _join_sequences(table, reading, is_alone=is_alone)
     for task in among:
@@ -94,6 +97,25 @@ def _infer_id(table: Table) -> None:
 def _has_answers(table: Table) -> bool:
     layouts = (task.layout for task in every_form())
     return any(name in each.never_shown - {*each.telling} for each in layouts for name in table.columns)
+
+
+def _join_partners(table: Table, layout: Layout, reading: Reading) -> None:
+    """Give sequences to a labelled table that names two proteins in each row."""
+    if not (layout.partner and table.rows) or layout.lacks(table) != list(layout.sequences) or layout.misfit(table):
+        return
+    ids = layout.id_columns(table)
+    if not ids or has_sequences(table):
+        return
+    if all(holds_sequences(table, column) for column in ids):
+        for column, theirs in zip(layout.sequences, ids, strict=True):
+            table.copy_column(theirs, column)
+    elif reading.sequences:
+        for column, theirs in zip(layout.sequences, ids, strict=True):
+            table.add_column(column, reading.by_id.of_column(table, theirs))
+            table.taken_from[column] = [reading.by_id.path.name]
+    elif not reading.needs_sequences:
+        for column in layout.sequences:
+            table.add_column(column, [NOT_GIVEN] * len(table.rows))
 
 
 def _join_sequences(table: Table, reading: Reading, *, is_alone: bool) -> None:

@@ -111,19 +111,19 @@ class SequencesById:
             )
         if not named and self._find(table.spelling(column)):
             raise InputError(f"{table.path}: has no header; add a first row that names the columns, such as id,label")
-        table.add_column("sequence", self._of_column(table, column))
+        table.add_column("sequence", self.of_column(table, column))
         table.taken_from["sequence"] = [self.path.name]
         if not named:
             table.copy_column(column, "id")
         for other in (name for name in naming if name != column):
-            table.add_column(other, self._of_column(table, other))
+            table.add_column(other, self.of_column(table, other))
 
     def _is_column_of_ids(self, table: Table, column: str) -> bool:
         cells = [row.cells.get(column) for row in table.rows[:_ROWS_TO_TELL_BY]]
         names = [cell.strip() for cell in cells if isinstance(cell, str) and not cell.strip().isdecimal()]
         return 2 * sum(bool(self._find(name)) for name in names) > len(cells)
 
-    def _of_column(self, table: Table, column: str) -> list[str]:
+    def of_column(self, table: Table, column: str) -> list[str]:
         if missing := [row for row in table.rows if not self._find(row.required(column))]:
             names = dict.fromkeys(row.text(column) for row in missing)
             raise missing[0].error(f"{self.path} has no sequence for {listing(names)}; add theirs, or remove the rows")

@@ -22,6 +22,7 @@ from protassay.datasets.layouts import (
 from protassay.datasets.reading import Reading, complete_columns, read_file
 from protassay.datasets.sequence_columns import other_proteins, sequences_in
 from protassay.datasets.split_marks import read_split_marks
+from protassay.datasets.structures import read_protein
 from protassay.formats.fasta import fasta_rows
 from protassay.formats.files import numbered_lines, read_head
 from protassay.formats.kinds import FASTA
@@ -100,7 +101,7 @@ def read_source(
             partners[table.path] = others
     entries = entries_of(tables, placed, task, by_row=reading.by_earlier_rules)
     found = Source(task, tables, entries, notes, passed_over)
-    if reading.sequences and any(table.taken_from.get("sequence") == [reading.by_id.path.name] for table in tables):
+    if reading.sequences and any([reading.by_id.path.name] in table.taken_from.values() for table in tables):
         found.sequence_file = reading.by_id.path
     if partners:
         found = _with_partners(found, partners)
@@ -172,10 +173,10 @@ def _with_partners(source: Source, partners: Mapping[Path, Sequence[str]]) -> So
 
 def proteins_of(source: Source) -> list[Protein]:
     """FASTA's ids are those that it has when it is streamed, and so cannot depend on later records."""
-    read, entries = PlainSequences.layout.read_sequence, source.entries
+    entries = source.entries
     is_one_fasta = len(source.tables) == 1 and source.tables[0].is_fasta and "id" not in source.tables[0].taken_from
     names = [entry.row.cells["id"] for entry in entries] if is_one_fasta else unique_ids(entries)
-    return [Protein(name, read(entry.row)) for name, entry in zip(names, entries, strict=True)]
+    return [read_protein(PlainSequences.layout, entry.row, name) for name, entry in zip(names, entries, strict=True)]
 
 
 def stream_proteins(source: Path | Table, reading: Reading) -> Iterator[Protein]:

@@ -113,6 +113,6 @@ def exported_leakage(
 def _copies(held_out: Splits, training: LabelledRows) -> Iterator[str]:
     sides = {TRAIN: training, **held_out}
     for name, other in (("test", TRAIN), ("validation", TRAIN), ("test", "validation")):
-        sequences = {row.protein.sequence for row in sides.get(other, ())}
-        if copies := sum(row.protein.sequence in sequences for row in sides.get(name, ())):
+        sequences = {row.sequences for row in sides.get(other, ())}
+        if copies := sum(row.sequences in sequences for row in sides.get(name, ())):
             yield f"The {name} rows leak: {copies:,} of {len(sides[name]):,} have a copy among the {other} rows"

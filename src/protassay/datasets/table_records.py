@@ -33,6 +33,8 @@ RECORD_COLUMNS = frozenset((*_NAME_COLUMNS, *ORIGIN_COLUMNS, "evidence", "interp
 
 def read_records(options: DataOptions, evidence: EvidenceFilter, columns: set[str]) -> Iterator[Record]:
     [source] = read_sources(options, [column_name(theirs) for theirs in options.columns.values()], needs_labels=False)
+    if source.task.layout.partner:
+        raise InputError(f"{options.data}: holds pairs, whose labels say nothing of one protein")
     columns.update(source.columns)
     splits = Counter(entry.split for entry in source.entries)
     # Test rows in a knowledge base would answer their own questions.

@@ -49,6 +49,11 @@ class Bootstrap:
             self._missed = _UNFOUND_RELATIVES + min(overlap, _MAX_OVERLAP)
 
     @property
+    def design(self) -> object:
+        """All that the weights depend on, besides the seed."""
+        return self.group_numbers.tolist(), self.row_numbers.tolist()
+
+    @property
     def has_enough_groups(self) -> bool:
         return self.groups >= MIN_GROUPS
 
@@ -76,12 +81,16 @@ class Bootstrap:
         by_group, by_row = (each[~np.isnan(each)] for each in np.split(values[1:], [RESAMPLES]))
         if len(by_group):
             widening = self._widening
-            if len(by_row) and by_group.var() > by_row.var():
-                widening *= np.sqrt(1 + self._missed * (1 - by_row.var() / by_group.var()))
+            if len(by_row) and by_group.var():
+                widening *= np.sqrt(self._variance_factor(by_row.var() / by_group.var()))
             ends = np.quantile(by_group, [SIGNIFICANCE / 2, 0.5, 1 - SIGNIFICANCE / 2])
             low, _, high = np.clip(ends[1] + widening * (ends - ends[1]), *bounds)
         # The last digits of a matrix product vary with the BLAS build and its thread count.
         return Interval._make((np.round([values[0], low, high], 12) + 0.0).tolist())
+
+    def _variance_factor(self, by_row: float) -> float:
+        """`by_row` is the variance in the further resamples, as a share of that by group."""
+        return 1 + self._missed * max(1 - by_row, 0)
 
     def p_value(self, difference: Interval) -> float:
         """Return the level at which the interval would just reach zero."""
@@ -113,6 +122,39 @@ class Bootstrap:
         squares = self._shares**2
         seen = squares @ (1 - 2 * self._shares + squares.sum())
         return float(np.sqrt(squares.sum() / seen) * self._critical / ndtri(1 - SIGNIFICANCE / 2))
+
+
+class PairBootstrap(Bootstrap):
+    """Draws the partners' groups, and each pair as often as the product of its two: Owen's pigeonhole bootstrap (2007).
+
+    That counts three times the variance that is a pair's own. So the pairs of groups are drawn alone too, and twice
+    their variance is taken off, as in two-way clustering (Cameron, Gelbach and Miller, 2011).
+    """
+
+    def __init__(self, groups: Sequence[str], partner_groups: Sequence[str], seed: int) -> None:
+        super().__init__([*groups, *partner_groups], seed)
+        self._ends = np.sort(self.group_numbers.reshape(2, -1), axis=0)
+        self.group_numbers = self._ends[0]
+        self.row_numbers = np.unique(self._ends[0] * self.groups + self._ends[1], return_inverse=True)[1]
+
+    @property
+    def design(self) -> object:
+        return self._ends.tolist()
+
+    def _blocks(self) -> Iterator[Floats]:
+        yield np.ones((1, len(self.group_numbers)))
+        if not self.has_enough_groups:
+            return
+        random, (first, second) = np.random.default_rng(self._seed), self._ends
+        for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
+            drawn = _drawn(random, self.groups)
+            yield drawn.take(first, axis=1) * np.where(first == second, 1, drawn.take(second, axis=1))
+        for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
+            drawn = _drawn(random, int(self.row_numbers.max()) + 1)
+            yield np.where(first == second, 1, drawn.take(self.row_numbers, axis=1))
+
+    def _variance_factor(self, by_row: float) -> float:
+        return max(1 - 2 * by_row, 1 / 3)
 
 
 def _drawn(random: np.random.Generator, size: int) -> Floats:

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from protassay.core.errors import listing
-from protassay.core.summary import BY_COLUMN, BY_RELATIVES, BY_ROW, NO_SEQUENCES, Result, Summary
+from protassay.core.summary import BY_COLUMN, BY_PARTNERS, BY_RELATIVES, BY_ROW, NO_SEQUENCES, Result, Summary
 from protassay.core.text import counted
 from protassay.metrics.bootstrap import MIN_GROUPS
 from protassay.reports.verdict_table import VERBS, VerdictTable
+from protassay.tasks.registry import TASKS
 
 _BY_ROW = "Intervals are by row, so they are too narrow if the examples are related to each other"
 _WHY_BY_ROW = {
@@ -26,7 +27,7 @@ def caveats(summary: Summary) -> list[str]:
     for caveat, names in models.items():
         who = "Every model" if len(names) == len(summary.models) > 1 else listing(names, 12)
         said.append(f"{who}: {caveat}")
-    return [*said, *_of_comparison(summary), *_of_intervals(summary)]
+    return [*said, *_of_comparison(summary), *TASKS[summary.task].report.caveats(summary), *_of_intervals(summary)]
 
 
 def _of_intervals(summary: Summary) -> Iterator[str]:
@@ -40,8 +41,12 @@ def _of_intervals(summary: Summary) -> Iterator[str]:
             yield "For a claim about these families only, resample by another column with --group, or by row with none."
     elif grouped_by and grouped_by.startswith(BY_COLUMN):
         yield f"Intervals resample the groups in the column {grouped_by.removeprefix(BY_COLUMN)}."
-    elif grouped_by != BY_RELATIVES:
+    elif grouped_by in _WHY_BY_ROW:
         yield _WHY_BY_ROW[grouped_by]
+    elif grouped_by == BY_PARTNERS:
+        yield "Intervals resample the partners' families, and so allow for pairs that share a partner."
+    elif grouped_by != BY_RELATIVES:
+        yield f"Intervals resample the examples by {grouped_by}."
 
 
 def _of_comparison(summary: Summary) -> Iterator[str]:
@@ -49,7 +54,8 @@ def _of_comparison(summary: Summary) -> Iterator[str]:
     if not table.models:
         return
     if summary.leakage and summary.leakage.related in (0, 1):
-        yield f"{'Every' if summary.leakage.related else 'No'} example has a training relative."
+        none = "No example has a sequence relative in training."
+        yield "Every example has a training relative." if summary.leakage.related else none
     baselines = [each.metrics.get(summary.metric) for each in summary.results.values() if each.kind == "baseline"]
     if baselines and all(score and not score.value for score in baselines):
         yield "Every baseline scores 0, so check that the training rows hold the same kind of label."
@@ -69,7 +75,7 @@ def _of_model(summary: Summary, name: str, result: Result) -> Iterator[str]:
     if result.samples > 1:
         yield f"scores are means over {result.samples} samples of each example."
     if result.failed:
-        yield "some calls failed, and score zero."
+        yield f"some calls failed, and {TASKS[summary.task].report.without_answer}."
     if result.truncated:
         limit = "the limit on tokens or on calls" if "tool_calls" in result.details else "the token limit"
         yield f"some replies stopped at {limit}, and are graded as they stand."

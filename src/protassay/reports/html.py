@@ -10,6 +10,7 @@ import jinja2
 
 from protassay.core.summary import Overview, Summary
 from protassay.datasets.audit import Audit, percent_name
+from protassay.datasets.breakdowns import breakdowns, share_meanings
 from protassay.formats.files import write_text
 from protassay.reports import wording
 from protassay.reports.caveats import caveats
@@ -58,7 +59,9 @@ def write_report(path: Path, summary: Summary) -> None:
         results=scored,
         attempted=results,
         wording=wording,
-        groupings=TASKS[summary.task].report.groupings,
+        report=TASKS[summary.task].report,
+        breakdowns=breakdowns(),
+        share_meanings=share_meanings(),
         styles=styles,
         chart=identity_chart(summary) if summary.leakage and scored else None,
         examples=example_json(summary) if results else None,

@@ -78,11 +78,15 @@ def render_split(summary: "SplitSummary") -> RenderableType:
         if side.rows
     ]
     headings = ["rows", "share", "median length", "labels in train", "label distance", "strata distance", "groups"]
-    leakage = [[f"before ({summary.compared_with} split)", *_rates(summary.before)], ["after", *_rates(summary.after)]]
+    further = summary.after.further_shares
+    leakage = [
+        [when, *_rates(found), *(_percent(found.further_shares.get(name)) for name in further)]
+        for when, found in ((f"before ({summary.compared_with} split)", summary.before), ("after", summary.after))
+    ]
     return Group(
-        Text(f"Split {summary.rows:,} rows by {summary.method} at {summary.max_identity:.0%} identity.", style="bold"),
+        Text(f"Split {summary.rows:,} rows by {summary.rule}.", style="bold"),
         text_table(["fold" if folds else "split", *headings], sizes),
-        text_table(["leakage of fold 0" if folds else "leakage", *_RATES], leakage),
+        text_table(["leakage of fold 0" if folds else "leakage", *_RATES, *further], leakage),
     )
 
 

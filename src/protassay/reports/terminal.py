@@ -9,6 +9,7 @@ from rich.text import Text
 
 from protassay.core.summary import DryRun, Overview, Summary
 from protassay.core.text import counted, printable
+from protassay.datasets.breakdowns import breakdowns
 from protassay.reports import wording
 from protassay.reports.caveats import caveats
 from protassay.reports.score_table import ScoreTable
@@ -27,7 +28,9 @@ def render_summary(summary: Summary) -> RenderableType:
     verdicts = VerdictTable(summary)
     parts: list[RenderableType] = [Text(wording.title(summary), style="bold")]
     if summary.results:
-        parts += [_leaderboard(summary), *_by_group(summary, "setting"), *_by_group(summary, "fold")]
+        parts.append(_leaderboard(summary))
+        for grouping in ("setting", *breakdowns(), "fold"):
+            parts += _by_group(summary, grouping)
     parts.append(Text(printable(verdicts.headline), style="bold" if summary.models else ""))
     if verdicts.models:
         parts.append(_verdict_table("model", verdicts))

@@ -4,6 +4,7 @@ from math import ceil
 
 from protassay.core.summary import BY_ROW, NO_SEQUENCES, Result, Score, Summary
 from protassay.core.text import counted
+from protassay.datasets.breakdowns import shares_in_words
 from protassay.metrics.bootstrap import MIN_GROUPS
 from protassay.runs.scoring.resampling import BEST_OF
 from protassay.runs.storage.counts import MAJORITY
@@ -90,10 +91,12 @@ def has_interval(score: Score, groups: int | None) -> bool:
 def leakage_sentence(summary: Summary) -> str | None:
     if not (leakage := summary.leakage):
         return None
-    return (
-        f"Leakage: {leakage.related:.1%} of the examples have a related training sequence, "
-        f"{leakage.label_match:.1%} have the same label as their best hit, and {leakage.no_hit:.1%} have no hit."
+    same = "" if leakage.label_match is None else f" {leakage.label_match:.1%} have the same label as their best hit,"
+    sentence = (
+        f"Leakage: {leakage.related:.1%} of the examples have a related training sequence,{same} "
+        f"and {leakage.no_hit:.1%} have no hit."
     )
+    return f"{sentence} Of all, {shares_in_words(shares)}." if (shares := leakage.further_shares) else sentence
 
 
 def agreement_sentence(summary: Summary) -> str | None:

@@ -15,6 +15,7 @@ from protassay.core.example import Annotated, AnyExample, Protein, Question
 from protassay.core.limits import DEFAULT_IDENTITY
 from protassay.datasets.dataset import Dataset, LabelledRows
 from protassay.datasets.leakage import ClosestRow, find_closest, labelled_rows, pool_subtasks, sharing_rows
+from protassay.datasets.placement import placed_rows, with_structural_relatives
 from protassay.datasets.split_pairs import validation_notes
 from protassay.embeddings.embedder import Embedder
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
@@ -145,15 +146,21 @@ class Run:
         """Return each example's closest row, hidden or not, among the base and all subtasks' training rows."""
         if not (self.has_references and self.options.baselines):
             return None
-        looked_up = {at: ClosestRow.among(lookup.rows, evidence.best) for at, lookup, evidence in self.evidence()}
         found: dict[int, ClosestRow] = {}
         for holdout in self.holdouts:
-            known = [looked_up.get(position, ClosestRow()) for position in holdout.positions]
-            found.update(zip(holdout.positions, self._closest_in(holdout, known), strict=True))
+            examples, training = self.examples_at(holdout.positions), holdout.dataset.training
+            placed = placed_rows(self.task, examples, training, self.searcher, Relation(DEFAULT_IDENTITY))
+            closest = with_structural_relatives(placed or self._closest_in(holdout), examples, training, self.searcher)
+            found.update(zip(holdout.positions, closest, strict=True))
         return [found[position] for position in range(len(self.examples))]
 
-    def _closest_in(self, holdout: Holdout, looked_up: Sequence[ClosestRow]) -> Sequence[ClosestRow]:
+    @cached_property
+    def _looked_up(self) -> dict[int, ClosestRow]:
+        return {at: ClosestRow.among(lookup.rows, evidence.best) for at, lookup, evidence in self.evidence()}
+
+    def _closest_in(self, holdout: Holdout) -> Sequence[ClosestRow]:
         """Search the training rows that the baselines did not."""
+        looked_up = [self._looked_up.get(position, ClosestRow()) for position in holdout.positions]
         examples, relation = self.examples_at(holdout.positions), Relation(DEFAULT_IDENTITY)
         own, training = holdout.dataset.training_by_subtask, holdout.dataset.training
         if not (own and examples):
@@ -178,6 +185,8 @@ class Run:
         if not self.has_references:
             yield "No training rows, so no prior, nearest or leakage figures; give some with --train or --kb."
         yield from validation_notes(self.dataset, self.examples, self.searcher)
+        if not options.kb and options.max_identity is None:
+            return
         found = [evidence for _, _, evidence in self.evidence()]
         if options.kb and (related := sum(evidence.best.related for evidence in found)):
             yield f"The knowledge base holds a relative of {related:,} of the {size:,} examples; see --max-identity."

@@ -36,12 +36,18 @@ class Layout:
     """What messages call an answer."""
     extra_columns: tuple[str, ...] = ()
     """Cells that an example keeps beside its question and answer."""
-    partners: tuple[str, ...] = ()
-    """Columns of further sequences, where an example is about several proteins."""
+    partner: str | None = None
+    """The column of a second sequence, where an example is about two proteins."""
+    partner_ids: tuple[str, str] = ("a", "b")
+    """The columns that name the two."""
+
+    @property
+    def sequences(self) -> tuple[str, ...]:
+        return (self.sequence, self.partner) if self.partner else (self.sequence,)
 
     @property
     def names(self) -> set[str]:
-        return {self.sequence, *self.partners, *self.answers, *self.required, *self.question, *self.optional}.union(
+        return {*self.sequences, *self.answers, *self.required, *self.question, *self.optional}.union(
             *self.aliases.values()
         )
 
@@ -52,7 +58,7 @@ class Layout:
     def lacks(self, table: Table) -> list[str]:
         columns = {*table.columns}
         columns.update(name for name, others in self.aliases.items() if columns.intersection(others))
-        needs = ((self.sequence,), *zip(self.partners), *zip(self.required), self.answers)
+        needs = (*zip(self.sequences), *zip(self.required), self.answers)
         return [" or ".join(names) for names in needs if names and columns.isdisjoint(names)]
 
     def fits(self, table: Table) -> bool:
@@ -78,10 +84,17 @@ class Layout:
         return {}
 
     def read_sequence(self, row: Row) -> str:
-        column = self.sequence if self.partners else "sequence"
+        column = self.sequence if self.partner else "sequence"
         return read_sequence(row, column, in_parts="seq_fragment" in row.cells).replace("|", "")
 
+    def id_columns(self, table: Table) -> list[str]:
+        """Return the two columns that name a row's partners, if the table has both."""
+        names = ((name, *self.aliases.get(name, ())) for name in self.partner_ids)
+        found = [next((name for name in each if name in table.columns), "") for each in names]
+        return found if self.partner and all(found) else []
+
     def read_members(self, row: Row) -> tuple[Protein, ...]:
-        """Return the proteins of a row that has several. An id stands in `id_of_` and the sequence's column."""
-        columns = (self.sequence, *self.partners) if self.partners else ()
-        return tuple(Protein(row.text(f"id_of_{column}"), read_sequence(row, column)) for column in columns)
+        if not self.partner:
+            return ()
+        columns = zip(self.partner_ids, self.sequences, strict=True)
+        return tuple(Protein(row.text(name), read_sequence(row, column)) for name, column in columns)

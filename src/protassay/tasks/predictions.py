@@ -15,6 +15,8 @@ class Predictions:
 
     kind: ClassVar[TargetKind] = "labels"
     """What a method that is fitted on the training rows predicts for an example."""
+    is_probability: ClassVar[bool] = False
+    """Whether the number is the probability of a yes, where an answer is 0 or 1."""
 
     def __init__(self, task: AnyTask) -> None:
         self.task = task

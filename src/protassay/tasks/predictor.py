@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol, runtime_checkable
 if TYPE_CHECKING:
     import polars as pl
 
-Prediction = str | Mapping[str, float] | Sequence[float]
+Prediction = str | float | Mapping[str, float] | Sequence[float]
 
 
 @runtime_checkable
@@ -25,6 +25,7 @@ class Predictor(Protocol):
     def predict(self, questions: "pl.DataFrame") -> Sequence[Prediction]:
         """Return for each row, in order, a reply as a model would write it, or labels with scores from 0 to 1.
 
+        For the regression task a prediction may be a number, and for the pair task a probability.
         For the residue task, a prediction may also be a list or array with a score for each residue.
         `questions` has `id`, `subtask`, `sequence`, `prompt` and the context that prompts show, never an answer.
         """

@@ -25,14 +25,21 @@ class Placement(NamedTuple):
     """Its value in each of the breakdowns."""
 
 
+class Share(NamedTuple):
+    """A leakage figure: the share of examples that have one of these values."""
+
+    values: Collection[str]
+    meaning: str
+    """The words that follow the figure, such as "have a relative by structure"."""
+
+
 class Breakdown(NamedTuple):
     """A way to sort the examples by what the training rows hold."""
 
     heading: str
     values: Sequence[str]
     """In the order in which they are shown."""
-    shares: Mapping[str, Collection[str]] = {}
-    """The leakage figures that it gives, each the share of examples with one of these values."""
+    shares: Mapping[str, Share] = {}
 
 
 class Grouping(NamedTuple):
@@ -70,6 +77,10 @@ class Relatedness:
     def grouping(self, examples: Rows) -> Grouping | None:
         """Return the groups that intervals resample, if not the families of the sequences."""
         return None
+
+    def are_all_related(self, rows: Rows) -> bool:
+        """Say whether it is plain without a search that only `split_methods` can part these rows."""
+        return False
 
     def split(self, method: str, rows: Rows, shares: Sequence[float], seed: int) -> Sequence[int | None]:
         """Return for each row its part, or None to drop it, by one of `split_methods`.

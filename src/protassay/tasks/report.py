@@ -1,13 +1,12 @@
 """The optional part of a task that words its results."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from protassay.tasks.task import AnyTask, Grade
 
 if TYPE_CHECKING:
     import polars as pl
-    from matplotlib.figure import Figure
 
     from protassay.core.summary import Summary
 
@@ -33,6 +32,8 @@ class Report:
     """What examples do that have no prediction."""
     scores_covered: ClassVar[bool] = False
     """Whether results are also scored on the examples that all of them answer."""
+    plots_numbers: ClassVar[bool] = False
+    """Whether predictions and references are numbers, which the page plots against each other."""
 
     def __init__(self, task: AnyTask) -> None:
         self.task = task
@@ -68,8 +69,3 @@ class Report:
     def caveats(cls, summary: "Summary") -> Iterable[str]:
         """Say what a reader must know beside the verdict."""
         return ()
-
-    @classmethod
-    def chart(cls, summary: "Summary") -> "Callable[[Figure], None] | None":
-        """Return a function that draws a figure of the task's own from `summary.table()`, if there is one."""
-        return None

@@ -26,6 +26,7 @@ from protassay.formats.rows import Entry
 from protassay.formats.table_output import Records, require_table_name, write_table
 from protassay.tasks.task import AnyTask
 
+SEARCH_METHODS = ("graph", "purge", "paper")
 Folds = Sequence[int | None] | None
 
 
@@ -59,6 +60,14 @@ class SplitSummary(WithTable, frozen=True):
     before: Leakage
     after: Leakage
     notes: list[str]
+    by: str = "sequence"
+
+    @property
+    def rule(self) -> str:
+        if self.method not in SEARCH_METHODS:
+            return self.method
+        by_identity = f"{self.method} at {self.max_identity:.0%} identity"
+        return f"{by_identity}, and by structure" if self.by == "structure" else by_identity
 
 
 class Describer:

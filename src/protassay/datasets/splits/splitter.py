@@ -15,7 +15,7 @@ from protassay.alignment.searcher import Searcher
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated
 from protassay.datasets.leakage import ClosestRow, find_closest
-from protassay.datasets.splits.graph import Flags, groups_of
+from protassay.datasets.splits.graph import Flags, RelationGraph, groups_of
 from protassay.datasets.splits.partition import (
     DROPPED,
     SPLIT_NAMES,
@@ -31,7 +31,15 @@ from protassay.datasets.splits.plan import Plan, Request
 class Splitter:
     """Each method returns a split for each row."""
 
-    def __init__(self, rows: Sequence[Annotated[Any]], relation: Relation, searcher: Searcher, seed: int) -> None:
+    def __init__(
+        self,
+        rows: Sequence[Annotated[Any]],
+        relation: Relation,
+        searcher: Searcher,
+        seed: int,
+        *,
+        by_structure: bool = False,
+    ) -> None:
         self._rows = rows
         self._relation = relation
         self._searcher = searcher
@@ -47,20 +55,26 @@ class Splitter:
         # Other aligners mask less than the relation does, and must not find a leak either.
         self._residues = encode(self._sequences, searcher.workers, lightly=True)
         self._lookups: dict[tuple[bytes, bytes], list[ClosestRow]] = {}
+        self._alike_in_shape = self._structural_pairs() if by_structure else np.empty((0, 2), np.int64)
 
-    def at_random(self, test_rows: int) -> Indices:
-        """Split by row, as is usual, for comparison."""
-        keys = [f"{row.protein.id}:{vertex}" for row, vertex in zip(self._rows, self._vertex_of_row, strict=True)]
-        order = sorted(range(len(keys)), key=lambda row: hashlib.sha256(keys[row].encode()).digest())
-        splits = np.full(len(keys), TRAIN)
-        splits[order[:test_rows]] = TEST
-        return splits
+    def _structural_pairs(self) -> Indices:
+        from protassay.alignment.structural import related_structure_pairs
+
+        pairs = zip(self._vertex_of_row.tolist(), (row.protein.structure for row in self._rows), strict=True)
+        vertices, structures = zip(*sorted({pair for pair in pairs if pair[1]}), strict=True)
+        related = related_structure_pairs([self._sequences[each] for each in vertices], structures, self._searcher)
+        return np.array(vertices)[related]
+
+    def families(self) -> Indices:
+        """Return for each row the number of its set of relatives. The numbers are in seeded random order."""
+        pairs = pairs_within(self._residues, self._relation.with_margin(), self._searcher, presume=True)
+        return RelationGraph(self._weights, np.concatenate(pairs)).component_numbers()[self._vertex_of_row]
 
     def by_graph(self, request: Request) -> Indices:
         plan = Plan(request, self._vertex_of_row, [row.subtask for row in self._rows], self._seed)
         pairs, presumed = pairs_within(self._residues, self._relation.with_margin(), self._searcher, presume=True)
         while True:
-            splits = plan.choose(np.concatenate([pairs, presumed]))
+            splits = plan.choose(np.concatenate([pairs, presumed, self._alike_in_shape]))
             is_met = request.is_met(plan.row_splits(splits))
             if len(presumed) and (is_costly(self._weights, splits) or not is_met):
                 # Presumed links make cuts look dearer than they are, which matters once cuts are needed.
@@ -69,7 +83,8 @@ class Splitter:
                 )
                 continue
             if request.groups and not is_met:
-                self._repair(splits := plan.choose_by_groups_alone(pairs), request)
+                splits = plan.choose_by_groups_alone(np.concatenate([pairs, self._alike_in_shape]))
+                self._repair(splits, request)
                 if not request.counts(splits := plan.row_splits(splits))[request.splits].all():
                     raise InputError(
                         f"cannot fill {len(request.splits)} sides with whole groups that have no relatives across "
@@ -95,7 +110,8 @@ class Splitter:
         for kept, purged in between:
             first, second = (self._vertices(splits, split) for split in (kept, purged))
             near = self._near_pairs(second & ~first, first, one_is_enough=True)
-            related = np.concatenate([np.flatnonzero(first), near[:, 0]])
+            alike = self._alike_in_shape[:, ::-1][first[self._alike_in_shape]]
+            related = np.concatenate([np.flatnonzero(first), near[:, 0], alike])
             splits[(splits == purged) & np.isin(self._vertex_of_row, related)] = DROPPED
             related = self._audited_pairs(splits, kept, purged)[:, 1]
             splits[(splits == purged) & np.isin(self._vertex_of_row, related)] = DROPPED

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from protassay.core.errors import excerpt, listing
@@ -16,6 +16,10 @@ from protassay.tasks.layout import SEQUENCE_ALIASES
 SEQUENCE_COLUMNS = ("sequence", *SEQUENCE_ALIASES)
 _NUMBERED = re.compile(r"(.+)#\d+")
 _PLACES = ("subtask", "setting")
+
+
+def pair_key(names: Iterable[str]) -> str:
+    return " with ".join(names)
 
 
 class ExampleIds:
@@ -45,8 +49,21 @@ class ExampleIds:
     def _by_sequence(self) -> dict[str, list[AnyExample]]:
         examples = defaultdict(list)
         for example in self._examples:
-            examples[example.question.sequence].append(example)
+            if not example.members:
+                examples[example.question.sequence].append(example)
         return {sequence: its for sequence, its in examples.items() if len(sequence) > 1}
+
+    @cached_property
+    def _by_partners(self) -> dict[str, list[AnyExample]]:
+        """By the two ids or the two sequences. The data's own order comes before the other."""
+        found: dict[str, list[AnyExample]] = {}
+        for order in (-1, 1):
+            examples = defaultdict(list)
+            for example in (each for each in self._examples if each.members):
+                for names in zip(*((each.id, each.sequence) for each in example.members[::order]), strict=True):
+                    examples[pair_key(names)].append(example)
+            found |= examples
+        return found
 
     def find(self, given: str) -> Sequence[AnyExample]:
         """Return every example that an id, or a sequence in its place, may mean."""
@@ -57,7 +74,7 @@ class ExampleIds:
         # A column of whole numbers turns into floats in many tools.
         if given.endswith(".0") and given[:-2].isdecimal():
             return self._named.get(given[:-2], [])
-        return self._by_sequence.get(given, [])
+        return self._by_partners.get(given) or self._by_sequence.get(given, [])
 
     def of_row(self, given: str, row: Row) -> Sequence[AnyExample]:
         """Return the examples that a row answers: several only if they ask the very same question."""

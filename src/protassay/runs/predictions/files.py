@@ -15,6 +15,7 @@ from protassay.formats.label_rows import LabelRowReader
 from protassay.formats.rows import Table, column_name, map_columns
 from protassay.formats.tables import read_table
 from protassay.runs.predictions.columns import ABOUT_AN_EXAMPLE, ID_COLUMNS, REPLY_COLUMNS, SCORE_COLUMNS
+from protassay.runs.predictions.example_ids import pair_key
 from protassay.tasks.registry import predictions_of
 from protassay.tasks.task import AnyTask
 
@@ -42,13 +43,23 @@ class ReplyFiles:
         self._expected = {*ID_COLUMNS, *self._named, *map(column_name, mapping.values())}
         # CAFA's quick reader keeps only GO ids, which would lose the labels of a file that mixes kinds.
         self._takes_go_ids = bool(predictions_of(task).named_label("GO:0005515")) or not task.layout.lists_labels
+        self._layout = task.layout
         self.notes: list[str] = []
 
     def table(self, source: Path | Table) -> Table:
         table = unwrapped(self._read(source) if isinstance(source, Path) else source, (*ID_COLUMNS, *ABOUT_AN_EXAMPLE))
         if table.headers or not isinstance(source, Path):
             map_columns(table, self._mapping)
+        self._name_pairs(table)
         return table
+
+    def _name_pairs(self, table: Table) -> None:
+        """Predictions for pairs seldom have an id: they name the two partners, or repeat their sequences."""
+        layout = self._layout
+        columns = layout.id_columns(table) or layout.sequences
+        if layout.partner and "id" not in table.columns and set(columns) <= set(table.columns):
+            table.add_column("id", [pair_key(map(row.required, columns)) for row in table.rows])
+            table.taken_from["id"] = list(columns)
 
     def _read(self, path: Path) -> Table:
         if path.suffix == ".eval":
@@ -56,6 +67,8 @@ class ReplyFiles:
         if is_caid_file(head := read_head(path)):
             self.notes.append(f"{path.name}: took the third column as each residue's score.")
             return read_caid(path)
+        if self._layout.partner:
+            return read_table(path, self._expected | self._layout.names)
         if self._takes_go_ids and is_prediction_file(path, self._named[0]) and not self._needs_its_header(head):
             self.notes.append(f"{path.name}: took the first three columns as an id, a label and its score.")
             return read_as_replies(path)

@@ -33,7 +33,7 @@ class GivenReplies:
             key, sample = row.required("id"), row.text("sample")
             if not ids.find(key) and (numbered := _SAMPLE_IN_ID.fullmatch(key)):
                 key, sample = numbered.groups()
-            if not (meant := ids.of_row(key, row)):
+            if not (meant := ids.of_row(key, row)) and row.cells.get("reply") != "":
                 self.unknown[key] = None
             for example in meant:
                 examples[example.id] = example

@@ -1,5 +1,6 @@
 """Getting replies from predictors: the user's own, and the baselines."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from numbers import Integral, Real
@@ -10,8 +11,10 @@ from protassay.core.errors import InputError
 from protassay.core.example import Question
 from protassay.core.text import encodable
 from protassay.datasets.dataset import Dataset
+from protassay.datasets.structures import STRUCTURE_COLUMN
 from protassay.runs.run import Run
 from protassay.runs.storage.journal import Answers, Reply
+from protassay.tasks.predictions import Predictions
 from protassay.tasks.predictor import ListedScores, Predictor
 from protassay.tasks.registry import parts_of, predictions_of
 from protassay.tasks.task import AnyTask
@@ -53,8 +56,10 @@ def predict_baselines(run: Run) -> dict[str, Answers]:
 
 
 def _predict(run: Run, predictor: Predictor, asked: Sequence[tuple[str, str, Question]]) -> Iterator[Reply]:
+    has_structures = any(question.structure for _, _, question in asked)
     rows = [
-        {**question.fields, "id": key, "subtask": subtask, "sequence": question.sequence, "prompt": run.prompts[key]}
+        ({STRUCTURE_COLUMN: question.structure} if has_structures else {})
+        | {**question.fields, "id": key, "subtask": subtask, "sequence": question.sequence, "prompt": run.prompts[key]}
         for key, subtask, question in asked
     ]
     questions = pl.DataFrame(rows).select(*_FIRST_COLUMNS, pl.exclude(_FIRST_COLUMNS))
@@ -78,6 +83,9 @@ def as_reply(task: AnyTask, question: Question, prediction: object, where: str) 
     # Arrays, tensors and series all convert themselves.
     if convert := getattr(prediction, "tolist", getattr(prediction, "to_list", None)):
         prediction = convert()
+    predictions = predictions_of(task)
+    if predictions.kind == "number":
+        return _number_reply(predictions, prediction, where)
     if not isinstance(prediction, Mapping | list | tuple):
         raise InputError(f"{where} is {type(prediction).__name__}; expected text, or a mapping of labels to scores")
     pairs = list(prediction.items() if isinstance(prediction, Mapping) else enumerate(prediction, 1))
@@ -86,8 +94,20 @@ def as_reply(task: AnyTask, question: Question, prediction: object, where: str) 
             raise InputError(f"{where} gives {label!r} the score {score!r}; expected text and a number from 0 to 1")
     try:
         if isinstance(prediction, Mapping):
-            return predictions_of(task).scored_reply(question, {str(label): float(score) for label, score in pairs})
-        return predictions_of(task).listed_reply(question, [float(score) for _, score in pairs])
+            return predictions.scored_reply(question, {str(label): float(score) for label, score in pairs})
+        return predictions.listed_reply(question, [float(score) for _, score in pairs])
+    except ValueError as error:
+        raise InputError(f"{where}: {error}") from None
+
+
+def _number_reply(predictions: Predictions, prediction: object, where: str) -> str:
+    """A column vector's row is its one number."""
+    if isinstance(prediction, list | tuple) and len(prediction) == 1:
+        [prediction] = prediction
+    if not isinstance(prediction, Real | None):
+        raise InputError(f"{where} is {type(prediction).__name__}; expected one number, or text")
+    try:
+        return "" if prediction is None or math.isnan(prediction) else predictions.number_reply(float(prediction))
     except ValueError as error:
         raise InputError(f"{where}: {error}") from None
 

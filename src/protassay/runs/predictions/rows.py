@@ -38,6 +38,8 @@ class RowReader:
             return self._whole(rows[0], example)
         # A call that failed gives way to the one that was made in its place.
         rows = [row for row in rows if not _has_failed(row)] or rows
+        if predictions_of(self._task).kind == "number":
+            rows = [row for row in rows if row.cells.get("reply") != ""] or rows
         if all(isinstance(row.cells.get("reply"), RowLabels) for row in rows):
             return self._whole(_joined(rows, is_shared=is_shared), example)
         replies = [self._whole(row, example) for row in rows]

@@ -1,5 +1,6 @@
 """Finding replies in other tools' tables: a column of them, a label on each row, or a matrix of scores."""
 
+import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -72,6 +73,7 @@ class ReplyFinder:
     ) -> None:
         """`named` are the columns that the user named as holding replies."""
         self._table, self._task, self._data_columns = table, task, data_columns
+        self._takes_numbers = predictions_of(task).kind == "number"
         self._key = id_column(table, is_example)
         self._classes = [] if named or "reply" in table.taken_from else self._class_columns()
         self._forms = self._find_forms(list(map(table.column_of, named)))
@@ -151,6 +153,8 @@ class ReplyFinder:
             and "reply" not in table.taken_from
         ):
             return [self._label_rows("label", self._score_column(columns))]
+        if self._takes_numbers and "reply" not in columns:
+            return [self._one_column(self._number_column(columns), columns, is_named=True)]
         if "reply" in columns:
             return [self._one_column("reply", columns, is_named=True)]
         sources = {source for its in table.taken_from.values() for source in its}
@@ -186,6 +190,22 @@ class ReplyFinder:
             f"name yours with --reply-column {likely[0] if likely else 'NAME'}"
         )
 
+    def _number_column(self, columns: Sequence[str]) -> str:
+        """Several columns of numbers are several methods, or one beside the truth; never a matrix of scores."""
+        table, layout = self._table, self._task.layout
+        sources = {source for its in table.taken_from.values() for source in its}
+        passed_over = {*ID_COLUMNS, *ABOUT_A_REPLY, *ABOUT_AN_EXAMPLE, *REPEAT_COLUMNS, *sources}
+        others = [name for name in columns if name not in passed_over and (name[0] != "#" or table.spelling(name))]
+        free = [name for name in others if name not in layout.names and name not in layout.never_shown]
+        named = [name for name in free if name in REPLY_COLUMNS or what_is_predicted(name)]
+        likely = named or [name for name in free if name in SCORE_COLUMNS] or free or others
+        if len(likely) != 1:
+            raise InputError(
+                f"{table.path}: replies need the column reply, and the table has {listing(table.columns, 12)}; "
+                f"name each of yours with --reply-column {likely[0] if likely else 'NAME'}"
+            )
+        return likely[0]
+
     def _one_column(self, column: str, columns: Sequence[str], *, is_named: bool = False) -> _Form:
         """A score beside a reply may be a grade. It is a confidence if the user says so, or if labels compete."""
         cells = (row.cells.get(column) for row in self._first_rows)
@@ -201,7 +221,14 @@ class ReplyFinder:
             if score or names_labels or has_qualifiers:
                 return self._label_rows(column, score)
         words = f"{self._spelled(column)} as the reply"
-        return _Form(words, [column], lambda row: row.cells.get(column), self._table.spelling(column))
+        # A gap in a column of numbers is a method's silence, where a null reply is a call that failed.
+        blank = "" if self._takes_numbers and numbers_among(self._table.rows, [column])[0] > 0.5 else None
+
+        def reply(row: Row) -> object:
+            cell = row.cells.get(column)
+            return blank if cell is None or (isinstance(cell, float) and math.isnan(cell)) else cell
+
+        return _Form(words, [column], reply, self._table.spelling(column))
 
     def _has_rivals(self) -> bool:
         """Say whether some example has several rows."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from protassay.core.errors import InputError, listing
-from protassay.core.summary import BY_COLUMN, BY_RELATIVES, Summary
+from protassay.core.summary import BY_COLUMN, BY_ROW, NO_SEQUENCES, Summary
 from protassay.core.version import __version__
 from protassay.runs.scoring.groups import GROUP_COLUMNS
 from protassay.runs.scoring.results import leakage_in, summarise
@@ -86,7 +86,7 @@ class Comparer:
 def _trust_in_groups(run: FinishedRun) -> tuple[int, str]:
     """The user's own groups come first, and then those that were found."""
     grouped_by = run.manifest.grouped_by or ""
-    return 0 if grouped_by.startswith(BY_COLUMN) else 1 if grouped_by == BY_RELATIVES else 2, run.name
+    return 0 if grouped_by.startswith(BY_COLUMN) else 2 if grouped_by in ("", BY_ROW, NO_SEQUENCES) else 1, run.name
 
 
 def _require_same_settings(first: FinishedRun, other: FinishedRun) -> None:

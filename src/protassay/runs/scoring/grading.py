@@ -15,7 +15,7 @@ from protassay.metrics.judged import JUDGE, judged_columns
 from protassay.metrics.metric import Floats, as_columns
 from protassay.runs.storage.counts import MAJORITY, UNPARSED, Counted
 from protassay.runs.storage.journal import Answers, Reply, Samples, commonest_failure
-from protassay.tasks.registry import predictions_of
+from protassay.tasks.registry import predictions_of, report_of
 from protassay.tasks.task import AnyTask, Grade
 
 Status = Literal["answered", "unparsed", "truncated", "failed"]
@@ -103,8 +103,8 @@ class Sampled:
     def notes(self, name: str) -> Iterator[str]:
         replies, noun = self._replies, "example" if len(self.samples) == 1 else "sample"
         if failed := sum(reply.reply is None for reply in replies):
-            cause = commonest_failure(replies)
-            yield f"{name}: {failed:,} of {counted(len(replies), noun)} failed and score zero; most often: {cause}"
+            cause, fate = commonest_failure(replies), report_of(self._task).without_answer
+            yield f"{name}: {failed:,} of {counted(len(replies), noun)} failed and {fate}; most often: {cause}"
         for field, sent in sorted({item for reply in replies for item in reply.adjustments.items()}):
             yield f"{name}: the server refused {field}, so it was {sent if sent == 'omitted' else f'sent as {sent}'}."
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from protassay.core.summary import Score
 from protassay.formats.cache import content_digest, read_entry, write_entry
-from protassay.metrics.bootstrap import Bootstrap, FoundGroups
+from protassay.metrics.bootstrap import Bootstrap, FoundGroups, PairBootstrap
 from protassay.metrics.metric import Floats, Metric, Totals
 from protassay.runs.storage.counts import MAJORITY, Counted
 
@@ -36,9 +36,11 @@ class Resampled:
     def __init__(self, results: Mapping[str, Counted], rules: Rules, examples: pl.DataFrame, rows: Rows) -> None:
         """`examples` has a row about every example, and `rows` are the positions of those to take."""
         self.results, self.rules, self.rows = results, rules, rows
-        ids, groups, overlaps = examples.select("id", "group", "group_overlap")[rows]
+        ids, groups, overlaps, partners = examples.select("id", "group", "group_overlap", "partner_group")[rows]
         found = None if overlaps.has_nulls() else FoundGroups(ids.to_list(), overlaps.to_numpy())
         self.bootstrap = Bootstrap(groups.to_list(), rules.seed, found)
+        if not partners.has_nulls():
+            self.bootstrap = PairBootstrap(groups.to_list(), partners.to_list(), rules.seed)
         self.values = self._cached()
 
     @property
@@ -65,7 +67,7 @@ class Resampled:
 
     def _cached(self) -> dict[str, Values]:
         metrics = [metric.name for metric in self.rules.metrics]
-        groups = self.bootstrap.group_numbers.tolist(), self.bootstrap.row_numbers.tolist()
+        groups = self.bootstrap.design
         entries = {
             name: f"resamples/{content_digest([result.digest, self.rows, groups, self.rules.seed, metrics])}"
             for name, result in self.results.items()

@@ -10,6 +10,7 @@ from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.summary import BY_ROW, Difference, Group, Leakage, Result, Summary, Tokens
 from protassay.core.text import positions_by
 from protassay.core.version import __version__
+from protassay.datasets.breakdowns import breakdowns
 from protassay.datasets.leakage import IDENTITY_BINS, identity_bin, leakage_from_flags
 from protassay.metrics.bootstrap import RESAMPLES
 from protassay.metrics.judged import JUDGE, agreement
@@ -21,6 +22,7 @@ from protassay.runs.storage.folder import RUN_FORMAT, Manifest
 from protassay.tasks.registry import TASKS
 from protassay.tasks.report import Report
 
+COVERED = "covered"
 Groupings = Mapping[str, Mapping[str, Sequence[int]]]
 """For each way of grouping, the positions of each group's examples."""
 
@@ -38,7 +40,7 @@ def summarise(
     against: str | None = None,
 ) -> Summary:
     """Return the summary, but for its details and notes. `examples` has a row about each."""
-    task = TASKS[manifest.task].task
+    task, report = TASKS[manifest.task].task, TASKS[manifest.task].report
     metrics = [metric for metric in task.metrics if metric.name in settings]
     signed = {
         name: f"{name}|{each}|version:{__version__}|bootstrap:{RESAMPLES}|groups:{manifest.grouped_by or BY_ROW}"
@@ -53,9 +55,10 @@ def summarise(
     overall = Resampled(counted, rules, examples, slice(None))
     if ranking.name != JUDGE and any(np.isnan(overall.values[name][ranking.name][0]) for name in counted):
         raise InputError(f"{ranking.name} has no value on these examples; choose another --metric")
-    breakdowns = {
+    groupings = {**_groupings(examples, report), **(_covered(counted) if report.scores_covered else {})}
+    by_part = {
         breakdown: {name: _part(Resampled(counted, rules, examples, list(rows))) for name, rows in parts.items()}
-        for breakdown, parts in _groupings(examples, TASKS[manifest.task].report).items()
+        for breakdown, parts in groupings.items()
     }
     models = [name for name, result in counted.items() if result.kind == "model"]
     pairs = adjusted({names: pair(overall, *names) for names in combinations(models, 2)})
@@ -71,7 +74,7 @@ def summarise(
         context=manifest.context,
         details={},
         leakage=leakage_in(examples),
-        results=_results(overall, breakdowns),
+        results=_results(overall, by_part),
         pairs=list(pairs.values()),
         against=against,
         agreement=_agreement(counted, metrics[0].name) if JUDGE in settings else {},
@@ -94,7 +97,7 @@ def _part(resampled: Resampled) -> dict[str, Group]:
     }
 
 
-def _results(overall: Resampled, breakdowns: Mapping[str, Mapping[str, Mapping[str, Group]]]) -> dict[str, Result]:
+def _results(overall: Resampled, by_part: Mapping[str, Mapping[str, Mapping[str, Group]]]) -> dict[str, Result]:
     results, whole = {}, _part(overall)
     for name, result in overall.results.items():
         totals, verdict = {key: int(tally.sum()) for key, tally in result.tallies.items()}, whole[name].versus
@@ -115,7 +118,7 @@ def _results(overall: Resampled, breakdowns: Mapping[str, Mapping[str, Mapping[s
             metrics=whole[name].metrics,
             groups={
                 breakdown: {part: scores[name] for part, scores in parts.items()}
-                for breakdown, parts in breakdowns.items()
+                for breakdown, parts in by_part.items()
             },
             versus=verdict,
             differences={difference.metric: difference for difference in differences if difference},
@@ -150,7 +153,8 @@ def leakage_in(examples: pl.DataFrame) -> Leakage | None:
     if examples["related"].has_nulls():
         return None
     flags = examples["related"], examples["same_label"], examples["closest_id"].is_null()
-    return leakage_from_flags(*(column.to_list() for column in flags))
+    related, same_labels, no_hit = (column.to_list() for column in flags)
+    return leakage_from_flags(related, same_labels, no_hit, examples.select(*breakdowns()).to_dict(as_series=False))
 
 
 def _groupings(examples: pl.DataFrame, report: type[Report]) -> Groupings:
@@ -160,6 +164,10 @@ def _groupings(examples: pl.DataFrame, report: type[Report]) -> Groupings:
         relation = positions_by("related" if related else "unrelated" for related in examples["related"])
         groupings["identity"] = {name: bins[name] for name in IDENTITY_BINS if name in bins}
         groupings["relation"] = dict(sorted(relation.items()))
+    for column, breakdown in breakdowns().items():
+        groups = positions_by(examples[column].fill_null(""))
+        if parts := {name: groups[name] for name in breakdown.values if name in groups}:
+            groupings[column] = parts
     subtasks = positions_by(examples["subtask"].fill_null(""))
     is_listed = len(subtasks) > 1 or report.groups_a_lone_subtask
     groupings["subtask"] = {name: rows for name, rows in subtasks.items() if is_listed and (name or len(subtasks) > 1)}
@@ -167,6 +175,13 @@ def _groupings(examples: pl.DataFrame, report: type[Report]) -> Groupings:
         groups = positions_by(examples[column].fill_null(""))
         groupings[column] = {name: groups[name] for name in sorted(groups, key=_in_order) if name}
     return groupings
+
+
+def _covered(counted: Mapping[str, Counted]) -> Groupings:
+    """The examples that every result answers in every sample, if those are some and not all."""
+    answered = [result.tallies["answered"] == len(result.samples) for result in counted.values()]
+    covered = np.all(answered, axis=0)
+    return {COVERED: {"all": np.flatnonzero(covered).tolist()}} if covered.any() and not covered.all() else {}
 
 
 def _in_order(name: str) -> tuple[int, str]:

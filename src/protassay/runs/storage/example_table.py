@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from protassay.core.summary import Summary
+from protassay.datasets.breakdowns import breakdowns
 from protassay.datasets.leakage import same_label
 from protassay.formats.files import write_text
 from protassay.metrics.judged import JUDGE
@@ -43,7 +44,7 @@ def example_columns() -> dict[str, pl.DataType]:
     return {
         **dict.fromkeys(("id", "subtask"), pl.String()),
         **GROUP_COLUMNS,
-        **dict.fromkeys(("fold", *groupings, "question", "reference", "closest_id"), pl.String()),
+        **dict.fromkeys(("fold", *groupings, *breakdowns(), "question", "reference", "closest_id"), pl.String()),
         "closest_identity": pl.Float64(),
         "closest_label": _TEXTS,
         **dict.fromkeys(("related", "same_label"), pl.Boolean()),
@@ -122,8 +123,8 @@ def _scored_replies(run: Run, replies: Sequence[Reply]) -> list[str | None]:
 def read_examples(path: Path, summary: Summary) -> pl.DataFrame:
     with suppress(OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         table = pl.read_parquet(path, glob=False)
-        breakdowns = (column for parts in TASKS.values() for column in parts.report.groupings)
-        later = _ADDED_LATER | GROUP_COLUMNS | dict.fromkeys(("fold", *breakdowns), pl.String())
+        groupings = (column for parts in TASKS.values() for column in parts.report.groupings)
+        later = _ADDED_LATER | GROUP_COLUMNS | dict.fromkeys(("fold", *groupings, *breakdowns()), pl.String())
         table = table.with_columns(pl.lit(None, later[name]).alias(name) for name in later if name not in table)
         names = [name for name, result in summary.results.items() for _ in range(summary.examples * result.samples)]
         if {*example_columns(), *_ABOUT_REPLY}.issubset(table.columns) and table["result"].to_list() == names:

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from protassay.core.progress import notices
+from protassay.core.replies import final_text
 from protassay.core.text import encodable
 from protassay.metrics.vocabulary import Vocabulary
 from protassay.tasks.serving import Serving
 from protassay.tasks.text.content import ContentMatch
 from protassay.tasks.text.hedges import committed
-from protassay.tasks.text.task import TextTask, final_text, true_text
+from protassay.tasks.text.task import TextTask, true_text
 
 if TYPE_CHECKING:
     pass

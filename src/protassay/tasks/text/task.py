@@ -1,6 +1,5 @@
 """Reading, asking and grading descriptions."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +8,7 @@ from typing import Any
 from protassay.core.errors import InputError
 from protassay.core.example import AnyExample, Example, Question
 from protassay.core.ontology import Ontology
-from protassay.core.replies import marked_answers, outside_reasoning, why_no_answer
+from protassay.core.replies import final_text, why_no_answer
 from protassay.core.text import composed, encodable
 from protassay.formats.cache import cached, content_digest
 from protassay.formats.obo import load_ontology
@@ -166,26 +165,3 @@ def true_text(truth: Any) -> str:
     if not isinstance(truth, str):
         raise InputError(f"the reference for a description must be text, not {type(truth).__name__}")
     return composed(encodable(truth)).strip()
-
-
-def final_text(reply: str) -> str:
-    """Return the answer outside the reasoning: a JSON object's description, the part marked as the answer, or all.
-
-    >>> final_text('<think>hm</think>{"description": "Binds ATP."}'), final_text("<answer>A kinase.</answer> I hope.")
-    ('Binds ATP.', 'A kinase.')
-    """
-    text = outside_reasoning(reply)
-    answer = _described(text) or next(filter(None, marked_answers(text)), "")
-    return _described(answer) or answer
-
-
-def _described(text: str) -> str | None:
-    start = text.rfind("```json") + len("```json") if "```json" in text else 0
-    if not text[start:].lstrip("` \r\n").startswith("{"):
-        return None
-    try:
-        fields, _ = json.JSONDecoder(strict=False).raw_decode(text, text.index("{", start))
-    except (ValueError, RecursionError):
-        return None
-    described = next((fields[key] for key in ("description", "final_answer", "answer") if key in fields), None)
-    return composed(encodable(described)).strip() if isinstance(described, str) else None

@@ -1,42 +1,34 @@
-"""`audit` and `split`."""
+"""`split`."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
-from protassay.alignment.programs import Program
 from protassay.alignment.relation import Relation
 from protassay.alignment.residues import Indices
-from protassay.api.arguments import data_options, local, public, searcher_for, task_options
-from protassay.api.options import POSITIVE, AuditOptions, Data, SplitOptions, options_of, require
+from protassay.api.arguments import data_options, local, pick, public, searcher_for
+from protassay.api.options import POSITIVE, Data, SplitOptions, options_of, require
 from protassay.core.errors import InputError
-from protassay.core.example import Annotated, Protein
+from protassay.core.example import Annotated
 from protassay.core.progress import announce
-from protassay.core.summary import Leakage
 from protassay.core.text import AnyPath, counted
 from protassay.core.version import __version__
-from protassay.datasets.audit import Audit, audit_dataset
 from protassay.datasets.building.manifest import carry_through_split
-from protassay.datasets.closest import Closest
-from protassay.datasets.corpus import Corpus, audit_corpus
-from protassay.datasets.dataset import DataOptions, Dataset, read_sources
-from protassay.datasets.leakage import measure_leakage
+from protassay.datasets.dataset import annotated_row, read_sources
 from protassay.datasets.sources import Source
 from protassay.datasets.splits.columns import groups_in, protect_fold_column, strata_notes, strata_of
+from protassay.datasets.splits.methods import SplitMethods, SplitRecipe
 from protassay.datasets.splits.output import Describer, SplitSummary, check_format, with_splits, write_with_splits
 from protassay.datasets.splits.partition import DROPPED, SPLIT_NAMES, TEST, TRAIN, VALIDATION
-from protassay.datasets.splits.plan import Request, loss_notes, without_tested_groups
-from protassay.datasets.splits.splitter import Splitter
+from protassay.datasets.splits.plan import Request
 from protassay.formats.outputs import Outputs
 from protassay.formats.rows import Entry
 from protassay.formats.sequences import dna_notes
-from protassay.formats.stored import files_beside, held_folder, manifest_path, write_stored
-from protassay.formats.table_output import records_frame, write_table
+from protassay.formats.stored import files_beside, manifest_path
+from protassay.formats.table_output import records_frame
 from protassay.tasks.registry import relatedness_of
 from protassay.tasks.task import AnyTask, TaskOptions, TaskRows
 
@@ -44,98 +36,42 @@ _RECIPE = ("method", "max_identity", "seed", "folds", "stratify", "group")
 
 
 @public
-def audit(data: Data, *, out: AnyPath | None = None, **options: Unpack[AuditOptions]) -> Audit:
-    """Measure how much of the test set is in the training set: `protassay audit`.
-
-    With `out`, `audit.json`, `closest.tsv` and `audit.html` are saved in that folder. FASTA given as `train` may be
-    of any size, and its audit then resumes where it stopped.
-    """
-    paper = Program("mmseqs", options["threads"]) if options["protocol"] == "paper" else None
-    given, relation = data_options(data, options), Relation(options["max_identity"])
-    corpus = None if paper else Corpus.of(given.train, given.data, allow_dna=given.allow_dna)
-    folder = local(out) if out else None
-    with searcher_for(options) as searcher, ExitStack() as stack:
-        read = replace(given, train=corpus.stand_in()) if corpus else given
-        dataset = Dataset(read, task_options(options, protocol="default"), needs_labels=False, scores=False)
-        if not (dataset.training or len(dataset.folds) > 1):
-            raise InputError(
-                f"{given.data}: an audit needs test rows and other, training rows; give those with --train"
-            )
-        if folder:
-            inputs = [options, *(source.paths for source in dataset.sources)]
-            outputs = Outputs("audit", [folder / name for name in ("audit.json", "closest.tsv", "audit.html")], inputs)
-        if progress := folder / "progress.json" if folder and corpus else None:
-            stack.enter_context(held_folder(progress.parent))
-        if corpus:
-            result = audit_corpus(corpus, dataset, searcher, relation, progress)
-        else:
-            result = audit_dataset(dataset, searcher, relation, paper)
-        if folder:
-            with outputs:
-                _save_audit(folder, result, given)
-        if progress:
-            progress.unlink(missing_ok=True)
-    announce(result.notes)
-    return result
-
-
-def _save_audit(folder: Path, result: Audit, given: DataOptions) -> None:
-    from protassay.reports.html import write_audit
-
-    rows = [row.model_dump() for row in result.closest]
-    write_table(folder / "closest.tsv", rows, dict.fromkeys(Closest.model_fields))
-    write_audit(folder / "audit.html", result, *(Path(str(each or "")).name for each in (given.data, given.train)))
-    write_stored(folder / "audit.json", result)
-
-
-@public
 def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOptions]) -> SplitSummary:
-    """Give the rows a `split` column that leaves no relatives across splits: `protassay split`.
+    """Give the rows a `split` column that parts no relatives: `protassay split`.
 
     With `folds` they also get a `fold` column. The rows are written to the file `out`. Without it, the summary's
     `table()` returns them.
     """
     method = options["method"]
     _check_request(options)
-    mmseqs = Program("mmseqs", options["threads"]) if method == "paper" else None
     with searcher_for(options) as searcher, ExitStack() as stack:
-        [source] = read_sources(given_data := data_options(data, options), needs_labels=False)
+        [source] = read_sources(data_options(data, options), needs_labels=False)
         entries = source.entries
         task = source.set_up(TaskOptions(), TaskRows(source.columns, [entry.row for entry in entries]))
-        rows = [
-            Annotated(
-                Protein(entry.id, task.layout.read_sequence(entry.row)), entry.subtask, task.read_answer(entry.row)
-            )
-            for entry in entries
-        ]
+        rows = [annotated_row(task, entry, entry.id) for entry in entries]
         given = _given_splits(entries, strictly=method == "purge")
         has_split = TEST in given and TRAIN in given
         if method == "purge" and not has_split:
-            raise InputError(f"{given_data.data}: --method purge needs rows marked train and test")
+            raise InputError(f"{source.tables[0].path}: --method purge needs rows marked train and test")
         if path := local(out) if out is not None else None:
             check_format(path, source)
             stack.enter_context(_split_outputs(path, source))
         request, notes = _request(source, task, rows, options), list(source.notes)
-        splitter = Splitter(rows, Relation(options["max_identity"]), searcher, options["seed"])
-        if method == "purge":
-            chosen = splitter.purged(without_tested_groups(given, request.groups or ()))
-        else:
-            chosen = splitter.by_paper(request, mmseqs) if mmseqs else splitter.by_graph(request)
+        recipe = pick(SplitRecipe, options, relation=Relation(options["max_identity"]))
+        methods = SplitMethods(task, rows, recipe, searcher)
+        chosen = methods.choose(request, given)
         if request.strata:
             notes += strata_notes(request.strata, str(options["stratify"]), len(request.splits))
-        if method == "graph":
-            notes += loss_notes(request, chosen)
+        notes += methods.notes(request, chosen)
         splits, describer = request.as_split(chosen), Describer(task, rows, request)
         names, folds = [SPLIT_NAMES[split] for split in splits], request.fold_numbers(chosen) if request.folds else None
         if path:
             write_with_splits(path, source, names, folds)
             if len(source.tables) == 1:
-                recipe: dict[str, Any] = {name: value for name, value in options.items() if name in _RECIPE and value}
-                notes += carry_through_split(source.tables[0].path, path, names, recipe)
+                stored: dict[str, Any] = {name: value for name, value in options.items() if name in _RECIPE and value}
+                notes += carry_through_split(source.tables[0].path, path, names, stored)
 
-        def leakage(splits: Indices) -> Leakage:
-            return measure_leakage(task, list(compress(rows, splits == TEST)), splitter.closest_rows(splits))
-
+        before = given if has_split else methods.at_random(request.wanted(len(rows))[TEST])
         summary = SplitSummary(
             version=__version__,
             method=method,
@@ -145,8 +81,9 @@ def split(data: Data, *, out: AnyPath | None = None, **options: Unpack[SplitOpti
             splits=describer.by_split(splits),
             folds=describer.folds(chosen),
             compared_with="given" if has_split else "random",
-            before=leakage(given if has_split else splitter.at_random(request.wanted(len(rows))[TEST])),
-            after=leakage(splits),
+            before=methods.leakage(before),
+            after=methods.leakage(splits),
+            by=options["by"],
             notes=[
                 *notes,
                 *relatedness_of(task).after_split(entries, names, path),
@@ -171,9 +108,9 @@ def _check_request(options: SplitOptions) -> None:
     given = {name for name, (_, option) in options_of(SplitOptions).items() if dict(options)[name] != option.default}
     if "folds" in given and given & {"test_size", "validation_size"}:
         raise InputError("--folds makes sides of one size; leave out --test-size and --validation-size")
-    refused = {"purge": {"folds", "stratify"}, "paper": {"folds", "stratify", "group"}}.get(options["method"], set())
-    if names := sorted(given & refused):
-        raise InputError(f"--{names[0]} needs --method graph, not {options['method']}")
+    refused = {"purge": {"folds", "stratify"}, "paper": {"folds", "stratify", "group"}, "graph": set()}
+    if names := sorted(given & refused.get(options["method"], {"stratify", "group", "max_identity", "by"})):
+        raise InputError(f"--{names[0].replace('_', '-')} needs --method graph, not {options['method']}")
 
 
 def _request(source: Source, task: AnyTask, rows: Sequence[Annotated[Any]], options: SplitOptions) -> Request:
