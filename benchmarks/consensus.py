@@ -16,8 +16,9 @@ from protassay.alignment.searcher import open_searcher
 from protassay.datasets.dataset import DataOptions, Dataset
 from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.metric import ratio
+from protassay.retrieval.builder import build_reference
+from protassay.retrieval.evidence.kind import Evidence
 from protassay.retrieval.labels import Labels, go_labels
-from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.tasks.registry import baselines_of
 
 
@@ -46,9 +47,9 @@ def main(data: Path, folder: Path) -> None:
     dataset = Dataset(DataOptions(data / "go.parquet"))
     task, examples = dataset.task, dataset.examples
     with open_searcher("builtin", None) as searcher:
-        lookup = baselines_of(task, ReferenceSet(dataset.training, searcher))
+        lookup = baselines_of(task, build_reference(dataset.training, searcher))
         found = lookup.reference.evidence([example.question for example in examples])
-        remote = [lookup.reference.without(each, each.hits.rows[each.hits.identity >= 0.3]) for each in found]
+        remote = [each.without(each.hits.rows[each.hits.identity >= 0.3]) for each in found]
         scored = {
             "vote": [bit_score_vote(lookup.labels, each) for each in found],
             "consensus": list(lookup.ranker.predict(found)),

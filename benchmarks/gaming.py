@@ -15,8 +15,8 @@ from benchmarks.measure import Targets, sized
 from protassay.alignment.searcher import open_searcher
 from protassay.datasets.dataset import DataOptions, Dataset
 from protassay.metrics.metric import Totals, as_columns
+from protassay.retrieval.builder import build_reference
 from protassay.retrieval.labels import go_labels
-from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.registry import serving_of
 
 GENERAL_TERMS = "GO:0005515 GO:0003824 GO:0009987 GO:0008152 GO:0005737 GO:0005634"
@@ -25,7 +25,7 @@ GENERAL_TERMS = "GO:0005515 GO:0003824 GO:0009987 GO:0008152 GO:0005737 GO:00056
 def top_hits(dataset: Dataset) -> list[list]:
     with open_searcher("builtin", None) as searcher:
         rows = dataset.training
-        found = ReferenceSet(rows, searcher).evidence([example.question for example in dataset.examples])
+        found = build_reference(rows, searcher).evidence([example.question for example in dataset.examples])
         return [[rows[row].answer for row in evidence.hits.rows[:10]] for evidence in found]
 
 

@@ -4,12 +4,12 @@ import pytest
 
 import protassay
 from protassay.alignment.searcher import open_searcher
-from protassay.core.example import Annotated, Protein
+from protassay.core.example import Annotated, Protein, Question
 from protassay.formats.obo import load_ontology
+from protassay.retrieval.builder import build_reference
 from protassay.retrieval.consensus import Consensus
 from protassay.retrieval.labels import go_labels
 from protassay.retrieval.probe import Probe
-from protassay.retrieval.reference import ReferenceSet
 from tests.support.families import family_rows
 from tests.support.tables import NUCLEUS, mutated, protein, write_rows
 
@@ -19,14 +19,14 @@ TRAIN, TEST = family_rows(40, 6), family_rows(40, 1, "test")
 
 
 def prepared(rows, searcher):
-    reference = ReferenceSet([Annotated(Protein(row["id"], row["sequence"]), "", None) for row in rows], searcher)
+    reference = build_reference([Annotated(Protein(row["id"], row["sequence"]), "", None) for row in rows], searcher)
     return reference, go_labels(load_ontology(None), [row["go_ids"] for row in rows])
 
 
 def predict(rows, sequences, searcher):
     reference, labels = prepared(rows, searcher)
-    consensus = Consensus(reference, labels, embedded=False)
-    found = consensus.predict(list(reference.retrieve(sequences)))
+    consensus = Consensus(reference, labels)
+    found = consensus.predict(reference.evidence(list(map(Question, sequences))))
     return [dict(zip(terms.tolist(), scores.tolist(), strict=True)) for terms, scores in found], consensus.ranker
 
 
@@ -85,8 +85,8 @@ def test_the_ranker_is_the_same_on_any_threads_and_is_fitted_once(tmp_path, monk
 def test_the_labels_of_hidden_rows_reach_no_estimate(searcher):
     def estimates(rows, hidden=0):
         reference, labels = prepared(rows, searcher)
-        found = [reference.without(each, np.arange(hidden)) for each in reference.retrieve([TRAIN[0]["sequence"]])]
-        return next(Probe(reference, labels, with_embeddings=False).estimate(found))
+        found = [each.without(np.arange(hidden)) for each in reference.retrieve(reference.proteins[:1])]
+        return next(Probe(reference, labels).estimate(found))
 
     relabelled = [row | {"go_ids": TRAIN[-1]["go_ids"]} for row in TRAIN[:6]] + TRAIN[6:]
     assert estimates(TRAIN, hidden=6) == pytest.approx(estimates(relabelled, hidden=6), abs=2e-4)

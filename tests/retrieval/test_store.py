@@ -70,7 +70,8 @@ def test_an_interrupted_add_leaves_the_old_base_whole_and_resumes(kb, table, bui
 
 @pytest.mark.slow
 def test_an_interrupted_build_keeps_the_part_of_its_search_that_is_done(tmp_path, kb, monkeypatch):
-    monkeypatch.setattr("protassay.retrieval.reference._SAVED_AT_ONCE", 40)
+    monkeypatch.setenv("PROTASSAY_CACHE", str(tmp_path / "first"))
+    monkeypatch.setattr("protassay.retrieval.kb.knowledge_base._SAVED_AT_ONCE", 40)
     rows, real, searched = write_rows(tmp_path / "rows.jsonl", family_rows(20, 5)), SequenceIndex.search, []
 
     def search(index, sequences, **options):
@@ -93,7 +94,8 @@ def test_an_interrupted_build_keeps_the_part_of_its_search_that_is_done(tmp_path
 
 def test_indexes_are_opened_by_memory_map(kb, build, searcher):
     build()
-    assert isinstance(KnowledgeBase(kb).reference_set(searcher, None).index.targets.masked.base, np.memmap)
+    alignments = KnowledgeBase(kb).reference_set(searcher, None).alignments
+    assert isinstance(alignments.index.targets.masked.base, np.memmap)
 
 
 def test_a_newer_format_is_refused_by_name(kb, table, build):

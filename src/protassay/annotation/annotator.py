@@ -14,12 +14,15 @@ from protassay.alignment.residues import Indices
 from protassay.annotation.findings import NO_EVIDENCE, Annotation, Finding, Hit, Query, Term
 from protassay.annotation.naming import name_protein
 from protassay.annotation.taxa import Taxa, impossible_terms, misleading_terms
+from protassay.core.example import Protein
 from protassay.core.progress import notices
 from protassay.formats.obo import load_ontology
 from protassay.metrics.fmax import ScoredTerms
+from protassay.retrieval.evidence.embedding import EMBEDDING
+from protassay.retrieval.evidence.kind import Evidence
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from protassay.retrieval.rapm import JSON_ANSWER, AnnotationFinder, Fusion
-from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.retrieval.reference import ReferenceSet
 
 _SUPPORTERS_SHOWN, _HITS_SHOWN = 3, 5
 # How much surer than its listed descendants a GO term must be, to be listed too.
@@ -49,7 +52,7 @@ class _Supported(NamedTuple):
 class Annotator:
     def __init__(self, base: KnowledgeBase, reference: ReferenceSet, wanted: Wanted) -> None:
         self._base, self._reference, self._wanted = base, reference, wanted
-        self._consensuses = dict(base.consensuses(reference, embedded=bool(reference.embedder)))
+        self._consensuses = dict(base.consensuses(reference))
         self._ontology = load_ontology(base.ontology_file)
         self._entry_names = base.entry_names
         self._marks: dict[tuple[str, ...], tuple[NDArray[np.bool_], NDArray[np.bool_]]] = {}
@@ -62,11 +65,11 @@ class Annotator:
     def identity(self) -> str:
         """All that the annotations depend on, besides the queries."""
         reference = self._reference
-        searched = reference.searcher.engine_name, reference.max_identity, bool(reference.embedder)
+        searched = reference.searcher.engine_name, reference.hide_from_identity, bool(reference.embeddings)
         return repr((self._base.info.data, searched, self._wanted))
 
     def annotate(self, queries: Sequence[Query]) -> Iterator[Annotation]:
-        found = list(self._reference.retrieve([query.sequence for query in queries if not query.fault]))
+        found = self._reference.retrieve([Protein(query.id, query.sequence) for query in queries if not query.fault])
         kinds = ["go"] if self._wanted.findings_from is None else list(self._consensuses)
         predicted = zip(found, *(self._consensuses[kind].predict(found) for kind in kinds), strict=True)
         for query in queries:
@@ -185,7 +188,7 @@ class Annotator:
             if len(at := np.flatnonzero(evidence.hits.rows == row)):
                 closeness = f"identity {evidence.hits.identity[at[0]]:.0%}, {evidence.hits.bits[at[0]]:.0f} bits"
             else:
-                closeness = f"cosine {self._reference.cosines(evidence, np.array([row]))[0]:.3f}"
+                closeness = f"cosine {evidence.matches[EMBEDDING].scores_of(np.array([row]))[0]:.3f}"
             cited.append(f"{self._base.records[row].id} ({closeness})")
         return "; ".join(cited)
 
@@ -197,4 +200,6 @@ class Annotator:
 
 
 def _voters(evidence: Evidence) -> Indices:
-    return np.concatenate([evidence.hits.rows, evidence.neighbours[~np.isin(evidence.neighbours, evidence.hits.rows)]])
+    """Return each matched row once: the hits, and then the neighbours."""
+    rows = np.concatenate([matches.rows for matches in evidence.matches.values()])
+    return rows[np.sort(np.unique(rows, return_index=True)[1])]

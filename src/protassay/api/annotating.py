@@ -1,19 +1,17 @@
 """`annotate`."""
 
-import hashlib
-import json
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count, islice
 from pathlib import Path
 from typing import Unpack
 
 from protassay.annotation import writers
 from protassay.annotation.annotator import Annotator, Wanted
-from protassay.annotation.findings import NO_EVIDENCE, Annotation, Finding
+from protassay.annotation.answers import ModelAnswers
+from protassay.annotation.findings import NO_EVIDENCE, Annotation
 from protassay.annotation.job import AnnotationJob
 from protassay.annotation.page import write_annotation_page
 from protassay.annotation.queries import Queries
@@ -23,23 +21,18 @@ from protassay.api.options import AnnotateOptions, Data
 from protassay.core.errors import InputError, listing
 from protassay.core.replies import final_text
 from protassay.core.text import AnyPath
-from protassay.formats.files import make_folder, uncompressed_name
+from protassay.formats.files import uncompressed_name
 from protassay.formats.obo import load_ontology
 from protassay.formats.outputs import Outputs
 from protassay.formats.stored import held_folder
 from protassay.formats.table_output import require_text_name
 from protassay.metrics.fmax import MIN_SCORE
-from protassay.models.model import CallOptions, Client, Model
+from protassay.models.model import CallOptions, Model
 from protassay.models.specs import make_client
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from protassay.retrieval.rapm import Fusion
-from protassay.runs.inference.jobs import Job, ask_job
-from protassay.runs.scoring.grading import whole_texts
-from protassay.runs.storage.journal import Journal, Reply
 
 _DEFAULT_CONFIDENCE = 0.3
-# Stored replies are found by the number of their batch, so this cannot change.
-_ASKED_AT_ONCE = 1000
 _FILE_NAMES = {
     "table": "findings.tsv",
     "cafa": "cafa.tsv",
@@ -102,7 +95,8 @@ def annotate(
         if client:
             stack.enter_context(closing(client)).open()
             client.check()
-        reference = base.reference_set(searcher, base.embedder(options["embedding"], searcher), options["max_identity"])
+        embedder = base.embedder(options["embedding"], searcher)
+        reference = base.reference_set(searcher, embedder, hide_from_identity=options["max_identity"])
         annotator = Annotator(base, reference, wanted)
         stack.enter_context(held_folder(batches))
         stack.callback(_remove_if_no_work_is_kept, batches)
@@ -110,13 +104,15 @@ def annotate(
         job.run(annotator, proteins, proteins.count)
         summary = _summarise(job, taxa, is_cafa=next(iter(paths)) == "cafa")
         by_format, rows = _writers(base, Path(str(source)).name, taxa), []
+        answers = ModelAnswers(client, replies) if client else None
         with outputs:
             for name, path in paths.items():
-                found = _with_answers(job, client, replies, summary) if client and name == "table" else job
+                found = answers.added_to(job) if answers and name == "table" else job
                 rows.append(by_format[name](path, found))
-        summary.rows = rows[0]
-        for done in () if summary.failed else (batches, replies):
-            shutil.rmtree(done, ignore_errors=True)
+        summary.rows, summary.failed = rows[0], answers.failed if answers else 0
+        if not summary.failed:
+            shutil.rmtree(batches, ignore_errors=True)
+            shutil.rmtree(replies, ignore_errors=True)
     return summary
 
 
@@ -160,38 +156,12 @@ def _writers(base: KnowledgeBase, title: str, taxa: Taxa) -> Mapping[str, Callab
 def _summarise(job: AnnotationJob, taxa: Taxa, *, is_cafa: bool) -> AnnotationSummary:
     summary = AnnotationSummary(resumed=job.resumed, taxa=taxa.titles)
     for each in job:
-        summary.skipped += not each.length
-        if each.length:
-            summary.queries += 1
-            summary.no_evidence += not each.scores if is_cafa else each.findings == [NO_EVIDENCE]
-            summary.removed_terms += each.removed_scores if is_cafa else each.removed
+        if not each.length:
+            summary.skipped += 1
+            continue
+        summary.queries += 1
+        has_evidence = bool(each.scores) if is_cafa else each.findings != [NO_EVIDENCE]
+        if not has_evidence:
+            summary.no_evidence += 1
+        summary.removed_terms += each.removed_scores if is_cafa else each.removed
     return summary
-
-
-def _with_answers(
-    annotations: Iterable[Annotation], client: Client, saved: Path, summary: AnnotationSummary
-) -> Iterator[Annotation]:
-    waiting, numbers = (each for each in annotations if each.length), count()
-    while batch := list(islice(waiting, _ASKED_AT_ONCE)):
-        answers = _answers(client, saved, next(numbers), [each.prompt for each in batch])
-        for each, answer in zip(batch, answers, strict=True):
-            each.findings.append(answer)
-            summary.failed += answer.kind == "failed"
-            yield each
-
-
-def _answers(client: Client, saved: Path, batch: int, texts: Sequence[str]) -> Iterator[Finding]:
-    keys = [hashlib.sha256(json.dumps([dict(client.settings), text]).encode()).hexdigest() for text in texts]
-    prompts = dict(zip(keys, texts, strict=True))
-    make_folder(saved)
-    with Journal(saved / f"{batch}.jsonl") as journal:
-        ask_job(Job(client.name, client, client.settings, lambda: prompts), list(prompts), journal)
-    not_asked = Reply(model=client.name, id="", reply=None, error="not asked, after repeated failures")
-    replies = [journal.get(client.name, key) or not_asked for key in keys]
-    for reply, text in zip(replies, whole_texts(replies), strict=True):
-        if reply.reply is None:
-            yield Finding("failed", client.name, evidence=reply.error)
-        else:
-            yield Finding(
-                "answer", client.name, final_text(text), evidence="cut at --max-tokens" if reply.truncated else None
-            )

@@ -1,4 +1,4 @@
-"""Per-label probabilities from all of a query's evidence, fitted by leave-one-out on the reference."""
+"""The consensus, and what it stores and is tuned for."""
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
@@ -17,10 +17,12 @@ from protassay.formats.cache import cached
 from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.metric import Floats, ratio
 from protassay.metrics.propagation import TermLevels
-from protassay.retrieval.features import CONTEXT_COLUMNS, FEATURES_VERSION, Candidates, candidates
+from protassay.retrieval.evidence.embedding import EMBEDDING
+from protassay.retrieval.evidence.kind import Evidence, EvidenceKind
+from protassay.retrieval.features import FEATURES_VERSION, Candidates, candidates
 from protassay.retrieval.labels import Labels
 from protassay.retrieval.probe import Probe
-from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.retrieval.reference import ReferenceSet
 
 _SAMPLE_SHARE, _MIN_SAMPLE, _MAX_SAMPLE = 0.25, 1000, 4000
 _MIN_WITH_HITS, _MIN_UNCONSTRAINED = 50, 10_000
@@ -62,16 +64,25 @@ class Objective(NamedTuple):
 
 
 class Consensus:
+    """A classifier that gives each label a probability, from all the evidence about a query.
+
+    It is a set of boosted trees over the features of `features.py`. It learns from the reference set alone: a sample
+    of the rows is searched against the others, as if each were new.
+    """
+
     def __init__(
         self,
         reference: ReferenceSet,
         labels: Labels,
         *,
-        embedded: bool,
+        kinds: Sequence[EvidenceKind] | None = None,
         stored: Ranker | None = None,
         objective: Objective | None = None,
     ) -> None:
-        self._reference, self._labels, self._embedded = reference, labels, embedded
+        """`kinds` are the kinds of evidence to use, if not all of the reference set's."""
+        self._reference, self._labels, self._kinds = reference, labels, kinds or reference.kinds
+        self._names = [kind.name for kind in self._kinds]
+        self._embeddings = reference.embeddings if EMBEDDING in self._names else None
         self._objective = objective or f1_objective(labels)
         self._stored = stored if stored and stored.features == FEATURES_VERSION else None
 
@@ -82,14 +93,14 @@ class Consensus:
     def prepare(self, meanwhile: Callable[[], object] = lambda: None) -> Ranker:
         """Fitting keeps only one core busy, so `meanwhile`, such as the queries' search, is called during any fit."""
         if not self._stored:
-            name = f"rankers/{fit_digest(self._reference, self._labels, self._embedded, self._objective.digest)}"
+            name = f"rankers/{fit_digest(self._reference, self._labels, self._names, self._objective.digest)}"
             self._stored = Ranker.model_validate(cached(name, lambda: self._fit(meanwhile).model_dump()))
         return self._stored
 
     def predict(self, found: Sequence[Evidence]) -> Iterator[ScoredTerms]:
         """Yield each query's labels with their probabilities. No label scores above its ancestors."""
         if not self._labels.holders.any():
-            yield from [ScoredTerms.certain([])] * len(found)
+            yield from (ScoredTerms.certain([]) for _ in found)
             return
         booster = import_lightgbm().Booster(model_str=self.ranker.trees) if self.ranker.trees else None
         for queries in self._candidates(found):
@@ -101,22 +112,26 @@ class Consensus:
 
     @cached_property
     def _probe(self) -> Probe:
-        return Probe(self._reference, self._labels, with_embeddings=self._embedded)
+        return Probe(self._reference, self._labels, self._embeddings)
 
     def _candidates(self, found: Sequence[Evidence]) -> Iterator[list[Candidates]]:
-        for batch in (found[start : start + _QUERIES_AT_ONCE] for start in range(0, len(found), _QUERIES_AT_ONCE)):
+        for start in range(0, len(found), _QUERIES_AT_ONCE):
+            batch = found[start : start + _QUERIES_AT_ONCE]
             # On such small matrices, BLAS's threads only wait for each other.
             with threadpool_limits(1, "blas"):
                 queries = [
-                    candidates(self._reference, self._labels, evidence, estimates, embedded=self._embedded)
+                    candidates(self._labels, evidence, self._names, estimates)
                     for evidence, estimates in zip(batch, self._probe.estimate(batch), strict=True)
                 ]
             yield queries
 
     def _scored(self, booster: Any, queries: Sequence[Candidates]) -> list[ScoredTerms]:
-        terms, features, scores = (np.concatenate(column) for column in zip(*queries, strict=True))
+        terms = np.concatenate([query.labels for query in queries])
         if booster and len(terms):
+            features = np.concatenate([query.features for query in queries])
             scores = booster.predict(features, num_threads=self._reference.searcher.threads)
+        else:
+            scores = np.concatenate([query.rough for query in queries])
         owners = np.repeat(np.arange(len(queries)), [len(query.labels) for query in queries])
         scored = TermLevels(owners, terms, np.round(scores * _SCORE_STEPS).astype(np.int64))
         if graph := self._labels.graph:
@@ -145,7 +160,7 @@ class Consensus:
     def _prepare_to_train(self) -> None:
         import_lightgbm()
         # With embeddings, the probe would compute the vectors that the search is computing.
-        if not self._embedded:
+        if not self._embeddings:
             with threadpool_limits(1, "blas"):
                 _ = self._probe
 
@@ -155,10 +170,10 @@ class Consensus:
         for row, query in zip(rows, chain.from_iterable(self._candidates(found)), strict=True):
             advance(0)
             known = labels.covered[row, labels.groups[query.labels]]
-            queries.append(Candidates._make(column[known] for column in query))
+            queries.append(query.where(known))
             truths.append(np.isin(queries[-1].labels, labels.of(row)))
-        _, features, rough = (np.concatenate(column) for column in zip(*queries, strict=True))
-        if not len(rough):
+        features = np.concatenate([query.features for query in queries])
+        if not len(features):
             return Ranker()
         truth, lightgbm = np.concatenate(truths), import_lightgbm()
         # Nine in ten candidates are false, so of many a sample teaches as much. Its weight keeps the probabilities.
@@ -175,13 +190,13 @@ class Consensus:
         if labelled < _MIN_UNCONSTRAINED:
             # Leaving a protein out lowers the frequency of exactly its true labels, and among few proteins free
             # trees learn to read that.
-            settings["monotone_constraints"] = [int(column >= CONTEXT_COLUMNS) for column in range(features.shape[1])]
+            free = queries[0].context_columns
+            settings["monotone_constraints"] = [0] * free + [1] * (features.shape[1] - free)
         table = lightgbm.Dataset(features[kept], truth[kept], weight=np.where(truth[kept], 1, thinning))
         booster = lightgbm.train(settings, table, _TREES, callbacks=[lambda _: advance(1)])
         trees = booster.model_to_string().partition("\nparameters:")[0]
-        return Ranker(
-            trees=trees, cut_off=self._best_cut_off(rows, found, self._scored(booster, queries[:_MIN_SAMPLE]))
-        )
+        cut_off = self._best_cut_off(rows, found, self._scored(booster, queries[:_MIN_SAMPLE]))
+        return Ranker(trees=trees, cut_off=cut_off)
 
     def _best_cut_off(self, rows: Sequence[int], found: Sequence[Evidence], queries: Sequence[ScoredTerms]) -> float:
         totals = dict.fromkeys(_CUT_OFFS, 0.0)
@@ -209,8 +224,8 @@ def f1_objective(labels: Labels, weights: Floats | None = None) -> Objective:
 
 def fit_digest(reference: ReferenceSet, labels: Labels, *settings: object) -> str:
     """Return a name for anything that is fitted on these proteins and labels."""
-    embedder = reference.embedder.fingerprint if reference.embedder else None
-    digest = hashlib.sha256(repr((reference.digest, embedder, reference.seed, *settings)).encode())
+    kinds = [(kind.name, kind.digest) for kind in reference.kinds]
+    digest = hashlib.sha256(repr((kinds, reference.seed, *settings)).encode())
     for array in (labels.matrix.indptr, labels.matrix.indices, labels.groups, labels.informative):
         digest.update(array.tobytes())
     return digest.hexdigest()[:32]

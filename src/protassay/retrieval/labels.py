@@ -28,9 +28,8 @@ class Labels:
     def covered(self) -> NDArray[np.bool_]:
         """Proteins by groups."""
         covered = np.zeros((self.matrix.shape[0], self.groups.max(initial=0) + 1), bool)
-        covered[np.repeat(np.arange(len(covered)), np.diff(self.matrix.indptr)), self.groups[self.matrix.indices]] = (
-            True
-        )
+        proteins = np.repeat(np.arange(len(covered)), np.diff(self.matrix.indptr))
+        covered[proteins, self.groups[self.matrix.indices]] = True
         return covered
 
     @cached_property
@@ -89,7 +88,9 @@ def go_labels(ontology: Ontology, proteins: Iterable[Iterable[str]]) -> Labels:
 
 def description_labels(text: str, vocabulary: Vocabulary) -> list[str]:
     """Return a description's entities. One with none is a label as a whole, marked by a leading space."""
-    return sorted(vocabulary.extract(text)) or [entity_key(text)] * bool(text)
+    if not text:
+        return []
+    return sorted(vocabulary.extract(text)) or [entity_key(text)]
 
 
 def flat_labels(proteins: Sequence[Collection[str]]) -> Labels:

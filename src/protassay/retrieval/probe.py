@@ -1,5 +1,6 @@
 """A ridge regression from a sequence's make-up, and its embedding, to the common labels."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -10,8 +11,10 @@ from scipy import sparse
 from protassay.alignment.residues import Indices
 from protassay.embeddings.embedder import Vectors
 from protassay.metrics.metric import Floats
+from protassay.retrieval.evidence.embedding import Embeddings, neighbours_in
+from protassay.retrieval.evidence.kind import Evidence
 from protassay.retrieval.labels import Labels
-from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.retrieval.reference import ReferenceSet
 
 _MAX_PROTEINS, _MAX_LABELS, _MIN_HOLDERS = 50_000, 1000, 10
 _MIXTURES = 300
@@ -39,11 +42,11 @@ class _Fit:
 
 
 class Probe:
-    def __init__(self, reference: ReferenceSet, labels: Labels, *, with_embeddings: bool) -> None:
+    def __init__(self, reference: ReferenceSet, labels: Labels, embeddings: Embeddings | None = None) -> None:
         self._labels = labels
         labelled = np.flatnonzero(labels.covered.any(axis=1))
-        self._rows = labelled[:: max(1, -(-len(labelled) // _MAX_PROTEINS))]
-        self._embedded = reference.vectors if with_embeddings else None
+        self._rows = labelled[:: max(1, math.ceil(len(labelled) / _MAX_PROTEINS))]
+        self._embedded = embeddings.index if embeddings else None
         sequences = [reference.proteins[row].sequence for row in self._rows]
         plain = self._plain(sequences, self._embedded.vectors[self._rows] if self._embedded else None)
         self._mean, self._spread = plain.mean(axis=0), plain.std(axis=0) + 1e-3
@@ -56,7 +59,9 @@ class Probe:
 
     def estimate(self, found: Sequence[Evidence]) -> Iterator[Floats]:
         """Yield each query's estimates, exactly as if its hidden rows had not been fitted; 0 for a rare label."""
-        vectors = np.array([each.vector for each in found], np.float32) if self._embedded else None
+        vectors = None
+        if self._embedded:
+            vectors = np.array([each.vector for each in map(neighbours_in, found) if each is not None], np.float32)
         inputs = self._expanded(self._plain([each.sequence for each in found], vectors))
         by_group = [(fit, self._estimates(fit, found, inputs)) for fit in self._fits if len(fit.labels)]
         for number in range(len(found)):
@@ -96,7 +101,8 @@ class Probe:
 
     @staticmethod
     def _plain(sequences: Sequence[str], vectors: Vectors | None) -> Floats:
-        return np.column_stack([describe(sequences), *([] if vectors is None else [vectors])]).astype(float)
+        described = describe(sequences)
+        return (described if vectors is None else np.column_stack([described, vectors])).astype(float)
 
     def _expanded(self, plain: Floats) -> Floats:
         scaled = (plain - self._mean) / self._spread

@@ -12,8 +12,10 @@ from protassay.embeddings.vectors import VectorIndex
 from protassay.formats.cache import cached
 from protassay.metrics.metric import Floats
 from protassay.retrieval.consensus import fit_digest
+from protassay.retrieval.evidence.embedding import neighbours_in
+from protassay.retrieval.evidence.kind import Evidence
 from protassay.retrieval.labels import Labels
-from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.retrieval.reference import ReferenceSet
 
 JSON_ANSWER = 'Reply with one JSON object and nothing else: {"description": "your answer"}'
 
@@ -55,22 +57,21 @@ class AnnotationFinder:
 
     def retrieve(self, evidence: Evidence) -> list[Retrieved]:
         """Return up to K distinct annotations by falling `alpha * identity + (1 - alpha) * cosine`."""
-        reference, top_k = self._reference, self._fusion.top_k
+        alpha, neighbours = self._fusion.alpha, neighbours_in(evidence)
         identities = dict(zip(evidence.hits.rows.tolist(), evidence.hits.identity.tolist(), strict=True))
-        if not reference.vectors:
+        if neighbours is None:
             found = [Retrieved(row, identity, identity, None) for row, identity in identities.items()]
         else:
-            rows = np.concatenate([evidence.hits.rows, evidence.neighbours])
-            cosines = [*zip(rows.tolist(), reference.cosines(evidence, rows).tolist(), strict=True)]
-            alpha = self._fusion.alpha
-            found = [
-                Retrieved(row, alpha * identities.get(row, 0) + (1 - alpha) * cosine, identities.get(row), cosine)
-                for row, cosine in cosines
-            ] + [Retrieved(row, (1 - alpha) * cosine, None, cosine) for row, cosine in self._closest_means(evidence)]
+            found, rows = [], np.concatenate([evidence.hits.rows, neighbours.rows])
+            for row, cosine in zip(rows.tolist(), neighbours.scores_of(rows).tolist(), strict=True):
+                score = alpha * identities.get(row, 0) + (1 - alpha) * cosine
+                found.append(Retrieved(row, score, identities.get(row), cosine))
+            for row, cosine in self._closest_means(evidence):
+                found.append(Retrieved(row, (1 - alpha) * cosine, None, cosine))
         best: dict[int, Retrieved] = {}
         for each in sorted(found, key=lambda each: -each.score):
             best.setdefault(int(self._annotation_of[each.row]), each)
-        return list(best.values())[:top_k]
+        return list(best.values())[: self._fusion.top_k]
 
     def block(self, evidence: Evidence, text_of: Callable[[int], str]) -> str:
         """Return the paragraph of a prompt that lists what was retrieved."""
@@ -123,22 +124,22 @@ class AnnotationFinder:
 
     def _closest_means(self, evidence: Evidence) -> list[tuple[int, float]]:
         """Return a row and the cosine for the closest annotations' mean embeddings."""
-        if evidence.vector is None or not self._means:
+        if (neighbours := neighbours_in(evidence)) is None or not self._means:
             return []
         rows, means = self._means
         # A mean that holds a hidden protein would give it away.
         tainted = np.unique(self._annotation_of[evidence.hidden])
-        closest = means.nearest(evidence.vector, self._fusion.top_k + len(tainted))
+        closest = means.nearest(neighbours.vector, self._fusion.top_k + len(tainted))
         closest = closest[~np.isin(closest, tainted)]
-        cosines: Floats = np.clip(means.vectors[closest].astype(float) @ evidence.vector, -1, 1)
+        cosines: Floats = np.clip(means.vectors[closest].astype(float) @ neighbours.vector, -1, 1)
         return list(zip(rows[closest].tolist(), cosines.tolist(), strict=True))
 
     @cached_property
     def _means(self) -> tuple[Indices, VectorIndex] | None:
-        if not self._reference.vectors:
+        if not self._reference.embeddings:
             return None
         size = len(self._annotation_of)
         sums = sparse.csr_array((np.ones(size, np.float32), (self._annotation_of, np.arange(size))))
-        sums = sums @ self._reference.vectors.vectors
+        sums = sums @ self._reference.embeddings.index.vectors
         first_rows = np.unique(self._annotation_of, return_index=True)[1]
         return first_rows, VectorIndex(sums / np.linalg.norm(sums, axis=1, keepdims=True))

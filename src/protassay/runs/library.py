@@ -1,7 +1,7 @@
 """Labelled proteins to look examples up in, for prompts, agents and the baselines of training rows."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,9 @@ from protassay.core.text import positions_by
 from protassay.datasets.dataset import LabelledRows
 from protassay.datasets.entries import without_mark
 from protassay.datasets.leakage import labelled_rows
-from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.retrieval.builder import build_reference
+from protassay.retrieval.evidence.kind import Evidence
+from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.registry import baselines_of
 from protassay.tasks.task import AnyTask
@@ -28,7 +30,8 @@ class Library:
     rows: Mapping[str, LabelledRows]
     """By the subtask that may look them up. Subtasks that share rows share the list."""
     searcher: Searcher
-    max_identity: float | None = None
+    _: KW_ONLY
+    hide_from_identity: float | None = None
     hide_copies: bool = False
     entry_names: Mapping[str, str] = field(default_factory=dict)
 
@@ -37,10 +40,20 @@ class Library:
 
     def lookup(self, subtask: str) -> Baselines | None:
         if (key := id(rows := self.rows.get(subtask, ()))) not in self._lookups:
-            labelled, hiding = labelled_rows(rows), (self.hide_copies, self.max_identity)
-            reference = ReferenceSet(labelled, self.searcher, None, 0, *hiding, self.entry_names)
-            self._lookups[key] = baselines_of(self.task, reference) if labelled else None
+            labelled = labelled_rows(rows)
+            self._lookups[key] = baselines_of(self.task, self.reference_set(labelled)) if labelled else None
         return self._lookups[key]
+
+    def reference_set(self, rows: Sequence[Annotated[Any]], **settings: Any) -> ReferenceSet:
+        """Return these rows, hidden as the library asks. `settings` are further arguments of `build_reference`."""
+        return build_reference(
+            rows,
+            self.searcher,
+            hide_copies=self.hide_copies,
+            hide_from_identity=self.hide_from_identity,
+            entry_names=self.entry_names,
+            **settings,
+        )
 
     def find(self, examples: Sequence[AnyExample], *, as_new: bool) -> list[tuple[Baselines, Evidence] | None]:
         """Search for each example. With `as_new`, none finds its own record or a copy of its sequence."""
@@ -62,7 +75,7 @@ class Library:
 def without_own(reference: ReferenceSet, evidence: Evidence, example: Annotated[Any]) -> Evidence:
     is_own = _one_of([example])
     own = [row for row in evidence.hits.rows.tolist() if is_own(reference.rows[row])]
-    return reference.without(evidence, np.array(own + reference.index.copies(example.protein.sequence), np.int64))
+    return evidence.without(np.array(own + reference.copies(example.protein.sequence), np.int64))
 
 
 def _one_of(proteins: Iterable[Annotated[Any]]) -> Callable[[Annotated[Any]], bool]:

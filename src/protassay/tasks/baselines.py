@@ -1,8 +1,8 @@
 """What a task does with a reference set: its baselines, and the rows that few-shot and RAPM prompts show."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import polars as pl
@@ -13,8 +13,9 @@ from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.judged import JUDGE
 from protassay.metrics.metric import Totals, as_columns
 from protassay.retrieval.consensus import Consensus, Objective
+from protassay.retrieval.evidence.kind import SEQUENCE, Evidence, Matches
 from protassay.retrieval.labels import Labels, flat_labels
-from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.predictor import Prediction, Predictor
 from protassay.tasks.task import AnyTask
 
@@ -66,9 +67,7 @@ class Baselines:
 
     @cached_property
     def ranker(self) -> Consensus:
-        return Consensus(
-            self.reference, self.labels, embedded=bool(self.reference.embedder), objective=self.objective()
-        )
+        return Consensus(self.reference, self.labels, objective=self.objective())
 
     def objective(self) -> Objective | None:
         """Return what the consensus's cut-off is tuned for, if not the plain F1 of its labels."""
@@ -82,13 +81,17 @@ class Baselines:
                 self.ranker.prepare(meanwhile=lambda: self.evidence(questions))
             return self.evidence(questions)
 
+        def nearest_by(kind: str, questions: Sequence[Question]) -> Iterator[Prediction]:
+            for question, found in zip(questions, evidence(questions), strict=True):
+                yield self.nearest_among(question, found, found.matches[kind])
+
         methods: dict[str, Callable[[list[Question]], Iterable[Prediction]]] = {
             "prior": lambda questions: map(self.prior, questions),
             "nearest": lambda questions: executor.map(self.nearest, questions, evidence(questions)),
             "consensus": lambda questions: self.consensuses(questions, evidence(questions)),
         }
-        if self.reference.embedder:
-            methods["nearest-embedding"] = lambda questions: map(self.nearest_embedding, questions, evidence(questions))
+        for kind in self.reference.other_kinds:
+            methods[f"nearest-{kind.name}"] = partial(nearest_by, kind.name)
         return [_Baseline(name, method) for name, method in methods.items()]
 
     def evidence(self, questions: Sequence[Question]) -> list[Evidence]:
@@ -98,10 +101,11 @@ class Baselines:
         return self.labels.names[int(self.labels.commonest[0])]
 
     def nearest(self, question: Question, evidence: Evidence) -> Prediction:
-        return self.copy(evidence.hits.rows) if len(evidence.hits) else self.prior(question)
+        return self.nearest_among(question, evidence, evidence.matches[SEQUENCE])
 
-    def nearest_embedding(self, question: Question, evidence: Evidence) -> Prediction:
-        return self.copy(evidence.neighbours) if len(evidence.neighbours) else self.prior(question)
+    def nearest_among(self, question: Question, evidence: Evidence, matches: Matches) -> Prediction:
+        """Answer from the closest rows that one kind of evidence has found, which may be none."""
+        return self.copy(matches.rows) if len(matches) else self.prior(question)
 
     def consensuses(self, questions: Sequence[Question], found: Sequence[Evidence]) -> Iterable[Prediction]:
         return map(self.consensus, questions, found, self.ranker.predict(found))

@@ -2,7 +2,7 @@
 
 import gzip
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -19,11 +19,11 @@ from protassay.formats.files import make_folder, read_bytes, write_bytes, write_
 from protassay.formats.obo import load_ontology
 from protassay.formats.records import Record
 from protassay.metrics.vocabulary import build_vocabulary
+from protassay.retrieval.builder import build_reference
 from protassay.retrieval.consensus import Consensus, Ranker
 from protassay.retrieval.kb.integrity import RESIDUE_ARRAYS, FinishedFiles, counts_of, data_name, require_whole
 from protassay.retrieval.kb.store import (
     KB_FORMAT,
-    SAMPLE_FOLDER,
     EmbeddingModel,
     KbInfo,
     commit,
@@ -37,12 +37,14 @@ from protassay.retrieval.kb.store import (
 from protassay.retrieval.labels import Labels, description_labels, flat_labels, go_labels
 from protassay.retrieval.reference import ReferenceSet
 
+_SAVED_AT_ONCE = 500
+
 
 class KnowledgeBase:
     def __init__(self, folder: Path, unfinished: KbInfo | None = None) -> None:
         """`unfinished` describes the base that this process is writing."""
         self.folder, self.info = folder, unfinished or open_for(self, folder)
-        self.data = folder / self.info.data
+        self.data, self._is_unfinished = folder / self.info.data, bool(unfinished)
         if not unfinished:
             require_whole(folder, self.info)
         self.all_records, entities = read_records(self.data / "proteins.parquet")
@@ -94,7 +96,7 @@ class KnowledgeBase:
         return embedder
 
     def reference_set(
-        self, searcher: Searcher, embedder: Embedder | None, max_identity: float | None = None
+        self, searcher: Searcher, embedder: Embedder | None, *, hide_from_identity: float | None = None
     ) -> ReferenceSet:
         residues = Residues(*(map_array(self.data / f"{name}.npy") for name in RESIDUE_ARRAYS))
         vectors = None
@@ -102,21 +104,31 @@ class KnowledgeBase:
             with reading_stored(self.data / "vectors.faiss"):
                 vectors = VectorIndex(map_array(self.data / "vectors.npy"), self.data / "vectors.faiss")
         rows = [Annotated(Protein(record.id, record.sequence), record.subtask, record) for record in self.records]
-        return ReferenceSet(
-            rows, searcher, embedder, self.info.seed, False, max_identity, self.entry_names, residues, vectors
+        return build_reference(
+            rows,
+            searcher,
+            embedder=embedder,
+            seed=self.info.seed,
+            hide_from_identity=hide_from_identity,
+            entry_names=self.entry_names,
+            stored_residues=residues,
+            stored_vectors=vectors,
+            # So that an interrupted build resumes its search.
+            caches_hits=self._is_unfinished,
+            own_rows_at_once=_SAVED_AT_ONCE,
         )
 
-    def consensuses(self, reference: ReferenceSet, *, embedded: bool) -> Iterator[tuple[str, Consensus]]:
+    def consensuses(self, reference: ReferenceSet) -> Iterator[tuple[str, Consensus]]:
         # One wrong bit in a ranker can crash LightGBM or change its scores, and only a checksum would show it.
         if not self.info.checksum:
             notices.info("%s has no checksums, so its rankers are fitted again; `kb build` stores them.", self.folder)
         for kind, labels in self.labels.items():
-            with reading_stored(path := self.ranker_file(kind, embedded=embedded)):
+            with reading_stored(path := self.ranker_file(kind, embedded=bool(reference.embeddings))):
                 stored = Ranker.model_validate_json(path.read_bytes()) if self.info.checksum and path.exists() else None
-            yield kind, Consensus(reference, labels, embedded=embedded, stored=stored)
+            yield kind, Consensus(reference, labels, stored=stored)
 
     def ranker_file(self, kind: str, *, embedded: bool) -> Path:
-        return self.data / f"ranker-{kind}{'-embedded' * embedded}.json"
+        return self.data / (f"ranker-{kind}-embedded.json" if embedded else f"ranker-{kind}.json")
 
 
 @dataclass(frozen=True)
@@ -154,15 +166,16 @@ def write_base(folder: Path, records: Sequence[Record], plan: BuildPlan, searche
     if (graph := data / "vectors.faiss") not in finished:
         graph.unlink(missing_ok=True)
     base = KnowledgeBase(folder, info)
-    reference = replace(base.reference_set(searcher, embedder), sample_folder=data / SAMPLE_FOLDER)
+    reference = base.reference_set(searcher, embedder)
     if graph.exists():
         finished.add(graph)
     # Also without embeddings, so that the base serves where torch is not installed.
     for embedded in {False, bool(embedder)}:
+        kinds = reference.kinds if embedded else [reference.alignments]
         for kind, labels in base.labels.items():
             path = base.ranker_file(kind, embedded=embedded)
             stored = Ranker.model_validate_json(path.read_bytes()) if path in finished else None
-            write_text(path, Consensus(reference, labels, embedded=embedded, stored=stored).ranker.model_dump_json())
+            write_text(path, Consensus(reference, labels, kinds=kinds, stored=stored).ranker.model_dump_json())
             finished.add(path)
     return commit(folder, info)
 

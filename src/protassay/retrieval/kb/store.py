@@ -27,8 +27,8 @@ from protassay.formats.stored import held_folder, keep_for, read_stored, remove_
 from protassay.formats.table_output import write_table
 
 KB_FORMAT = 3
-SAMPLE_FOLDER = "sample"
-"""In a data folder, until the build is whole."""
+# Unfinished builds of earlier releases have it.
+_SAMPLE_FOLDER = "sample"
 _DATA_FOLDER = r"data-[0-9a-f]{16}"
 _OWN_NAME = re.compile(rf"{_DATA_FOLDER}|\..*")
 _FIELD_NAMES = (b'"annotated"', b'"with_go"', b'"with_interpro"', b'"with_description"', b'"embedding"')
@@ -150,12 +150,12 @@ def commit(folder: Path, info: KbInfo) -> KbInfo:
     info = info.model_copy(update={"checksum": _checksum(info.model_dump())})
     write_stored(folder / "kb.json", info)
     for data in _data_folders(folder):
-        is_own = (_beginning(path) or path.name.startswith((SAMPLE_FOLDER, ".partial-")) for path in data.iterdir())
+        is_own = (_beginning(path) or path.name.startswith((_SAMPLE_FOLDER, ".partial-")) for path in data.iterdir())
         if data.name != info.data and all(is_own):
             remove_unless_read(data)
     for left_by_a_kill in (folder / info.data).glob(".partial-*"):
         left_by_a_kill.unlink()
-    shutil.rmtree(folder / info.data / SAMPLE_FOLDER, ignore_errors=True)
+    shutil.rmtree(folder / info.data / _SAMPLE_FOLDER, ignore_errors=True)
     return info
 
 

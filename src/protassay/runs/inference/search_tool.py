@@ -14,7 +14,7 @@ from protassay.core.errors import excerpt, listing
 from protassay.core.example import AnyExample, Question
 from protassay.core.text import encodable
 from protassay.datasets.dataset import LabelledRows
-from protassay.retrieval.reference import Evidence
+from protassay.retrieval.evidence.kind import Evidence
 from protassay.runs.library import Library, without_own
 from protassay.runs.storage.journal import ToolUse
 from protassay.tasks.baselines import Baselines
@@ -105,7 +105,7 @@ def _hits_of(lookup: Baselines | None, batch: Sequence[_Search]) -> list[list[di
     if not lookup:
         return [[] for _ in batch]
     reference, sequences = lookup.reference, {search.sequence for search in batch}
-    if reference.max_identity is not None:
+    if reference.hide_from_identity is not None:
         # What is too close to the example stays hidden, however the query differs from it.
         sequences.update(search.example.question.sequence for search in batch)
     found = {each.sequence: each for each in lookup.evidence([Question(sequence) for sequence in sorted(sequences)])}
@@ -114,7 +114,7 @@ def _hits_of(lookup: Baselines | None, batch: Sequence[_Search]) -> list[list[di
     def allowed(search: _Search) -> Evidence:
         evidence = without_own(reference, found[search.sequence], search.example)
         of_example = found.get(search.example.question.sequence)
-        return reference.without(evidence, of_example.hidden) if of_example else evidence
+        return evidence.without(of_example.hidden) if of_example else evidence
 
     return [_described(lookup, allowed(search), search.top) for search in batch]
 

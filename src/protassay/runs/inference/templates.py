@@ -19,7 +19,7 @@ from protassay.datasets.dataset import Dataset
 from protassay.formats.files import read_text
 from protassay.formats.rows import Row, column_name
 from protassay.models.model import Settings
-from protassay.retrieval.reference import Evidence
+from protassay.retrieval.evidence.kind import Evidence
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.registry import prompts_of
 from protassay.tasks.task import AnyTask

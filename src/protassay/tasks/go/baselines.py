@@ -13,8 +13,8 @@ from protassay.core.ontology import ASPECTS
 from protassay.metrics.fmax import MIN_SCORE, ScoredTerms
 from protassay.metrics.metric import Floats, ratio
 from protassay.retrieval.consensus import Objective, f1_objective
+from protassay.retrieval.evidence.kind import Evidence, Matches
 from protassay.retrieval.labels import Labels, go_labels
-from protassay.retrieval.reference import Evidence
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.go.known import KNOWN_COLUMN, GoTerms, Known
 from protassay.tasks.go.task import GoTask
@@ -38,11 +38,8 @@ class GoBaselines(Baselines):
         scores = (pair for pair in self._prior.items() if not known.holds(pair[0]))
         return ListedScores(scores, " ".join(sorted(known.others(self._prior.reply.split()))))
 
-    def nearest(self, question: Question, evidence: Evidence) -> Prediction:
-        return self._copy(evidence.hits.rows, self._known(question)) or self.prior(question)
-
-    def nearest_embedding(self, question: Question, evidence: Evidence) -> Prediction:
-        return self._copy(evidence.neighbours, self._known(question)) or self.prior(question)
+    def nearest_among(self, question: Question, evidence: Evidence, matches: Matches) -> Prediction:
+        return self._copy(matches.rows, self._known(question)) or self.prior(question)
 
     def consensuses(self, questions: Sequence[Question], found: Sequence[Evidence]) -> Iterable[Prediction]:
         return super().consensuses(questions, list(map(self._without_own_past, questions, found)))
@@ -51,8 +48,8 @@ class GoBaselines(Baselines):
         """A protein's earlier row is a perfect hit that lacks all that it has gained, and would outvote the rest."""
         if not (known := self._known(question)).ids:
             return evidence
-        own = [row for row in self.reference.index.copies(question.sequence) if not known.others(self.rows[row].answer)]
-        return self.reference.without(evidence, np.array(own, np.int64))
+        own = [row for row in self.reference.copies(question.sequence) if not known.others(self.rows[row].answer)]
+        return evidence.without(np.array(own, np.int64))
 
     def _known(self, question: Question) -> Known:
         return Known.of(self.task.ontology, question.fields.get(KNOWN_COLUMN, "").split())
@@ -98,9 +95,8 @@ class GoBaselines(Baselines):
         for aspect, heading in (*ASPECTS.items(), (None, "other")):
             if terms := {name for name in answer if answer[name] == aspect}:
                 general = " ".join(sorted(terms.difference(ontology.specific(terms))))
-                lines.append(
-                    f"{heading}: {ontology.name_specific_terms(terms)}" + f" (under {general})" * bool(general)
-                )
+                line = f"{heading}: {ontology.name_specific_terms(terms)}"
+                lines.append(f"{line} (under {general})" if general else line)
         return "\n".join(lines)
 
     def solved(self, row: Annotated[GoTerms], like: Question) -> tuple[Question, str]:

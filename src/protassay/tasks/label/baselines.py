@@ -7,7 +7,7 @@ import numpy as np
 
 from protassay.core.example import Question
 from protassay.metrics.fmax import ScoredTerms
-from protassay.retrieval.reference import Evidence
+from protassay.retrieval.evidence.kind import Evidence
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.label.task import Labelled, LabelTask
 from protassay.tasks.predictor import Prediction

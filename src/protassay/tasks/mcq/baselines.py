@@ -14,7 +14,8 @@ from protassay.core.example import Annotated, AnyExample, Question
 from protassay.core.ontology import GO_ID
 from protassay.formats.enzymes import shared_levels
 from protassay.metrics.metric import Floats
-from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.retrieval.evidence.kind import Evidence, Matches
+from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.mcq.choosing import choosing
 from protassay.tasks.mcq.statements import Statement, spelled_out
@@ -39,18 +40,17 @@ class McqBaselines(Baselines):
             return choosing(position)
         return self._pick(question, np.zeros(len(self.task.offered(question))))
 
-    def nearest(self, question: Question, evidence: Evidence) -> str:
-        return self._first_clear(question, evidence.hits.rows)
-
-    def nearest_embedding(self, question: Question, evidence: Evidence) -> str:
-        return self._first_clear(question, evidence.neighbours)
+    def nearest_among(self, question: Question, evidence: Evidence, matches: Matches) -> str:
+        """Follow the closest row that clearly speaks for a choice, or else the one that comes nearest to that."""
+        if not len(matches):
+            return self.prior(question)
+        support = self._support(question, matches.rows)
+        return self._pick(question, support[np.minimum(support.max(axis=1), _CLEAR_SUPPORT).argmax()])
 
     def consensuses(self, questions: Sequence[Question], found: Sequence[Evidence]) -> Iterable[str]:
         """Every hit votes, the closest by far the most. Choices differ from question to question, so none is fitted."""
         for question, evidence in zip(questions, found, strict=True):
-            rows, weights = evidence.hits.rows, (evidence.hits.bits / evidence.hits.bits.max(initial=1)) ** 3
-            if not len(rows):
-                rows, weights = evidence.neighbours, 1 / np.arange(1.0, len(evidence.neighbours) + 1)
+            rows, weights = _voters(evidence)
             yield self._pick(question, weights @ self._support(question, rows) ** 2)
 
     def tallies(self, examples: Sequence[AnyExample]) -> Mapping[str, int]:
@@ -74,12 +74,6 @@ class McqBaselines(Baselines):
         choices = list(dict.fromkeys([right, *others]))[: len(self.task.offered(like))]
         choices.sort(key=lambda choice: _drawn(sequence + choice))
         return posed(sequence, known.question, choices), choosing(choices.index(right))
-
-    def _first_clear(self, question: Question, rows: Indices) -> str:
-        """Follow the closest row that clearly speaks for a choice, or else the one that comes nearest to that."""
-        support = self._support(question, rows)
-        best = np.minimum(support.max(axis=1), _CLEAR_SUPPORT)
-        return self._pick(question, support[best.argmax()]) if len(rows) else self.prior(question)
 
     def _pick(self, question: Question, votes: Floats) -> str:
         # Ties go by the prior and then by lot, so the order of the choices changes nothing.
@@ -129,6 +123,15 @@ class McqBaselines(Baselines):
         for row in self.reference.shuffled(range(len(self.rows)))[:_MAX_COUNTED]:
             holders.update(frozenset().union(*(each.words | each.keys for each in self._statements(row))))
         return holders
+
+
+def _voters(evidence: Evidence) -> tuple[Indices, Floats]:
+    """Return rows with their weights: the hits, or without any the rows of the other kinds of evidence."""
+    if len(hits := evidence.hits):
+        return hits.rows, (hits.bits / hits.bits.max(initial=1)) ** 3
+    found = evidence.matches.values()
+    by_rank = [1 / np.arange(1.0, len(matches) + 1) for matches in found]
+    return np.concatenate([matches.rows for matches in found]), np.concatenate(by_rank)
 
 
 def _agreement(choice: Statement, weights: Mapping[str, float], annotation: Statement) -> float:

@@ -12,7 +12,8 @@ from protassay.alignment.traceback import best_score
 from protassay.core.example import Annotated, AnyExample, Question
 from protassay.core.text import positions_by
 from protassay.metrics.fmax import ScoredTerms
-from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.retrieval.evidence.kind import Evidence, Matches
+from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.mcq.choosing import choosing
 from protassay.tasks.mcq.fragments import LETTERS, FragmentTask, entry_names, fragment_question, offered
@@ -41,9 +42,8 @@ class FragmentBaselines(Baselines):
 
         return self._pick(question, score)
 
-    def nearest_embedding(self, question: Question, evidence: Evidence) -> str:
-        cosines = self.reference.cosines
-        return self._pick(question, lambda entry: cosines(evidence, self._shown(entry, evidence)).max(initial=-1))
+    def nearest_among(self, question: Question, evidence: Evidence, matches: Matches) -> str:
+        return self._pick(question, lambda entry: matches.scores_of(self._shown(entry, evidence)).max(initial=-1))
 
     def consensus(self, question: Question, evidence: Evidence, likely: ScoredTerms) -> str:
         """Pick the likeliest option; where none is likely, the weak alignments know more."""
@@ -67,7 +67,8 @@ class FragmentBaselines(Baselines):
         sequence, entries = row.protein.sequence, [row.answer]
         # The questions' own options fill in for a reference set with under four entries.
         for entry in chain((self.rows[other].answer for other in self.reference.shots), self._names):
-            entries += [entry] * (bool(entry) and entry not in entries)
+            if entry and entry not in entries:
+                entries.append(entry)
             if len(entries) == len(LETTERS):
                 break
         entries.sort(key=lambda entry: hashlib.sha256(f"{sequence} {entry}".encode()).digest())

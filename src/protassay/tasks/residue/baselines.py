@@ -11,8 +11,8 @@ from protassay.alignment.residues import Indices, plain_codes
 from protassay.alignment.traceback import Alignment
 from protassay.core.example import Annotated, Question
 from protassay.metrics.metric import Floats, ratio
+from protassay.retrieval.evidence.kind import AlignedMatches, Evidence, Matches
 from protassay.retrieval.labels import Labels, flat_labels
-from protassay.retrieval.reference import Evidence
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.predictor import ListedScores
 from protassay.tasks.residue.cells import Marked
@@ -32,20 +32,20 @@ class ResidueBaselines(Baselines):
     @cached_property
     def labels(self) -> Labels:
         """For RAPM's confidence marks, which cannot be calibrated on positions."""
-        return flat_labels([[row.answer.entry] * bool(row.answer.entry) for row in self.rows])
+        return flat_labels([[row.answer.entry] if row.answer.entry else [] for row in self.rows])
 
     def prior(self, question: Question) -> ListedScores:
         """Score each twentieth of the sequence by how often it is marked in training proteins of about its length."""
         shares, cut_off = self._by_part
         return _listed(shares[_size_class(length := len(question.sequence)), _parts(length)], cut_off)
 
-    def nearest(self, question: Question, evidence: Evidence) -> str:
-        """Without a hit, nothing is marked: the prior's long intervals would bury the right ones."""
-        hits = evidence.hits
-        return self._carried(evidence, int(hits.rows[0]), hits.alignment(0)) if len(hits) else NONE
-
-    def nearest_embedding(self, question: Question, evidence: Evidence) -> str:
-        return self._transferred(int(evidence.neighbours[0]), evidence) if len(evidence.neighbours) else NONE
+    def nearest_among(self, question: Question, evidence: Evidence, matches: Matches) -> str:
+        """Without a match, nothing is marked: the prior's long intervals would bury the right ones."""
+        if not len(matches):
+            return NONE
+        if isinstance(matches, AlignedMatches):
+            return self._carried(evidence, int(matches.rows[0]), matches.hits.alignment(0))
+        return self._transferred(int(matches.rows[0]), evidence)
 
     def consensuses(self, questions: Sequence[Question], found: Sequence[Evidence]) -> Iterator[ListedScores]:
         for scores in self._ranker.predict(found):

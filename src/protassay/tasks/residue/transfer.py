@@ -15,7 +15,8 @@ from protassay.core.example import Annotated
 from protassay.core.progress import begin_stage
 from protassay.metrics.metric import Floats, ratio
 from protassay.retrieval.consensus import BOOSTING, import_lightgbm
-from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.retrieval.evidence.kind import Evidence
+from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.residue.cells import Marked
 from protassay.tasks.residue.intervals import LIKELY
 

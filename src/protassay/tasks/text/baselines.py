@@ -14,9 +14,9 @@ from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.metric import Floats
 from protassay.metrics.vocabulary import Vocabulary
 from protassay.retrieval.consensus import Objective
+from protassay.retrieval.evidence.kind import Evidence
 from protassay.retrieval.labels import Labels, description_labels, flat_labels
 from protassay.retrieval.rapm import JSON_ANSWER
-from protassay.retrieval.reference import Evidence
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.predictor import Prediction
 from protassay.tasks.text.content import ContentMatch
