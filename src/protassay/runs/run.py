@@ -18,8 +18,8 @@ from protassay.datasets.leakage import ClosestRow, find_closest, labelled_rows, 
 from protassay.datasets.placement import placed_rows, with_structural_relatives
 from protassay.datasets.split_pairs import validation_notes
 from protassay.embeddings.embedder import Embedder
+from protassay.retrieval.evidence.kind import Evidence
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
-from protassay.retrieval.reference import Evidence, ReferenceSet
 from protassay.runs.library import Library
 from protassay.runs.scoring.groups import choose_grouping
 from protassay.tasks.baselines import Baselines
@@ -92,8 +92,9 @@ class Run:
             library = holdout.library
             for rows, places in sharing_rows(self.examples_at(holdout.positions), library.rows) if library.rows else ():
                 if labelled := labelled_rows(rows):
-                    hiding = library.hide_copies, library.max_identity, library.entry_names
-                    reference = ReferenceSet(labelled, searcher, self.embedder, options.seed, *hiding, caches_hits=True)
+                    reference = library.reference_set(
+                        labelled, embedder=self.embedder, seed=options.seed, caches_hits=True
+                    )
                     (lookup := baselines_of(self.task, reference)).tune_for(options.metric)
                     self.lookups.append((lookup, [holdout.positions[place] for place in places]))
 
@@ -102,10 +103,17 @@ class Run:
         rows = dataset.training_by_subtask if self.options.baselines or (retrieves and not base) else {}
         if base:
             rows = stored_rows(self.task, base, {test.subtask: None for test in dataset.tests})
-        # A base cannot tell the example itself from another protein with its sequence.
-        hiding = self.options.max_identity, bool(base), base.entry_names if base else {}
+        library = Library(
+            self.task,
+            rows,
+            self.searcher,
+            hide_from_identity=self.options.max_identity,
+            # A base cannot tell the example itself from another protein with its sequence.
+            hide_copies=bool(base),
+            entry_names=base.entry_names if base else {},
+        )
         positions = [at for at, example in enumerate(self.examples) if example.id in dataset.rows_by_id]
-        return Holdout(fold, dataset, positions, Library(self.task, rows, self.searcher, *hiding))
+        return Holdout(fold, dataset, positions, library)
 
     @property
     def has_references(self) -> bool:

@@ -41,8 +41,16 @@ def open_libraries(
     @cache
     def library(task: AnyTask) -> Library:
         if not base:
-            return Library(task, rows_for(task), searcher, max_identity)
+            return Library(task, rows_for(task), searcher, hide_from_identity=max_identity)
         # A base may well hold the test proteins, whose labels must reach no training prompt.
-        return Library(task, rows_for(task), searcher, max_identity, True, base.entry_names).without(catalogue.held_out)
+        whole = Library(
+            task,
+            rows_for(task),
+            searcher,
+            hide_from_identity=max_identity,
+            hide_copies=True,
+            entry_names=base.entry_names,
+        )
+        return whole.without(catalogue.held_out)
 
     return library

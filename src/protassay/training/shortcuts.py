@@ -8,7 +8,7 @@ from typing import TypeVar
 from protassay.core.errors import InputError
 from protassay.core.progress import begin_stage
 from protassay.core.text import positions_by
-from protassay.retrieval.reference import Evidence
+from protassay.retrieval.evidence.kind import Evidence
 from protassay.runs.library import Library
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.guessing import Guesser

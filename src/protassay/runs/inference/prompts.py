@@ -11,8 +11,9 @@ import numpy as np
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated, Question
 from protassay.models.model import Settings
+from protassay.retrieval.evidence.kind import Evidence
 from protassay.retrieval.rapm import AnnotationFinder, Fusion
-from protassay.retrieval.reference import Evidence, ReferenceSet
+from protassay.retrieval.reference import ReferenceSet
 from protassay.runs.inference.agent import Agent
 from protassay.runs.inference.search_tool import TOOL_NAME
 from protassay.runs.inference.templates import PromptTemplate, shown_hits
@@ -107,7 +108,7 @@ def _few_shot(
     lookup: Baselines, questions: Sequence[Question], prompts: Sequence[str], ask: Callable[[Question], str]
 ) -> Iterator[str]:
     reference = lookup.reference
-    found = reference.evidence(questions) if reference.max_identity is not None else None
+    found = reference.evidence(questions) if reference.hide_from_identity is not None else None
     for number, (question, prompt) in enumerate(zip(questions, prompts, strict=True)):
         solved = [
             lookup.solved(shot, question) for shot in _shots(reference, question, found[number] if found else None)
@@ -123,8 +124,8 @@ def _rapm(lookup: Baselines, questions: Sequence[Question], prompts: Sequence[st
     )
     for question, prompt, evidence in zip(questions, prompts, reference.evidence(questions), strict=True):
         # Under whatever id, a row with the example's sequence is the example.
-        copies = [] if prompts_of(lookup.task).retrieval.shows_copies else reference.index.copies(question.sequence)
-        evidence = reference.without(evidence, np.array(copies, np.int64))
+        copies = [] if prompts_of(lookup.task).retrieval.shows_copies else reference.copies(question.sequence)
+        evidence = evidence.without(np.array(copies, np.int64))
         block = finder.block(evidence, partial(lookup.retrieved, evidence=evidence))
         yield "\n\n".join([block, *lookup.after_retrieval(prompt, _shots(reference, question, evidence))])
 
