@@ -7,12 +7,12 @@ from itertools import islice
 from pathlib import Path
 
 from protassay.annotation.findings import Annotation, Finding
+from protassay.core.replies import final_text
 from protassay.formats.files import make_folder
 from protassay.models.model import Client
 from protassay.runs.inference.jobs import Job, ask_job
 from protassay.runs.scoring.grading import whole_texts
 from protassay.runs.storage.journal import Journal, Reply
-from protassay.core.replies import final_text
 
 # Stored replies are found by the number of their batch, so this cannot change.
 _ASKED_AT_ONCE = 1000

@@ -19,7 +19,6 @@ from protassay.annotation.taxa import Taxa, choose_taxa
 from protassay.api.arguments import local, opened, pick, public, reading_options, searcher_for, several
 from protassay.api.options import AnnotateOptions, Data
 from protassay.core.errors import InputError, listing
-from protassay.core.replies import final_text
 from protassay.core.text import AnyPath
 from protassay.formats.files import uncompressed_name
 from protassay.formats.obo import load_ontology

@@ -79,8 +79,8 @@ from protassay.runs.storage.folder import RunFolder, describe_run
 from protassay.runs.storage.journal import write_replies
 from protassay.tasks.baselines import BASELINE_MEANINGS
 from protassay.tasks.predictor import Predictor
-from protassay.tasks.registry import TASKS, prompts_of
-from protassay.tasks.task import TaskRows
+from protassay.tasks.registry import prompts_of, report_of
+from protassay.tasks.task import AnyTask, TaskRows
 
 
 @public
@@ -110,7 +110,8 @@ def evaluate(
         styles.append(TOOLS)
         _require_endpoints(clients)
     _require_distinct(
-        [*(result_name(name, style) for style in styles for name in names), *(each.name for each in predictors)]
+        dataset.task,
+        [*(result_name(name, style) for style in styles for name in names), *(each.name for each in predictors)],
     )
     if method.embeds_first_token and not options["embedding"]:
         dataset.notes.append(
@@ -135,7 +136,7 @@ def evaluate(
             judge.check()
         with _claimed(out, "eval", dataset, options) as folder, baselines_beside(run, jobs, judge) as baselines:
             answers, manifest = ask_models(run, jobs, manifest, folder, fresh=options["fresh"])
-            _require_distinct([*answers, *(predictor.name for predictor in predictors)])
+            _require_distinct(dataset.task, [*answers, *(predictor.name for predictor in predictors)])
             answers |= {predictor.name: [predict_own(run, predictor)] for predictor in predictors}
             return _show(assess(run, answers, baselines(), manifest, folder, judge), folder)
 
@@ -156,7 +157,7 @@ def score(
     """
     inputs = read_score_inputs(data, replies, options)
     dataset, ids, sets, judge = inputs.dataset, inputs.ids, inputs.sets, _judge(inputs.dataset, options)
-    _require_distinct(names := _given_names(options, [each.name for each in sets], "result"))
+    _require_distinct(dataset.task, names := _given_names(options, [each.name for each in sets], "result"))
     given = [GivenReplies(replace(each, name=name), dataset.task, ids) for name, each in zip(names, sets, strict=True)]
     with searcher_for(options) as searcher:
         run = _start(dataset, options, searcher)
@@ -265,10 +266,10 @@ def _require_endpoints(clients: Sequence[Client]) -> None:
         raise InputError(f"--tools needs an endpoint that makes tool calls; serve {listing(others)} as openai:NAME")
 
 
-def _require_distinct(results: Sequence[str]) -> None:
+def _require_distinct(task: AnyTask, results: Sequence[str]) -> None:
     names = [
         *BASELINE_MEANINGS,
-        *(name for parts in TASKS.values() for name in parts.report.baseline_meanings),
+        *report_of(task).baseline_meanings,
         *results,
     ]
     if not all(isinstance(name, str) and name for name in results):

@@ -9,6 +9,7 @@ from protassay.tasks.parts import Parts
 from protassay.tasks.predictions import Predictions
 from protassay.tasks.prompts import Prompts
 from protassay.tasks.records import Records
+from protassay.tasks.regression.parts import REGRESSION
 from protassay.tasks.relatedness import Relatedness
 from protassay.tasks.report import Report
 from protassay.tasks.residue.parts import RESIDUE
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from protassay.tasks.baselines import Baselines
 
 # A table is taken for the first task that its columns fit: a GO table may well have a description too.
-TASKS: dict[str, Parts] = {parts.task.name: parts for parts in (MCQ, GO, TEXT, RESIDUE, LABEL)}
+TASKS: dict[str, Parts] = {parts.task.name: parts for parts in (MCQ, GO, TEXT, RESIDUE, REGRESSION, LABEL)}
 SEQUENCES = Parts(PlainSequences)
 
 
