@@ -13,7 +13,7 @@ from protassay.alignment.index import Hits
 from protassay.alignment.searcher import Searcher
 from protassay.core.errors import InputError
 from protassay.core.example import AnyExample, Question
-from protassay.formats.cache import local_copy
+from protassay.formats.remote import local_copy
 from protassay.metrics.metric import Floats
 from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.baselines import Baselines
@@ -126,7 +126,7 @@ class RegressionBaselines(Baselines):
     @cached_property
     def _relatives(self) -> Relatives:
         hides_rows = self.reference.max_identity is not None or self.reference.hide_copies
-        return Relatives(self._sequences, self._values, counts_substitutions=not hides_rows)
+        return Relatives(self._sequences, self._values, self.task.variant_of, counts_substitutions=not hides_rows)
 
     @cached_property
     def _places(self) -> Indices:

@@ -55,7 +55,8 @@ _NO_ANSWER_AFTER = re.compile(
     re.IGNORECASE,
 )
 _ASIDE_BEFORE = re.compile(
-    r"\b(?:at|than|versus|vs\.?|where|compared (?:to|with)|relative to|not|wild[- ]?type(?:'s)?(?: is| of| ?[=:])?) ?\Z",
+    r"\b(?:at|than|versus|vs\.?|where|compared (?:to|with)|relative to|not|"
+    r"wild[- ]?type(?:'s)?(?: is| of| ?[=:])?) ?\Z",
     re.IGNORECASE,
 )
 _STARTS_AN_ITEM = re.compile(r"(?<=\n)[0-9]{1,2}[.)] ")

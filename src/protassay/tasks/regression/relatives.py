@@ -1,6 +1,6 @@
 """Copying values from related training rows, and the consensus for proteins that are no measured scan's variants."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from protassay.metrics.metric import Floats
 from protassay.tasks.regression.distances import NO_ROW, find_neighbours, pooled_with_constructs
 from protassay.tasks.regression.ridge import FOLDS, Tuned, held_out_folds, tune_ridge, words
 
-_NO_RELATIVE, _REMOTE, _CLOSE, _VARIANT = range(4)
+_NO_RELATIVE, _REMOTE, _CLOSE, _NEAR_COPY, _IN_A_SCAN = range(5)
 _CLOSE_IDENTITY = 0.5
 # A hit counts e times less for each tenth of the best hit's score that it lacks.
 _FALLOFF = 0.1
@@ -35,9 +35,12 @@ class Copied(NamedTuple):
 class Relatives:
     """Measured proteins, in random order. Hits name them by their place in that order."""
 
-    def __init__(self, sequences: Sequence[str], values: Floats, *, counts_substitutions: bool) -> None:
+    def __init__(
+        self, sequences: Sequence[str], values: Floats, variants: Container[str], *, counts_substitutions: bool
+    ) -> None:
         """Without `counts_substitutions`, only what a search shows is copied."""
         self._sequences, self._values, self._counts_substitutions = sequences, values, counts_substitutions
+        self._variants = variants
 
     def copy(self, queries: Sequence[str], search: Callable[[Indices], Sequence[Hits]], among: Indices) -> Copied:
         """Look among these rows. `search` is asked only about the queries that are no variant of one."""
@@ -48,7 +51,7 @@ class Relatives:
             sequences = [self._sequences[row] for row in among]
             neighbours = find_neighbours(queries, sequences, pooled_with_constructs(sequences, values[among]))
             is_near = neighbours.rows != NO_ROW
-            found.rows[is_near], found.closeness[is_near] = among[neighbours.rows[is_near]], _VARIANT
+            found.rows[is_near], found.closeness[is_near] = among[neighbours.rows[is_near]], _NEAR_COPY
             found.nearest[is_near] = found.weighted[is_near] = neighbours.means[is_near]
         is_allowed, others = np.isin(np.arange(len(values)), among), np.flatnonzero(found.rows == NO_ROW)
         for place, hits in zip(others, search(others) if len(others) else (), strict=True):
@@ -57,6 +60,9 @@ class Relatives:
                 found.rows[place], found.nearest[place] = hits.rows[0], values[hits.rows[shortfalls <= 0]].mean()
                 found.weighted[place] = np.average(values[hits.rows], weights=np.exp(-shortfalls / _FALLOFF))
                 found.closeness[place] = _CLOSE if hits.identity[0] >= _CLOSE_IDENTITY else _REMOTE
+        # A scan's variants stand to their wild type otherwise than a design does to its broken control.
+        is_scanned = np.array([query in self._variants for query in queries])
+        found.closeness[is_scanned & (found.closeness >= _CLOSE)] = _IN_A_SCAN
         return found
 
     @cached_property
@@ -79,8 +85,8 @@ class Relatives:
         rehearsed, rows = self._rehearse(search_own), self._tuned.held_out[:_REHEARSED]
         known = self._tuned.predicted[: len(rows)]
         gaps, errors = rehearsed.weighted - known, self._values[rows] - known
-        shares = np.zeros(_VARIANT + 1)
-        for closeness in (_REMOTE, _CLOSE, _VARIANT):
+        shares = np.zeros(_IN_A_SCAN + 1)
+        for closeness in (_REMOTE, _CLOSE, _NEAR_COPY, _IN_A_SCAN):
             chosen = rehearsed.closeness == closeness
             # With few such rows, it goes half the way.
             doubt = _ROWS_TO_TRUST * float(self._values.var()) + 1e-300
