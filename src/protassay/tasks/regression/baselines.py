@@ -125,7 +125,7 @@ class RegressionBaselines(Baselines):
 
     @cached_property
     def _relatives(self) -> Relatives:
-        hides_rows = self.reference.max_identity is not None or self.reference.hide_copies
+        hides_rows = self.reference.hide_from_identity is not None or self.reference.hide_copies
         return Relatives(self._sequences, self._values, self.task.variant_of, counts_substitutions=not hides_rows)
 
     @cached_property

@@ -12,7 +12,7 @@ from protassay.core.text import positions_by
 from protassay.tasks.regression.splits import split_by_mutations, split_by_position
 from protassay.tasks.regression.task import RegressionTask
 from protassay.tasks.regression.variants import Variant, find_variants
-from protassay.tasks.relatedness import Breakdown, Grouping, Placement, Relatedness, Rows
+from protassay.tasks.relatedness import Breakdown, Grouping, Placement, Relatedness, Rows, Share
 
 if TYPE_CHECKING:
     from protassay.alignment.relation import Relation
@@ -21,13 +21,22 @@ if TYPE_CHECKING:
 _DISTANCES = ("0", "1", "2", "3", "4+")
 # With fewer groups there is no interval.
 _MIN_GROUPS = 10
+_NEARLY_ALL = 0.99
 
 
 class RegressionRelatedness(Relatedness):
     task: RegressionTask
     breakdowns = {  # noqa: RUF012
-        "distance": Breakdown("Substitutions from the closest training row", _DISTANCES, {"within_one": ("0", "1")}),
-        "position": Breakdown("Position in training", ("seen", "unseen"), {"position_seen": ("seen",)}),
+        "distance": Breakdown(
+            "by substitutions from the closest training row",
+            _DISTANCES,
+            {"within_one": Share(("0", "1"), "are at most one substitution from a training row")},
+        ),
+        "position": Breakdown(
+            "by whether training has variants at the position",
+            ("seen", "unseen"),
+            {"position_seen": Share(("seen",), "differ only at positions that training rows differ at")},
+        ),
     }
     split_methods = ("position", "mutations")
     compares_labels = False
@@ -87,6 +96,11 @@ class RegressionRelatedness(Relatedness):
             for at, name in zip(variants, names, strict=True):
                 groups[at] = f"{assay}/{name}" if assay else name
         return Grouping(kinds.most_common(1)[0][0], groups)
+
+    def are_all_related(self, rows: Rows) -> bool:
+        variants = [self.task.variant_of.get(row.protein.sequence) for row in rows]
+        commonest = Counter(variant.wild_type for variant in variants if variant).most_common(1)
+        return bool(commonest) and commonest[0][1] > _NEARLY_ALL * len(rows)
 
     def split(self, method: str, rows: Rows, shares: Sequence[float], seed: int) -> list[int | None]:
         parts: list[int | None] = [None] * len(rows)

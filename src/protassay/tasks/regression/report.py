@@ -26,6 +26,7 @@ class RegressionReport(Report):
     lists_parts = False
     without_answer = "are ranked in the middle"
     scores_covered = True
+    plots_numbers = True
 
     def compare_parts(self, answer: Any, grade: Grade) -> Mapping[str, Set[str]]:
         return {}
