@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Unpack
 
 from protassay.api.arguments import data_options, local, public, several
+from protassay.api.building_pairs import build_from_fragments
 from protassay.api.options import Data, DataBuildOptions
 from protassay.core.errors import InputError, excerpt
 from protassay.core.progress import announce
@@ -44,13 +45,18 @@ def data_build(
     sources: Data | Sequence[Data], *, task: str, out: AnyPath, **options: Unpack[DataBuildOptions]
 ) -> BuiltTable:
     """Write a task's table from UniProt, GAF and other annotation files, with a manifest: `protassay data build`."""
-    kind, path = _row_maker(task), local(out)
+    path = local(out)
     given = {
         role: [replace(data_options(each, options), split="all") for each in several(files)]
         for role, files in (("new", sources), ("old", options["since"]))
     }
     if not given["new"]:
         raise InputError("no source is given")
+    if task in TASKS and TASKS[task].build_from_fragments:
+        return build_from_fragments(task, given["new"], path, options)
+    kind = _row_maker(task)
+    if options["pairs"] or options["negatives"] or options["seed"]:
+        raise InputError(f"--pairs, --negatives and --seed are for pairs of fragments, and the task is {task}")
     by_date = bool(given["old"])
     codes = options["evidence"] or _default_evidence(kind, given["new"], by_date=by_date)
     evidence = replace(EvidenceFilter.parse(codes), covers_comments=kind.evidence_of == "comments")
@@ -135,7 +141,8 @@ def _files_in(sources: Sequence[DataOptions]) -> list[Path]:
 def _row_maker(task: str) -> type[RowMaker]:
     makers = {name: maker for name, each in TASKS.items() if (maker := each.build)}
     if task not in makers:
-        raise InputError(f'--task is "{excerpt(task)}"; expected {" or ".join(makers)}')
+        built = [name for name, parts in TASKS.items() if parts.build or parts.build_from_fragments]
+        raise InputError(f'--task is "{excerpt(task)}"; expected {" or ".join(built)}')
     return makers[task]
 
 

@@ -268,8 +268,7 @@ def _require_endpoints(clients: Sequence[Client]) -> None:
 
 def _require_distinct(task: AnyTask, results: Sequence[str]) -> None:
     names = [
-        *BASELINE_MEANINGS,
-        *report_of(task).baseline_meanings,
+        *{*BASELINE_MEANINGS, *report_of(task).baseline_meanings},
         *results,
     ]
     if not all(isinstance(name, str) and name for name in results):

@@ -322,7 +322,18 @@ class SearchOptions(_Columns, _Searching, total=False):
     sensitive: Annotated[bool, Option("", "Compare every pair, and report the best targets however weak.", False)]
 
 
-class DataBuildOptions(_Columns, total=False):
+class DataBuildOptions(_Columns, _Seeded, total=False):
+    pairs: Annotated[
+        int | None, Option("N", "pair: how many, half of them positive; 20,000 by default.", rule=_TWO_OR_MORE)
+    ]
+    negatives: Annotated[
+        str | None,
+        Option(
+            "matched|random",
+            "pair: by default, negatives have the positives' lengths.",
+            rule=one_of("matched", "random"),
+        ),
+    ]
     since: Annotated[
         Data | Sequence[Data],
         Option("OLD_SOURCE", "Train on what this earlier file knew, and test on what was added.", (), repeatable=True),

@@ -32,7 +32,7 @@ def build(
             metavar="SOURCE...", help="UniProt flat files or exports, tables, or FASTA with a GAF or InterProScan TSV."
         ),
     ],
-    task: Annotated[str, typer.Option(metavar="go|text|label", help="The task to make a table for.")],
+    task: Annotated[str, typer.Option(metavar="go|text|label|pair", help="The task to make a table for.")],
     out: OutFile,
     as_json: Json = False,
     **options: Any,

@@ -2,11 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from protassay.core.errors import InputError, excerpt, listing
+from protassay.core.example import Annotated
 from protassay.core.progress import announce, notices
+from protassay.datasets.dataset import DataOptions, annotated
 from protassay.datasets.entries import without_mark
 from protassay.datasets.reading import Reading
 from protassay.datasets.sources import check_mapping, read_source, stream_proteins
@@ -14,7 +17,7 @@ from protassay.formats.annotations import Match, read_matches, was_scanned
 from protassay.formats.fasta import accessions
 from protassay.formats.files import file_digest
 from protassay.formats.hub import located
-from protassay.formats.rows import column_name
+from protassay.formats.rows import Entry, column_name
 from protassay.formats.table_output import write_rows
 from protassay.tasks.mcq.build.builder import COLUMNS, Builder
 from protassay.tasks.mcq.build.fragments import DEFAULT_SPLIT, Fragment, as_fragment
@@ -135,3 +138,15 @@ def write_sample_questions(samples: Path, out: Path) -> None:
     fragments, _ = read_fragments(samples / "fragments.parquet", "Dom", Reading())
     entries = InterPro.read(samples / "entry.list", samples / "ParentChildTreeFile.txt")
     write_rows(out, Builder(entries, "Dom", "balanced").build(fragments), COLUMNS)
+
+
+def labelled_fragments(sources: Sequence[DataOptions]) -> tuple[list[Annotated[str]], list[Path]]:
+    """Return the fragments of all splits with their entries, each under an id of its own, and the files read."""
+    entries, files, task = list[Entry](), list[Path](), FragmentTask()
+    for options in sources:
+        source = read_source(options.data, [FragmentTask], options, needs_labels=True)
+        check_mapping(options.data, [source], options)
+        announce(source.notes)
+        entries += (entry for entry in source.entries if entry.split != "dropped")
+        files += source.paths
+    return [row for row in annotated(task, entries) if row.answer is not None], files

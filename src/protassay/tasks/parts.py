@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from protassay.core.example import AnyExample
+from protassay.core.example import Annotated, AnyExample
 from protassay.tasks.build import RowMaker
 from protassay.tasks.predictions import Predictions
 from protassay.tasks.predictor import Predictor
@@ -46,6 +46,8 @@ class Parts:
     serving: type[Serving] = Serving
     build: type[RowMaker] | None = None
     """How `data build` makes its table from annotated proteins."""
+    build_from_fragments: Callable[[Sequence[Annotated[str]], int, str, int], list[dict[str, Any]]] | None = None
+    """Or from fragments with their entries: given those, the number of rows, `--negatives` and the seed."""
     other_forms: Sequence["Parts"] = ()
     """The task in other layouts, which are tried first. They share its name and metrics."""
     training_forms: Sequence[type[AnyTask]] = ()

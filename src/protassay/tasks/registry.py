@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from protassay.tasks.go.parts import GO
 from protassay.tasks.label.parts import LABEL
 from protassay.tasks.mcq.parts import MCQ
+from protassay.tasks.pair.parts import PAIR
 from protassay.tasks.parts import Parts
 from protassay.tasks.predictions import Predictions
 from protassay.tasks.prompts import Prompts
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from protassay.tasks.baselines import Baselines
 
 # A table is taken for the first task that its columns fit: a GO table may well have a description too.
-TASKS: dict[str, Parts] = {parts.task.name: parts for parts in (MCQ, GO, TEXT, RESIDUE, REGRESSION, LABEL)}
+TASKS: dict[str, Parts] = {parts.task.name: parts for parts in (PAIR, MCQ, GO, TEXT, RESIDUE, REGRESSION, LABEL)}
 SEQUENCES = Parts(PlainSequences)
 
 

@@ -55,6 +55,16 @@ def residue(data: str, split: str | None = None, reward: str | None = None) -> T
     return _make_task("residue", data, split, None, reward)
 
 
+@task
+def regression(data: str, split: str | None = None, train: str | None = None) -> Task:
+    return _make_task("regression", data, split, train, None)
+
+
+@task
+def pair(data: str, split: str | None = None) -> Task:
+    return _make_task("pair", data, split, None, None)
+
+
 def _make_task(name: str, data: str, split: str | None, train: str | None, reward: str | None, **options: Any) -> Task:
     from protassay.datasets.dataset import DataOptions, Dataset
     from protassay.formats.hub import located

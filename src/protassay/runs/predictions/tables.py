@@ -202,7 +202,7 @@ class ReplyFinder:
         if len(likely) != 1:
             raise InputError(
                 f"{table.path}: replies need the column reply, and the table has {listing(table.columns, 12)}; "
-                f"name each of yours with --reply-column {likely[0] if likely else 'NAME'}"
+                "name each of yours with --reply-column NAME"
             )
         return likely[0]
 

@@ -1,0 +1,1 @@
+"""Pairs of proteins: whether they interact, or belong to one family."""
