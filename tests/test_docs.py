@@ -24,6 +24,7 @@ from tests.support.tables import write_fasta, write_rows
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"(?P<lead>[^\n]*)\n\n```(?P<kind>\w+)\n(?P<text>.*?)```", re.DOTALL)
+COMMAND = re.compile(r"^(?:\$ |\.venv/bin/)?protassay (.*)", re.MULTILINE)
 PAGES = {
     page.stem: page.read_text().replace("\\\n", "") for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))
 }
@@ -39,6 +40,8 @@ def write_inputs():
     table = pl.read_parquet(BUNDLED / "demo" / "go.parquet")
     train, test = table.head(100), table.tail(3)
     pl.concat([train, test]).write_parquet("go.parquet")
+    Path("protassay-demo/data").mkdir(parents=True)
+    shutil.copy("go.parquet", "protassay-demo/data")
     texts = pl.read_parquet(BUNDLED / "demo" / "text.parquet")
     pl.concat([texts.head(50), texts.tail(3)]).write_parquet("text.parquet")
     write_rows(Path("replies.jsonl"), [{"id": name, "reply": "GO:0005515"} for name in test["id"]])
@@ -75,7 +78,7 @@ def run_block(block, url, names):
             exec(block["text"], names)
         return printed.getvalue()
     lines = block["text"].replace("http://localhost:8000/v1", url).splitlines()
-    finished = [run(*shlex.split(line, comments=True)[1:]) for line in lines if line.startswith("protassay")]
+    finished = [run(*shlex.split(found[1], comments=True)) for found in map(COMMAND.match, lines) if found]
     assert not any(done.exit_code for done in finished), [done.output for done in finished]
     return "".join(done.stdout for done in finished)
 
@@ -116,11 +119,16 @@ def test_a_part_of_a_figure_or_another_order_is_no_match(shown, printed):
     assert not lines_missing(shown, f"Before: {shown}, and after.")
 
 
+def test_the_readme_s_verdict_is_the_case_study_s():
+    verdict = next(block["text"] for block in BLOCK.finditer(PAGES["README"]) if block["kind"] == "text")
+    assert lines_missing(verdict, PAGES["case-studies"]) == []
+
+
 @pytest.mark.parametrize("page", sorted(PAGES))
 def test_commands_that_cannot_be_run_here_have_real_options(page):
     """Those that need a cluster, a key or a download."""
     for block in BLOCK.finditer(PAGES[page]):
-        for line in re.findall(r"^(?:\$ )?protassay (.*)", block["text"], re.MULTILINE):
+        for line in COMMAND.findall(block["text"]):
             command, words = get_command(app), shlex.split(line, comments=True)
             while hasattr(command, "commands"):
                 command = command.commands[words.pop(0)]
