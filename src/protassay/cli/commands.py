@@ -76,6 +76,7 @@ def _column_mapping(pairs: Iterable[str]) -> dict[str, str]:
         name, _, theirs = pair.partition("=")
         if not (name and theirs):
             raise InputError(f'--column is "{pair}"; expected NAME=THEIRS, such as sequence=aa_seq')
-        if mapping.setdefault(name := "_".join(name.lower().split()), theirs) != theirs:
+        name = "_".join(name.lower().split())
+        if mapping.setdefault(name, theirs) != theirs:
             raise InputError(f"--column gives {name} twice, as {mapping[name]} and {theirs}; keep one")
     return mapping

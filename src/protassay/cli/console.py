@@ -152,7 +152,7 @@ def _progress_shown() -> Iterator[None]:
 
 
 def _progress_line(stage: str, task: "Task", status: str) -> str:
-    parts = [f"{task.completed:,}" + (f" of {task.total:,}" if task.total else "")]
+    parts = [f"{task.completed:,} of {task.total:,}" if task.total else f"{task.completed:,}"]
     # The first step bears the whole start-up, and would promise days.
     if task.total and task.completed > 1 and task.elapsed:
         parts.append(f"{timedelta(seconds=round(task.elapsed * (task.total / task.completed - 1)))} left")

@@ -74,7 +74,8 @@ def _checksum(path: Path, content: bytes) -> bytes:
 
 
 def _evict_least_recently_used() -> None:
-    entries, total = {path: path.stat() for path in cache_folder().glob(f"*/{'[0-9a-f]' * 32}.entry")}, 0
+    entries = {path: path.stat() for path in cache_folder().glob(f"*/{'[0-9a-f]' * 32}.entry")}
+    total = 0
     for path in sorted(entries, key=lambda path: -entries[path].st_mtime_ns):
         total += entries[path].st_size
         if total > MAX_BYTES:
@@ -84,6 +85,7 @@ def _evict_least_recently_used() -> None:
 def cached(name: str, build: Callable[[], _Document]) -> _Document:
     """Return the JSON document that `build` gave before under this name, or else what it gives now."""
     if (content := read_entry(name)) is None:
-        write_entry(name, json.dumps(document := build(), separators=(",", ":")).encode())
+        document = build()
+        write_entry(name, json.dumps(document, separators=(",", ":")).encode())
         return document
     return cast("_Document", json.loads(content))

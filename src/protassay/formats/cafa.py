@@ -100,7 +100,8 @@ def with_scores(rows: pl.DataFrame, path: Path) -> pl.DataFrame:
 
 def is_prediction_file(path: Path, reply_column: str) -> bool:
     """Tell CAFA predictions from a table of replies, some of which may look the same below its header."""
-    found = _PREDICTION.search(head := read_head(path))
+    head = read_head(path)
+    found = _PREDICTION.search(head)
     return bool(found and reply_column not in column_name(head[: found.start()]))
 
 

@@ -68,10 +68,12 @@ def download(url: str, path: Path, *, may_change: bool = False) -> Download:
     # The workers of one training job all ask for the same ontology at once.
     with FileLock(path.with_name(f".{path.name}.lock")):
         refuse_foreign(path)
-        kept = record if (record := recorded(path)) and record.url == url else None
+        record = recorded(path)
+        kept = record if record and record.url == url else None
         if kept and not may_change:
             return kept
-        if (begun := _transfer(url, part, url.rstrip("/").rpartition("/")[2], kept)) is kept:
+        begun = _transfer(url, part, url.rstrip("/").rpartition("/")[2], kept)
+        if begun is kept:
             return begun
         if fault := _sign_of_a_break(part):
             part.unlink()

@@ -93,8 +93,10 @@ def ec_parents(number: str) -> frozenset[str]:
 def read_ec_numbers(row: Row, column: str) -> list[str]:
     listed = read_collection(row, column)
     cell = " ".join(item_texts(row, column, listed)) if isinstance(listed, list) else row.text(column)
+    if _NONE.fullmatch(cell[:100]):
+        return []
     numbers = []
-    for item in () if _NONE.fullmatch(cell[:100]) else _ITEM.findall(cell):
+    for item in _ITEM.findall(cell):
         if not (number := as_ec_number(item, may_be_short=True)):
             raise row.error(f'{column} holds "{excerpt(item)}"; expected EC numbers such as 1.1.1.1 or 3.4.-.-')
         numbers.append(number)

@@ -166,7 +166,8 @@ def read_blocks(path: Path) -> Iterator[tuple[int, str]]:
             if not _is_utf8(waiting[:end]):
                 waiting += b"".join(chunks)
                 break
-            yield line, (text := _with_plain_line_ends(waiting[:end].decode("utf-8-sig")))
+            text = _with_plain_line_ends(waiting[:end].decode("utf-8-sig"))
+            yield line, text
             line, waiting = line + text.count("\n"), waiting[end:]
     if waiting:
         yield line, _with_plain_line_ends(decode(waiting, path, line))
@@ -232,7 +233,10 @@ def partial_prefix(folder: Path) -> str:
     with suppress(OSError):
         for left in folder.glob(".partial-*"):
             if (owner := re.match(rf"\.partial-(\d{{1,9}})(?:@{host})?-", left.name)) and not is_running(int(owner[1])):
-                shutil.rmtree(left) if left.is_dir() else left.unlink()
+                if left.is_dir():
+                    shutil.rmtree(left)
+                else:
+                    left.unlink()
     return f".partial-{os.getpid()}@{host}-"
 
 

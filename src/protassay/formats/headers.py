@@ -51,11 +51,15 @@ def read_header(header: str) -> Header:
     tags = {tag: value.split()[0] for tag, value in zip(rest[::2], rest[1::2], strict=True) if value.strip()}
     taxon = tags.get("OX", "")
     name = "" if _GENE_FINDER.search(name) else _ORGANISM.sub("", _ENTRY_NAME.sub("", _PDB.sub("", name)))
-    return Header(name, tags.get("GN", ""), taxon * taxon.isdecimal())
+    return Header(name, tags.get("GN", ""), taxon if taxon.isdecimal() else "")
 
 
 def _between_tildes(fields: list[str]) -> Header:
     """Prokka has EC~~~gene~~~product~~~COG. Bakta has gene~~~product~~~references, after three thresholds or none."""
-    is_bakta = len(fields) in (2, 6) or (len(fields) == 3 and _CROSS_REFERENCES.fullmatch(fields[2]))
-    gene, product = (fields[3:5] if len(fields) == 6 else fields[:2]) if is_bakta else fields[1:3]
+    if len(fields) == 6:
+        gene, product = fields[3:5]
+    elif len(fields) == 2 or (len(fields) == 3 and _CROSS_REFERENCES.fullmatch(fields[2])):
+        gene, product = fields[:2]
+    else:
+        gene, product = fields[1:3]
     return Header(product, gene, "")

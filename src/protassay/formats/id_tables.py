@@ -70,11 +70,11 @@ def read_id_table(path: Path, mapping: Mapping[str, str]) -> Table:
 
 def _without_comments(text: str, expected: set[str]) -> str:
     """Blank the comments. One of them may be the header, and then all that stands above it is a preamble."""
-    for comment in islice(_COMMENT.finditer(text), _COMMENTS_SEARCHED) if _COMMENT.match(text.lstrip()) else ():
-        header, below = (
-            comment[0].replace('"', "").lstrip("# ").rstrip("\t,; "),
-            text[comment.end() : comment.end() + 100_000],
-        )
+    if not _COMMENT.match(text.lstrip()):
+        return _COMMENT.sub("", text)
+    for comment in islice(_COMMENT.finditer(text), _COMMENTS_SEARCHED):
+        header = comment[0].replace('"', "").lstrip("# ").rstrip("\t,; ")
+        below = text[comment.end() : comment.end() + 100_000]
         first_row = _COMMENT.sub("", below).lstrip("\n").partition("\n")[0]
         names, cells = _names_in(header), _names_in(first_row)
         if len(names) > 1 and any(_names_labels(name) or name in expected for name in names) and not cells & expected:

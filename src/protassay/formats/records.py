@@ -110,7 +110,12 @@ class EvidenceFilter:
 
     def keeps(self, code: str, *, is_negated: bool = False) -> bool:
         """Judge and count one annotation."""
-        fate = "NOT" if is_negated else "kept" if self.accepts(code) else "other evidence"
+        if is_negated:
+            fate = "NOT"
+        elif self.accepts(code):
+            fate = "kept"
+        else:
+            fate = "other evidence"
         self.tally["annotations", fate] += 1
         return fate == "kept"
 
@@ -125,7 +130,8 @@ class EvidenceFilter:
         for comment, codes in with_evidence(comments):
             is_kept = any(map(self.accepts, codes))
             self.tally["comments", "kept" if is_kept else "other evidence"] += 1
-            kept += [comment] * is_kept
+            if is_kept:
+                kept.append(comment)
         return "".join(kept)
 
 

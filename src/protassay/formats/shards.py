@@ -40,7 +40,8 @@ def require_all_shards(files: Iterable[Path], is_wanted: Callable[[Path], bool] 
 def require_finished(files: Iterable[Path], is_table: Callable[[Path], bool]) -> None:
     for path in files:
         # aria2 writes to the file itself, and keeps its progress beside it.
-        is_unfinished = path.suffix.lower() in _UNFINISHED and is_table(table := path.with_suffix(""))
+        table = path.parent / path.stem
+        is_unfinished = path.suffix.lower() in _UNFINISHED and is_table(table)
         if is_unfinished and (path.suffix == ".aria2" or not table.is_file() or not table.stat().st_size):
             raise InputError(f"{path} is an unfinished download; finish it, or delete that file")
         if is_table(path) and _is_lfs_pointer(path):

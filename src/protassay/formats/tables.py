@@ -61,6 +61,6 @@ def memory_table(frame: Any, name: Path) -> Table:
 
 
 def _plain(cell: Any) -> Any:
-    return (
-        cell.tolist() if hasattr(cell, "tolist") else list(cell) if isinstance(cell, set | frozenset | tuple) else cell
-    )
+    if hasattr(cell, "tolist"):
+        return cell.tolist()
+    return list(cell) if isinstance(cell, set | frozenset | tuple) else cell

@@ -13,8 +13,8 @@ from protassay.models.request import private_texts
 _OPENAI_URL = "https://api.openai.com/v1"
 # Servers also echo keys with the middle starred out.
 _KEY_LIKE = re.compile(r"\bsk-[\w*.-]{6,}")
-_SHORTEST_SECRET = 4
-_SHORTEST_SECRET_IN_REPLIES = 12
+_MIN_SECRET_LENGTH = 4
+_MIN_SECRET_LENGTH_IN_REPLIES = 12
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,11 @@ class Address:
     """Hidden where an error quotes the request, but not in a reply, which may have been told to use them."""
 
     def safe_error(self, message: str) -> str:
-        return _KEY_LIKE.sub("[hidden]", _hidden(message, (*self.secrets, *self.possible_secrets), _SHORTEST_SECRET))
+        return _KEY_LIKE.sub("[hidden]", _hidden(message, (*self.secrets, *self.possible_secrets), _MIN_SECRET_LENGTH))
 
     def safe_reply(self, reply: str) -> str:
         # A placeholder key such as "EMPTY" is also a word that a reply may use.
-        return _hidden(reply, self.secrets, _SHORTEST_SECRET_IN_REPLIES)
+        return _hidden(reply, self.secrets, _MIN_SECRET_LENGTH_IN_REPLIES)
 
 
 def _hidden(text: str, secrets: Iterable[str], shortest: int) -> str:

@@ -24,7 +24,7 @@ from protassay.models.refusals import read_refusal
 
 CONNECT_TIMEOUT = 4.0
 # Less than the 5 s after which uvicorn, and so vLLM, closes an idle connection.
-_MAX_IDLE_LENGTH = 4.0
+_MAX_IDLE_SECONDS = 4.0
 # JSON may spend six bytes on a character.
 _MAX_BODY_BYTES = 6 * MAX_REPLY_BYTES
 _MAX_HEADER_BYTES = 100_000
@@ -40,7 +40,7 @@ class Connection:
         if self._proxy and self._proxy.startswith("socks"):
             connector, self._proxy = partial(_socks_connector, self._proxy), None
         self._session = aiohttp.ClientSession(
-            connector=connector(limit=0, keepalive_timeout=_MAX_IDLE_LENGTH, ssl=_trusted_authorities(address.url)),
+            connector=connector(limit=0, keepalive_timeout=_MAX_IDLE_SECONDS, ssl=_trusted_authorities(address.url)),
             timeout=aiohttp.ClientTimeout(connect=CONNECT_TIMEOUT),
             max_field_size=_MAX_HEADER_BYTES,
         )

@@ -30,10 +30,10 @@ from protassay.models.refusals import Refusal
 from protassay.models.responses import read_completion
 from protassay.models.throttle import Throttle
 
-_PATIENCE_FOR_A_LIST = 8.0
+_LIST_MODELS_TIMEOUT = 8.0
 _FIRST_BACKOFF = 0.5
-_MAX_BACKOFF_LENGTH = 30.0
-_PATIENCE_FOR_A_RETRY = 45.0
+_MAX_BACKOFF_SECONDS = 30.0
+_RATE_LIMIT_SECONDS_PER_RETRY = 45.0
 _GREETING = [{"role": "user", "content": "Hello"}]
 
 
@@ -55,7 +55,7 @@ class EndpointClient:
     def open(self) -> None:
         from protassay.models.connection import Connection
 
-        self._throttle = Throttle(self.name, self.concurrency, _PATIENCE_FOR_A_RETRY * self._options.retries)
+        self._throttle = Throttle(self.name, self.concurrency, _RATE_LIMIT_SECONDS_PER_RETRY * self._options.retries)
         self._portal = self._resources.enter_context(start_blocking_portal())
         self._connection = self._portal.call(Connection, self._address)
         self._calls: set[asyncio.Task[Any] | None] = set()
@@ -81,7 +81,7 @@ class EndpointClient:
 
     async def _list_models(self) -> None:
         try:
-            await self._connection.send("models", None, _PATIENCE_FOR_A_LIST)
+            await self._connection.send("models", None, _LIST_MODELS_TIMEOUT)
         except Refusal as refusal:
             # A key may be good for chat and not for the list, as at Anthropic, so only chat can tell.
             if refusal.status == 401:
@@ -124,7 +124,7 @@ class EndpointClient:
                     if unreachable:
                         raise ModelError(f"{self.name}: cannot connect to {self._address.url}: {cause}") from None
                     raise CallError(cause, transient=error.transient) from None
-                backoff = min(_FIRST_BACKOFF * 2 ** min(attempt, 10), _MAX_BACKOFF_LENGTH) * random.uniform(0.75, 1)
+                backoff = min(_FIRST_BACKOFF * 2 ** min(attempt, 10), _MAX_BACKOFF_SECONDS) * random.uniform(0.75, 1)
                 await asyncio.sleep(max(backoff, error.retry_after))
             attempt += 1
 

@@ -38,12 +38,12 @@ class ObjectFingerprint:
 
     def current(self) -> str:
         with self._lock:
-            self._look()
+            self._snapshot()
             return self._without(self._written)
 
     def matches(self, saved: str) -> bool:
         with self._lock:
-            self._look()
+            self._snapshot()
             written = set(saved.split("-")[2:])
             if is_same := saved == self._without(written):
                 self._written |= written
@@ -63,8 +63,8 @@ class ObjectFingerprint:
         with self._lock:
             # Even in a run that saves nothing, or its counters would look like a change to an earlier run.
             if self._name in _WATCHED_NAMES:
-                self._look()
-            before = _statuses(self._state.paths) if self._state and not self._has_answered else None
+                self._snapshot()
+            before = _file_stats(self._state.paths) if self._state and not self._has_answered else None
         try:
             yield
             self._has_answered = True
@@ -72,15 +72,15 @@ class ObjectFingerprint:
             with self._lock:
                 self._was_called = True
                 if self._state and before is not None:
-                    after = _statuses(self._state.paths)
-                    self._written |= {_short(file) for file, _ in before.items() ^ after.items()}
+                    after = _file_stats(self._state.paths)
+                    self._written |= {_path_digest(file) for file, _ in before.items() ^ after.items()}
 
     def remember_own_changes(self) -> None:
         with self._lock:
             if not (self._state and self._was_called):
                 return
             self._was_called, before = False, self._state.parts
-            files = {file: content for file, content in self._files.items() if _short(file) not in self._written}
+            files = {file: content for file, content in self._files.items() if _path_digest(file) not in self._written}
             for name, digest in self._read_state().parts.items():
                 if digest != before.get(name):
                     _BEFORE_ASKING[name, digest] = self._parts.get(name, _ABSENT), files
@@ -93,12 +93,12 @@ class ObjectFingerprint:
         state.parts = {"fingerprint": content_digest([stated])}
         return state
 
-    def _look(self) -> None:
+    def _snapshot(self) -> None:
         if self._state:
             return
         _WATCHED_NAMES.add(self._name)
         state = self._read_state()
-        self._files = {file: _content(file, status) for file, status in _statuses(state.paths).items()}
+        self._files = {file: _content(file, status) for file, status in _file_stats(state.paths).items()}
         parts = {name: self._before_asking(name, digest) for name, digest in state.parts.items()}
         self._parts = {name: digest for name, digest in parts.items() if digest != _ABSENT}
         # No saved fingerprint can then be equal.
@@ -111,18 +111,19 @@ class ObjectFingerprint:
         return before if files.items() <= self._files.items() else digest
 
     def _without(self, written: set[str]) -> str:
-        files = sorted(item for item in self._files.items() if _short(item[0]) not in written)
+        files = sorted(item for item in self._files.items() if _path_digest(item[0]) not in written)
         digest = content_digest([sorted(self._parts.items()), files, self._unknown])
         return "-".join([_FORMAT, digest[:20], *sorted(written)])
 
 
-def _statuses(paths: Iterable[str]) -> dict[str, tuple[int, int]]:
+def _file_stats(paths: Iterable[str]) -> dict[str, tuple[int, int]]:
     """Return the size and time of each file that these texts name, or that lies directly in a folder that they name."""
     found = {}
     for text in paths:
         with suppress(OSError, ValueError, RuntimeError):
             path = Path(text).expanduser()
-            for file in path.iterdir() if path.is_dir() else [path]:
+            files = path.iterdir() if path.is_dir() else [path]
+            for file in files:
                 if file.is_file() and file.parts[:2] not in ((os.sep, "proc"), (os.sep, "dev")):
                     status = file.stat()
                     found[str(file)] = status.st_size, status.st_mtime_ns
@@ -136,5 +137,5 @@ def _content(file: str, status: tuple[int, int]) -> str:
     return repr(status)
 
 
-def _short(file: str) -> str:
+def _path_digest(file: str) -> str:
     return content_digest([file])[:6]

@@ -15,14 +15,19 @@ def drop_own_decoding(model: Any, tokenizer: Any) -> None:
     """A checkpoint's penalties would make one command mean another thing for each model, and hinder copying ids."""
     own = model.generation_config
     # A chat model is often given a new end token in its tokenizer, while its config keeps the base model's.
-    ends = own.eos_token_id if isinstance(own.eos_token_id, list) else [own.eos_token_id]
-    ends = [end for end in dict.fromkeys([*ends, tokenizer.eos_token_id]) if end is not None]
+    ends = list(dict.fromkeys(_token_list(own.eos_token_id) + _token_list(tokenizer.eos_token_id)))
     kept = {name: getattr(own, name, None) for name in _VOCABULARY_SETTINGS}
     model.generation_config = type(own)(**kept, eos_token_id=ends or None)
 
 
+def _token_list(tokens: int | list[int] | None) -> list[int]:
+    if tokens is None:
+        return []
+    return tokens if isinstance(tokens, list) else [tokens]
+
+
 @dataclass
-class Draft:
+class Generation:
     """One reply, in tokens."""
 
     prompt: list[int]
@@ -51,46 +56,49 @@ class Generator:
             self._decoding |= {"stop_strings": list(stops), "tokenizer": tokenizer}
         ends = decoding.get("eos_token_id", model.generation_config.eos_token_id)
         ends = tokenizer.eos_token_id if ends is None else ends
-        self._ends = ends if isinstance(ends, list) else [ends] * (ends is not None)
+        self._ends = _token_list(ends)
         self._decoding["eos_token_id"] = self._ends or None
 
-    def draft(self, prompt: list[int], max_tokens: int) -> Draft:
+    def begin(self, prompt: list[int], max_tokens: int) -> Generation:
         if not self._context:
-            return Draft(prompt, max_tokens)
+            return Generation(prompt, max_tokens)
         room = self._context - (1 if self._has_encoder else len(prompt))
         if room < 1 or len(prompt) > self._context:
             cause = f"the prompt has {len(prompt):,} tokens, and the model's context holds {self._context:,}"
-            return Draft(prompt, 0, failure=cause)
-        return Draft(prompt, min(max_tokens, room))
+            return Generation(prompt, 0, failure=cause)
+        return Generation(prompt, min(max_tokens, room))
 
-    def write(self, drafts: Sequence[Draft], seed: int, out_of_time: Callable[[], bool]) -> None:
-        """Fill the drafts in. Those that time ran out on are left open."""
+    def write(self, generations: Sequence[Generation], seed: int, out_of_time: Callable[[], bool]) -> None:
+        """Generate the replies. Those that time ran out on are left open."""
         import torch
 
         device = self._model.device
-        with torch.random.fork_rng([device.index or 0] * (device.type == "cuda")):
+        gpus = [device.index or 0] if device.type == "cuda" else []
+        with torch.random.fork_rng(gpus):
             torch.manual_seed(seed)
             # A long prompt reaches the end of the context first; the others then go on without it.
-            while (unfinished := [draft for draft in drafts if draft.is_open]) and not out_of_time():
+            while (
+                unfinished := [generation for generation in generations if generation.is_open]
+            ) and not out_of_time():
                 self._extend_in_memory(unfinished, out_of_time)
 
-    def _extend_in_memory(self, drafts: Sequence[Draft], out_of_time: Callable[[], bool]) -> None:
+    def _extend_in_memory(self, generations: Sequence[Generation], out_of_time: Callable[[], bool]) -> None:
         import torch
 
         try:
-            return self._extend(drafts, out_of_time)
+            return self._extend(generations, out_of_time)
         except torch.OutOfMemoryError:
-            if len(drafts) == 1:
-                drafts[0].failure = f"out of memory on a prompt of {len(drafts[0].prompt):,} tokens"
+            if len(generations) == 1:
+                generations[0].failure = f"out of memory on a prompt of {len(generations[0].prompt):,} tokens"
                 return None
         # Outside the handler, whose traceback holds on to the memory.
-        self._extend_in_memory(drafts[: len(drafts) // 2], out_of_time)
-        return self._extend_in_memory(drafts[len(drafts) // 2 :], out_of_time)
+        self._extend_in_memory(generations[: len(generations) // 2], out_of_time)
+        return self._extend_in_memory(generations[len(generations) // 2 :], out_of_time)
 
-    def _extend(self, drafts: Sequence[Draft], out_of_time: Callable[[], bool]) -> None:
+    def _extend(self, generations: Sequence[Generation], out_of_time: Callable[[], bool]) -> None:
         import torch
 
-        rows = [draft.prompt + draft.written for draft in drafts]
+        rows = [generation.prompt + generation.written for generation in generations]
         width = max(map(len, rows))
 
         def padded(row: list[int], filler: int) -> list[int]:
@@ -101,15 +109,17 @@ class Generator:
             # Padding with a token of the prompt needs no pad token, and adds nothing for a repetition penalty to see.
             input_ids=torch.tensor([padded(row, row[0]) for row in rows], device=self._model.device),
             attention_mask=torch.tensor([padded([1] * len(row), 0) for row in rows], device=self._model.device),
-            max_new_tokens=min(draft.budget - len(draft.written) for draft in drafts),
+            max_new_tokens=min(generation.budget - len(generation.written) for generation in generations),
             stopping_criteria=[lambda *_, **__: out_of_time()],
             **self._decoding,
         )
-        for draft, tokens in zip(drafts, output[:, 1 if self._has_encoder else width :].tolist(), strict=True):
+        for generation, tokens in zip(
+            generations, output[:, 1 if self._has_encoder else width :].tolist(), strict=True
+        ):
             for token in tokens:
-                draft.written.append(token)
-                if token in self._ends or self._ends_in_a_stop(draft.written):
-                    draft.ended = True
+                generation.written.append(token)
+                if token in self._ends or self._ends_in_a_stop(generation.written):
+                    generation.ended = True
                     break
 
     def _ends_in_a_stop(self, written: list[int]) -> bool:

@@ -14,7 +14,7 @@ import jinja2
 from protassay.core.errors import ModelError, excerpt, listing
 from protassay.core.replies import is_reasoning_mark, opens_reasoning
 from protassay.models.checkpoint import Checkpoint
-from protassay.models.generation import Draft, Generator, drop_own_decoding
+from protassay.models.generation import Generation, Generator, drop_own_decoding
 from protassay.models.model import Call, CallError, CallOptions, Completion, Outcome, Settings
 
 DECODING = "decoding"
@@ -72,32 +72,35 @@ class TransformersClient:
 
     def complete(self, calls: Sequence[Call]) -> list[Outcome]:
         generator = self._generator = self._generator or self._load_weights()
-        drafts = [generator.draft(self._tokenize(call.prompt), self._max_tokens) for call in calls]
+        generations = [generator.begin(self._tokenize(call.prompt), self._max_tokens) for call in calls]
         deadline = time.monotonic() + self._options.timeout * len(calls)
         seed = zlib.crc32(ascii([self._seed, *calls]).encode())
         try:
-            generator.write(drafts, seed, lambda: self._closed.is_set() or time.monotonic() > deadline)
+            generator.write(generations, seed, lambda: self._closed.is_set() or time.monotonic() > deadline)
         except (ValueError, TypeError) as error:
             raise ModelError(f"{self.name}: cannot generate: {excerpt(str(error), 300)}") from None
-        return list(map(self._outcome, drafts))
+        return list(map(self._outcome, generations))
 
     def close(self) -> None:
         self._closed.set()
         self._generator = None
 
-    def _outcome(self, draft: Draft) -> Outcome:
-        if draft.failure:
-            return CallError(draft.failure)
-        if draft.is_open:
+    def _outcome(self, generation: Generation) -> Outcome:
+        if generation.failure:
+            return CallError(generation.failure)
+        if generation.is_open:
             return CallError(f"no reply within {self._options.timeout:g} s; see --timeout", transient=True)
         tokenizer, special = self._tokenizer, self._special
         # Keep the marks that set reasoning apart, also one that the chat template wrote.
-        kept = [number for number in draft.written if number not in special or is_reasoning_mark(special[number])]
+        kept = [number for number in generation.written if number not in special or is_reasoning_mark(special[number])]
         text = str(tokenizer.decode(kept))
         for stop in self._stops:
             text = text.partition(stop)[0]
-        text = "<think>" * opens_reasoning(tokenizer.decode(draft.prompt[-20:])) + text
-        return Completion(text, not draft.ended, prompt_tokens=len(draft.prompt), completion_tokens=len(draft.written))
+        if opens_reasoning(tokenizer.decode(generation.prompt[-20:])):
+            text = f"<think>{text}"
+        return Completion(
+            text, not generation.ended, prompt_tokens=len(generation.prompt), completion_tokens=len(generation.written)
+        )
 
     def _tokenize(self, prompt: str) -> list[int]:
         # Mistral's tokenizer knows its chat format with no template.

@@ -65,7 +65,8 @@ class ObjectState:
     def _note_attributes(self, root: object) -> None:
         state: Any = object.__getstate__(root)
         # An object with slots gives two mappings.
-        for attributes in state if isinstance(state, tuple) else [state]:
+        mappings = state if isinstance(state, tuple) else [state]
+        for attributes in mappings:
             for name, value in dict(attributes or {}).items():
                 self._note(f"{type(root).__qualname__}.{name}", value)
         if isinstance(root, dict | list | tuple):

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-_LONGEST_RETRY_AFTER = 120.0
+_MAX_RETRY_AFTER_SECONDS = 120.0
 _BAD_KEY = re.compile(r"api.?key.{0,20}(not valid|invalid|expired)|(invalid|incorrect|valid).api.?key", re.I)
 _UNKNOWN_MODEL = re.compile(
     r"model.{0,200}(not.found|not exist|not a valid)|not a valid model|(unknown|invalid|no such) model|pinned to", re.I
@@ -63,7 +63,9 @@ class Refusal(Exception):
 
     def unknown_field(self, names: Iterable[str]) -> str | None:
         """Return the one of these request fields that the server does not know, or whose value it does not take."""
-        for name in names if self.status in (400, 422) else ():
+        if self.status not in (400, 422):
+            return None
+        for name in names:
             field = rf"\b{re.escape(name)}\b(?!\\?[\"']: )"
             if re.search(rf"{field}.{{0,60}}({_UNKNOWN_FIELD})|({_UNKNOWN_FIELD}).{{0,60}}{field}", self.message, re.I):
                 return name
@@ -109,7 +111,7 @@ def read_refusal(status: int | None, body: str, headers: Mapping[str, str]) -> R
     repeated = as_mapping(as_mapping(as_mapping(as_mapping(document).get("error")).get("metadata")).get("headers"))
     delay = _RETRY_DELAY.search(body)
     wait = max(_retry_after(headers), _retry_after(repeated), float(delay[1]) if delay else 0)
-    return Refusal(status, _ECHOED.sub("...", message)[:2000], min(wait, _LONGEST_RETRY_AFTER))
+    return Refusal(status, _ECHOED.sub("...", message)[:2000], min(wait, _MAX_RETRY_AFTER_SECONDS))
 
 
 def as_mapping(value: object) -> Mapping[str, Any]:

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from protassay.core.progress import notices
 from protassay.models.model import Completion, RateLimitError
 
-_FIRST_PAUSE, _MAX_PAUSE_LENGTH = 0.5, 15.0
+_FIRST_PAUSE, _MAX_PAUSE_SECONDS = 0.5, 15.0
 
 
 class Throttle:
@@ -66,4 +66,4 @@ class Throttle:
         # Requests that were already in flight bring no news.
         if sent_at >= self._paused_at:
             self._paused_at, self._resumes_at = now, max(self._resumes_at, now + self._pause)
-            self._pause, self._allowed = min(2 * self._pause, _MAX_PAUSE_LENGTH), max(self._allowed / 2, 1)
+            self._pause, self._allowed = min(2 * self._pause, _MAX_PAUSE_SECONDS), max(self._allowed / 2, 1)
