@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from protassay.api.arguments import data_options, local, public, several
+from protassay.api.arguments import data_options, local, pick, public, several
 from protassay.api.building_pairs import build_from_fragments
 from protassay.api.options import Data, DataBuildOptions
 from protassay.core.errors import InputError, excerpt
@@ -23,7 +23,8 @@ from protassay.datasets.building.manifest import (
     describe_source,
     write_manifest,
 )
-from protassay.datasets.building.proteins import Funnel, read_proteins
+from protassay.datasets.building.papers import Papers
+from protassay.datasets.building.proteins import Funnel, read_old_proteins, read_proteins
 from protassay.datasets.dataset import DataOptions
 from protassay.formats.files import read_head
 from protassay.formats.globs import fixed_part
@@ -52,6 +53,8 @@ def data_build(
     }
     if not given["new"]:
         raise InputError("no source is given")
+    if options["new_papers"] and not given["old"]:
+        raise InputError("--new-papers needs --since, whose files tell which papers are old")
     if task in TASKS and TASKS[task].build_from_fragments:
         return build_from_fragments(task, given["new"], path, options)
     kind = _row_maker(task)
@@ -65,25 +68,27 @@ def data_build(
     files = [describe_source(role, each.data) for role in given for each in given[role]]
     _require_order(files)
 
-    new_funnel, old_funnel = Funnel("new"), Funnel("old")
+    funnels = [new_funnel := Funnel("new")]
     new = read_proteins(given["new"], evidence, new_funnel, kind.evidence_of)
-    maker, gains = (
-        kind(
-            RowOptions(by_date, options["ontology"], options["labels"], binding_gains=options["binding_gains"]),
-            new,
-        ),
-        None,
-    )
+    chosen, gains = pick(RowOptions, options, by_date=by_date), None
     if by_date:
-        old = read_proteins(given["old"], evidence, old_funnel, kind.evidence_of, later=new)
-        rows, gained = table_by_date(maker, new, old, new_funnel, old_funnel)
-        gains = maker.tally(gained)
+        old = read_old_proteins(given["old"], evidence, kind.evidence_of, later=new)
+        cites = kind.evidence_of == "annotations"
+        papers = Papers(given["new"], given["old"], evidence) if cites else Papers((), (), evidence)
+        if chosen.new_papers and not papers.newest_old:
+            raise InputError(
+                "--new-papers needs --task go, and old and new sources that cite PubMed ids for their terms, as GAFs do"
+            )
+        maker = kind(replace(chosen, newest_old_paper=papers.newest_old), new)
+        rows, gained = table_by_date(maker, new, old, papers, new_funnel)
+        gains, funnels = maker.tally(gained), [old.funnel, new_funnel]
     else:
+        maker = kind(chosen, new)
         rows = whole_table(maker, new, new_funnel)
     if maker.ontology_release:
         files.append(_describe_ontology(options["ontology"], maker.ontology_release))
     notes = list(maker.notes())
-    kept = _evidence_kept(codes, kind.evidence_of, [new_funnel, old_funnel] if by_date else [new_funnel])
+    kept = _evidence_kept(codes, kind.evidence_of, funnels)
     if evidence.codes and kept == "all" and (by_date or options["evidence"]):
         notes.append(f"The sources give no evidence for a {maker.answer_name}, so --evidence left nothing out.")
     elif evidence.codes and kept not in (codes, "all"):
@@ -97,10 +102,12 @@ def data_build(
         evidence=kept if evidence.codes else codes,
         ontology=maker.ontology_release,
         sources=files,
-        steps=old_funnel.steps + new_funnel.steps,
+        steps=[step for funnel in funnels for step in funnel.steps],
         rows=len(rows),
         splits=Counter(row["split"] for row in rows if "split" in row),
         gains=gains,
+        newest_old_paper=maker.options.newest_old_paper or None,
+        new_papers=options["new_papers"],
         notes=notes,
     )
     announce(notes)

@@ -353,6 +353,9 @@ class DataBuildOptions(_Columns, _Seeded, total=False):
         bool,
         Option("", "go: as in LAFA, count a gain of only protein binding if the protein has another function.", False),
     ]
+    new_papers: Annotated[
+        bool, Option("", "go: keep only the gains that cite a paper newer than any in the --since files.", False)
+    ]
     ontology: _Ontology
 
 

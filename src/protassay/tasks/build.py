@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from protassay.core.text import AnyPath
+from protassay.formats.citations import Citation
 from protassay.formats.records import Record
 
 
@@ -16,6 +17,22 @@ class RowOptions:
     labels: str | None = None
     binding_gains: bool = False
     """Whether a gain of only protein binding counts for a protein with another function, as in LAFA."""
+    newest_old_paper: int = 0
+    """The highest PubMed id in the old files; 0 if the sources cannot tell which papers are new."""
+    new_papers: bool = False
+    """Whether only a gain that cites a later paper counts."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """One protein at both dates."""
+
+    now: Record
+    before: Record
+    said_before: Record
+    """All that the old files said of it, under any evidence."""
+    citations: Sequence[Citation]
+    """Of what it has now."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +42,8 @@ class Gain:
     setting: str
     cells: dict[str, Any]
     aspects: Collection[str] = ()
-    counts: bool = True
+    uncounted: str = ""
+    """Why it makes no row, if it makes none: one of the maker's `uncounted_gains`."""
 
 
 class RowMaker(ABC):
@@ -35,8 +53,8 @@ class RowMaker(ABC):
     evidence_of: ClassVar[str] = ""
     """What `--evidence` chooses among: GO `annotations`, UniProt's `comments`, or nothing."""
     shows_names: ClassVar[bool] = True
-    trivial_gain: ClassVar[str] = ""
-    """Why a gain may not count."""
+    uncounted_gains: Sequence[str] = ()
+    """Each reason why a gain may not count."""
     ontology_release: str | None = None
 
     def __init__(self, options: RowOptions, proteins: Sequence[Record]) -> None:
@@ -53,9 +71,9 @@ class RowMaker(ABC):
         """Return what a protein needs to make a row, each under the name of its lack."""
         return {f"no {self.answer_name}": self.has_answer}
 
-    def gains(self, now: Record, before: Record) -> list[Gain]:
+    def gains(self, change: Change) -> list[Gain]:
         """Only a first answer is a gain, unless a task can leave what was known out of its scores."""
-        return [] if self.has_answer(before) else [Gain("NK", self.cells(now))]
+        return [] if self.has_answer(change.before) else [Gain("NK", self.cells(change.now))]
 
     def tally(self, gains: Sequence[Gain]) -> dict[str, dict[str, int]] | None:
         return None

@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from protassay.core.errors import InputError
-from protassay.datasets.building.proteins import Funnel, earlier_selves
+from protassay.datasets.building.papers import Papers
+from protassay.datasets.building.proteins import Funnel, OldProteins, earlier_selves
 from protassay.datasets.entries import fingerprint, told_apart
 from protassay.formats.records import Record
-from protassay.tasks.build import Gain, RowMaker
+from protassay.tasks.build import Change, Gain, RowMaker
 
 Cells = dict[str, Any]
 _ALWAYS = ("id", "sequence", "organism")
@@ -20,20 +21,27 @@ def whole_table(maker: RowMaker, proteins: Sequence[Record], funnel: Funnel) -> 
 
 
 def table_by_date(
-    maker: RowMaker, new: Sequence[Record], old: Sequence[Record], new_funnel: Funnel, old_funnel: Funnel
+    maker: RowMaker, new: Sequence[Record], old: OldProteins, papers: Papers, new_funnel: Funnel
 ) -> tuple[list[Cells], list[Gain]]:
     """Train on what the old proteins had, and test on what the new ones gained."""
-    for proteins in (new, old):
+    for proteins in (new, old.kept):
         if all(each.id.isdecimal() for each in proteins) and any(each.id == "0" for each in proteins):
             raise InputError("--since matches proteins by id, and a table has only row numbers; add --column id=THEIRS")
-    training, earlier = whole_table(maker, old, old_funnel), earlier_selves(old)
-    # A protein is often renamed for what was found out about it, and prompts show the name.
-    pasts = ((protein, earlier(protein)) for protein in _labelled(maker, new, new_funnel))
-    changes = [(replace(protein, name=past.name), maker.gains(protein, past)) for protein, past in pasts]
+    training = whole_table(maker, old.kept, old.funnel)
+    before, said_before = earlier_selves(old.kept), earlier_selves(old.with_any_evidence)
+    changes = []
+    for protein in _labelled(maker, new, new_funnel):
+        said = said_before(protein)
+        gains = maker.gains(Change(protein, before(protein), said, papers.of(protein)))
+        # A protein and its gene are often renamed for what was found out, and prompts may show the names.
+        changes.append((replace(protein, name=said.name, gene=said.gene), gains))
     changes = new_funnel.keep("no gain", changes, lambda change: change[1])
-    if maker.trivial_gain:
-        changes = [(protein, [gain for gain in gains if gain.counts]) for protein, gains in changes]
-        changes = new_funnel.keep(maker.trivial_gain, changes, lambda change: change[1])
+    for reason in maker.uncounted_gains:
+        changes = [(protein, [gain for gain in gains if gain.uncounted != reason]) for protein, gains in changes]
+        changes = new_funnel.keep(reason, changes, lambda change: change[1])
+    if not changes and maker.options.new_papers:
+        newest = maker.options.newest_old_paper
+        raise InputError(f"no gain cites a paper after PMID:{newest}, the newest in --since; leave out --new-papers")
     if not changes:
         raise InputError(f"no protein has gained a {maker.answer_name}; --since takes the earlier files")
     tests = []

@@ -64,6 +64,10 @@ class BuiltTable(BaseModel, frozen=True):
     splits: dict[str, int]
     gains: dict[str, dict[str, int]] | None
     """For GO terms split by date, how many proteins gain in each setting and aspect."""
+    newest_old_paper: int | None = None
+    """The highest PubMed id in the old files, if the sources tell which papers are new."""
+    new_papers: bool = False
+    """Whether only gains that cite a later paper were kept."""
     sha256: str = ""
     """Of the table's file."""
     later_splits: list[dict[str, str | int | float]] = []

@@ -1,10 +1,12 @@
 """The proteins of one date, and the count of those that each step loses."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from protassay.core.progress import notices, readings
 from protassay.datasets.building.manifest import Step
 from protassay.datasets.dataset import DataOptions
 from protassay.datasets.kb_sources import gather
@@ -37,7 +39,7 @@ def read_proteins(
     sources: Sequence[DataOptions], evidence: EvidenceFilter, funnel: Funnel, unit: str, later: Sequence[Record] = ()
 ) -> list[Record]:
     """Join the sources by accession. `later` proteins lend their sequences, and no more, to those that have none."""
-    lent = [Record(each.id, each.sequence, subtask=each.subtask, gene=each.gene, origin=each.origin) for each in later]
+    lent = [Record(each.id, each.sequence, subtask=each.subtask, origin=each.origin) for each in later]
     lent += [replace(each, id=name) for each in lent for name in each.origin.former_ids]
     tally, unplaced = Counter[tuple[str, str]](), set[str]()
     records = gather(lent, sources, replace(evidence, tally=tally), unplaced)
@@ -55,6 +57,47 @@ def read_proteins(
     losses = {"repeats, joined to the first": repeats} if repeats else {}
     funnel.count("proteins", losses | {"no sequence": len(unplaced)}, len(proteins))
     return proteins
+
+
+@dataclass(frozen=True)
+class OldProteins:
+    """What the files of `--since` hold."""
+
+    kept: Sequence[Record]
+    with_any_evidence: Sequence[Record]
+    funnel: Funnel
+
+
+class _AnyEvidence(EvidenceFilter):
+    def accepts(self, code: str) -> bool:
+        # A row that says that nothing is known still names its protein.
+        return True
+
+
+def read_old_proteins(
+    sources: Sequence[DataOptions], evidence: EvidenceFilter, unit: str, later: Sequence[Record]
+) -> OldProteins:
+    kept = read_proteins(sources, evidence, funnel := Funnel("old"), unit, later)
+    if not any(step.lost for step in funnel.steps if step.unit != "proteins"):
+        return OldProteins(kept, kept, funnel)
+    with _unannounced():
+        return OldProteins(kept, read_proteins(sources, _AnyEvidence(None), Funnel("old"), unit, later), funnel)
+
+
+@contextmanager
+def _unannounced() -> Iterator[None]:
+    """The first reading of the same files has said all there is to say."""
+
+    def is_shown(record: object) -> bool:
+        return False
+
+    for logger in (notices, readings):
+        logger.addFilter(is_shown)
+    try:
+        yield
+    finally:
+        for logger in (notices, readings):
+            logger.removeFilter(is_shown)
 
 
 def _merged(records: Iterable[Record]) -> list[Record]:

@@ -54,12 +54,14 @@ def example_columns() -> dict[str, pl.DataType]:
 def describe_examples(run: Run, groups: pl.DataFrame) -> pl.DataFrame:
     task, found, rows = run.task, run.closest_rows(), []
     folds = {position: holdout.fold for holdout in run.holdouts for position in holdout.positions}
+    stated = [column for column in breakdowns() if column in task.layout.also_read]
     for position, example in enumerate(run.examples):
         row: dict[str, object] = {
             "id": example.id,
             "subtask": example.subtask or None,
             "fold": folds[position],
             **{column: example.extras[column] or None for column in report_of(task).groupings},
+            **{column: run.dataset.rows_by_id[example.id].text(column, join=" ") or None for column in stated},
             "question": run.prompts[example.id],
             "reference": shown_truth(task.truth(example)),
         }

@@ -9,6 +9,9 @@ from protassay.core.errors import InputError
 from protassay.core.ontology import GO_ID, Ontology
 
 KNOWN_COLUMN = "known_go_ids"
+EARLIER_COLUMN = "old_go_ids"
+"""In a table by date: the further terms that the old files gave a protein, with evidence that was not kept."""
+CITATIONS_COLUMN, PAPER_COLUMN = "gain_citations", "paper"
 _MARK = "known:"
 _MARKED_OR_NOT = re.compile(f"(?:{_MARK})?{GO_ID.pattern}")
 

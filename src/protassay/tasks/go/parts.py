@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from protassay.core.errors import excerpt
 from protassay.core.example import AnyExample, Question
 from protassay.core.ontology import ASPECTS, GO_ID
 from protassay.formats.records import Record
 from protassay.tasks.go.build import GoRows
-from protassay.tasks.go.known import GoTerms
+from protassay.tasks.go.known import EARLIER_COLUMN, PAPER_COLUMN, GoTerms, known_ids
 from protassay.tasks.go.prompt import INSTRUCTIONS
 from protassay.tasks.go.report import GoReport
 from protassay.tasks.go.serving import GoServing
@@ -20,6 +20,7 @@ from protassay.tasks.predictions import Predictions
 from protassay.tasks.predictor import Predictor
 from protassay.tasks.prompts import Prompts
 from protassay.tasks.records import Records
+from protassay.tasks.relatedness import Breakdown, Relatedness
 
 if TYPE_CHECKING:
     from protassay.alignment.searcher import Searcher
@@ -56,6 +57,13 @@ class _Predictions(Predictions):
         return f"GO:{int(number[1]):07}" if (number := _GO_NUMBER.fullmatch(text)) else None
 
 
+class _Relatedness(Relatedness):
+    breakdowns: ClassVar = {PAPER_COLUMN: Breakdown("by whether the gain cites a new paper", ("new", "old"))}
+
+    def known_before(self, answer: GoTerms) -> frozenset[str]:
+        return known_ids(answer)
+
+
 class _Records(Records):
     task: GoTask
 
@@ -71,7 +79,11 @@ def _baselines(task: GoTask, reference: "ReferenceSet") -> "Baselines":
 
 def _untrained(task: GoTask, examples: Sequence[AnyExample], searcher: "Searcher") -> Sequence[Predictor]:
     predicted = {example.id: example.extras["go_pred"] for example in examples}
-    return [Speculation(task, predicted)] if any(predicted.values()) else []
+    baselines = [Speculation(task, predicted)] if any(predicted.values()) else []
+    if EARLIER_COLUMN in task.rows.columns:
+        earlier = {example.id: example.question.fields[EARLIER_COLUMN] for example in examples}
+        baselines.append(Speculation(task, earlier, "known"))
+    return baselines
 
 
 GO = Parts(
@@ -81,6 +93,7 @@ GO = Parts(
     untrained_baselines=_untrained,
     prompts=_Prompts,
     predictions=_Predictions,
+    relatedness=_Relatedness,
     records=_Records,
     report=GoReport,
     serving=GoServing,

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from protassay.core.errors import InputError, listing
 from protassay.core.ontology import ASPECTS
 from protassay.formats.rows import column_name
-from protassay.tasks.go.known import KNOWN_COLUMN
+from protassay.tasks.go.known import CITATIONS_COLUMN, KNOWN_COLUMN
 
 ANSWER_COLUMNS = ("go_ids", *(f"go_{aspect}" for aspect in ASPECTS))
 HEADINGS = {
@@ -49,7 +49,7 @@ def choose_context(named: Sequence[str] | None, columns: Collection[str]) -> lis
     if "standard" in wanted and "standard" not in columns:
         # The curated function text all but states the answer.
         wanted = wanted - {"standard"} | set(standard) - {"protein_function"}
-    if answers := wanted.intersection(ANSWER_COLUMNS):
+    if answers := wanted & {*ANSWER_COLUMNS, CITATIONS_COLUMN}:
         raise InputError(f"--context names {listing(sorted(answers))}, which holds the answer")
     if not wanted or not wanted.issubset(columns):
         unknown = listing(sorted(wanted.difference(columns))) or "nothing"

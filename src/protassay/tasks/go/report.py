@@ -26,8 +26,10 @@ class GoReport(Report):
     title = "GO term prediction"
     terminal_metrics = ("ontology_f1", "list_fmax", "fmax", "f1")
     groupings: ClassVar = {"setting": "setting"}
-
-    baseline_meanings: ClassVar = {"speculation": "a copy of the data's go_pred column"}
+    baseline_meanings: ClassVar = {
+        "speculation": "a copy of the data's go_pred column",
+        "known": "what the old files said of the protein, under any evidence",
+    }
 
     def compare_parts(self, answer: GoTerms, grade: Grade) -> Mapping[str, Set[str]]:
         graded = Known.of(self.task.ontology, known_ids(answer)).others(grade.parts)
@@ -64,8 +66,8 @@ class GoReport(Report):
             yield newer_terms_notice(lacking / summary.examples, "examples", details["ontology"], "Fmax leaves out")
         if with_known := int(details.get("examples_with_known_terms", 0)):
             yield (
-                f"{with_known:,} examples had terms before, which count neither for nor against. Such a protein is "
-                "usually a training row too, and so counts as related."
+                f"{with_known:,} examples had terms before, which count neither for nor against. Such a protein's "
+                "own earlier row is no leak, so the leakage figures are about the closest other protein."
             )
         if "protocol" in details:
             yield (

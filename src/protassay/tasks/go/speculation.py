@@ -1,4 +1,4 @@
-"""The baseline that copies the predictions which a table already holds."""
+"""The baselines that copy the terms which a table already holds."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -17,7 +17,7 @@ _ASPECT_HEADING = re.compile(rf"\W*({'|'.join(ASPECTS.values())})", re.IGNORECAS
 
 @dataclass(frozen=True)
 class Speculation:
-    """Copies the ids in `go_pred`; where one aspect is asked, that aspect's."""
+    """Copies the ids in each example's cell, such as `go_pred`; where one aspect is asked, that aspect's."""
 
     task: GoTask
     predicted: Mapping[str, str]

@@ -20,7 +20,18 @@ from protassay.metrics.fmax import CAFA_METRICS, LIST_FMAX, ScoredTerms, curve_c
 from protassay.metrics.metric import AS_LIST, Floats, mean_metric
 from protassay.metrics.overlap import set_overlap
 from protassay.metrics.propagation import OntologyGraph
-from protassay.tasks.go.known import KNOWN_COLUMN, GainedTerms, GoTerms, Known, as_truth, known_ids, read_truth
+from protassay.tasks.go.known import (
+    CITATIONS_COLUMN,
+    EARLIER_COLUMN,
+    KNOWN_COLUMN,
+    PAPER_COLUMN,
+    GainedTerms,
+    GoTerms,
+    Known,
+    as_truth,
+    known_ids,
+    read_truth,
+)
 from protassay.tasks.go.prompt import ANSWER_COLUMNS, HEADINGS, INSTRUCTIONS, choose_context, write_prompt
 from protassay.tasks.go.scores import mentions_scores, written_scores
 from protassay.tasks.go.weights import WeightedOntology, weigh_terms
@@ -40,6 +51,7 @@ _ONTOLOGY_F1 = mean_metric(
 STRICT_F1 = mean_metric(
     "strict_ontology_f1", "As ontology_f1, but a term in an aspect where the protein has no known term is false."
 )
+_FROM_BEFORE = (KNOWN_COLUMN, EARLIER_COLUMN)
 _OTHER_SEPARATOR = re.compile(r"GO(?:\\?_|\\:|: |\uff1a)(?=\d{7}(?!\d))")
 _OTHER_CASE = re.compile(r"(?<![A-Za-z])[Gg]o:(?=\d{7}(?!\d))")
 
@@ -53,7 +65,8 @@ class GoTask(Task[GoTerms]):
         lists_labels=True,
         answer_name="GO term",
         extra_columns=("go_pred", "setting"),
-        also_read=(KNOWN_COLUMN,),
+        also_read=(KNOWN_COLUMN, EARLIER_COLUMN, PAPER_COLUMN),
+        telling=(CITATIONS_COLUMN,),
         aliases={
             "id": ID_ALIASES,
             "go_ids": ("gene_ontology_ids", "gene_ontology_go"),
@@ -107,9 +120,10 @@ class GoTask(Task[GoTerms]):
     def read_question(self, row: Row) -> Question:
         sequence = self.layout.read_sequence(row)
         fields = {name: sequence if name == "sequence" else row.text(name, join=", ") for name in self.context}
-        # Whatever the prompt shows, no baseline should spend its answer on these.
-        if KNOWN_COLUMN in self.rows.columns:
-            fields[KNOWN_COLUMN] = " ".join(read_terms(row, KNOWN_COLUMN))
+        # Whatever the prompt shows, the baselines know what the protein had before.
+        for column in _FROM_BEFORE:
+            if column in self.rows.columns:
+                fields[column] = " ".join(read_terms(row, column))
         return Question(sequence, fields)
 
     @property
@@ -118,8 +132,9 @@ class GoTask(Task[GoTerms]):
 
     def prompt(self, question: Question) -> str:
         shown = dict(question.fields)
-        if (known := shown.pop(KNOWN_COLUMN, "")) and KNOWN_COLUMN in self.context:
-            shown[KNOWN_COLUMN] = self.ontology.name_specific_terms(known.split())
+        for column in _FROM_BEFORE:
+            if (terms := shown.pop(column, "")) and column in self.context:
+                shown[column] = self.ontology.name_specific_terms(terms.split())
         return write_prompt(shown, self.aspect, self.edition)
 
     def truth(self, example: AnyExample) -> list[str]:

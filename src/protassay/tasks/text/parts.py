@@ -13,6 +13,7 @@ from protassay.tasks.prompts import Prompts, RetrievalMethod
 from protassay.tasks.records import Records
 from protassay.tasks.relatedness import Relatedness
 from protassay.tasks.text.build import TextRows
+from protassay.tasks.text.earlier import known_baselines
 from protassay.tasks.text.rapm_protocol import RAPM_RETRIEVAL
 from protassay.tasks.text.report import TextReport
 from protassay.tasks.text.rubric import RUBRIC
@@ -78,6 +79,7 @@ TEXT = Parts(
     TextTask,
     takes=("rapm",),
     baselines=_baselines,
+    untrained_baselines=known_baselines,
     prompts=_Prompts,
     predictions=_Predictions,
     relatedness=_Relatedness,

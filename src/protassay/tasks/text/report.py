@@ -1,7 +1,7 @@
 """What reports say of descriptions."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from protassay.tasks.report import Details, Report
 from protassay.tasks.task import Grade
@@ -21,6 +21,7 @@ class TextReport(Report):
 
     title = "Protein to text"
     terminal_metrics = ("judge", "entity_f1", "rouge_l")
+    baseline_meanings: ClassVar = {"known": "what the old files said of the protein, under any evidence"}
 
     def compare_parts(self, answer: Description, grade: Grade) -> Mapping[str, Set[str]]:
         return ContentMatch(committed(grade.answer_text), committed(true_text(answer.text))).explanation
