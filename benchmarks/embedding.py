@@ -18,14 +18,15 @@ from benchmarks.measure import Targets, sized
 from protassay.alignment.searcher import open_searcher
 from protassay.datasets.reading import Reading
 from protassay.datasets.sources import stream_proteins
-from protassay.embeddings.embedder import CONTEXT, Embedder
+from protassay.embeddings.embedder import Embedder
+from protassay.embeddings.loading import MAX_CONTEXT
 
 MODEL = "facebook/esm2_t6_8M_UR50D"
 
 
 def main(data: Path) -> None:
     proteins = stream_proteins(data / "queries_1k.fasta.gz", Reading())
-    sequences = list(islice((each.sequence for each in proteins if len(each.sequence) <= CONTEXT), sized(300, 3)))
+    sequences = list(islice((each.sequence for each in proteins if len(each.sequence) <= MAX_CONTEXT), sized(300, 3)))
     tokenizer, model = AutoTokenizer.from_pretrained(MODEL), AutoModel.from_pretrained(MODEL).eval()
     loop = batched = 0.0
     theirs, ours = [], []

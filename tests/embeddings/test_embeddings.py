@@ -46,7 +46,7 @@ def test_the_cache_is_keyed_by_sequence_and_by_the_weights_under_any_name(esm, e
 @pytest.mark.usefixtures("esm")
 def test_a_model_of_another_kind_is_refused(searcher, tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "gpt2"}')
-    with pytest.raises(ModelError, match="gpt2 model, not ESM"):
+    with pytest.raises(ModelError, match="gpt2 model, not an encoder"):
         Embedder(str(tmp_path), searcher)
 
 

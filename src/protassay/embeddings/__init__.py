@@ -1,1 +1,1 @@
-"""Protein embeddings, and nearest neighbours among them."""
+"""Protein embeddings, from an encoder or a file, and nearest neighbours among them."""

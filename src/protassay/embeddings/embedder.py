@@ -1,143 +1,158 @@
-"""Protein embeddings from ESM-2, through transformers: the mean of the last layer over the residues."""
+"""Protein embeddings from a transformers encoder: in batches, through windows, and cached."""
 
-import hashlib
 import math
-import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from protassay.alignment.searcher import Searcher
 from protassay.core.errors import ModelError
-from protassay.core.progress import begin_stage, notices
-from protassay.embeddings.esm import EsmModel
-from protassay.formats.cache import cache_folder
+from protassay.core.progress import begin_stage, unseen
+from protassay.embeddings.cache import VectorCache
+from protassay.embeddings.encoder import Encoder
+from protassay.embeddings.loading import MAX_CONTEXT, one_thread_each
 
 Vectors = NDArray[np.float32]
-CONTEXT = 1022
 # A CPU is fastest on batches that stay in its cache.
-_BATCH_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 32_768}
+BATCH_TOKENS = {"cpu": 1024, "mps": 8192, "cuda": 32_768}
 _SAVED_AT_ONCE = 128
 _QUEUED_AT_ONCE = 256 * _SAVED_AT_ONCE
+_STREAMED_AT_ONCE = 64
 
-_FORMAT = 1
+
+class SequenceEmbedder(Protocol):
+    """Gives the vectors that retrieval compares."""
+
+    name: str
+    fingerprint: str
+    """Differs whenever the vectors do."""
+    known: dict[str, Vectors]
+    """Vectors that are stored elsewhere, by sequence."""
+
+    def embed(self, sequences: Sequence[str]) -> Vectors:
+        """Return a vector of length 1 for each sequence."""
 
 
 def can_embed() -> bool:
-    return all(map(find_spec, ("torch", "transformers", "faiss")))
+    return all(map(find_spec, ("torch", "transformers")))
 
 
-def windows(sequence: str) -> list[str]:
+def encoder_name(name: str) -> str:
+    """Return a name that loads the same encoder from any folder, or say what must be installed first."""
+    if not can_embed():
+        raise ModelError(f'{name} needs torch and transformers; in a clone, run: pip install ".[embed]"')
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
+
+
+def windows(sequence: str, context: int = MAX_CONTEXT) -> list[str]:
     """Cut a sequence into the fewest equal pieces that fit the model.
 
     >>> [len(window) for window in windows("M" * 1023)]
     [511, 512]
     """
-    count, length = math.ceil(len(sequence) / CONTEXT), len(sequence)
+    count, length = math.ceil(len(sequence) / context), len(sequence)
     return [sequence[number * length // count : (number + 1) * length // count] for number in range(count)]
 
 
 class Embedder:
-    def __init__(self, name: str, searcher: Searcher, *, first_token: bool = False) -> None:
-        """`first_token` takes the CLS token of a sequence's beginning instead, as RAPM's code does."""
-        if not can_embed():
-            raise ModelError(f'{name} needs torch, transformers and faiss; in a clone, run: pip install ".[embed]"')
-        self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
-        self._model = EsmModel(self.name, first_token)
-        self.fingerprint = self._model.fingerprint
-        has_one_device = self._model.device != "cpu" and searcher.workers is searcher.executor
-        self._map: Callable[..., Iterator[Vectors]] = map if has_one_device else searcher.workers.map
-        self._cache = VectorCache(self.fingerprint)
+    """Embeds with an encoder. Finished vectors are cached, so an interrupted call resumes."""
+
+    def __init__(self, name: str, searcher: Searcher, *, first_token: bool = False, layer: int | None = None) -> None:
+        """`first_token` takes the CLS token of a sequence's beginning instead of the mean, as RAPM's code does."""
+        self.name = encoder_name(name)
+        self._encoder = Encoder(self.name, first_token, layer)
+        self.fingerprint = self._encoder.fingerprint
+        has_one_device = self._encoder.device != "cpu" and searcher.workers is searcher.executor
+        self._map: Callable[..., Iterator[list[Vectors]]] = map if has_one_device else searcher.workers.map
+        self._sums_cache = VectorCache(self.fingerprint)
+        self._residues_cache = VectorCache(f"{self.fingerprint}-residues")
         self.known: dict[str, Vectors] = {}
-        """Vectors that are stored elsewhere, by sequence."""
 
     def embed(self, sequences: Sequence[str]) -> Vectors:
-        """Return a vector of length 1 for each sequence. Finished ones are cached, so an interrupted call resumes."""
-        vectors = {sequence: self.known[sequence] for sequence in sequences if sequence in self.known}
-        vectors |= self._cache.get(set(sequences) - vectors.keys())
-        missing = sorted(set(sequences) - vectors.keys(), key=lambda sequence: (len(sequence), sequence))
-        advance = begin_stage("Embedding", len(missing)) if missing else lambda steps: None
-        for start in range(0, len(missing), _QUEUED_AT_ONCE):
-            with _one_thread_each():
-                for made in self._embed_in_parts(missing[start : start + _QUEUED_AT_ONCE]):
-                    self._cache.put(made)
-                    vectors |= made
+        """Return a vector of length 1 for each sequence."""
+        is_new = np.array([sequence not in self.known for sequence in sequences], bool)
+        sums = self._sums([sequence for sequence in sequences if sequence not in self.known])
+        vectors = np.empty((len(sequences), self._encoder.width), np.float32)
+        vectors[is_new] = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+        for row in np.flatnonzero(~is_new).tolist():
+            vectors[row] = self.known[sequences[row]]
+        return vectors
+
+    def means(self, sequences: Sequence[str]) -> Vectors:
+        """Return for each sequence the mean over its residues."""
+        sums = self._sums(sequences)
+        sums /= np.array(list(map(len, sequences)), np.float32)[:, None]
+        return sums
+
+    def residues(self, sequences: Iterable[str]) -> Iterator[tuple[str, Vectors]]:
+        """Yield each distinct sequence with a vector for each residue. Only a few are in memory at a time."""
+        ordered = _by_length(sequences)
+        advance = begin_stage("Embedding residues", len(ordered))
+        for start in range(0, len(ordered), _STREAMED_AT_ONCE):
+            part = ordered[start : start + _STREAMED_AT_ONCE]
+            found = self._residues_cache.get(part)
+            if missing := [sequence for sequence in part if sequence not in found]:
+                with one_thread_each():
+                    [encoded] = self._by_window([missing], partial(self._encoder, per_residue=True))
+                made = {each: np.concatenate([encoded[window] for window in self._windows(each)]) for each in missing}
+                self._residues_cache.put(made)
+                found |= made
+            yield from ((sequence, found[sequence].reshape(len(sequence), -1)) for sequence in part)
+            advance(len(part))
+
+    def _sums(self, sequences: Sequence[str]) -> Vectors:
+        sums = self._sums_cache.get(set(sequences))
+        missing = _by_length(set(sequences) - sums.keys())
+        advance = begin_stage("Embedding", len(missing)) if missing else unseen
+        step = _SAVED_AT_ONCE * BATCH_TOKENS[self._encoder.device] // BATCH_TOKENS["cpu"]
+        for first in range(0, len(missing), _QUEUED_AT_ONCE):
+            queued = missing[first : first + _QUEUED_AT_ONCE]
+            parts = [queued[start : start + step] for start in range(0, len(queued), step)]
+            with one_thread_each():
+                for part, encoded in zip(parts, self._by_window(parts, self._encoder), strict=True):
+                    made = {}
+                    for sequence in part:
+                        # The order decides the last bit, and knowledge bases hold sums that were made in this one.
+                        longest_first = sorted(self._windows(sequence), key=len, reverse=True)
+                        made[sequence] = np.sum([encoded[window] for window in longest_first], axis=0)
+                    self._sums_cache.put(made)
+                    sums |= made
                     advance(len(made))
-        return np.array([vectors[sequence] for sequence in sequences], np.float32).reshape(-1, self._model.width)
+        return np.array([sums[sequence] for sequence in sequences], np.float32).reshape(-1, self._encoder.width)
 
-    def _embed_in_parts(self, sequences: Sequence[str]) -> Iterator[dict[str, Vectors]]:
-        tokens = _BATCH_TOKENS[self._model.device]
-        step = _SAVED_AT_ONCE * tokens // _BATCH_TOKENS["cpu"]
-        parts = [sequences[start : start + step] for start in range(0, len(sequences), step)]
-        longest = CONTEXT if self._model.first_token else None
-        batches = [_batches([sequence[:longest] for sequence in part], tokens) for part in parts]
-        summed = self._map(self._model, ([window for window, _ in batch] for batch in chain.from_iterable(batches)))
-        for part, its_batches in zip(parts, batches, strict=True):
-            sums = np.zeros((len(part), self._model.width), np.float32)
+    def _windows(self, sequence: str) -> list[str]:
+        context = self._encoder.context
+        return windows(sequence[:context] if self._encoder.first_token else sequence, context)
+
+    def _by_window(
+        self, parts: Sequence[Sequence[str]], encode: Callable[[Sequence[str]], list[Vectors]]
+    ) -> Iterator[dict[str, Vectors]]:
+        """Yield for each part what the windows of its sequences give. All parts are queued at once."""
+        tokens = BATCH_TOKENS[self._encoder.device]
+        batches = [_batches(chain.from_iterable(map(self._windows, part)), tokens) for part in parts]
+        encoded = self._map(encode, chain.from_iterable(batches))
+        for its_batches in batches:
+            made: dict[str, Vectors] = {}
             for batch in its_batches:
-                np.add.at(sums, [number for _, number in batch], next(summed))
-            yield dict(zip(part, sums / np.linalg.norm(sums, axis=1, keepdims=True), strict=True))
+                made.update(zip(batch, next(encoded), strict=True))
+            yield made
 
 
-def _batches(sequences: Sequence[str], tokens: int) -> list[list[tuple[str, int]]]:
-    """Group windows of like length, each with the number of its sequence."""
-    pieces = [(window, number) for number, sequence in enumerate(sequences) for window in windows(sequence)]
-    batches: list[list[tuple[str, int]]] = [[]]
-    for piece in sorted(pieces, key=lambda piece: -len(piece[0])):
-        if batches[-1] and (len(batches[-1]) + 1) * (len(batches[-1][0][0]) + 2) > tokens:
+def _by_length(sequences: Iterable[str]) -> list[str]:
+    return sorted(set(sequences), key=lambda sequence: (len(sequence), sequence))
+
+
+def _batches(pieces: Iterable[str], tokens: int) -> list[list[str]]:
+    """Group windows of like length."""
+    batches: list[list[str]] = [[]]
+    for piece in sorted(pieces, key=lambda piece: -len(piece)):
+        if batches[-1] and (len(batches[-1]) + 1) * (len(batches[-1][0]) + 2) > tokens:
             batches.append([])
         batches[-1].append(piece)
     return batches
-
-
-@contextmanager
-def _one_thread_each() -> Iterator[None]:
-    """A batch on each core is faster than all cores on each batch, and gives the same bits for any `--threads`."""
-    import torch
-
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
-class VectorCache:
-    def __init__(self, fingerprint: str) -> None:
-        self._path = cache_folder() / f"embeddings-{_FORMAT}" / f"{fingerprint}.sqlite"
-        self._has_warned = False
-
-    def get(self, sequences: Iterable[str]) -> dict[str, NDArray[np.float32]]:
-        found = {}
-        with suppress(OSError, sqlite3.Error), self._opened() as database:
-            for sequence in sequences:
-                for (vector,) in database.execute("SELECT vector FROM vectors WHERE key = ?", [_key(sequence)]):
-                    found[sequence] = np.frombuffer(vector, "<f4")
-        return found
-
-    def put(self, vectors: Mapping[str, NDArray[np.float32]]) -> None:
-        rows = ((_key(sequence), vector.astype("<f4").tobytes()) for sequence, vector in vectors.items())
-        try:
-            with self._opened() as database:
-                database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
-        except (OSError, sqlite3.Error) as error:
-            if not self._has_warned:
-                notices.warning("%s: %s; embeddings are not being kept for later runs.", self._path, error)
-            self._has_warned = True
-
-    @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(self._path, timeout=60)) as database, database:
-            database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB NOT NULL)")
-            yield database
-
-
-def _key(sequence: str) -> bytes:
-    return hashlib.sha256(sequence.encode()).digest()

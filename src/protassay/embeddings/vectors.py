@@ -1,5 +1,6 @@
-"""Nearest neighbours among embeddings, with FAISS: exact for few, HNSW for many."""
+"""Nearest neighbours among embeddings: exact for few, and by FAISS's HNSW graph for many."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,20 @@ from protassay.embeddings.embedder import Vectors
 from protassay.formats.files import replacing
 
 MAX_EXACT = 50_000
+_ROUNDING = 1e-5
 _LINKS, _BUILD_BREADTH, _SEARCH_BREADTH = 32, 128, 192
 
 
 class VectorIndex:
     def __init__(self, vectors: Vectors, saved: Path | None = None) -> None:
         """The vectors have length 1. A graph is read from `saved` by memory map, or else built and written there."""
-        import faiss
-
         self.vectors = vectors
         self._graph: Any = None
-        if len(vectors) <= MAX_EXACT:
+        # Vectors from a file need no extra, and so may come without FAISS.
+        if len(vectors) <= MAX_EXACT or not find_spec("faiss"):
             return
+        import faiss
+
         if saved and saved.exists():
             self._graph = faiss.read_index(str(saved), faiss.IO_FLAG_MMAP_IFC)
             return
@@ -41,14 +44,21 @@ class VectorIndex:
 
     def nearest(self, vector: Vectors, count: int) -> Indices:
         """Return up to `count` rows, highest cosine first."""
-        import faiss
-
         if not (count := min(count, len(self.vectors))):
             return np.empty(0, np.int64)
         if self._graph is None:
-            _, rows = faiss.knn(vector[None], self.vectors, count)
-        else:
-            breadth = faiss.SearchParametersHNSW(efSearch=max(_SEARCH_BREADTH, count))
-            _, rows = self._graph.search(vector[None], count, params=breadth)
+            return self._exactly_nearest(vector, count)
+        import faiss
+
+        breadth = faiss.SearchParametersHNSW(efSearch=max(_SEARCH_BREADTH, count))
+        _, rows = self._graph.search(vector[None], count, params=breadth)
         # FAISS pads with -1.
         return np.asarray(rows[rows >= 0])
+
+    def _exactly_nearest(self, vector: Vectors, count: int) -> Indices:
+        """Of equally close rows, the first."""
+        cosines = self.vectors @ vector
+        # Single precision cannot order rows that are nearly the same, so it only narrows them down.
+        close = np.flatnonzero(cosines >= np.partition(cosines, -count)[-count] - _ROUNDING)
+        distances = np.square(self.vectors[close] - vector).sum(axis=1)
+        return close[np.argsort(distances, kind="stable")[:count]]
