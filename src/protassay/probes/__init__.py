@@ -1,0 +1,1 @@
+"""Simple learners on a model's frozen vectors: a linear probe, and a transfer from the nearest neighbours."""

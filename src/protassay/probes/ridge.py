@@ -1,0 +1,103 @@
+"""Ridge regression in closed form: for numbers, and for an ontology's thousands of terms at the cost of one."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from protassay.alignment.residues import Indices
+from protassay.embeddings.embedder import Vectors
+from protassay.probes.problem import Fit, Problem, gram, principal_axes
+
+# For each row. The last leaves the mean alone, which is best for vectors that say nothing.
+_PENALTIES = (*np.logspace(-5, 3, 17).tolist(), 1e9)
+_DEFAULT_PENALTY = 1.0
+_MAX_COLUMNS, _COLUMNS_TO_TUNE = 2000, 100
+
+
+class _Sums(NamedTuple):
+    """All that a fit needs to know of some rows. Those of a part can be taken from those of the whole."""
+
+    rows: int
+    vectors: NDArray[np.float64]
+    targets: NDArray[np.float64]
+    squares: NDArray[np.float64]
+    products: NDArray[np.float32]
+
+    def without(self, part: "_Sums") -> "_Sums":
+        return _Sums._make(map(np.subtract, self, part))
+
+
+class _Path:
+    """The fits to some rows at every penalty, from one eigendecomposition."""
+
+    def __init__(self, sums: _Sums) -> None:
+        rows = max(int(sums.rows), 1)
+        self._centre, self._means = (sums.vectors / rows).astype(np.float32), (sums.targets / rows).astype(np.float32)
+        covariance = sums.squares / rows - np.outer(sums.vectors, sums.vectors) / rows**2
+        variances, self._axes = np.linalg.eigh(covariance.astype(np.float32))
+        self._variances = np.maximum(variances, 0)
+        self._slopes = self._axes.T @ (sums.products / rows - np.outer(self._centre, self._means))
+
+    def rotated(self, vectors: Vectors) -> Vectors:
+        return np.asarray((vectors - self._centre) @ self._axes)
+
+    def estimate(self, rotated: Vectors, penalty: float, columns: Indices | slice = slice(None)) -> Vectors:
+        return np.asarray(rotated / (self._variances + penalty) @ self._slopes[:, columns] + self._means[columns])
+
+
+def fit_ridge(problem: Problem) -> Fit:
+    """Each group of columns is fitted on the rows that are known in it. Only its commonest columns are estimated."""
+    axes = principal_axes(problem) if problem.vectors.shape[1] > problem.training else None
+    if axes is not None:
+        problem = replace(problem, vectors=problem.vectors @ axes)
+    targets = problem.targets
+    held_out, fits = np.zeros((len(problem.held), len(targets.groups)), np.float32), []
+    for group in np.unique(targets.groups):
+        columns = np.flatnonzero(targets.groups == group)
+        columns = columns[targets.columns(columns).commonest(_MAX_COLUMNS)]
+        path, penalty, estimates = _fit_group(replace(problem, targets=targets.columns(columns)), int(group))
+        held_out[:, columns] = estimates
+        fits.append((columns, path, penalty))
+
+    def estimate(vectors: Vectors) -> Vectors:
+        vectors = vectors if axes is None else vectors @ axes
+        estimates = np.zeros((len(vectors), len(targets.groups)), np.float32)
+        for columns, path, penalty in fits:
+            estimates[:, columns] = path.estimate(path.rotated(vectors), penalty)
+        return estimates
+
+    return Fit(estimate, held_out, fits[0][2])
+
+
+def _fit_group(problem: Problem, group: int) -> tuple[_Path, float, Vectors]:
+    training = np.flatnonzero(problem.targets.known[: problem.training, group])
+    whole = _Path(sums := _sums(problem, training))
+    if not problem.splits:
+        return whole, _DEFAULT_PENALTY, np.empty((0, len(problem.targets.groups)), np.float32)
+    tuned = problem.targets.commonest(_COLUMNS_TO_TUNE)
+    targets, errors, trials = problem.targets.columns(tuned), np.zeros(len(_PENALTIES)), []
+    for split in problem.splits:
+        left_out = np.setdiff1d(training, split.fit)
+        path = _Path(sums.without(_sums(problem, left_out))) if len(left_out) else whole
+        rotated = path.rotated(problem.vectors[split.held])
+        errors += [targets.error(split.held, path.estimate(rotated, penalty, tuned)) for penalty in _PENALTIES]
+        trials.append((path, rotated))
+    # Of equals, the strongest.
+    penalty = _PENALTIES[::-1][errors[::-1].argmin()]
+    return whole, penalty, np.concatenate([path.estimate(rotated, penalty) for path, rotated in trials])
+
+
+def _sums(problem: Problem, rows: Indices) -> _Sums:
+    def of_block(block: slice) -> tuple[NDArray[np.float64], Vectors]:
+        vectors = problem.vectors[rows[block]]
+        return vectors.sum(axis=0, dtype=float), problem.targets.values[rows[block]].T @ vectors
+
+    width, columns = problem.vectors.shape[1], len(problem.targets.groups)
+    total, products = np.zeros(width), np.zeros((columns, width), np.float32)
+    for its_total, its_products in problem.in_blocks(of_block, len(rows), 256):
+        total += its_total
+        products += its_products
+    targets = problem.targets.values[rows].sum(axis=0, dtype=float)
+    return _Sums(len(rows), total, targets, gram(problem, rows), products.T)
