@@ -8,7 +8,7 @@ from protassay.formats.rows import Row, Table
 from protassay.formats.sequences import read_sequence
 from protassay.tasks.label.misfits import are_measurements
 from protassay.tasks.layout import ID_ALIASES, SEQUENCE_ALIASES, Layout
-from protassay.tasks.regression.numbers import MAX_MAGNITUDE
+from protassay.tasks.regression.numbers import MAX_MAGNITUDE, PLAIN_NUMBER
 from protassay.tasks.regression.variants import mutated, named_substitutions
 
 VALUE = "target"
@@ -17,7 +17,6 @@ _SEQUENCES = ("mutated_sequence", "seq", "primary")
 _OTHER_NAMES = {"mutant": ("mutation", "mutations"), "wild_type": ("target_seq", "wt_sequence", "wt_seq", "wildtype")}
 _MISSING = frozenset(("", "-", "--", ".", "na", "n/a", "#n/a", "<na>", "nan", "nd", "n.d.", "none", "null"))
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _SAMPLE = 2000
 # Classes are numbered from 0 or 1, so a run of whole numbers that begins far above that is a scale.
 _MIN_STEPS_OF_A_SCALE = 10
@@ -39,6 +38,8 @@ def _sample(table: Table, column: str) -> list[str]:
 
 def _is_measured(table: Table, column: str) -> bool:
     if column in _ALWAYS_MEASURED or are_measurements(texts := _sample(table, column)):
+        return True
+    if any("." in text and _THOUSANDS.fullmatch(text) for text in texts):
         return True
     if not all(text.isascii() and text.isdecimal() and len(text) < 10 for text in texts):
         return False
@@ -65,7 +66,7 @@ def read_values(table: Table, column: str) -> list[float | None]:
                 f'{table.spelling(column)} is "{excerpt(text)}", which may be {plain} or {text.replace(",", ".")}; '
                 "save the numbers with a decimal point and no other mark"
             )
-        if text and not (_NUMBER.fullmatch(plain) and abs(float(plain)) <= MAX_MAGNITUDE):
+        if text and not (PLAIN_NUMBER.fullmatch(plain) and abs(float(plain)) <= MAX_MAGNITUDE):
             raise row.error(
                 f'{table.spelling(column)} is "{excerpt(text)}"; expected one number with no unit or bound, or an '
                 "empty cell where nothing was measured"
@@ -80,7 +81,7 @@ def _value_columns(table: Table) -> list[str]:
     if len(present) < 2:
         return present
     ranks = {
-        name: (name in table.taken_from, _is_measured(table, name), any(map(_NUMBER.match, _sample(table, name))))
+        name: (name in table.taken_from, _is_measured(table, name), any(map(PLAIN_NUMBER.match, _sample(table, name))))
         for name in present
     }
     return [name for name in present if ranks[name] == max(ranks.values())]

@@ -6,7 +6,10 @@ from functools import partial
 import numpy as np
 
 from protassay.metrics.metric import Floats, Metric, Totals, mean_metric
+from protassay.tasks.regression.numbers import MAX_MAGNITUDE
 
+# An interval of too few groups is as wide as the bounds, and JSON has no infinity.
+_MAX_ERROR = 2 * MAX_MAGNITUDE
 _Statistic = Callable[[Floats, Floats, Floats], Floats]
 """From one assay's predictions, true values and weights, a value for each row of the weights."""
 
@@ -65,7 +68,7 @@ def _correlation_metric(name: str, meaning: str, *, of_ranks: bool) -> Metric:
 
 def _error_metric(name: str, meaning: str, statistic: _Statistic) -> Metric:
     compute = partial(_over_assays, statistic)
-    return Metric(name, compute, per_example=False, lower_is_better=True, bounds=(0, np.inf), meaning=meaning)
+    return Metric(name, compute, per_example=False, lower_is_better=True, bounds=(0, _MAX_ERROR), meaning=meaning)
 
 
 METRICS = (

@@ -10,7 +10,7 @@ ANSWER_FORM = "[ANSWER]X[/ANSWER]"
 MAX_MAGNITUDE = 1e60
 """With larger numbers, a product of variances could overflow."""
 
-_PLAIN = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+PLAIN_NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 _SUPERSCRIPTS = "\u207b\u207a\u2070\u00b9\u00b2\u00b3\u2074\u2075\u2076\u2077\u2078\u2079"
 _RAISED = re.compile(f"[{_SUPERSCRIPTS}]+")
 _FROM_RAISED = str.maketrans(_SUPERSCRIPTS, "-+0123456789")
@@ -77,7 +77,7 @@ def read_number(text: str) -> float | None:
     >>> read_number("[ANSWER]3 x 10^-4 M[/ANSWER] or 7"), read_number("Between 60 and 65.")
     (0.0003, 62.5)
     """
-    if _PLAIN.fullmatch(text):
+    if PLAIN_NUMBER.fullmatch(text):
         return _within_limit(float(text))
     text = text.rpartition(ANSWER_FORM)[2] or text
     for part in marked_answers(text):

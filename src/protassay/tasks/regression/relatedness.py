@@ -121,9 +121,10 @@ class RegressionRelatedness(Relatedness):
             # Fitness is commonly given as a multiple of the wild type's, and FLIP puts the wild type first.
             ones = [row for row in rows if row.answer == 1]
             chosen, why = (ones[0], "whose value is exactly 1") if len(ones) == 1 else (rows[0], "the first")
-            variant_of = find_variants(sequences, self.task.stated_wild_types, [chosen.protein.sequence])
+            # In place, so that the leakage figures of this split count from the same wild type.
+            variant_of.update(find_variants(sequences, self.task.stated_wild_types, [chosen.protein.sequence]))
             notices.warning(
-                "The sequences do not show which is the wild type, so it is taken to be %s, %s; "
+                "The sequences do not show which is the wild type, so it is taken to be the row with the id %s, %s; "
                 "a column wild_type can say.",
                 excerpt(chosen.protein.id),
                 why,

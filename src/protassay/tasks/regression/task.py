@@ -1,7 +1,7 @@
 """Reading, asking and grading measured values."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
@@ -51,7 +51,7 @@ class RegressionTask(Task[float]):
         return stated
 
     @cached_property
-    def variant_of(self) -> Mapping[str, Variant]:
+    def variant_of(self) -> dict[str, Variant]:
         """By sequence, for all rows of the data, so that it is the same for any part of them."""
         everything, training = (
             list(map(self.layout.read_sequence, rows)) for rows in (self.rows.all, self.rows.training)
