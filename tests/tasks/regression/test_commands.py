@@ -47,7 +47,7 @@ def test_a_predictor_returns_numbers_and_is_fitted_for_each_fold():
             return np.array([self.means[name[:-1]] for name in questions["id"]], np.float32)
 
     data = DATA.drop("split").with_columns(fold=pl.int_range(pl.len()) % 3)
-    results = protassay.evaluate(data, predictors=Means(), split="folds").results
+    results = protassay.evaluate(data, predictors=[Means()], split="folds").results
     assert results["means"].metrics["rmse"].value == pytest.approx(results["site_mean"].metrics["rmse"].value)
 
 

@@ -68,7 +68,7 @@ def test_any_text_earns_from_0_to_1(reply):
     assert 0 <= reward("closeness", reply, "0.5") <= 1
 
 
-@pytest.mark.parametrize("piece", ["1", "1,", "1 ", "(1", "1e", "1,000"])
+@pytest.mark.parametrize("piece", ["1", "1,", "1 ", "(1) ", "1e", "1,000"])
 def test_a_very_long_reply_is_read(piece):
     assert read_number(piece * 5000 + ") so it is **2**") == 2
 

@@ -47,6 +47,12 @@ def test_a_cell_that_is_no_number_is_named(tmp_path, cell, cause):
         load(table(tmp_path, target=[*VALUES * 5, cell]))
 
 
+@pytest.mark.parametrize("unit", [" \u00b0C", " kcal/mol", "%"])
+def test_values_with_a_unit_are_not_taken_for_classes(tmp_path, unit):
+    with pytest.raises(InputError, match=r"row 1: label is .* no unit"):
+        load(table(tmp_path, label=[f"{value}{unit}" for value in VALUES]))
+
+
 def test_a_comma_that_may_mark_thousands_is_not_guessed_at(tmp_path):
     with pytest.raises(InputError, match=r"row 1: .* may be 1250 or 1\.250"):
         load(table(tmp_path, DMS_score=["1,250", "7"]))

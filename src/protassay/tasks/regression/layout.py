@@ -17,6 +17,7 @@ _SEQUENCES = ("mutated_sequence", "seq", "primary")
 _OTHER_NAMES = {"mutant": ("mutation", "mutations"), "wild_type": ("target_seq", "wt_sequence", "wt_seq", "wildtype")}
 _MISSING = frozenset(("", "-", "--", ".", "na", "n/a", "#n/a", "<na>", "nan", "nd", "n.d.", "none", "null"))
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
+_WITH_A_UNIT = re.compile(r"[-+]?[0-9]+\.[0-9]+(?:%| ?\u00b0[CF]| [^\W\d]{1,4}(?:/\w{1,4})?)")
 _SAMPLE = 2000
 # Classes are numbered from 0 or 1, so a run of whole numbers that begins far above that is a scale.
 _MIN_STEPS_OF_A_SCALE = 10
@@ -41,6 +42,9 @@ def _is_measured(table: Table, column: str) -> bool:
         return True
     if any("." in text and _THOUSANDS.fullmatch(text) for text in texts):
         return True
+    # These are refused later on, which is better than a class for each.
+    if 2 * sum(bool(_WITH_A_UNIT.fullmatch(text)) for text in texts) > len(texts):
+        return True
     if not all(text.isascii() and text.isdecimal() and len(text) < 10 for text in texts):
         return False
     steps = sorted(set(map(int, texts)))
@@ -54,6 +58,7 @@ def _is_measured(table: Table, column: str) -> bool:
 def read_values(table: Table, column: str) -> list[float | None]:
     """Whether a comma is the decimal mark is decided for the whole column."""
     texts = [_text(row, column) for row in table.rows]
+    name = table.spelling(table.taken_from.get(column, [column])[0])
     with_commas = [text for text in texts if "," in text]
     has_points = bool(with_commas) and any("." in text for text in texts)
     are_thousands = all(map(_THOUSANDS.fullmatch, with_commas))
@@ -63,12 +68,12 @@ def read_values(table: Table, column: str) -> list[float | None]:
         plain = text.replace(",", "" if are_thousands else ".")
         if "," in text and is_unclear:
             raise row.error(
-                f'{table.spelling(column)} is "{excerpt(text)}", which may be {plain} or {text.replace(",", ".")}; '
+                f'{name} is "{excerpt(text)}", which may be {plain} or {text.replace(",", ".")}; '
                 "save the numbers with a decimal point and no other mark"
             )
         if text and not (PLAIN_NUMBER.fullmatch(plain) and abs(float(plain)) <= MAX_MAGNITUDE):
             raise row.error(
-                f'{table.spelling(column)} is "{excerpt(text)}"; expected one number with no unit or bound, or an '
+                f'{name} is "{excerpt(text)}"; expected one number with no unit or bound, or an '
                 "empty cell where nothing was measured"
             )
         values.append(float(plain) if text else None)
