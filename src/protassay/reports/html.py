@@ -16,6 +16,7 @@ from protassay.reports import wording
 from protassay.reports.caveats import caveats
 from protassay.reports.charts import identity_chart
 from protassay.reports.example_list import example_json, menu, most_disputed
+from protassay.reports.scatter import scatters
 from protassay.reports.score_table import ScoreTable
 from protassay.reports.styles import styles_of
 from protassay.reports.tables import audit_finding
@@ -64,6 +65,7 @@ def write_report(path: Path, summary: Summary) -> None:
         share_meanings=share_meanings(),
         styles=styles,
         chart=identity_chart(summary) if summary.leakage and scored else None,
+        scatters=scatters(summary) if TASKS[summary.task].report.plots_numbers and scored else [],
         examples=example_json(summary) if results else None,
         menu=list(menu(summary)),
         disputed=most_disputed(summary),
