@@ -64,6 +64,7 @@ from protassay.runs.inference.templates import PromptTemplate
 from protassay.runs.predictions.example_ids import ExampleIds
 from protassay.runs.predictions.matching import GivenReplies, with_id_notes
 from protassay.runs.predictions.predictors import predict_own
+from protassay.runs.predictions.probing import Probes, ZeroShot
 from protassay.runs.predictions.tables import (
     RESULT_NAME,
     ReplySet,
@@ -71,7 +72,7 @@ from protassay.runs.predictions.tables import (
 )
 from protassay.runs.run import Run, RunOptions
 from protassay.runs.scoring.baselines import run_baselines
-from protassay.runs.scoring.grading import Graded
+from protassay.runs.scoring.grading import Graded, Sampled
 from protassay.runs.scoring.judging import Judge
 from protassay.runs.scoring.results import require_metric
 from protassay.runs.storage.earlier_reading import dataset_for_run
@@ -109,10 +110,8 @@ def evaluate(
     if options["tools"]:
         styles.append(TOOLS)
         _require_endpoints(clients)
-    _require_distinct(
-        dataset.task,
-        [*(result_name(name, style) for style in styles for name in names), *(each.name for each in predictors)],
-    )
+    results = [*(result_name(name, style) for style in styles for name in names), *(each.name for each in predictors)]
+    _require_distinct(dataset.task, results)
     if method.embeds_first_token and not options["embedding"]:
         dataset.notes.append(
             "The paper also retrieves by embeddings, which need --embedding; these are alignments alone."
@@ -121,6 +120,9 @@ def evaluate(
     with searcher_for(options) as searcher:
         retrieves = styles != ["zero-shot"] or bool(template and template.shows_hits)
         run = _start(dataset, options, searcher, retrieves=retrieves)
+        probes = Probes(run, options["probes"], options["layer"])
+        zero_shot = ZeroShot(run, several(options["zero_shot"]))
+        _require_distinct(dataset.task, [*results, *probes.names, *zero_shot.names])
         fusion = pick(Fusion, options, confidence=method.confidence or options["confidence"])
         ways = [Prompting(run, style, fusion, template, options["max_tool_calls"]) for style in styles]
         jobs = plan_jobs(dict(zip(names, clients, strict=True)), ways, options["samples"], calling)
@@ -136,9 +138,15 @@ def evaluate(
             judge.check()
         with _claimed(out, "eval", dataset, options) as folder, baselines_beside(run, jobs, judge) as baselines:
             answers, manifest = ask_models(run, jobs, manifest, folder, fresh=options["fresh"])
-            _require_distinct(dataset.task, [*answers, *(predictor.name for predictor in predictors)])
+            fitted_names = [*(predictor.name for predictor in predictors), *probes.names, *zero_shot.names]
+            _require_distinct(dataset.task, [*answers, *fitted_names])
             answers |= {predictor.name: [predict_own(run, predictor)] for predictor in predictors}
-            return _show(assess(run, answers, baselines(), manifest, folder, judge), folder)
+            # First, so that nothing runs beside the probes and changes their number of threads.
+            searched = baselines()
+            answers |= {name: [replies] for name, replies in (probes.models() | zero_shot.models()).items()}
+            fitted = {name: Sampled(run.task, run.examples, [each]) for name, each in probes.baselines().items()}
+            searched = replace(searched, to_judge={**searched.to_judge, **fitted})
+            return _show(assess(run, answers, searched, manifest, folder, judge), folder)
 
 
 @public

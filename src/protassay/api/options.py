@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Protocol, TypedDict, runtime_checkable
 
 from protassay.core import limits
@@ -79,7 +80,9 @@ _Split = Annotated[
 _Kb = Annotated[AnyPath | None, Option("DIR", "A knowledge base to retrieve from, in place of training rows.")]
 _Aspect = Annotated[str | None, Option("mf|bp|cc", "go: one aspect, not all three.", rule=one_of("mf", "bp", "cc"))]
 _Ontology = Annotated[AnyPath | None, Option("OBO", "A file, URL or go@DATE, if not the bundled GO.")]
-_Embedding = Annotated[str | None, Option("MODEL", "An ESM-2 model or folder, such as facebook/esm2_t6_8M_UR50D.")]
+_Embedding = Annotated[
+    str | Path | None, Option("MODEL", "An encoder, such as facebook/esm2_t6_8M_UR50D, or a file of vectors.")
+]
 _HideFrom = Annotated[float | None, Option("SHARE", "Hide hits that are this identical or more.", rule=SHARE)]
 _RelatedFrom = Annotated[
     float, Option("SHARE", "Sequences this identical or more are related.", limits.DEFAULT_IDENTITY, SHARE)

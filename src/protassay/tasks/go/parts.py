@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from protassay.core.errors import excerpt
 from protassay.core.example import AnyExample, Question
 from protassay.core.ontology import ASPECTS, GO_ID
 from protassay.formats.records import Record
 from protassay.tasks.go.build import GoRows
-from protassay.tasks.go.known import EARLIER_COLUMN, PAPER_COLUMN, GoTerms, known_ids
+from protassay.tasks.go.known import EARLIER_COLUMN, KNOWN_COLUMN, PAPER_COLUMN, GoTerms, Known, known_ids
 from protassay.tasks.go.prompt import INSTRUCTIONS
 from protassay.tasks.go.report import GoReport
 from protassay.tasks.go.serving import GoServing
@@ -17,13 +19,15 @@ from protassay.tasks.go.speculation import Speculation
 from protassay.tasks.go.task import GoTask
 from protassay.tasks.parts import Parts
 from protassay.tasks.predictions import Predictions
-from protassay.tasks.predictor import Predictor
+from protassay.tasks.predictor import ListedScores, Predictor
 from protassay.tasks.prompts import Prompts
 from protassay.tasks.records import Records
 from protassay.tasks.relatedness import Breakdown, Relatedness
 
 if TYPE_CHECKING:
     from protassay.alignment.searcher import Searcher
+    from protassay.metrics.metric import Floats
+    from protassay.retrieval.labels import Labels
     from protassay.retrieval.reference import ReferenceSet
     from protassay.tasks.baselines import Baselines
 
@@ -45,6 +49,8 @@ class _Prompts(Prompts):
 
 
 class _Predictions(Predictions):
+    task: GoTask
+
     def answer_cells(self, answer: GoTerms) -> dict[str, Any]:
         return {"go_ids": sorted(answer)}
 
@@ -55,6 +61,21 @@ class _Predictions(Predictions):
 
     def named_label(self, text: str) -> str | None:
         return f"GO:{int(number[1]):07}" if (number := _GO_NUMBER.fullmatch(text)) else None
+
+    def labels(self, answers: Sequence[GoTerms]) -> "Labels":
+        from protassay.retrieval.labels import go_labels
+
+        return go_labels(self.task.ontology, answers)
+
+    def label_weights(self) -> "Floats":
+        return np.array(self.task.weighted.weights)
+
+    def labelled_reply(self, question: Question, scores: Mapping[str, float], chosen: Sequence[str]) -> ListedScores:
+        known = Known.of(self.task.ontology, question.fields.get(KNOWN_COLUMN, "").split())
+        new = known.others(scores)
+        named = known.others(chosen) or [name for name in scores if name in new][:1]
+        reply = " ".join(self.task.ontology.specific(named))
+        return ListedScores((pair for pair in scores.items() if pair[0] in new), reply)
 
 
 class _Relatedness(Relatedness):

@@ -41,6 +41,8 @@ class _Prompts(Prompts):
 class _Predictions(Predictions):
     task: TextTask
 
+    takes_probes = False
+
     def answer_cells(self, answer: Description) -> dict[str, Any]:
         return {"description": answer.text, "metadata": answer.metadata}
 
