@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -39,11 +40,20 @@ def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PROTASSAY_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
         # Files in place of these folders keep them empty, or a test that compares two runs would compare one.
-        for kind in ("hits", "baselines", "resamples", "vocabularies"):
+        for kind in ("hits", "baselines", "resamples"):
             (folder / kind).touch()
         # An empty folder, so that no test can download from a real address.
         patch.setenv("PROTASSAY_MIRROR", tmp_path_factory.mktemp("mirror").as_uri())
         yield
+
+
+@pytest.fixture
+def demo_cache(tmp_path_factory, monkeypatch):
+    """One full cache for all the tests that run the demo, so that only the first of them waits for it."""
+    folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        folder = folder.parent
+    monkeypatch.setenv("PROTASSAY_CACHE", str(folder / "demo-cache"))
 
 
 @pytest.fixture(scope="session")

@@ -98,10 +98,12 @@ def lines_missing(shown, printed):
 @pytest.mark.parametrize(
     "page", [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in RUNNABLE]
 )
-def test_a_page_runs_and_prints_what_it_shows(server, databases, tmp_path, monkeypatch, page):
+def test_a_page_runs_and_prints_what_it_shows(server, databases, tmp_path, monkeypatch, page, request):
+    if page == "tutorial":
+        request.getfixturevalue("demo_cache")
     monkeypatch.chdir(tmp_path)
     write_inputs()
-    server.respond = lambda body, request: completion("GO:0005515 GO:0005834")
+    server.respond = lambda *_: completion("GO:0005515 GO:0005834")
     printed, names = "", {}
     for block in BLOCK.finditer(PAGES[page]):
         if block["kind"] in ("sh", "python"):

@@ -16,16 +16,18 @@ RUN_FILES = {"manifest.json", "replies.jsonl", "examples.parquet", "counts.npz",
 
 
 @pytest.mark.slow
-def test_the_demo_runs_every_task_and_its_command_adds_a_model(server, tmp_path, monkeypatch):
+def test_the_demo_runs_every_task_and_its_command_adds_a_model(server, demo_cache, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     done = run("demo")
     assert done.exit_code == 0
     for task in ("mcq", "text", "go", "label", "residue"):
         assert set(contents(tmp_path / "protassay-demo" / task)) >= RUN_FILES
     printed = done.stdout[done.stdout.index(" eval ") : done.stdout.index("\nOr,")].replace("\\\n", "")
-    added = run(*shlex.split(printed.replace("http://localhost:8000/v1", server.url)), "--json")
+    with monkeypatch.context() as uncached:
+        uncached.setenv("PROTASSAY_CACHE", "empty")
+        added = run(*shlex.split(printed.replace("http://localhost:8000/v1", server.url)), "--json", "--threads", 1)
     assert list(json.loads(added.stdout)["results"]) == ["openai:NAME", "prior", "nearest", "consensus"]
-    again = json.loads(run("demo", "--json", "--threads", 1).stdout)
+    again = json.loads(run("demo", "--json").stdout)
     assert again["mcq"] == json.loads(added.stdout)
 
 

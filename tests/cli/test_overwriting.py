@@ -101,7 +101,9 @@ def cases(names, quick):
 
 
 @pytest.mark.parametrize("name", cases(COMMANDS, {"score", "audit", "annotate", "verl", "kb build", "search"}))
-def test_a_stranger_s_file_under_each_name_that_a_command_writes_is_unchanged(name, command):
+def test_a_stranger_s_file_under_each_name_that_a_command_writes_is_unchanged(name, command, request):
+    if name == "demo":
+        request.getfixturevalue("demo_cache")
     assert command(COMMANDS[name], "ours").exit_code == 0
     theirs = dict.fromkeys(files("ours"), b"my thesis\n")
     for file, content in theirs.items():

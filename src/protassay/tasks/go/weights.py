@@ -139,6 +139,11 @@ def weigh_terms(
         name = f"weights/{content_digest([ontology.parents, proteins])}"
         weights = cached(name, lambda: information_accretion(ontology, proteins, smoothed=True))
         return WeightedOntology(ontology, weights, "training")
+    return _with_bundled_weights(ontology)
+
+
+@functools.lru_cache(maxsize=2)
+def _with_bundled_weights(ontology: Ontology) -> WeightedOntology:
     return WeightedOntology(ontology, read_accretion(BUNDLED / "ia.tsv.xz", ontology.ids, UNSEEN_BITS), "bundled")
 
 
