@@ -24,6 +24,12 @@ def evalue(score: int, query_length: int, database_residues: int) -> float:
     return _K * query_length * database_residues * math.exp(-_LAMBDA * score)
 
 
+def score_with_evalue(log_evalues: NDArray[np.float64], query_length: int, database_residues: int) -> Indices:
+    """Return the BLOSUM62 scores that are as significant as these natural logarithms of E-values."""
+    scores = (math.log(_K * query_length * max(database_residues, 1)) - log_evalues) / _LAMBDA
+    return np.asarray(np.rint(scores).clip(1), np.int64)
+
+
 def min_hit_score(query_length: int, database_residues: int) -> float:
     return math.log(_K * query_length * max(database_residues, 1) / _MAX_EVALUE) / _LAMBDA
 

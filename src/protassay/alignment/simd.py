@@ -4,7 +4,7 @@ They are written in LLVM's portable vector types, which it lowers to whatever th
 None checks bounds, and none can be called from plain Python.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from llvmlite import ir
@@ -13,6 +13,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 32
+FLOAT_LANES = 16
+"""Of the narrower vectors of floats, several of which fit in the registers at once."""
 FINGERPRINTS_AT_ONCE = 16
 
 _I1, _I8, _I16, _I32, _I64 = (ir.IntType(bits) for bits in (1, 8, 16, 32, 64))
@@ -20,16 +22,16 @@ _Emitter = Callable[..., Any]
 
 
 class _Vector(types.Type):  # type: ignore[misc]
-    """32 numbers of one type."""
+    """Numbers of one type."""
 
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"lanes({dtype})")
+    def __init__(self, dtype: Any, count: int = LANES) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"lanes({dtype}, {count})")
 
 
 @register_model(_Vector)  # type: ignore[untyped-decorator]
 def _model(manager: Any, kind: _Vector) -> Any:
-    return models.PrimitiveModel(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), LANES))
+    return models.PrimitiveModel(manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.count))
 
 
 # Results that follow from the type of the numbers in the first argument: a vector of them, or one.
@@ -51,8 +53,10 @@ def _operation(result: Any = _AS_THE_FIRST) -> Callable[[_Emitter], Callable[...
 
         def typer(typing_context: Any, *arguments: Any) -> Any:
             kind = result
-            if result is _AS_THE_FIRST or result is _ONE_OF_THE_FIRST:
-                kind = _Vector(arguments[0].dtype) if result is _AS_THE_FIRST else arguments[0].dtype
+            if result is _ONE_OF_THE_FIRST:
+                kind = arguments[0].dtype
+            elif result is _AS_THE_FIRST:
+                kind = arguments[0] if isinstance(arguments[0], _Vector) else _Vector(arguments[0].dtype)
             return kind(types.StarArgTuple.from_types(arguments)), generate
 
         typer.__name__ = emit.__name__
@@ -79,7 +83,7 @@ def _lanewise(builder: Any, name: str, first: Any, *others: Any, result: Any = N
     return _call(builder, f"llvm.{name}.v{LANES}{first.type.element}", result or first.type, first, *others)
 
 
-def _shuffled(builder: Any, first: Any, second: Any, lanes: range) -> Any:
+def _shuffled(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_I32, len(lanes))(list(lanes)))
 
 
@@ -97,6 +101,16 @@ def splat(builder: Any, like: Any, value: Any) -> Any:
 @_operation()
 def load(builder: Any, array: Any, index: Any) -> Any:
     return builder.load(_address(builder, array, index, ir.VectorType(array.type.pointee, LANES)), align=1)
+
+
+@_operation(_Vector(types.float32, FLOAT_LANES))
+def splat_floats(builder: Any, value: Any) -> Any:
+    return _repeated(builder, builder.fptrunc(value, ir.FloatType()), FLOAT_LANES)
+
+
+@_operation(_Vector(types.float32, FLOAT_LANES))
+def load_floats(builder: Any, array: Any, index: Any) -> Any:
+    return builder.load(_address(builder, array, index, ir.VectorType(ir.FloatType(), FLOAT_LANES)), align=1)
 
 
 @_operation(types.void)
@@ -119,6 +133,17 @@ def look_up(builder: Any, table: Any, row: Any, codes: Any, index: Any) -> Any:
 @_operation()
 def add(builder: Any, first: Any, second: Any) -> Any:
     return (builder.fadd if _is_float(first) else builder.add)(first, second)
+
+
+@_operation()
+def add_saturated(builder: Any, first: Any, second: Any) -> Any:
+    """Add, stopping at the lowest and the highest number that a lane holds."""
+    return _lanewise(builder, "sadd.sat", first, second)
+
+
+@_operation()
+def multiply_add(builder: Any, first: Any, second: Any, addend: Any) -> Any:
+    return _call(builder, f"llvm.fmuladd.v{first.type.count}f32", first.type, first, second, addend)
 
 
 @_operation()
@@ -172,11 +197,18 @@ def next_lanes(builder: Any, scores: Any, following: Any) -> Any:
     return _shuffled(builder, scores, following, range(1, LANES + 1))
 
 
+@_operation()
+def rotate(builder: Any, scores: Any) -> Any:
+    """Move every score up by one lane, and the last to the first."""
+    return _shuffled(builder, scores, scores, [LANES - 1, *range(LANES - 1)])
+
+
 def _shift_by(lanes: int) -> Callable[..., Any]:
     """Move every score up by that many lanes, filling with zeros."""
 
     def shift(builder: Any, scores: Any) -> Any:
-        return _shuffled(builder, scores.type(None), scores, range(LANES - lanes, 2 * LANES - lanes))
+        count = scores.type.count
+        return _shuffled(builder, scores.type(None), scores, range(count - lanes, 2 * count - lanes))
 
     return _operation()(shift)
 
