@@ -28,7 +28,7 @@ def reward(
     >>> reward("ontology_f1", "<think>not GO:0005634</think>GO:0016301", ["GO:0016301", "GO:0003824"])
     1.0
     """
-    return load_grader(name, grader).reward(name, message_text(reply), reference)
+    return load_grader(name, grader, reference).reward(name, message_text(reply), reference)
 
 
 class TrlReward:

@@ -148,7 +148,7 @@ def _files_in(sources: Sequence[DataOptions]) -> list[Path]:
 def _row_maker(task: str) -> type[RowMaker]:
     makers = {name: maker for name, each in TASKS.items() if (maker := each.build)}
     if task not in makers:
-        built = [name for name, parts in TASKS.items() if parts.build or parts.build_from_fragments]
+        built = [*makers, *(name for name, parts in TASKS.items() if parts.build_from_fragments)]
         raise InputError(f'--task is "{excerpt(task)}"; expected {" or ".join(built)}')
     return makers[task]
 

@@ -10,6 +10,7 @@ from protassay.alignment.relation import Relation
 from protassay.alignment.searcher import Searcher
 from protassay.core.summary import Leakage
 from protassay.datasets.dataset import LabelledRows, rows_by_subtask
+from protassay.datasets.earlier_selves import earlier_selves
 from protassay.datasets.leakage import (
     IDENTITY_BINS,
     ClosestRow,
@@ -92,7 +93,7 @@ def _described(
     training: Mapping[str, LabelledRows],
     relation: Relation,
 ) -> list[Closest]:
-    duplicates, described = _duplicates(tests, training), []
+    duplicates, described = _duplicates(task, tests, training), []
     for position, (test, found) in enumerate(zip(tests, closest_rows, strict=True)):
         hit = found.hit
         reaches = [related_up_to(hits, relation) for hits in found.all_hits]
@@ -115,11 +116,14 @@ def _described(
     return described
 
 
-def _duplicates(tests: LabelledRows, training: Mapping[str, LabelledRows]) -> set[int]:
+def _duplicates(task: AnyTask, tests: LabelledRows, training: Mapping[str, LabelledRows]) -> set[int]:
     duplicates = set()
     for rows, positions in sharing_rows(tests, training):
-        sequences = {row.sequences for row in rows}
-        duplicates |= {position for position in positions if tests[position].sequences in sequences}
+        copies = Counter(row.sequences for row in rows)
+        for position, own in zip(positions, earlier_selves(task, [tests[at] for at in positions], rows), strict=True):
+            sequences = tests[position].sequences
+            if copies[sequences] > sum(rows[row].sequences == sequences for row in own):
+                duplicates.add(position)
     return duplicates
 
 

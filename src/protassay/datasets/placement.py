@@ -9,6 +9,7 @@ from protassay.alignment.searcher import Searcher
 from protassay.core.example import Annotated, Protein
 from protassay.datasets.breakdowns import BY_RELATED_PARTNERS, NO_STRUCTURE, PARTNERS, RELATED, STRUCTURE, UNRELATED
 from protassay.datasets.dataset import LabelledRows
+from protassay.datasets.earlier_selves import closest_others, earlier_selves
 from protassay.datasets.leakage import ClosestRow, find_closest
 from protassay.tasks.registry import relatedness_of
 from protassay.tasks.task import AnyTask
@@ -27,6 +28,8 @@ def placed_rows(
             ClosestRow(each.closest, related=each.related, identity=each.identity, breakdowns=each.cells)
             for each in placements
         ]
+    if any(selves := earlier_selves(task, tests, training)):
+        return closest_others(tests, training, selves, searcher, relation)
     return _by_partners(tests, training, searcher, relation) if task.layout.partner else None
 
 

@@ -15,6 +15,7 @@ MIN_GROUPS = 10
 SIGNIFICANCE = 0.05
 _RESAMPLES_AT_ONCE = 200
 _MAX_EXAMPLES_IN_ONE_BLOCK = 500
+_BLOCKS_OF_PAIRS_ALONE = 3
 _POWER = 0.8
 # For each pair of relatives in a group, up to so many are too remote for the search: see benchmarks/verdicts.py.
 _UNFOUND_RELATIVES = 0.5
@@ -149,7 +150,7 @@ class PairBootstrap(Bootstrap):
         for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
             drawn = _drawn(random, self.groups)
             yield drawn.take(first, axis=1) * np.where(first == second, 1, drawn.take(second, axis=1))
-        for _ in range(RESAMPLES // _RESAMPLES_AT_ONCE):
+        for _ in range(_BLOCKS_OF_PAIRS_ALONE):
             drawn = _drawn(random, int(self.row_numbers.max()) + 1)
             yield np.where(first == second, 1, drawn.take(self.row_numbers, axis=1))
 

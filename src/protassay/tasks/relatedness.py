@@ -1,6 +1,6 @@
 """The optional part of a task that says when a training row gives a test row away."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -67,6 +67,10 @@ class Relatedness:
     def has_label(self, known: Any, answer: Any) -> bool:
         """Return whether what is known of a training row gives this answer away."""
         return self.label(known) == self.label(answer)
+
+    def known_before(self, answer: Any) -> Set[str]:
+        """Return the labels that the protein had at an earlier date, if its answer is only what it gained since."""
+        return frozenset()
 
     def place(
         self, tests: Rows, training: Rows, searcher: "Searcher", relation: "Relation"

@@ -22,6 +22,10 @@ class Serving:
     def __init__(self, task: AnyTask) -> None:
         self.task = task
 
+    def takes_reference(self, truth: Any) -> bool:
+        """Say whether a right answer is this task's, where another task has a reward of the same name."""
+        return True
+
     def reward(self, name: str, reply: str, truth: Any) -> float:
         """Return one count of the grade."""
         return self.task.grade(reply, truth).counts[name]

@@ -24,6 +24,7 @@ from protassay.formats.fasta_fields import named_fields
 from protassay.formats.files import uncompressed_name, write_text
 from protassay.formats.rows import Entry
 from protassay.formats.table_output import Records, require_table_name, write_table
+from protassay.tasks.registry import relatedness_of
 from protassay.tasks.task import AnyTask
 
 SEARCH_METHODS = ("graph", "purge", "paper")
@@ -73,7 +74,8 @@ class SplitSummary(WithTable, frozen=True):
 class Describer:
     def __init__(self, task: AnyTask, rows: Sequence[Annotated[Any]], request: Request) -> None:
         self._rows, self._request = rows, request
-        self._labels = [() if row.answer is None else task.label_parts(row.answer) for row in rows]
+        has_labels = relatedness_of(task).compares_labels
+        self._labels = [task.label_parts(row.answer) if has_labels and row.answer is not None else () for row in rows]
 
     def by_split(self, splits: Indices) -> dict[str, SplitFacts]:
         return {name: self._split(splits == split, splits == TRAIN) for split, name in enumerate(SPLIT_NAMES)}

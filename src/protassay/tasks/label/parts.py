@@ -1,6 +1,7 @@
 """The optional parts of the label task."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from protassay.core.example import Question
@@ -15,6 +16,7 @@ from protassay.tasks.label.report import LabelReport
 from protassay.tasks.label.task import Labelled, LabelTask
 from protassay.tasks.parts import Parts
 from protassay.tasks.predictions import Predictions, commonest
+from protassay.tasks.predictor import ListedScores
 from protassay.tasks.prompts import Prompts
 from protassay.tasks.records import Records
 from protassay.tasks.serving import Serving
@@ -23,6 +25,8 @@ from protassay.tasks.task import Grade
 if TYPE_CHECKING:
     from protassay.retrieval.reference import ReferenceSet
     from protassay.tasks.baselines import Baselines
+
+_SCORES_KEPT = 10
 
 
 class _Prompts(Prompts):
@@ -53,6 +57,9 @@ class _Predictions(Predictions):
             return "; ".join(named)
         best = max(scores, key=scores.__getitem__, default=None)
         return "" if best is None else f"{best} ({scores[best]!r})"
+
+    def labelled_reply(self, question: Question, scores: Mapping[str, float], chosen: Sequence[str]) -> ListedScores:
+        return ListedScores(islice(scores.items(), max(len(chosen), _SCORES_KEPT)), "; ".join(chosen))
 
     def majority(self, grades: Sequence[Grade]) -> float | None:
         return commonest(grades).counts["label_f1"] if self.task.has_one_label else None

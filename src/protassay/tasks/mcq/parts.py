@@ -74,8 +74,15 @@ class _FragmentPredictions(_ChoicePredictions):
     def answer_cells(self, answer: str) -> dict[str, Any]:
         return {"correct_ipr": answer}
 
+    def labelled_reply(self, question: Question, scores: Mapping[str, float], chosen: Sequence[str]) -> str:
+        """Ties go by accession, so the order of the options changes nothing."""
+        options = offered(question)
+        return choosing(options.index(max(sorted(options), key=lambda entry: scores.get(entry, 0))))
+
 
 class _McqPredictions(_ChoicePredictions):
+    takes_probes = False
+
     def answer_cells(self, answer: Known) -> dict[str, Any]:
         return {"choices": list(answer.choices), "answer": "; ".join(answer.texts)}
 

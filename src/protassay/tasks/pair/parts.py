@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from protassay.core.example import AnyExample, Question
 from protassay.tasks.guessing import Guesser
 from protassay.tasks.pair.build import pair_rows
-from protassay.tasks.pair.task import YES, PairTask
+from protassay.tasks.pair.task import YES, PairTask, is_label
 from protassay.tasks.parts import Parts
 from protassay.tasks.predictions import Predictions
 from protassay.tasks.predictor import Predictor
@@ -80,6 +80,9 @@ class _Guesser(Guesser):
 
 
 class _Serving(Serving):
+    def takes_reference(self, truth: Any) -> bool:
+        return is_label(truth)
+
     def guesser(self, examples: Sequence[AnyExample]) -> Guesser:
         return _Guesser(self.task, examples)
 

@@ -23,7 +23,7 @@ _LABELS = {
     **dict.fromkeys(("1", "1.0", "1,0", "+1", "true", "yes", "positive"), YES),
     **dict.fromkeys(("0", "0.0", "0,0", "-1", "-1.0", "false", "no", "negative"), NO),
 }
-_LABEL_ALIASES = ("labels", "interaction", "interacts", "target", "y")
+_LABEL_ALIASES = ("labels", "interaction", "interacts", "y")
 _ROWS_TO_TELL_BY = 200
 _INTERACTION = "Do these two proteins interact?"
 
@@ -116,6 +116,10 @@ def pair_question(members: tuple[Protein, ...], asked: str, *, with_ids: bool = 
     first, second = members
     cells = {"sequence_a": first.sequence, "sequence_b": second.sequence, "question": asked}
     return Question(first.sequence, cells | ({"a": first.id, "b": second.id} if with_ids else {}), members=members)
+
+
+def is_label(truth: Any) -> bool:
+    return str(truth).strip().lower() in _LABELS
 
 
 def true_label(truth: Any) -> str:

@@ -9,10 +9,11 @@ from protassay.formats.records import INTERPRO_ID
 from protassay.formats.rows import Row
 from protassay.tasks.parts import Parts
 from protassay.tasks.predictions import Predictions
+from protassay.tasks.predictor import ListedScores
 from protassay.tasks.prompts import Prompts
 from protassay.tasks.records import Records
 from protassay.tasks.residue.cells import Marked
-from protassay.tasks.residue.intervals import Interval, disjoint, runs, written
+from protassay.tasks.residue.intervals import Interval, disjoint, likely, runs, written
 from protassay.tasks.residue.report import ResidueReport
 from protassay.tasks.residue.serving import ResidueServing
 from protassay.tasks.residue.task import ResidueTask
@@ -51,6 +52,13 @@ class _Predictions(Predictions):
         if question.sequence and len(scores) != len(question.sequence):
             raise ValueError(f"there are {len(scores):,} scores for {len(question.sequence):,} residues")
         return written(runs(scores))
+
+    def residue_flags(self, answer: Marked) -> tuple[Sequence[int], Sequence[int]]:
+        return answer.flags, answer.known
+
+    def residue_reply(self, scores: Sequence[float], cut_off: float) -> ListedScores:
+        intervals = runs(scores)
+        return ListedScores(((each.name, each.score) for each in intervals), written(likely(intervals, cut_off)))
 
 
 class _Records(Records):
