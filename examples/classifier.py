@@ -5,7 +5,7 @@ Usage: python classifier.py go.parquet [SPLIT], where SPLIT may be folds.
 
 import sys
 
-import pandas as pd
+import polars as pl
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
@@ -27,7 +27,7 @@ class Composition:
 
 
 split = sys.argv[2] if len(sys.argv) > 2 else None
-summary = protassay.evaluate(pd.read_parquet(sys.argv[1]), predictors=[Composition()], split=split)
+summary = protassay.evaluate(pl.read_parquet(sys.argv[1]), predictors=[Composition()], split=split)
 for name, result in summary.results.items():
     print(f"{name:12} {summary.metric} {result.metrics[summary.metric].value:.3f}")
 if versus := summary.results["composition"].versus:
