@@ -14,6 +14,7 @@ from protassay.tasks.regression.relatedness import RegressionRelatedness
 from protassay.tasks.regression.report import RegressionReport
 from protassay.tasks.regression.serving import RegressionServing
 from protassay.tasks.regression.task import RegressionTask
+from protassay.tasks.regression.variants import Variant
 
 if TYPE_CHECKING:
     from protassay.alignment.searcher import Searcher
@@ -31,10 +32,15 @@ class _Prompts(Prompts):
 
 
 class _Predictions(Predictions):
+    task: RegressionTask
+
     kind = "number"
 
     def answer_cells(self, answer: float) -> dict[str, Any]:
         return {VALUE: answer}
+
+    def variant(self, sequence: str) -> Variant | None:
+        return self.task.variant_of.get(sequence)
 
     def number_reply(self, number: float) -> str:
         return repr(float(number)) if math.isfinite(number) else ""
