@@ -2,10 +2,12 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from os import PathLike
+from typing import TypeVar
 
 AnyPath = str | PathLike[str]
+_Key = TypeVar("_Key", bound=Hashable)
 
 
 def encodable(text: str) -> str:
@@ -61,7 +63,7 @@ def numbered_repeats(names: Sequence[str]) -> list[str]:
     return numbered
 
 
-def positions_by(names: Iterable[str]) -> dict[str, list[int]]:
+def positions_by(names: Iterable[_Key]) -> dict[_Key, list[int]]:
     positions = defaultdict(list)
     for position, name in enumerate(names):
         positions[name].append(position)

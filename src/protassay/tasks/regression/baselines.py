@@ -45,7 +45,7 @@ def profiles_of(task: RegressionTask, searcher: Searcher) -> Mapping[str, Profil
     if task.options.homologs and task not in _PROFILES:
         path = local_copy(task.options.homologs)
         wild_types = sorted({variant.wild_type for variant in task.variant_of.values()})
-        if not task.are_variants(list(map(task.layout.read_sequence, task.rows.evaluated))):
+        if not task.are_variants(task.sequences_of(task.rows.evaluated)):
             raise InputError(
                 "--homologs is for variants of a protein, and most of these examples are none; leave it out"
             )

@@ -1,6 +1,6 @@
 """The closest training rows of a variant, by counting substitutions. It is exact, and far quicker than aligning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from protassay.alignment.alphabet import Indices
 from protassay.core.jit import compiled
 from protassay.core.text import positions_by
 from protassay.metrics.metric import Floats
-from protassay.tasks.regression.variants import Letters, as_letters, max_substitutions
+from protassay.tasks.regression.variants import Letters, as_letters, find_variants, max_substitutions
 
 NO_ROW = -1
 # It is short sequences that are padded to one length, and an automaton of long ones would fill the memory.
@@ -37,16 +37,29 @@ def find_neighbours(queries: Sequence[str], targets: Sequence[str], values: Floa
     Neighbours(rows=array([ 0, -1]), distances=array([ 1, -1]), means=array([1.5, nan]))
     """
     found = Neighbours(np.full(len(queries), NO_ROW), np.full(len(queries), -1), np.full(len(queries), np.nan))
-    by_length = positions_by(map(len, targets))
-    for length, places in positions_by(map(len, queries)).items():
-        if not (length and (rows := by_length.get(length))):
-            continue
-        words = _packed(as_letters([*(queries[place] for place in places), *(targets[row] for row in rows)]))
-        by_word = np.ascontiguousarray(words[len(places) :].T)
-        first, distances, means = _closest(words[: len(places)], by_word, values[rows], max_substitutions(length))
-        found.rows[places] = np.where(first == NO_ROW, NO_ROW, np.array(rows)[first])
+    for places, rows, letters in _candidates(queries, targets):
+        words = _packed(np.vstack([as_letters([queries[place] for place in places]), letters]))
+        by_word, radius = np.ascontiguousarray(words[len(places) :].T), max_substitutions(letters.shape[1])
+        first, distances, means = _closest(words[: len(places)], by_word, values[rows], radius)
+        found.rows[places] = np.where(first == NO_ROW, NO_ROW, rows[first])
         found.distances[places], found.means[places] = distances, means
     return found
+
+
+def _candidates(queries: Sequence[str], targets: Sequence[str]) -> Iterator[tuple[list[int], Indices, Letters]]:
+    """Yield queries with the targets that may be near them. What is far from a wild type is far from its variants."""
+    variants, by_length = find_variants(queries), positions_by(map(len, targets))
+    for length, alike in positions_by(map(len, queries)).items():
+        if not (length and length in by_length):
+            continue
+        rows, letters = np.array(by_length[length]), as_letters([targets[row] for row in by_length[length]])
+        wild_types = (variants[queries[place]].wild_type if queries[place] in variants else "" for place in alike)
+        for wild_type, numbers in positions_by(wild_types).items():
+            places, is_near = [alike[number] for number in numbers], np.ones(len(rows), bool)
+            if wild_type:
+                is_near = np.count_nonzero(letters != as_letters([wild_type]), axis=1) <= 2 * max_substitutions(length)
+            if is_near.any():
+                yield places, rows[is_near], letters[is_near]
 
 
 def pooled_with_constructs(sequences: Sequence[str], values: Floats) -> Floats:

@@ -33,8 +33,9 @@ class RegressionReport(Report):
 
     def details(self, answers: Sequence[float]) -> Details:
         details: Details = {"deviation": self.task.deviation}
-        if self.task.guessed_wild_types:
-            details["guessed_wild_types"] = len(self.task.guessed_wild_types)
+        variants = map(self.task.variant_of.get, self.task.sequences_of(self.task.rows.evaluated))
+        if guessed := self.task.guessed_wild_types.intersection(each.wild_type for each in variants if each):
+            details["guessed_wild_types"] = len(guessed)
         return details
 
     @classmethod
@@ -71,7 +72,7 @@ class RegressionReport(Report):
         unseen = first.groups.get("position", {}).get("unseen") if first else None
         if unseen and "profile" not in summary.results:
             yield (
-                f"{unseen.examples:,} of {summary.examples:,} examples are at positions that training never saw. The "
-                "strongest opponent there, the profile of homologs, is missing, so beating the baselines says little; "
-                "add it with --homologs."
+                f"{unseen.examples:,} of {summary.examples:,} examples are at positions that training never saw. An "
+                "opponent that needs no training rows, the profile of homologs, is missing, so a win there says "
+                "little; add it with --homologs."
             )

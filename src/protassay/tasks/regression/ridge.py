@@ -15,7 +15,7 @@ from protassay.tasks.regression.variants import as_letters
 
 FOLDS = 5
 _ENOUGH_HELD_OUT = 4000
-_PENALTIES = (1000, 300, 100, 30, 10, 3, 1, 0.3, 0.1)
+_PENALTIES = (1000, 100, 30, 10, 3, 1, 0.3, 0.1)
 _WORD_LENGTHS = (1, 2, 3)
 _TOLERANCE = 1e-3
 

@@ -59,7 +59,7 @@ class Scan:
         ranks = np.zeros(len(queries))
         for by_site in np.unique(is_unseen).tolist():
             places = np.flatnonzero(is_unseen == by_site)
-            asked = [queries[place] for place in places]
+            asked = [queries[place] for place in places.tolist()]
             folds = self._site_folds(training) if by_site else np.arange(len(training)) % FOLDS
             ranks[places] = self._ranks((linear, for_trees), folds, (features.linear(asked), features.for_trees(asked)))
         return self._as_values(ranks)
@@ -67,7 +67,7 @@ class Scan:
     def _site_folds(self, training: Sequence[Variant]) -> Indices:
         numbers = {site: number for number, site in enumerate(self._uses)}
         rarest = (min(variant.sites, key=self._uses.__getitem__, default=None) for variant in training)
-        return np.array([numbers[site] if site else 0 for site in rarest]) % FOLDS
+        return np.array([numbers[site] % FOLDS if site else 0 for site in rarest])
 
     def _ranks(
         self, training: tuple[sparse.csr_array, Floats], folds: Indices, asked: tuple[sparse.csr_array, Floats]
@@ -82,7 +82,8 @@ class Scan:
         seen = np.column_stack([tuned.predicted, training[1][tuned.held_out]])
         errors = lightgbm.Dataset(seen, known[tuned.held_out] - tuned.predicted)
         trees = lightgbm.train({**_TREE_SETTINGS, "seed": self._seed % 2**31}, errors, _TREES)
-        return ranks + _TRUST_IN_TREES * np.asarray(trees.predict(np.column_stack([ranks, asked[1]]), num_threads=1))
+        corrections = np.asarray(trees.predict(np.column_stack([ranks, asked[1]]), num_threads=1), np.float64)
+        return ranks + _TRUST_IN_TREES * corrections
 
     @cached_property
     def _quantiles(self) -> tuple[Floats, Floats]:

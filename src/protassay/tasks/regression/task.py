@@ -38,11 +38,19 @@ class RegressionTask(Task[float]):
         return Question(self.layout.read_sequence(row), asked)
 
     @cached_property
+    def _sequences(self) -> dict[int, str]:
+        return {id(row): self.layout.read_sequence(row) for row in self.rows.all}
+
+    def sequences_of(self, rows: Sequence[Row]) -> list[str]:
+        """Each of the data's own rows is read only once."""
+        return [self._sequences.get(id(row)) or self.layout.read_sequence(row) for row in rows]
+
+    @cached_property
     def stated_wild_types(self) -> dict[str, str]:
         """By sequence, where a row's `mutant` or `wild_type` tells."""
         stated = {}
         for row in self.rows.all if {"mutant", "wild_type"}.intersection(self.rows.columns) else ():
-            sequence, named = self.layout.read_sequence(row), named_substitutions(name_of(row))
+            [sequence], named = self.sequences_of([row]), named_substitutions(name_of(row))
             given = row.text("wild_type", join=" ").upper()
             if len(given) == len(sequence) and given.isascii() and given.isalpha():
                 stated[sequence] = given
@@ -53,10 +61,9 @@ class RegressionTask(Task[float]):
     @cached_property
     def variant_of(self) -> dict[str, Variant]:
         """By sequence, for all rows of the data, so that it is the same for any part of them."""
-        everything, training = (
-            list(map(self.layout.read_sequence, rows)) for rows in (self.rows.all, self.rows.training)
+        return find_variants(
+            self.sequences_of(self.rows.all), self.stated_wild_types, self.sequences_of(self.rows.training)
         )
-        return find_variants(everything, self.stated_wild_types, training)
 
     @cached_property
     def guessed_wild_types(self) -> set[str]:

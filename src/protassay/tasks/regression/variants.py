@@ -129,7 +129,7 @@ def _scans(letters: Letters, known: Sequence[str], is_central: NDArray[np.bool_]
 def _seeds(letters: Letters) -> Iterator[tuple[NDArray[np.intp], int]]:
     """Yield rows that may be variants of one protein: all of them, and then those that share half their sequence."""
     yield np.arange(len(letters)), _MIN_VARIANTS
-    middle, sharing = letters.shape[1] // 2, []
+    middle, sharing = letters.shape[1] // 2, list[list[int]]()
     for half in (letters[:, :middle], letters[:, middle:]):
         sharing += positions_by(row.tobytes() for row in half).values()
     for rows in sorted((rows for rows in sharing if len(rows) >= _MIN_VARIANTS_AMONG_OTHERS), key=len, reverse=True):
