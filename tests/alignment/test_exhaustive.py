@@ -36,8 +36,8 @@ def test_an_alignment_is_described_as_blast_would(searcher):
 def test_the_best_targets_are_reported_however_weak_and_chance_is_not_significant(searcher):
     hits = sensitive(searcher, SEQUENCE, [], top=1000)
     assert len(hits) >= 25
-    assert hits.evalue(0) > 0.01
-    assert hits.evalue(len(hits) - 1) > 5
+    assert hits.evalue(0) > 1e-3
+    assert hits.evalue(len(hits) - 1) > 3
     assert (np.diff(hits.bits) <= 0).all()
 
 

@@ -48,6 +48,8 @@ class Method:
     bits_per_length_ratio: float
     """What is subtracted when one is twice as long as the other."""
     free_reverse_bits: float
+    reverse_weight: float
+    """Above 1, since a composition that raises chance scores also spreads them."""
     chance_bits: float
     chance_decay: float
     """An unrelated pair scores over x with probability exp(-chance_decay * (x - chance_bits))."""
@@ -150,7 +152,7 @@ class Ranker:
         numbers, scores = numbers[scores >= floor], scores[scores >= floor]
         reverse = forward_scores([each[::-1] for each in profile], self.method.gaps, self.targets, numbers)
         excess = reverse - self._doublings(len(profile[0]), numbers) - self.method.free_reverse_bits
-        return Ranked.of(numbers, scores - excess.clip(0))
+        return Ranked.of(numbers, scores - self.method.reverse_weight * excess.clip(0))
 
     def _profile_from(self, query: JointCodes, profile: Profile, hits: Indices) -> Profile | None:
         """Return None if no hit differs from the query."""

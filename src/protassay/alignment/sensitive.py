@@ -24,6 +24,7 @@ BY_SEQUENCE = Method(
     bits_per_doubling=1.75,
     bits_per_length_ratio=1.5,
     free_reverse_bits=22,
+    reverse_weight=1.5,
     chance_bits=14.7,
     chance_decay=0.9,
     candidates=128,

@@ -28,6 +28,7 @@ BY_STRUCTURE = Method(
     bits_per_doubling=5,
     bits_per_length_ratio=2,
     free_reverse_bits=25,
+    reverse_weight=1,
     chance_bits=19,
     chance_decay=0.2,
     candidates=128,
