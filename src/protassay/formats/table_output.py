@@ -44,10 +44,10 @@ def write_rows(path: Path, rows: Sequence[Sequence[Any]], types: Mapping[str, An
         write_batches(path, ([dict(zip(types, row, strict=True)) for row in part] for part in parts), types)
 
 
-def write_frame(path: Path, frame: "DataFrame") -> None:
-    """Write Parquet."""
+def write_frame(path: Path, frame: "DataFrame", *, rows_in_a_group: int | None = None) -> None:
+    """Write Parquet. A group of rows is encoded whole, which takes several times its memory."""
     content = io.BytesIO()
-    frame.write_parquet(content)
+    frame.write_parquet(content, row_group_size=rows_in_a_group)
     write_bytes(path, content.getvalue())
 
 

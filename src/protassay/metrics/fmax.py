@@ -1,6 +1,6 @@
 """CAFA's Fmax, weighted Fmax and Smin for a run's examples."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ MIN_SCORE = 0.01
 _TAUS = thresholds(MIN_SCORE)
 # Naming every term of the ontology comes to about 40,000 bits.
 _SMIN_BOUNDS = (0, 100_000)
+_EXAMPLES_AT_ONCE = 1000
+_MAX_CELLS_IN_DOUBLE_PRECISION = 800_000
 _KEPT_COUNTS = {"": ("n", "pr", "rc"), "weighted_": ("n", "pr", "rc", "fp", "fn")}
 
 
@@ -39,32 +41,49 @@ def curve_columns(
     known: Sequence[ScoredTerms] = (),
 ) -> dict[str, Floats]:
     """Return each example's counts at every threshold that matters, for each aspect and its namespace."""
-    truth, predicted = _annotations(truths), _annotations(predictions)
-    left_out = _annotations(known or [ScoredTerms.certain([])])
+    blocks = [slice(start, start + _EXAMPLES_AT_ONCE) for start in range(0, len(truths), _EXAMPLES_AT_ONCE)]
     # Thresholds between two scores that occur all give the same counts, and a plain list of ids needs only one.
-    distinct = np.unique(predicted.levels)
-    predicted = predicted._replace(levels=np.searchsorted(distinct, predicted.levels) + 1)
+    distinct = np.unique(np.concatenate([np.unique(_annotations(predictions[block]).levels) for block in blocks]))
     counted = graph.has_parent | roots
     width, weightings = max(len(distinct), 1), [counted.astype(float), counted * weights]
-    columns = {}
-    for aspect, namespace in aspects.items():
-        true_here = truth.where(graph.namespaces[truth.terms] == namespace)
-        has_truth = np.isin(np.arange(len(truths)), true_here.proteins)
-        here = predicted.where((graph.namespaces[predicted.terms] == namespace) & has_truth[predicted.proteins])
-        known_here = left_out.where(graph.namespaces[left_out.terms] == namespace)
-        cut = batches(true_here, here, known_here, len(truths), width)
-        parts = [confusions(graph, batch, width, weightings) for batch in cut]
-        columns[f"{aspect}_targets"] = has_truth[:, None].astype(float)
-        for (prefix, names), weighted in zip(_KEPT_COUNTS.items(), zip(*parts, strict=True), strict=True):
-            counts = [part.counts() for part in weighted]
-            columns |= {f"{aspect}_{prefix}{name}": np.concatenate([part[name] for part in counts]) for name in names}
+    columns = _empty_columns(aspects, len(truths), width)
+    for block in blocks:
+        size, truth, predicted = len(truths[block]), _annotations(truths[block]), _annotations(predictions[block])
+        predicted = predicted._replace(levels=np.searchsorted(distinct, predicted.levels) + 1)
+        left_out = _annotations(known[block] or [ScoredTerms.certain([])])
+        for aspect, namespace in aspects.items():
+            true_here = truth.where(graph.namespaces[truth.terms] == namespace)
+            has_truth = np.isin(np.arange(size), true_here.proteins)
+            here = predicted.where((graph.namespaces[predicted.terms] == namespace) & has_truth[predicted.proteins])
+            known_here = left_out.where(graph.namespaces[left_out.terms] == namespace)
+            columns[f"{aspect}_targets"][block, 0], start = has_truth, block.start
+            for batch in batches(true_here, here, known_here, size, width):
+                by_weighting = confusions(graph, batch, width, weightings)
+                for (prefix, names), confusion in zip(_KEPT_COUNTS.items(), by_weighting, strict=True):
+                    counts = confusion.counts()
+                    for name in names:
+                        columns[f"{aspect}_{prefix}{name}"][start : start + batch.size] = counts[name]
+                start += batch.size
+    return columns
+
+
+def _empty_columns(aspects: Iterable[str], examples: int, width: int) -> dict[str, Floats]:
+    """These tables are most of a run's memory. In large ones, seven digits are far more than any interval needs."""
+    precision = np.float32 if examples * width > _MAX_CELLS_IN_DOUBLE_PRECISION else np.float64
+    columns: dict[str, Any] = {}
+    for aspect in aspects:
+        columns[f"{aspect}_targets"] = np.empty((examples, 1))
+        for prefix, names in _KEPT_COUNTS.items():
+            for name in names:
+                # `n` is 0 or 1.
+                columns[f"{aspect}_{prefix}{name}"] = np.empty((examples, width), np.int8 if name == "n" else precision)
     return columns
 
 
 def _annotations(proteins: Sequence[ScoredTerms]) -> TermLevels:
     terms, scores = (np.concatenate(column) for column in zip(*proteins, strict=True))
     owners = np.repeat(np.arange(len(proteins)), [len(protein.terms) for protein in proteins])
-    annotations = TermLevels(owners, terms, levels(scores, _TAUS))
+    annotations = TermLevels(owners, terms.astype(np.int64), levels(scores, _TAUS))
     return annotations.where(annotations.levels > 0)
 
 

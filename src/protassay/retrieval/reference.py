@@ -76,7 +76,7 @@ class ReferenceSet:
     def keep_latest(self, count: int) -> None:
         """Forget the earlier searches, in a process that may go on searching for days."""
         for kept in (self._retrieved, self._searched_again):
-            for query in list(kept)[:-count]:
+            for query in list(kept)[: max(len(kept) - count, 0)]:
                 del kept[query]
 
     def retrieve(

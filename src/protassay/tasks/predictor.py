@@ -1,6 +1,6 @@
 """The one way in which baselines and users' own methods answer."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import ItemsView, Iterable, Iterator, Mapping, Sequence, ValuesView
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
@@ -31,9 +31,27 @@ class Predictor(Protocol):
         """
 
 
-class ListedScores(dict[str, float]):
+class ListedScores(Mapping[str, float]):
     """Scored labels, together with the plain list that the predictor would commit to."""
 
     def __init__(self, scores: Iterable[tuple[str, float]], reply: str) -> None:
-        super().__init__(scores)
-        self.reply = reply
+        self._scores, self.reply = dict(scores), reply
+
+    def as_dict(self) -> dict[str, float]:
+        """A subclass may keep its scores in a smaller form."""
+        return self._scores
+
+    def __getitem__(self, label: str) -> float:
+        return self.as_dict()[label]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.as_dict())
+
+    def __len__(self) -> int:
+        return len(self.as_dict())
+
+    def items(self) -> ItemsView[str, float]:
+        return self.as_dict().items()
+
+    def values(self) -> ValuesView[float]:
+        return self.as_dict().values()

@@ -43,15 +43,21 @@ def run_baselines(run: Run, *, is_judged: bool) -> BaselineResults:
     # Fitting and grading leave a core idle.
     with in_background(partial(group_examples, run.dataset, run.examples, run.grouping, run.searcher)) as groups:
         answers = predict_baselines(run) if run.options.baselines else {}
-        graded = {baseline: Sampled(run.task, run.examples, [replies]) for baseline, replies in answers.items()}
         baselines = BaselineResults(describe_examples(run, groups()), run.search_details(), list(run.search_notes()))
+    for lookup, _ in run.lookups:
+        lookup.reference.keep_latest(0)
     if is_judged:
+        graded = {baseline: Sampled(run.task, run.examples, [replies]) for baseline, replies in answers.items()}
         return replace(baselines, to_judge=graded)
-    baselines = replace(
-        baselines,
-        counted={baseline: result.counted("baseline", None) for baseline, result in graded.items()},
-        replies=describe_replies(run, baselines.examples, graded, run.task.metric_settings()),
-    )
+    settings, counted = run.task.metric_settings(), {}
+    tables = [describe_replies(run, baselines.examples, {}, settings)]
+    # One at a time, since grades take far more memory than what is kept of them.
+    for baseline in list(answers):
+        result = Sampled(run.task, run.examples, [answers.pop(baseline)])
+        counted[baseline] = result.counted("baseline", None)
+        tables.append(describe_replies(run, baselines.examples, {baseline: result}, settings))
+        del result
+    baselines = replace(baselines, counted=counted, replies=pl.concat(tables))
     if not name:
         return baselines
     write_entry(name, _packed(baselines))
@@ -93,7 +99,8 @@ def _packed(baselines: BaselineResults) -> bytes:
         archive.writestr("about", json.dumps([baselines.details, baselines.notes, list(baselines.counted)]))
         archive.writestr("counts", pack_counts(baselines.counted))
         for name in _TABLES:
-            archive.writestr(name, getattr(baselines, name).write_ipc(None, compression="lz4").getvalue())
+            with archive.open(name, "w", force_zip64=True) as member:
+                getattr(baselines, name).write_ipc(member, compression="lz4")
     return content.getvalue()
 
 

@@ -85,18 +85,15 @@ class Resampled:
         return values
 
     def _resampled(self, names: Sequence[str]) -> dict[str, Values]:
-        samples = {
-            name: [{key: column[self.rows] for key, column in each.items()} for each in self.results[name].samples]
-            for name in names
-        }
-        blocks: dict[str, list[Values]] = {name: [] for name in names}
-        for weights in self.bootstrap.weights() if names else ():
-            for name in names:
-                blocks[name].append(self._weighted(samples[name], weights))
-        return {
-            name: {metric: np.concatenate([block[metric] for block in its_blocks]) for metric in its_blocks[0]}
-            for name, its_blocks in blocks.items()
-        }
+        values = {}
+        draws = [weights.astype(np.uint16) for weights in self.bootstrap.weights()] if names else []
+        # Some of the rows are a copy, and so are taken of one result at a time.
+        for name in names:
+            samples = [{key: column[self.rows] for key, column in each.items()} for each in self.results[name].samples]
+            blocks = [self._weighted(samples, weights.astype(float)) for weights in draws]
+            values[name] = {metric: np.concatenate([block[metric] for block in blocks]) for metric in blocks[0]}
+            del samples
+        return values
 
     def _weighted(self, samples: Sequence[Mapping[str, Floats]], weights: Floats) -> Values:
         totals = [Totals(columns, weights) for columns in samples]

@@ -16,8 +16,10 @@ from protassay.retrieval.consensus import Objective, f1_objective
 from protassay.retrieval.evidence.kind import Evidence, Matches
 from protassay.retrieval.labels import Labels, go_labels
 from protassay.tasks.baselines import Baselines
+from protassay.tasks.go.earlier import with_earlier_terms
 from protassay.tasks.go.known import KNOWN_COLUMN, GoTerms, Known
 from protassay.tasks.go.task import GoTask
+from protassay.tasks.go.term_scores import TermScores
 from protassay.tasks.predictor import ListedScores, Prediction
 
 _MAX_PRIOR_TERMS = 500
@@ -55,7 +57,7 @@ class GoBaselines(Baselines):
         return Known.of(self.task.ontology, question.fields.get(KNOWN_COLUMN, "").split())
 
     def consensus(self, question: Question, evidence: Evidence, likely: ScoredTerms) -> ListedScores:
-        known = self._known(question)
+        known, likely = self._known(question), with_earlier_terms(self.task, question, likely)
         is_new = np.isin(likely.terms, list(known.terms), invert=True)
         likely = ScoredTerms(likely.terms[is_new], likely.scores[is_new])
         chosen = self.task.ontology.closure(self.ranker.commit(likely)) - known.terms
@@ -148,10 +150,9 @@ class GoBaselines(Baselines):
         return {term for term, count in stated.items() if 2 * count > self.labels.holders[term]}
 
     def _listed(self, scored: ScoredTerms, names: Iterable[str]) -> ListedScores:
-        terms, scores = (column[scored.scores >= MIN_SCORE].tolist() for column in scored)
-        return ListedScores(
-            zip(map(self.labels.names.__getitem__, terms), scores, strict=True), " ".join(sorted(names))
-        )
+        kept = scored.scores >= MIN_SCORE
+        likely = ScoredTerms(scored.terms[kept], scored.scores[kept])
+        return TermScores(self.task.ontology, likely, " ".join(sorted(names)))
 
 
 def _frequent_terms(answers: Sequence[GoTerms]) -> list[str]:
