@@ -120,14 +120,30 @@ def store(builder: Any, array: Any, index: Any, vector: Any) -> None:
 
 @_operation(_Vector(types.int16))
 def look_up(builder: Any, table: Any, row: Any, codes: Any, index: Any) -> Any:
-    """Return the entries of a table's row of 32 bytes for 32 codes. LLVM makes one shuffle of these picks."""
+    """Return the entries of a table's row of 32 bytes for 32 codes."""
     kind = ir.VectorType(_I8, LANES)
     entries = builder.load(_address(builder, table, builder.mul(row, _I64(LANES)), kind), align=1)
-    wanted, picked = builder.load(_address(builder, codes, index, kind), align=1), kind(ir.Undefined)
+    wanted = builder.load(_address(builder, codes, index, kind), align=1)
+    return builder.sext(pick(builder, entries, wanted), ir.VectorType(_I16, LANES))
+
+
+def pick(builder: Any, entries: Any, wanted: Any) -> Any:
+    """Emit `entries[wanted]` for 32 bytes. For x86 LLVM makes shuffles of single picks, but for Arm it does not."""
+    if builder.module.triple.startswith(("aarch64", "arm64")):
+        halves = range(LANES // 2), range(LANES // 2, LANES)
+        table = [_shuffled(builder, entries, entries, half) for half in halves]
+        low, high = (
+            _call(
+                builder, "llvm.aarch64.neon.tbl2.v16i8", table[0].type, *table, _shuffled(builder, wanted, wanted, half)
+            )
+            for half in halves
+        )
+        return _shuffled(builder, low, high, range(LANES))
+    picked = entries.type(ir.Undefined)
     for lane in map(_I32, range(LANES)):
         entry = builder.extract_element(entries, builder.extract_element(wanted, lane))
         picked = builder.insert_element(picked, entry, lane)
-    return builder.sext(picked, ir.VectorType(_I16, LANES))
+    return picked
 
 
 @_operation()
