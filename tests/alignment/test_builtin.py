@@ -220,3 +220,13 @@ def test_a_giant_protein_needs_little_memory(tmp_path):
     assert int(near[3]) > 34_990
     # Even one byte for each cell would be 1,225 MB.
     assert 0 < peak < 800
+
+
+def test_a_higher_evalue_keeps_weak_candidates_and_changes_no_other_hit(searcher):
+    query = protein("query", 300)
+    pieces = [protein(size, 150) + query[100 : 100 + size] + protein(-size, 150) for size in range(10, 20)]
+    proteins = [Protein(str(number), sequence) for number, sequence in enumerate([query[:200], *pieces])]
+    index = SequenceIndex(proteins, searcher, Relation(0.3), other_residues=10**7)
+    [usual], [more] = (list(index.search([query], top=25, max_evalue=limit)) for limit in (1e-3, 10))
+    assert more.rows[: len(usual)].tolist() == usual.rows.tolist()
+    assert 1e-3 < more.evalue(len(more) - 1) <= 10

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from protassay.alignment.relation import Relation, min_hit_score
+from protassay.alignment.relation import MAX_HIT_EVALUE, Relation, min_hit_score
 from protassay.alignment.residues import Codes, Indices, Residues
 from protassay.alignment.smith_waterman import find_ends
 from protassay.alignment.traceback import Alignment, trace
@@ -53,6 +53,7 @@ class HitFinder:
     """Of the whole database, so that E-values do not depend on how the work is shared out."""
     top: int
     always_aligned: int
+    max_evalue: float = MAX_HIT_EVALUE
 
     def __call__(self, comparison: Comparison, has_relative: bool) -> list[Aligned]:
         """Return at least the top hits, and a related one if there is any."""
@@ -72,7 +73,7 @@ class HitFinder:
         """Yield hits by falling score, tracing no more than are asked for. Ties stay in one step."""
         length, lengths, ends = len(comparison.plain), comparison.lengths(places), comparison.ends(places)
         scores, size = ends[:, 0], self.top
-        is_hit = scores >= min_hit_score(length, self.database_residues)
+        is_hit = scores >= min_hit_score(length, self.database_residues, self.max_evalue)
         may_be_related = scores >= self.relation.min_scores(np.minimum(lengths, length))
         waiting = np.flatnonzero(is_hit | may_be_related)
         while len(waiting):

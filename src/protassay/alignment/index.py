@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from protassay.alignment.comparison import Aligned, Comparison, HitFinder
 from protassay.alignment.engine import Sensitivity
 from protassay.alignment.peptides import PeptideIndex, peptide_identity
-from protassay.alignment.relation import Relation, bit_score, evalue
+from protassay.alignment.relation import MAX_HIT_EVALUE, Relation, bit_score, evalue
 from protassay.alignment.residues import Codes, Indices, Residues, encode
 from protassay.alignment.searcher import Searcher, rounds
 from protassay.alignment.traceback import Alignment, self_alignment
@@ -98,15 +98,22 @@ class SequenceIndex:
         return self._copies[self._number_of[sequence]] if sequence in self._number_of else []
 
     def search(
-        self, sequences: Sequence[str], *, top: int, depth: int = 0, sensitivity: Sensitivity = "usual"
+        self,
+        sequences: Sequence[str],
+        *,
+        top: int,
+        depth: int = 0,
+        sensitivity: Sensitivity = "usual",
+        max_evalue: float = MAX_HIT_EVALUE,
     ) -> Iterator[Hits]:
         """Yield each query's hits, in input order, highest score first; ties go to a copy, then by id.
 
-        A hit has E <= 1e-3 or is related to the query. A query with none gets no hits.
+        A hit has E <= `max_evalue` or is related to the query. A query with none gets no hits. A higher `max_evalue`
+        keeps the weak candidates that the engine proposes anyway; it does not look for more.
         `depth` looks as hard for the top hits as a search for that many would.
         """
         searcher = self._searcher
-        finder = HitFinder(self._relation, self._residues, top, max(_MIN_ALIGNED, 2 * top, 2 * depth))
+        finder = HitFinder(self._relation, self._residues, top, max(_MIN_ALIGNED, 2 * top, 2 * depth), max_evalue)
         queries = encode(sequences, searcher.workers)
         for numbers, proposed in rounds(
             searcher.engine.candidates(queries, self.targets, sensitivity, searcher.workers)

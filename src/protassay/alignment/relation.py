@@ -11,7 +11,7 @@ from protassay.alignment.traceback import Alignment
 
 # Karlin-Altschul parameters of BLOSUM62 with gaps that cost 11 + n.
 _LAMBDA, _K = 0.267, 0.041
-_MAX_EVALUE = 1e-3
+MAX_HIT_EVALUE = 1e-3
 # A fixed size, so that the relation depends on the pair alone.
 _RELATION_RESIDUES = 10_000_000
 
@@ -30,8 +30,8 @@ def score_with_evalue(log_evalues: NDArray[np.float64], query_length: int, datab
     return np.asarray(np.rint(scores).clip(1), np.int64)
 
 
-def min_hit_score(query_length: int, database_residues: int) -> float:
-    return math.log(_K * query_length * max(database_residues, 1) / _MAX_EVALUE) / _LAMBDA
+def min_hit_score(query_length: int, database_residues: int, max_evalue: float = MAX_HIT_EVALUE) -> float:
+    return math.log(_K * query_length * max(database_residues, 1) / max_evalue) / _LAMBDA
 
 
 def min_score(cells: Indices, max_evalue: float) -> NDArray[np.float64]:
@@ -44,7 +44,7 @@ def min_score(cells: Indices, max_evalue: float) -> NDArray[np.float64]:
 class Relation:
     identity: float
     min_shorter_coverage: float = 0.5
-    max_evalue: float = _MAX_EVALUE
+    max_evalue: float = MAX_HIT_EVALUE
 
     def with_margin(self) -> "Relation":
         """Return a slightly wider relation. Aligners differ at the edge, and a split must satisfy them all."""
