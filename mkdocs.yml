@@ -16,6 +16,7 @@ nav:
   - comparing.md
   - python.md
   - tasks.md
+  - regression.md
   - metrics.md
   - verdicts.md
   - case-studies.md

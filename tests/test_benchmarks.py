@@ -51,6 +51,7 @@ def test_a_benchmark_runs(script, tiny, shared, esm, mmseqs, tmp_path):
         "folds": [tiny / "go.parquet"],
         "genome": [tiny, shared / "outside"],
         "questions": [tiny, BUNDLED / "demo"],
+        "regression": [tiny, shared / "outside" / "regression"],
         "remote": [shared / "outside" / "structure"],
         "retrieval": [tiny, tmp_path],
         "rewards": [shared / "outside" / "bioreason"],
