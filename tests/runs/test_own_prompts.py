@@ -102,7 +102,14 @@ def test_a_bad_template_is_refused_before_any_call(server, command, text, said):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_every_task_takes_a_template_and_hides_its_answer(tmp_path, task):
-    data, options = write_demo_data(tmp_path)[task], {"models": "openai:m", "dry_run": True, "baselines": False}
+    others = {
+        "pair": [{"sequence_a": protein(at), "sequence_b": protein(at + 9), "label": at % 2} for at in range(4)],
+        "regression": [{"sequence": protein(at), "DMS_score": at / 7} for at in range(4)],
+    }
+    data = write_demo_data(tmp_path).get(task, tmp_path / "table.parquet")
+    if task in others:
+        pl.DataFrame(others[task]).rename(str.lower).write_parquet(data)
+    options = {"models": "openai:m", "dry_run": True, "baselines": False}
     plain = protassay.evaluate(data, limit=1, **options).first_prompt
     assert (
         protassay.evaluate(data, limit=1, template=template("<{{ prompt }}>"), **options).first_prompt == f"<{plain}>"

@@ -14,7 +14,7 @@ from protassay.datasets.leakage import ClosestRow, find_closest
 from protassay.tasks.registry import relatedness_of
 from protassay.tasks.task import AnyTask
 
-STRUCTURAL_RELATIVE = "structure_id"
+CLOSEST_STRUCTURE = "closest_structure_id"
 
 
 def placed_rows(
@@ -74,13 +74,13 @@ def with_structural_relatives(
         return found
     from protassay.alignment.structural import StructureIndex
 
-    index = StructureIndex(known, [protein.structure for protein in known], searcher)
+    index = StructureIndex(known, searcher)
     asked = [test.protein for test in tests]
-    searched = index.search([each.sequence for each in asked], [each.structure for each in asked], top=1)
+    searched = index.search(asked, top=1)
     described = []
     for closest, protein, hits in zip(found, asked, searched, strict=True):
         cells = {STRUCTURE: UNRELATED if protein.structure else NO_STRUCTURE}
         if hits.related:
-            cells = {STRUCTURE: RELATED, STRUCTURAL_RELATIVE: known[hits.rows[0]].id}
+            cells = {STRUCTURE: RELATED, CLOSEST_STRUCTURE: known[hits.rows[0]].id}
         described.append(replace(closest, breakdowns={**closest.breakdowns, **cells}))
     return described

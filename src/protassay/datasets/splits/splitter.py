@@ -13,7 +13,7 @@ from protassay.alignment.relation import Relation
 from protassay.alignment.residues import Indices, encode
 from protassay.alignment.searcher import Searcher
 from protassay.core.errors import InputError
-from protassay.core.example import Annotated
+from protassay.core.example import Annotated, Protein
 from protassay.datasets.leakage import ClosestRow, find_closest
 from protassay.datasets.splits.graph import Flags, RelationGraph, groups_of
 from protassay.datasets.splits.partition import (
@@ -62,8 +62,8 @@ class Splitter:
 
         pairs = zip(self._vertex_of_row.tolist(), (row.protein.structure for row in self._rows), strict=True)
         vertices, structures = zip(*sorted({pair for pair in pairs if pair[1]}), strict=True)
-        related = related_structure_pairs([self._sequences[each] for each in vertices], structures, self._searcher)
-        return np.array(vertices)[related]
+        proteins = [Protein("", self._sequences[at], each) for at, each in zip(vertices, structures, strict=True)]
+        return np.array(vertices, np.int64)[related_structure_pairs(proteins, self._searcher)]
 
     def families(self) -> Indices:
         """Return for each row the number of its set of relatives. The numbers are in seeded random order."""

@@ -278,4 +278,5 @@ class ReplyFinder:
         return _Form(f"{len(columns):,} columns, {ends}, as labels with scores", columns, scores)
 
     def _spelled(self, column: str) -> str:
-        return f'"{excerpt(self._table.spelling(self._table.taken_from.get(column, [column])[0]))}"'
+        origins = self._table.taken_from.get(column, [column])
+        return " with ".join(f'"{excerpt(self._table.spelling(origin))}"' for origin in origins)

@@ -10,7 +10,7 @@ from protassay.tasks.pair.task import YES, PairTask, is_label
 from protassay.tasks.parts import Parts
 from protassay.tasks.predictions import Predictions
 from protassay.tasks.predictor import Predictor
-from protassay.tasks.prompts import Prompts
+from protassay.tasks.prompts import Prompts, RetrievalMethod
 from protassay.tasks.report import Details, Report
 from protassay.tasks.serving import Serving
 
@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 
 
 class _Prompts(Prompts):
+    @property
+    def retrieval(self) -> RetrievalMethod:
+        """A training pair with the same first protein is another example."""
+        return RetrievalMethod(shows_copies=True)
+
     def wording(self, question: Question) -> tuple[str, ...]:
         return question.fields["sequence_a"], question.fields["sequence_b"], question.fields["question"]
 

@@ -5,12 +5,14 @@ import re
 from protassay.core.replies import marked_answers, outside_reasoning
 
 _NUMBER = r"(?P<number>(?:\d{1,3}(?:[.,]\d{1,25})?|\.\d{1,25})(?:e-?\d{1,3})?)(?P<percent> ?%)?(?![\w%]|[.,]\d)"
+_NO_RANGE = r"(?! ?(?:to|and|or|-) ?\d)"
 _DECORATION = " \t\r\n*_`\"'.!()[]{}"
 _ONLY_A_NUMBER = re.compile(_NUMBER, re.IGNORECASE)
 _ANY_NUMBER = re.compile(r"[-+\u2212]?[\d.,]{1,40}(?:e[-+]?\d{1,3})?", re.IGNORECASE)
 _STATED_NUMBER = re.compile(
     r"\b(?P<of>probability|likelihood|chance|score|confidence|p)\b(?:\(yes\))?[^\d\n.<>\u2212-]{0,60}?(?<![\w.])"
-    + _NUMBER,
+    + _NUMBER
+    + _NO_RANGE,
     re.IGNORECASE,
 )
 _NUMBER_AFTER_THE_WORD = re.compile(rf"[\s*_,:;(\[]{{1,6}}{_NUMBER}[)\]*_.\s]{{0,6}}(?:$|\n)", re.IGNORECASE)
