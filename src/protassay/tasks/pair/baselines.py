@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -15,6 +16,7 @@ from protassay.core.example import Annotated, Protein, Question
 from protassay.core.limits import DEFAULT_IDENTITY
 from protassay.core.progress import begin_stage
 from protassay.metrics.metric import Floats
+from protassay.retrieval.builder import build_reference
 from protassay.retrieval.consensus import BOOSTING, import_lightgbm
 from protassay.retrieval.evidence.kind import Evidence
 from protassay.retrieval.reference import ReferenceSet
@@ -34,11 +36,17 @@ class PairBaselines(Baselines):
     fits_a_ranker = False
 
     def __init__(self, task: AnyTask, reference: ReferenceSet) -> None:
-        super().__init__(task, reference)
-        self._sequences = sorted({sequence for row in self.rows for sequence in row.sequences})
+        # Prompts retrieve by a question's first protein, which a training pair may have in either place.
+        either_way = [*reference.rows, *map(_reversed, reference.rows)]
+        hiding = reference.hide_from_identity
+        super().__init__(
+            task, build_reference(either_way, reference.searcher, seed=reference.seed, hide_from_identity=hiding)
+        )
+        self._training = reference.rows
+        self._sequences = sorted({sequence for row in self._training for sequence in row.sequences})
         self._numbers = {sequence: number for number, sequence in enumerate(self._sequences)}
-        self._pairs = np.array([[self._numbers[each] for each in row.sequences] for row in self.rows])
-        self._truth = np.array([row.answer == YES for row in self.rows], float)
+        self._pairs = np.array([[self._numbers[each] for each in row.sequences] for row in self._training])
+        self._truth = np.array([row.answer == YES for row in self._training], float)
         self._partners: dict[str, Partner] = {}
         self._of_sequences: dict[Pair, list[float]] = {}
 
@@ -106,7 +114,7 @@ class PairBaselines(Baselines):
 
     def _consensus(self, pairs: Sequence[Pair]) -> Iterable[float]:
         """Pairs with two, one and no training protein each get trees that were fitted on pairs of their own kind."""
-        if len(self.rows) < _MIN_ROWS_TO_FIT or not 0 < self._truth.mean() < 1:
+        if len(self._training) < _MIN_ROWS_TO_FIT or not 0 < self._truth.mean() < 1:
             return self._degree(pairs)
         partners = self._looked_up(pairs)
         in_network = [self._network.features(*each) for each in partners]
@@ -136,12 +144,12 @@ class PairBaselines(Baselines):
     @cached_property
     def _shuffled(self) -> Indices:
         """The rows in an order that follows from their pairs, whichever partner a table names first."""
-        keys = [f"{self.reference.seed} {row.sequences} {row.answer}".encode() for row in self.rows]
+        keys = [f"{self.reference.seed} {row.sequences} {row.answer}".encode() for row in self._training]
         return np.array(sorted(range(len(keys)), key=lambda row: hashlib.sha256(keys[row]).digest()))
 
     @cached_property
     def _fold_networks(self) -> list[Network]:
-        folds = np.arange(len(self.rows)) % _FOLDS
+        folds = np.arange(len(self._training)) % _FOLDS
         others = (self._shuffled[folds != fold] for fold in range(_FOLDS))
         return [Network(self._pairs[rows], self._truth[rows], len(self._sequences)) for rows in others]
 
@@ -152,6 +160,10 @@ class PairBaselines(Baselines):
             sizes = [length_ratio(pair), *sorted(map(len, pair))]
             self._of_sequences[pair] = [bits, pair[0] == pair[1], *sizes, *(first + second), *abs(first - second)]
         return np.array([self._of_sequences[pair] for pair in pairs], float)
+
+
+def _reversed(row: Annotated[str]) -> Annotated[str]:
+    return replace(row, protein=replace(row.members[1], id=row.protein.id), members=row.members[::-1])
 
 
 def _as_new(partner: Partner, *hidden: Partner) -> Partner:
