@@ -137,3 +137,14 @@ def test_a_structure_file_finds_every_globin_in_a_folder(shared, tmp_path):
     hits = pl.read_csv(out)
     assert (len(hits), hits["sseqid"][0]) == (26, "d1mbaa_")
     assert hits["evalue"].max() < 1e-3
+
+
+def test_long_chains_of_unrelated_domains_are_not_related(shared, searcher):
+    domains = pl.read_csv(shared / "outside" / "structure" / "scope40.tsv.gz", separator="\t")
+    fold = pl.col("scop").str.extract(r"^([ab]\.\d+)")
+    distinct = domains.with_columns(fold=fold).drop_nulls("fold").unique("fold", keep="first", maintain_order=True)
+    chains = [
+        Protein(str(number), "".join(part["sequence"]), "".join(part["3di"]))
+        for number, part in enumerate(distinct.sort("fold").iter_slices(14))
+    ]
+    assert len(related_structure_pairs(chains, searcher)) <= 0.01 * len(chains) * (len(chains) - 1) / 2

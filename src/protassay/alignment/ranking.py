@@ -25,9 +25,9 @@ from protassay.alignment.ungapped import SATURATED, UNITS_PER_BIT
 MAX_EVALUE = 10
 MIN_HITS = 25
 """So many targets are reported whatever their E-values."""
-_USUAL_LENGTH = 150
+_USUAL_LENGTH, _MAX_DOMAIN_LENGTH = 150, 300
 _MIN_CORRECTED = _MAX_PROFILE_HITS = 32
-_MIN_SIGNIFICANT_SHARE = 0.15
+_MIN_SIGNIFICANT_SHARE = 0.08
 # Unrelated targets too score about this many bits more against a profile of hits than against one sequence.
 _PROFILE_BONUS = 8
 Floats = NDArray[np.float64]
@@ -53,8 +53,11 @@ class Method:
     chance_bits: float
     chance_decay: float
     """An unrelated pair scores over x with probability exp(-chance_decay * (x - chance_bits))."""
-    candidates: int
-    """How many of the scan's best targets get a Forward score at a time."""
+    first_candidates: int
+    further_candidates: int
+    """How many of the scan's best targets get a Forward score before a profile is made, and in each round after."""
+    bits_per_long_residue: float = 0
+    """What chance adds for each residue that both have beyond a domain's length."""
     profile_bits: float = math.inf
     """Hits that score this much make a profile, with which the others are scored again."""
 
@@ -88,12 +91,12 @@ class Ranked(NamedTuple):
 class Ranker:
     def __init__(self, method: Method, targets: Targets) -> None:
         self.method, self.targets = method, targets
-        self._log_lengths = np.log2(np.diff(targets.starts) / _USUAL_LENGTH)
+        self._lengths = np.diff(targets.starts)
+        self._log_lengths = np.log2(self._lengths / _USUAL_LENGTH)
 
     def at_least(self, profile: Profile, numbers: Indices, min_score: float) -> Ranked:
         """Return those of these targets that score so much. A score depends on the pair alone."""
-        found = self._corrected(profile, numbers, self._forward(profile, numbers), min_score)
-        return found.where(found.scores >= min_score)
+        return self._reaching(profile, numbers, self._forward(profile, numbers), min_score)
 
     def rank(
         self, query: JointCodes, profile: Profile, ungapped: NDArray[np.uint8], hidden: Indices, top: int
@@ -104,32 +107,31 @@ class Ranker:
         promise = self._promise(len(query), ungapped)
         promise[hidden] = -np.inf
         # The scan cannot tell the strongest hits apart, so they are all looked at.
-        numbers = _best(promise, max(method.candidates, int((ungapped == SATURATED).sum())))
-        promise[numbers] = -np.inf
+        saturated = int((ungapped == SATURATED).sum())
+        numbers = _take_best(promise, max(method.first_candidates, saturated))
         scores = self._forward(profile, numbers)
-        members = Ranked(numbers[:0], scores[:0])
-        if method.profile_bits < math.inf:
-            found = self._corrected(profile, numbers, scores, method.profile_bits)
-            confident = found.where(found.scores >= method.profile_bits)
-            if len(confident.numbers) >= top:
-                return confident
-            if (better := self._profile_from(query, profile, confident.numbers[:_MAX_PROFILE_HITS])) is not None:
-                profile, members, numbers = better, confident, numbers[~np.isin(numbers, confident.numbers)]
-                scores = self._forward(profile, numbers) - _PROFILE_BONUS
-        bonus = _PROFILE_BONUS if len(members.numbers) else 0
-        latest = scores[-method.candidates // 2 :]
-        # A large family has more members than one round of candidates.
-        while top > MIN_HITS and (scores >= significant).sum() < 2 * top:
-            if len(latest) and (latest >= significant).mean() < _MIN_SIGNIFICANT_SHARE:
-                break
-            if not len(more := _best(promise, method.candidates)):
-                break
-            promise[more] = -np.inf
+        members, bonus = self._reaching(profile, numbers, scores, method.profile_bits), 0
+        if len(members.numbers) >= top:
+            return members
+        is_other = ~np.isin(numbers, members.numbers)
+        numbers, scores = numbers[is_other], scores[is_other]
+        if better := self._profile_from(query, profile, members.numbers[:_MAX_PROFILE_HITS]):
+            profile, bonus = better, _PROFILE_BONUS
+            scores = self._forward(profile, numbers) - bonus
+        while len(more := _take_best(promise, method.further_candidates)):
             latest = self._forward(profile, more) - bonus
             numbers, scores = np.append(numbers, more), np.append(scores, latest)
+            # A large family has more members than one round of candidates.
+            is_exhausted = (latest >= significant).mean() < _MIN_SIGNIFICANT_SHARE
+            if is_exhausted or len(members.numbers) + (scores >= significant).sum() >= 2 * top:
+                break
         # The correction only lowers a score, so it is spent on those that may be significant or among the best.
-        floor = np.sort(scores)[-_MIN_CORRECTED:].min(initial=significant)
+        floor = np.sort(scores)[-max(_MIN_CORRECTED - len(members.numbers), 1) :].min(initial=significant)
         return _followed_by(members, self._corrected(profile, numbers, scores, floor), significant)
+
+    def _reaching(self, profile: Profile, numbers: Indices, scores: Floats, min_score: float) -> Ranked:
+        found = self._corrected(profile, numbers, scores, min_score)
+        return found.where(found.scores >= min_score)
 
     def _promise(self, length: int, ungapped: NDArray[np.uint8]) -> Floats:
         ratios = np.abs(self._log_lengths - math.log2(length / _USUAL_LENGTH))
@@ -142,11 +144,13 @@ class Ranker:
 
     def _forward(self, profile: Profile, numbers: Indices) -> Floats:
         """Return Forward scores corrected for length."""
-        length = len(profile[0])
+        method, length = self.method, len(profile[0])
         ratios = np.abs(self._log_lengths[numbers] - math.log2(length / _USUAL_LENGTH))
-        scores = forward_scores(profile, self.method.gaps, self.targets, numbers)
-        scores -= self.method.bits_per_doubling * self._doublings(length, numbers)
-        return np.asarray(scores - self.method.bits_per_length_ratio * ratios)
+        long_residues = (np.minimum(self._lengths[numbers], length) - _MAX_DOMAIN_LENGTH).clip(0)
+        scores = forward_scores(profile, method.gaps, self.targets, numbers)
+        scores -= method.bits_per_doubling * self._doublings(length, numbers)
+        scores -= method.bits_per_length_ratio * ratios + method.bits_per_long_residue * long_residues
+        return scores
 
     def _corrected(self, profile: Profile, numbers: Indices, scores: Floats, floor: float) -> Ranked:
         numbers, scores = numbers[scores >= floor], scores[scores >= floor]
@@ -168,11 +172,13 @@ class Ranker:
         return [alphabet.of_alignment(each) for alphabet, each in zip(alphabets, letters, strict=True)]
 
 
-def _best(promise: Floats, count: int) -> Indices:
-    """Return the most promising targets in order, leaving out those at minus infinity."""
+def _take_best(promise: Floats, count: int) -> Indices:
+    """Return the most promising targets, and put them at minus infinity, like those that are not to be taken."""
     threshold = np.partition(promise, -count)[-count] if count < len(promise) else -np.inf
     numbers = np.flatnonzero((promise >= threshold) & (promise > -np.inf))
-    return numbers[np.argsort(-promise[numbers], kind="stable")][:count]
+    numbers = numbers[np.argsort(-promise[numbers], kind="stable")][:count]
+    promise[numbers] = -np.inf
+    return numbers
 
 
 def _followed_by(members: Ranked, others: Ranked, significant: float) -> Ranked:

@@ -27,7 +27,8 @@ BY_SEQUENCE = Method(
     reverse_weight=1.5,
     chance_bits=14.7,
     chance_decay=0.9,
-    candidates=128,
+    first_candidates=32,
+    further_candidates=128,
 )
 
 

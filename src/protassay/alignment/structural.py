@@ -23,19 +23,21 @@ from protassay.core.progress import begin_stage
 _IN_DOMAINS = (47, 36, 29, 138, 35, 56, 23, 34, 38, 23, 70, 23, 11, 28, 78, 64, 21, 25, 24, 197)
 _THREE_DI = replace(Substitutions.from_matrix("3DI", 2, _IN_DOMAINS), weight=0.7, composition_weight=0.7)
 BY_STRUCTURE = Method(
-    (replace(AMINO_ACIDS, weight=0.8), _THREE_DI),
+    (AMINO_ACIDS, _THREE_DI),
     Gaps(7, 0.4),
     bits_per_doubling=5,
     bits_per_length_ratio=2,
     free_reverse_bits=25,
-    reverse_weight=1,
-    chance_bits=19,
+    reverse_weight=1.15,
+    chance_bits=20.5,
     chance_decay=0.2,
-    candidates=128,
-    profile_bits=72,
+    first_candidates=64,
+    further_candidates=128,
+    bits_per_long_residue=0.03,
+    profile_bits=77,
 )
 
-MIN_RELATED_BITS, MIN_RELATED_UNGAPPED_BITS = 66, 28
+MIN_RELATED_BITS, MIN_RELATED_UNGAPPED_BITS = 74, 28
 """Two structures are related if the longer, as the query, scores this much with the other. Copies always are."""
 # A hit's score has the query in the longer one's place, so it only says which hits are worth the test.
 _RELATED_MARGIN, _MAX_RELATED_TESTS = 10, 16
