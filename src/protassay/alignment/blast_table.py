@@ -1,12 +1,17 @@
 """BLAST's tabular format (`-outfmt 6`)."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from protassay.alignment.index import Hits
+from protassay.alignment.relation import evalue
+from protassay.alignment.traceback import Alignment
 from protassay.core.example import Protein
 from protassay.formats.files import write_chunks
 from protassay.formats.grids import as_inert_cell
@@ -35,16 +40,23 @@ def write_hits(path: Path, found: Iterable[tuple[str, Hits]], targets: Sequence[
 
 
 def _rows(query: str, hits: Hits, targets: Sequence[Protein]) -> Iterator[list[str]]:
-    for place, (row, bits) in enumerate(zip(hits.rows.tolist(), hits.bits.tolist(), strict=True)):
-        found = hits.alignment(place)
-        counts = found.length, found.length - found.identical - found.gap_columns, found.gaps
-        positions = found.query_start + 1, found.query_stop, found.target_start + 1, found.target_stop
-        scores = f"{hits.evalue(place):.2e}", f"{bits:.1f}"
-        yield [query, targets[row].id, f"{100 * found.identity:.3f}", *map(str, counts + positions), *scores]
+    found = Alignment._make(hits.alignments.T)
+    counts = found.length, found.length - found.identical - found.gap_columns, found.gaps
+    positions = found.query_start + 1, found.query_stop, found.target_start + 1, found.target_stop
+    integers = np.stack(counts + positions, axis=1).tolist()
+    columns = hits.rows.tolist(), hits.identity.tolist(), hits.alignments[:, 0].tolist(), hits.bits.tolist()
+    for row, identity, score, bits, whole in zip(*columns, integers, strict=True):
+        expected = evalue(score, hits.query_length, hits.database_residues)
+        yield [query, targets[row].id, f"{100 * identity:.3f}", *map(str, whole), f"{expected:.2e}", f"{bits:.1f}"]
 
 
 def _line(cells: Sequence[str]) -> str:
-    return "\t".join([*(as_inert_cell(_BREAKS.sub(" ", name)) for name in cells[:2]), *cells[2:]]) + "\n"
+    return "\t".join([_name(cells[0]), _name(cells[1]), *cells[2:]]) + "\n"
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def _name(name: str) -> str:
+    return as_inert_cell(_BREAKS.sub(" ", name))
 
 
 def _record(cells: Sequence[str]) -> dict[str, Any]:
