@@ -12,6 +12,7 @@ nav:
   - tutorial.md
   - evaluating.md
   - predictions.md
+  - probes.md
   - prompts.md
   - comparing.md
   - python.md

@@ -53,7 +53,7 @@ def test_a_benchmark_runs(script, tiny, shared, esm, mmseqs, tmp_path):
         "genome": [tiny, shared / "outside"],
         "questions": [tiny, BUNDLED / "demo"],
         "regression": [tiny, shared / "outside" / "regression"],
-        "remote": [shared / "outside" / "structure"],
+        "remote": [shared / "outside" / "structure" / "scope40.tsv.gz"],
         "retrieval": [tiny, tmp_path],
         "rewards": [shared / "outside" / "bioreason"],
         "rouge": [shared / "outside" / "prot_inst_ood"],
