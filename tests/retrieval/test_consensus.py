@@ -85,7 +85,7 @@ def test_the_ranker_is_the_same_on_any_threads_and_is_fitted_once(tmp_path, monk
 def test_the_labels_of_hidden_rows_reach_no_estimate(searcher):
     def estimates(rows, hidden=0):
         reference, labels = prepared(rows, searcher)
-        found = [each.without(np.arange(hidden)) for each in reference.retrieve(reference.proteins[:1])]
+        found = [each.without(np.arange(hidden)) for each in reference.retrieve([TRAIN[0]["sequence"]])]
         return next(Probe(reference, labels).estimate(found))
 
     relabelled = [row | {"go_ids": TRAIN[-1]["go_ids"]} for row in TRAIN[:6]] + TRAIN[6:]

@@ -62,7 +62,7 @@ def test_a_new_kind_gets_a_baseline_and_the_consensus_learns_to_use_it(dataset, 
 def test_hidden_rows_are_kept_from_a_kind_that_does_not_know_of_them(dataset, searcher):
     rows = dataset.training
     reference = build_reference(rows, searcher, other_kinds=[Lengths(rows)], hide_copies=True)
-    [as_query], [left_out] = reference.retrieve([rows[0].protein]), reference.leave_one_out([0])
-    for evidence in (as_query, left_out):
+    [as_query], [left_out] = reference.retrieve([rows[0].protein.sequence]), reference.leave_one_out([0])
+    for evidence in reference.complete([as_query, left_out]):
         assert len(evidence.matches["length"]) == 7
         assert 0 not in evidence.matches["length"].rows

@@ -14,7 +14,6 @@ from protassay.alignment.residues import Indices
 from protassay.annotation.findings import NO_EVIDENCE, Annotation, Finding, Hit, Query, Term
 from protassay.annotation.naming import name_protein
 from protassay.annotation.taxa import Taxa, impossible_terms, misleading_terms
-from protassay.core.example import Protein
 from protassay.core.progress import notices
 from protassay.formats.obo import load_ontology
 from protassay.metrics.fmax import ScoredTerms
@@ -69,7 +68,9 @@ class Annotator:
         return repr((self._base.info.data, searched, self._wanted))
 
     def annotate(self, queries: Sequence[Query]) -> Iterator[Annotation]:
-        found = self._reference.retrieve([Protein(query.id, query.sequence) for query in queries if not query.fault])
+        found = self._reference.retrieve([query.sequence for query in queries if not query.fault])
+        found = self._reference.complete(found)
+        self._reference.keep_latest(0)
         kinds = ["go"] if self._wanted.findings_from is None else list(self._consensuses)
         predicted = zip(found, *(self._consensuses[kind].predict(found) for kind in kinds), strict=True)
         for query in queries:
@@ -83,7 +84,7 @@ class Annotator:
         wanted, records, hits = self._wanted, self._base.records, evidence.hits
         made = Annotation(query.id, len(query.sequence), wanted.taxa.given or query.taxon)
         impossible, unlisted = self._left_out(made.taxon)
-        if wanted.scores_from is not None and len(_voters(evidence)):
+        if wanted.scores_from is not None and len(evidence.rows):
             terms, scores = likely["go"]
             kept = (confident := scores >= wanted.scores_from) & ~impossible[terms]
             made.scores = list(
@@ -133,7 +134,7 @@ class Annotator:
         return AnnotationFinder(self._reference, commonest_kind, keys, self._wanted.prompts)
 
     def _supported(self, kind: str, evidence: Evidence, labels: Indices, scores: list[float]) -> list[_Supported]:
-        voters = _voters(evidence)
+        voters = evidence.rows
         holders = self._base.labels[kind].dense(voters, labels).T > 0
         found = zip(labels.tolist(), scores, holders, strict=True)
         return [_Supported(label, score, voters[holds]) for label, score, holds in found if holds.any()]
@@ -165,7 +166,7 @@ class Annotator:
     def _description(self, evidence: Evidence, likely: ScoredTerms, least: float) -> Iterator[Finding]:
         """Choose the description with the best expected F1; its confidence is the share expected to hold."""
         labels, records = self._base.labels["description"], self._base.records
-        voters = _voters(evidence)
+        voters = evidence.rows
         if not len(voters := voters[labels.covered[voters, 0]]):
             return
         right = labels.dense(voters, likely.terms) @ likely.scores
@@ -197,9 +198,3 @@ class Annotator:
         entries = "; ".join(f"{entry} {self._entry_names.get(entry, '')}".strip() for entry in record.interpro)
         terms, numbers = self._ontology.name_specific_terms(record.go), (f"EC {each}" for each in sorted(record.ec))
         return " | ".join(filter(None, [record.name, record.description, terms, entries, "; ".join(numbers)]))
-
-
-def _voters(evidence: Evidence) -> Indices:
-    """Return each matched row once: the hits, and then the neighbours."""
-    rows = np.concatenate([matches.rows for matches in evidence.matches.values()])
-    return rows[np.sort(np.unique(rows, return_index=True)[1])]

@@ -57,6 +57,17 @@ def structures_in(folder: Path, proteins: Sequence[Protein], executor: Executor 
     return list((executor.map if executor else map)(read, proteins))
 
 
+def entry_of(name: str) -> str:
+    """Return the accession in a file's name.
+
+    >>> entry_of("AF-P12345-F1-model_v4"), entry_of("pdb1abc"), entry_of("d1asha_")
+    ('P12345', '1abc', 'd1asha_')
+    """
+    if published := _PUBLISHED_NAME.fullmatch(name):
+        return published[1] or published[2]
+    return matching_key(name)
+
+
 class _Files:
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
@@ -64,8 +75,7 @@ class _Files:
         self._exact = _files_by_name(folder)
         self._loose: dict[str, list[Path]] = defaultdict(list)
         for name, path in self._exact.items():
-            published = _PUBLISHED_NAME.fullmatch(name)
-            self._loose[(published[1] or published[2] if published else matching_key(name)).casefold()].append(path)
+            self._loose[entry_of(name).casefold()].append(path)
 
     def named_for(self, row_id: str) -> tuple[Path | None, str | None]:
         """Return the file, and the chain if the id names one, as `1abc_B` does."""

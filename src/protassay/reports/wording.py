@@ -8,14 +8,13 @@ from protassay.datasets.breakdowns import shares_in_words
 from protassay.metrics.bootstrap import MIN_GROUPS
 from protassay.runs.scoring.resampling import BEST_OF
 from protassay.runs.storage.counts import MAJORITY
-from protassay.tasks.baselines import BASELINE_MEANINGS
+from protassay.tasks.baselines import BASELINE_MEANINGS, OF_OUTSIDE_HITS
 from protassay.tasks.registry import TASKS
 
 
 def meaning(summary: Summary, baseline: str) -> str:
-    return {**BASELINE_MEANINGS, **TASKS[summary.task].report.baseline_meanings}.get(
-        without_run(baseline), "a baseline"
-    )
+    name, meanings = without_run(baseline), {**BASELINE_MEANINGS, **TASKS[summary.task].report.baseline_meanings}
+    return meanings.get(name, OF_OUTSIDE_HITS if name.startswith("nearest-") else "a baseline")
 
 
 def without_run(baseline: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from protassay.alignment.residues import Residues
 from protassay.alignment.searcher import Searcher
+from protassay.core.errors import InputError
 from protassay.core.example import Annotated
 from protassay.core.limits import EVIDENCE_HITS
 from protassay.embeddings.embedder import Embedder
@@ -12,6 +13,7 @@ from protassay.embeddings.vectors import VectorIndex
 from protassay.retrieval.evidence.alignment import Alignments
 from protassay.retrieval.evidence.embedding import Embeddings
 from protassay.retrieval.evidence.kind import EvidenceKind
+from protassay.retrieval.evidence.remote import MAX_SCANNED_RESIDUES, StructureHits, WeakHits
 from protassay.retrieval.reference import ReferenceSet
 
 
@@ -20,6 +22,7 @@ def build_reference(
     searcher: Searcher,
     *,
     embedder: Embedder | None = None,
+    finds_weak_hits: bool = True,
     other_kinds: Sequence[EvidenceKind] = (),
     seed: int = 0,
     hide_copies: bool = False,
@@ -47,12 +50,27 @@ def build_reference(
     kinds: list[EvidenceKind] = []
     if embedder:
         kinds.append(Embeddings(proteins, embedder, stored_vectors))
+    residues, notes = sum(len(protein.sequence) for protein in proteins), []
+    if finds_weak_hits and residues <= MAX_SCANNED_RESIDUES:
+        kinds.append(WeakHits(proteins, searcher, caches_hits))
+    elif finds_weak_hits:
+        notes.append(
+            f"The reference set is too large for the sensitive search ({residues:,} residues; the limit is "
+            f"{MAX_SCANNED_RESIDUES:,}), so the baselines miss remote relatives; give another search's with --hits."
+        )
+    if any(protein.structure for protein in proteins):
+        kinds.append(StructureHits(proteins, searcher, caches_hits))
+    for kind in other_kinds:
+        if any(kind.name == earlier.name for earlier in (alignments, *kinds)):
+            raise InputError(f"two baselines would be named nearest-{kind.name}; rename the file of hits")
+        kinds.append(kind)
     return ReferenceSet(
         rows=rows,
         alignments=alignments,
-        other_kinds=[*kinds, *other_kinds],
+        other_kinds=kinds,
         seed=seed,
         hide_copies=hide_copies,
         hide_from_identity=hide_from_identity,
         entry_names=entry_names or {},
+        notes=notes,
     )

@@ -18,7 +18,7 @@ from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.metric import Floats, ratio
 from protassay.metrics.propagation import TermLevels
 from protassay.retrieval.evidence.embedding import EMBEDDING
-from protassay.retrieval.evidence.kind import Evidence, EvidenceKind
+from protassay.retrieval.evidence.kind import SEQUENCE, Evidence, EvidenceKind
 from protassay.retrieval.features import FEATURES_VERSION, Candidates, candidates
 from protassay.retrieval.labels import Labels
 from protassay.retrieval.probe import Probe
@@ -26,6 +26,9 @@ from protassay.retrieval.reference import ReferenceSet
 
 _SAMPLE_SHARE, _MIN_SAMPLE, _MAX_SAMPLE = 0.25, 1000, 4000
 _MIN_WITH_HITS, _MIN_UNCONSTRAINED = 50, 10_000
+_MIN_NEARLY_SURE = 30
+# Weaker matches would only add noise to what the trees say.
+_MIN_TRUST_BESIDE_TREES = 0.5
 _QUERIES_AT_ONCE = 250
 _TREES = 100
 _ROWS_FOR_EACH_THINNING, _MAX_THINNING = 400_000, 4
@@ -50,6 +53,8 @@ class Ranker(BaseModel, frozen=True):
     trees: str | None = None
     """A LightGBM model as text. None where the reference is too small to fit one: scores are then rough."""
     cut_off: float = _CUT_OFFS[0]
+    unlearned: tuple[str, ...] = ()
+    """The kinds of evidence that too few training rows had."""
 
 
 class Objective(NamedTuple):
@@ -93,7 +98,7 @@ class Consensus:
     def prepare(self, meanwhile: Callable[[], object] = lambda: None) -> Ranker:
         """Fitting keeps only one core busy, so `meanwhile`, such as the queries' search, is called during any fit."""
         if not self._stored:
-            name = f"rankers/{fit_digest(self._reference, self._labels, self._names, self._objective.digest)}"
+            name = f"rankers/{fit_digest(self._reference, self._labels, self._kinds, self._objective.digest)}"
             self._stored = Ranker.model_validate(cached(name, lambda: self._fit(meanwhile).model_dump()))
         return self._stored
 
@@ -103,8 +108,15 @@ class Consensus:
             yield from (ScoredTerms.certain([]) for _ in found)
             return
         booster = import_lightgbm().Booster(model_str=self.ranker.trees) if self.ranker.trees else None
-        for queries in self._candidates(found):
-            yield from self._scored(booster, queries)
+        # The rough scores know the alignments.
+        unlearned = self.ranker.unlearned if booster else self._names[1:]
+        for queries in self._candidates(self._reference.complete(found, self._kinds)):
+            yield from self._scored(booster, queries, unlearned)
+
+    @cached_property
+    def sample(self) -> list[int]:
+        """The rows that it learns from."""
+        return learning_sample(self._reference, np.flatnonzero(self._labels.covered.any(axis=1)).tolist())
 
     def commit(self, scored: ScoredTerms) -> list[int]:
         """Return the labels to answer with, likeliest first."""
@@ -125,14 +137,19 @@ class Consensus:
                 ]
             yield queries
 
-    def _scored(self, booster: Any, queries: Sequence[Candidates]) -> list[ScoredTerms]:
+    def _scored(self, booster: Any, queries: Sequence[Candidates], unlearned: Sequence[str] = ()) -> list[ScoredTerms]:
         terms = np.concatenate([query.labels for query in queries])
         if booster and len(terms):
             features = np.concatenate([query.features for query in queries])
             scores = booster.predict(features, num_threads=self._reference.searcher.threads)
         else:
             scores = np.concatenate([query.rough for query in queries])
-        owners = np.repeat(np.arange(len(queries)), [len(query.labels) for query in queries])
+        sizes = [len(query.labels) for query in queries]
+        if unlearned:
+            min_trust = _MIN_TRUST_BESIDE_TREES if booster else 0
+            each = zip(queries, np.split(scores, np.cumsum(sizes[:-1])), strict=True)
+            scores = np.concatenate([query.blended(own, unlearned, min_trust) for query, own in each])
+        owners = np.repeat(np.arange(len(queries)), sizes)
         scored = TermLevels(owners, terms, np.round(scores * _SCORE_STEPS).astype(np.int64))
         if graph := self._labels.graph:
             scored = graph.propagate(scored)
@@ -142,18 +159,16 @@ class Consensus:
         return list(map(ScoredTerms, np.split(scored.terms, cuts), np.split(scored.levels / _SCORE_STEPS, cuts)))
 
     def _fit(self, meanwhile: Callable[[], object]) -> Ranker:
-        labels, reference = self._labels, self._reference
-        labelled = np.flatnonzero(labels.covered.any(axis=1)).tolist()
-        if len(labelled) < _MIN_WITH_HITS:
+        reference, rows = self._reference, self.sample
+        if len(rows) < _MIN_WITH_HITS:
             return Ranker()
-        size = min(max(round(_SAMPLE_SHARE * len(labelled)), _MIN_SAMPLE), _MAX_SAMPLE)
-        rows = reference.shuffled(labelled)[:size]
         with in_background(self._prepare_to_train) as prepared:
-            found = reference.leave_one_out(rows)
+            found = reference.complete(reference.leave_one_out(rows), self._kinds)
             prepared()
-        if sum(bool(len(each.hits.rows)) for each in found) < _MIN_WITH_HITS:
+        # Trees that have seen only chance hits would trust no hit at all.
+        if sum(each.has_a_relative for each in found) < _MIN_WITH_HITS:
             return Ranker()
-        with in_background(partial(self._train, rows, found, len(labelled))) as trained:
+        with in_background(partial(self._train, rows, found)) as trained:
             meanwhile()
             return trained()
 
@@ -164,7 +179,7 @@ class Consensus:
             with threadpool_limits(1, "blas"):
                 _ = self._probe
 
-    def _train(self, rows: Sequence[int], found: Sequence[Evidence], labelled: int) -> Ranker:
+    def _train(self, rows: Sequence[int], found: Sequence[Evidence]) -> Ranker:
         labels, advance = self._labels, begin_stage("Fitting the consensus", _TREES)
         queries, truths = [], []
         for row, query in zip(rows, chain.from_iterable(self._candidates(found)), strict=True):
@@ -179,15 +194,16 @@ class Consensus:
         # Nine in ten candidates are false, so of many a sample teaches as much. Its weight keeps the probabilities.
         thinning = int(np.clip(len(truth) // _ROWS_FOR_EACH_THINNING, 1, _MAX_THINNING))
         kept = truth | (np.random.RandomState(0).randint(thinning, size=len(truth)) == 0)
+        # So that no leaf can be about a single query.
+        leaf_size = max(50, 3 * int(kept.sum()) // len(rows))
         settings = BOOSTING | {
             # Boosting's threads spin while they wait, which beside a search costs far more than they save.
             "num_threads": 1,
-            # So that no leaf can be about a single query.
-            "min_data_in_leaf": max(50, 3 * int(kept.sum()) // len(rows)),
+            "min_data_in_leaf": leaf_size,
             # Random thresholds fit a query's many candidates less closely, which holds better on other queries.
             "extra_trees": thinning > 1,
         }
-        if labelled < _MIN_UNCONSTRAINED:
+        if labels.covered.any(axis=1).sum() < _MIN_UNCONSTRAINED:
             # Leaving a protein out lowers the frequency of exactly its true labels, and among few proteins free
             # trees learn to read that.
             free = queries[0].context_columns
@@ -196,7 +212,8 @@ class Consensus:
         booster = lightgbm.train(settings, table, _TREES, callbacks=[lambda _: advance(1)])
         trees = booster.model_to_string().partition("\nparameters:")[0]
         cut_off = self._best_cut_off(rows, found, self._scored(booster, queries[:_MIN_SAMPLE]))
-        return Ranker(trees=trees, cut_off=cut_off)
+        unlearned = [name for name in self._names if not _can_be_learned(name, found, queries, leaf_size)]
+        return Ranker(trees=trees, cut_off=cut_off, unlearned=tuple(unlearned))
 
     def _best_cut_off(self, rows: Sequence[int], found: Sequence[Evidence], queries: Sequence[ScoredTerms]) -> float:
         totals = dict.fromkeys(_CUT_OFFS, 0.0)
@@ -211,6 +228,21 @@ class Consensus:
         return max(totals, key=totals.__getitem__)
 
 
+def _can_be_learned(kind: str, found: Sequence[Evidence], queries: Sequence[Candidates], leaf_size: int) -> bool:
+    """What another kind is worth shows only in the rows that have no significant alignment."""
+    rows = backed_labels = 0
+    for evidence, query in zip(found, queries, strict=True):
+        if evidence.matches[kind].is_nearly_sure and (kind == SEQUENCE or not len(evidence.hits)):
+            rows += 1
+            backed_labels += int((query.opinions[kind].vote > 0).sum())
+    return rows >= _MIN_NEARLY_SURE and backed_labels >= 1.5 * leaf_size
+
+
+def learning_sample(reference: ReferenceSet, rows: Sequence[int]) -> list[int]:
+    size = min(max(round(_SAMPLE_SHARE * len(rows)), _MIN_SAMPLE), _MAX_SAMPLE)
+    return reference.shuffled(rows)[:size]
+
+
 def f1_objective(labels: Labels, weights: Floats | None = None) -> Objective:
     counted = labels.informative * (1.0 if weights is None else weights)
 
@@ -222,10 +254,10 @@ def f1_objective(labels: Labels, weights: Floats | None = None) -> Objective:
     return Objective("" if weights is None else hashlib.sha256(weights.tobytes()).hexdigest(), score, weights)
 
 
-def fit_digest(reference: ReferenceSet, labels: Labels, *settings: object) -> str:
-    """Return a name for anything that is fitted on these proteins and labels."""
-    kinds = [(kind.name, kind.digest) for kind in reference.kinds]
-    digest = hashlib.sha256(repr((kinds, reference.seed, *settings)).encode())
+def fit_digest(reference: ReferenceSet, labels: Labels, kinds: Sequence[EvidenceKind], *settings: object) -> str:
+    """Return a name for anything that is fitted on these labels and kinds of evidence."""
+    evidence = [(kind.name, kind.digest) for kind in kinds]
+    digest = hashlib.sha256(repr((evidence, reference.seed, *settings)).encode())
     for array in (labels.matrix.indptr, labels.matrix.indices, labels.groups, labels.informative):
         digest.update(array.tobytes())
     return digest.hexdigest()[:32]

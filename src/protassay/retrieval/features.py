@@ -1,7 +1,8 @@
 """For one query, the labels worth ranking and what speaks for each."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,15 @@ FEATURES_VERSION = 1
 _MIN_CONTEXT_COLUMNS = 9
 _MIN_PRIOR, _MIN_ESTIMATE, _MIN_VOTE = 0.04, 0.06, 0.02
 _COMMONEST = 20
+# How much of its say a kind of evidence loses to another that is sure.
+_YIELDED = 0.7
+
+
+class Opinion(NamedTuple):
+    trust: float
+    vote: Floats
+    say: Floats
+    """The share of each label's probability that the vote may decide."""
 
 
 @dataclass(frozen=True)
@@ -29,9 +39,19 @@ class Candidates:
     """So many of the first features describe the query. More of any other can only speak for a label."""
     rough: Floats
     """A probability from the votes alone, for a reference that is too small to fit a ranker on."""
+    opinions: Mapping[str, Opinion]
+    """By kind, for those that know how far to trust themselves."""
 
     def where(self, kept: NDArray[np.bool_]) -> "Candidates":
-        return replace(self, labels=self.labels[kept], features=self.features[kept], rough=self.rough[kept])
+        opinions = {kind: Opinion(trust, vote[kept], say[kept]) for kind, (trust, vote, say) in self.opinions.items()}
+        return Candidates(self.labels[kept], self.features[kept], self.context_columns, self.rough[kept], opinions)
+
+    def blended(self, probabilities: Floats, unlearned: Collection[str], min_trust: float) -> Floats:
+        """Move the probabilities towards the votes of the kinds of evidence that they know too little of."""
+        for kind, (trust, vote, say) in self.opinions.items():
+            if kind in unlearned and trust >= min_trust:
+                probabilities = (1 - say) * probabilities + say * vote
+        return probabilities
 
 
 def candidates(labels: Labels, evidence: Evidence, kinds: Sequence[str], estimates: Floats) -> Candidates:
@@ -59,7 +79,17 @@ def candidates(labels: Labels, evidence: Evidence, kinds: Sequence[str], estimat
     top_vote = np.max([features.votes.max(axis=0) for features in by_kind], axis=0)
     table = np.array([*context, *support], np.float32).T
     kept = (likely_anyway[chosen] | (top_vote >= _MIN_VOTE)) & (holders > 0)
-    return Candidates(chosen, table, len(context), _rough(prior, by_kind[0], by_kind[1:])).where(kept)
+    trusts = {kind: found.trust for kind, found in zip(kinds, matches, strict=True) if found.trust is not None}
+    opinions, others = {}, []
+    for kind, features in zip(kinds, by_kind, strict=True):
+        if kind not in trusts:
+            others.append(features)
+        elif trusts[kind]:
+            rival = max((trust for other, trust in trusts.items() if other != kind), default=0)
+            has_voters = features.context[0] > 0
+            say = has_voters * trusts[kind] * (1 - _YIELDED * rival)
+            opinions[kind] = Opinion(trusts[kind], features.votes[0], say)
+    return Candidates(chosen, table, len(context), _rough(prior, by_kind[0], others), opinions).where(kept)
 
 
 def _rough(prior: Floats, alignments: Features, others: Sequence[Features]) -> Floats:

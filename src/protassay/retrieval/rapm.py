@@ -1,6 +1,6 @@
 """RAPM's retrieval: the annotations that alignments and embeddings find together, each with a confidence."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,8 +12,8 @@ from protassay.embeddings.vectors import VectorIndex
 from protassay.formats.cache import cached
 from protassay.metrics.metric import Floats
 from protassay.retrieval.consensus import fit_digest
-from protassay.retrieval.evidence.embedding import neighbours_in
-from protassay.retrieval.evidence.kind import Evidence
+from protassay.retrieval.evidence.embedding import EMBEDDING, neighbours_in
+from protassay.retrieval.evidence.kind import SEQUENCE, Evidence
 from protassay.retrieval.labels import Labels
 from protassay.retrieval.reference import ReferenceSet
 
@@ -55,8 +55,14 @@ class AnnotationFinder:
         numbers: dict[Hashable, int] = {}
         self._annotation_of = np.array([numbers.setdefault(key, len(numbers)) for key in annotations], np.int64)
 
+    def completed(self, found: Sequence[Evidence]) -> list[Evidence]:
+        """Add the embeddings' neighbours. That is quicker for many queries at once."""
+        embeddings = self._reference.embeddings
+        return self._reference.complete(found, [embeddings] if embeddings else [])
+
     def retrieve(self, evidence: Evidence) -> list[Retrieved]:
         """Return up to K distinct annotations by falling `alpha * identity + (1 - alpha) * cosine`."""
+        [evidence] = self.completed([evidence])
         alpha, neighbours = self._fusion.alpha, neighbours_in(evidence)
         identities = dict(zip(evidence.hits.rows.tolist(), evidence.hits.identity.tolist(), strict=True))
         if neighbours is None:
@@ -95,7 +101,8 @@ class AnnotationFinder:
         """The least scores for High and for Medium."""
         if self._fusion.confidence == "paper":
             return _PAPER_CUT_OFFS
-        digest = fit_digest(self._reference, self._labels, self._fusion, self._annotation_of.tolist())
+        kinds = [kind for kind in self._reference.kinds if kind.name in (SEQUENCE, EMBEDDING)]
+        digest = fit_digest(self._reference, self._labels, kinds, self._fusion, self._annotation_of.tolist())
         high, medium = cached(f"confidence/{digest}", self._calibrate)
         return high, medium
 
@@ -107,7 +114,7 @@ class AnnotationFinder:
         if len(rows) < _MIN_SAMPLE:
             return _PAPER_CUT_OFFS
         pairs = []
-        for row, evidence in zip(rows, self._reference.leave_one_out(rows), strict=True):
+        for row, evidence in zip(rows, self.completed(self._reference.leave_one_out(rows)), strict=True):
             for each in self.retrieve(evidence):
                 claims = labels.of(each.row)
                 claims = claims[labels.informative[claims] & labels.covered[row, labels.groups[claims]]]

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from protassay.core.limits import DEFAULT_IDENTITY
 from protassay.core.progress import Advance, begin_stage, unseen
 from protassay.retrieval.evidence.alignment import Alignments
 from protassay.retrieval.evidence.embedding import Embeddings
-from protassay.retrieval.evidence.kind import SEQUENCE, Evidence, EvidenceKind
+from protassay.retrieval.evidence.kind import SEQUENCE, Evidence, EvidenceKind, Matches
 
 # In leave-one-out, the identity from which each protein in turn is denied its hits.
 _HIDE_FROM_IN_TURN = (np.inf, np.inf, DEFAULT_IDENTITY, np.inf, np.inf, 0.5, np.inf, DEFAULT_IDENTITY)
@@ -25,13 +25,12 @@ _MAX_SHOT_LENGTH = 400
 class ReferenceSet:
     """Labelled proteins in which queries are looked up: a table's training rows, or a knowledge base.
 
-    It asks each kind of evidence about a query, and keeps from all of them the rows that the query must not see.
+    A query is first aligned, which decides the rows that it must not see. `complete` then adds other kinds of evidence.
     Make one with `build_reference`.
     """
 
     rows: Sequence[Annotated[Any]]
     alignments: Alignments
-    """The first kind of evidence. Its hits decide which rows are hidden."""
     other_kinds: Sequence[EvidenceKind]
     seed: int
     hide_copies: bool
@@ -39,13 +38,16 @@ class ReferenceSet:
     hide_from_identity: float | None
     """Rows that are at least this identical to a query are hidden from it."""
     entry_names: Mapping[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    """What a reader of the verdict should know about the search."""
 
     def __post_init__(self) -> None:
         self.proteins, self.searcher = self.alignments.proteins, self.alignments.searcher
         self.kinds: list[EvidenceKind] = [self.alignments, *self.other_kinds]
         self.embeddings = next((kind for kind in self.other_kinds if isinstance(kind, Embeddings)), None)
-        self._retrieved: dict[Protein, Evidence] = {}
-        self._searched_again: dict[Protein, Evidence] = {}
+        self._retrieved: dict[str, Evidence] = {}
+        self._searched_again: dict[str, Evidence] = {}
+        self._matches: dict[tuple[str, Protein, int | None, bytes], Matches] = {}
 
     @cached_property
     def shots(self) -> list[int]:
@@ -58,41 +60,45 @@ class ReferenceSet:
         return self.alignments.index.copies(sequence)
 
     def evidence(self, questions: Sequence[Question]) -> list[Evidence]:
-        """Search for each question once, however many baselines and prompts ask."""
-        queries = list(map(_query_of, questions))
-        if missing := [query for query in dict.fromkeys(queries) if query not in self._retrieved]:
+        """Return each question's alignments. It is searched for once, however many baselines and prompts ask."""
+        sequences = dict.fromkeys(question.sequence for question in questions)
+        if missing := [sequence for sequence in sequences if sequence not in self._retrieved]:
             advance = begin_stage("Searching the reference set", len(missing))
             self._retrieved.update(zip(missing, self.retrieve(missing, advance=advance), strict=True))
-        return [self._retrieved[query] for query in queries]
+        return [
+            replace(self._retrieved[each.sequence], query=Protein(each.id, each.sequence, each.structure))
+            for each in questions
+        ]
 
     def thorough_evidence(self, questions: Sequence[Question]) -> list[Evidence]:
-        """Search again, more slowly, for the questions that found nothing."""
+        """Search again, more slowly, for the sequences that found nothing."""
         found = self.evidence(questions)
-        unmatched = dict.fromkeys(each.query for each in found if not len(each.best))
-        if missing := [query for query in unmatched if query not in self._searched_again]:
+        if missing := sorted({each.sequence for each in found if not len(each.best)} - self._searched_again.keys()):
             self._searched_again.update(zip(missing, self.retrieve(missing, "thorough"), strict=True))
-        return [self._searched_again.get(each.query, each) for each in found]
+        return [replace(self._searched_again.get(each.sequence, each), query=each.query) for each in found]
 
     def keep_latest(self, count: int) -> None:
         """Forget the earlier searches, in a process that may go on searching for days."""
-        for kept in (self._retrieved, self._searched_again):
-            for query in list(kept)[: max(len(kept) - count, 0)]:
-                del kept[query]
+        memories: list[dict[Any, Any]] = [self._retrieved, self._searched_again, self._matches]
+        for memory in memories:
+            for key in list(memory)[: max(len(memory) - count, 0)]:
+                del memory[key]
 
     def retrieve(
-        self, queries: Sequence[Protein], sensitivity: Sensitivity = "usual", advance: Advance = unseen
+        self, sequences: Sequence[str], sensitivity: Sensitivity = "usual", advance: Advance = unseen
     ) -> list[Evidence]:
-        asked, found = [Evidence(query) for query in queries], []
+        """Return the alignments of bare sequences, and remember nothing."""
+        asked, found = [Evidence(Protein("", sequence)) for sequence in sequences], []
         hide_from = np.inf if self.hide_from_identity is None else self.hide_from_identity
         for query, matches in zip(asked, self.alignments.find(asked, sensitivity), strict=True):
             copies = np.array(self.copies(query.sequence) if self.hide_copies else [], np.int64)
             too_close = matches.rows[matches.hits.identity >= hide_from]
             found.append(query.adding(SEQUENCE, matches).without(np.union1d(copies, too_close)))
             advance(1)
-        return self._with_other_kinds(found)
+        return found
 
     def leave_one_out(self, rows: Sequence[int]) -> list[Evidence]:
-        """Return the evidence for its own proteins as if each were new.
+        """Return the alignments of its own proteins as if each were new.
 
         Some lose their close hits too, so that what is fitted on them also holds for queries with only remote ones.
         """
@@ -100,13 +106,25 @@ class ReferenceSet:
         for turn, matches in enumerate(self.alignments.find(asked)):
             too_close = matches.rows[matches.hits.identity >= _HIDE_FROM_IN_TURN[turn % len(_HIDE_FROM_IN_TURN)]]
             found.append(asked[turn].adding(SEQUENCE, matches).without(np.append(too_close, rows[turn])))
-        return self._with_other_kinds(found)
-
-    def _with_other_kinds(self, found: list[Evidence]) -> list[Evidence]:
-        for kind in self.other_kinds:
-            pairs = zip(found, kind.find(found), strict=True)
-            found = [evidence.adding(kind.name, matches.without(evidence.hidden)) for evidence, matches in pairs]
         return found
+
+    def complete(self, found: Sequence[Evidence], kinds: Sequence[EvidenceKind] | None = None) -> list[Evidence]:
+        """Add the other kinds of evidence, or only these. Each is looked for once."""
+        for kind in self.other_kinds if kinds is None else kinds:
+            keys = [(kind.name, each.query, each.own_row, each.hidden.tobytes()) for each in found]
+            missing = {
+                key: each
+                for key, each in zip(keys, found, strict=True)
+                if key not in self._matches and kind.name not in each.matches
+            }
+            asked = list(missing.values())
+            for key, evidence, matches in zip(missing, asked, kind.find(asked) if asked else (), strict=True):
+                self._matches[key] = matches.without(evidence.hidden)
+            found = [
+                each if kind.name in each.matches else each.adding(kind.name, self._matches[key])
+                for key, each in zip(keys, found, strict=True)
+            ]
+        return list(found)
 
     def shuffled(self, rows: Sequence[int]) -> list[int]:
         """Return rows in a random order that follows from their content, not from where they stand."""
@@ -116,7 +134,3 @@ class ReferenceSet:
             return hashlib.sha256(f"{self.seed} {protein.sequence} {protein.id}".encode()).digest()
 
         return sorted(rows, key=place)
-
-
-def _query_of(question: Question) -> Protein:
-    return Protein("", question.sequence)

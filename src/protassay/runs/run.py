@@ -21,6 +21,7 @@ from protassay.embeddings.embedder import Embedder
 from protassay.retrieval.evidence.kind import Evidence
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from protassay.runs.library import Library
+from protassay.runs.outside_hits import OutsideSearch
 from protassay.runs.scoring.groups import choose_grouping
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.registry import baselines_of, prompts_of, records_of
@@ -37,6 +38,7 @@ class RunOptions:
     max_identity: float | None = None
     metric: str | None = None
     group: str | None = None
+    hits: tuple[Path, ...] = ()
 
 
 def stored_rows(
@@ -86,14 +88,21 @@ class Run:
             )
         self.holdouts = [self._holdout(name, fold, base, retrieves) for name, fold in dataset.folds.items()]
         self.holdouts = self.holdouts or [self._holdout(None, dataset, base, retrieves)]
+        known = [row for holdout in self.holdouts for rows in holdout.library.rows.values() for row in rows]
+        if options.hits and not (known and options.baselines):
+            raise InputError("--hits adds a baseline, so it needs training rows, and does not go with --no-baselines")
+        if options.hits and self.task.layout.partner:
+            raise InputError("--hits is for rows of one protein, and these have two")
+        self.outside_searches = [OutsideSearch(path, dataset.tests, known) for path in options.hits]
         self.lookups: list[tuple[Baselines, list[int]]] = []
         """Each with the positions of the examples that it serves. Nothing is searched until it is needed."""
         for holdout in self.holdouts:
             library = holdout.library
             for rows, places in sharing_rows(self.examples_at(holdout.positions), library.rows) if library.rows else ():
                 if labelled := labelled_rows(rows):
+                    outside = [search.kind(labelled) for search in self.outside_searches]
                     reference = library.reference_set(
-                        labelled, embedder=self.embedder, seed=options.seed, caches_hits=True
+                        labelled, embedder=self.embedder, other_kinds=outside, seed=options.seed, caches_hits=True
                     )
                     (lookup := baselines_of(self.task, reference)).tune_for(options.metric)
                     self.lookups.append((lookup, [holdout.positions[place] for place in places]))
@@ -193,6 +202,9 @@ class Run:
         if not self.has_references:
             yield "No training rows, so no prior, nearest or leakage figures; give some with --train or --kb."
         yield from validation_notes(self.dataset, self.examples, self.searcher)
+        for search in self.outside_searches:
+            yield from search.notes()
+        yield from dict.fromkeys(note for lookup, _ in self.lookups for note in lookup.search_notes())
         if not options.kb and options.max_identity is None:
             return
         found = [evidence for _, _, evidence in self.evidence()]

@@ -12,20 +12,24 @@ from protassay.core.example import Annotated, AnyExample, Example, Question
 from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.judged import JUDGE
 from protassay.metrics.metric import Totals, as_columns
-from protassay.retrieval.consensus import Consensus, Objective
-from protassay.retrieval.evidence.kind import SEQUENCE, Evidence, Matches
+from protassay.retrieval.consensus import Consensus, Objective, learning_sample
+from protassay.retrieval.evidence.kind import SEQUENCE, Evidence, EvidenceKind, Matches
+from protassay.retrieval.evidence.remote import WEAK, RemoteMatches
 from protassay.retrieval.labels import Labels, flat_labels
 from protassay.retrieval.reference import ReferenceSet
-from protassay.tasks.predictor import Prediction, Predictor
+from protassay.tasks.predictor import ListedScores, Prediction, Predictor
 from protassay.tasks.task import AnyTask
+from protassay.tasks.weak_hits import Rehearsal, best_max_evalue
 
 BASELINE_MEANINGS = {
     "prior": "the commonest training labels, without reading the sequence",
     "nearest": "the label of the closest training sequence",
     "consensus": "a ranker over all hits, fitted on the training rows",
     "nearest-embedding": "the label of the closest training embedding",
+    "nearest-structure": "the label of the closest training structure",
 }
-_ROWS_TO_TRY_A_CONSTANT = 300
+OF_OUTSIDE_HITS = "the label of the best hit of another search, from --hits"
+_ROWS_TO_TRY_A_CONSTANT = _ROWS_TO_TRY_WEAK_HITS = 300
 
 
 class Baselines:
@@ -33,6 +37,8 @@ class Baselines:
 
     fits_a_ranker = True
     """False where `consensuses` does without it."""
+    reads_weak_hits = True
+    """False where `baselines` gives a `nearest` and a consensus that do without them."""
 
     def __init__(self, task: AnyTask, reference: ReferenceSet) -> None:
         self.task, self.reference, self.rows = task, reference, reference.rows
@@ -74,25 +80,64 @@ class Baselines:
         return None
 
     def baselines(self) -> list[Predictor]:
-        executor = self.reference.searcher.executor
-
-        def evidence(questions: Sequence[Question]) -> list[Evidence]:
-            if self.fits_a_ranker:
-                self.ranker.prepare(meanwhile=lambda: self.evidence(questions))
-            return self.evidence(questions)
-
-        def nearest_by(kind: str, questions: Sequence[Question]) -> Iterator[Prediction]:
-            for question, found in zip(questions, evidence(questions), strict=True):
-                yield self.nearest_among(question, found, found.matches[kind])
-
         methods: dict[str, Callable[[list[Question]], Iterable[Prediction]]] = {
             "prior": lambda questions: map(self.prior, questions),
-            "nearest": lambda questions: executor.map(self.nearest, questions, evidence(questions)),
-            "consensus": lambda questions: self.consensuses(questions, evidence(questions)),
+            "nearest": self._nearests,
+            "consensus": lambda questions: self.consensuses(questions, self._prepared(questions)),
         }
         for kind in self.reference.other_kinds:
-            methods[f"nearest-{kind.name}"] = partial(nearest_by, kind.name)
+            if kind.name != WEAK:
+                methods[f"nearest-{kind.name}"] = partial(self._nearests_by, kind)
         return [_Baseline(name, method) for name, method in methods.items()]
+
+    def _prepared(self, questions: Sequence[Question]) -> list[Evidence]:
+        """Return all kinds of evidence. The search runs beside the fit of the ranker, which needs only one core."""
+
+        def search() -> list[Evidence]:
+            return self.reference.complete(self.evidence(questions))
+
+        if self.fits_a_ranker:
+            self.ranker.prepare(meanwhile=search)
+        return search()
+
+    def _nearests(self, questions: Sequence[Question]) -> Iterable[Prediction]:
+        found = self._prepared(questions)
+        if any(len(each.matches.get(WEAK, ())) for each in found):
+            # Learnt here, and not by each thread.
+            _ = self._max_weak_evalue
+        return self.reference.searcher.executor.map(self.nearest, questions, found)
+
+    def _nearests_by(self, kind: EvidenceKind, questions: Sequence[Question]) -> Iterator[Prediction]:
+        for question, found in zip(questions, self.reference.complete(self.evidence(questions), [kind]), strict=True):
+            yield self.nearest_among(question, found, found.matches[kind.name])
+
+    def hits_to_copy(self, evidence: Evidence) -> Matches:
+        """Return the significant hits, or without any those weak ones that answer better than the prior does."""
+        weak_hits = evidence.matches.get(WEAK)
+        if len(evidence.hits) or not isinstance(weak_hits, RemoteMatches) or not len(weak_hits):
+            return evidence.matches[SEQUENCE]
+        return weak_hits.within(self._max_weak_evalue)
+
+    @cached_property
+    def _max_weak_evalue(self) -> float:
+        reference = self.reference
+        rows = self.ranker.sample if self.fits_a_ranker else learning_sample(reference, range(len(self.rows)))
+        kinds = [kind for kind in reference.kinds if kind.name == WEAK]
+        rehearsals = []
+        for row, evidence in zip(rows, reference.complete(reference.leave_one_out(rows), kinds), strict=True):
+            weak_hits, example = evidence.matches[WEAK], self.example_about(self.rows[row])
+            if example and isinstance(weak_hits, RemoteMatches) and len(weak_hits):
+                rehearsals.append(Rehearsal(example, evidence, weak_hits))
+
+        def reply(rehearsal: Rehearsal, matches: Matches) -> str:
+            prediction = self.nearest_among(rehearsal.example.question, rehearsal.evidence, matches)
+            return prediction.reply if isinstance(prediction, ListedScores) else str(prediction)
+
+        return best_max_evalue(self.task, self.metric, rehearsals[:_ROWS_TO_TRY_WEAK_HITS], reply)
+
+    def example_about(self, row: Annotated[Any]) -> AnyExample | None:
+        """Return a row as an example to try a baseline on, if it can be one."""
+        return Example.asking(row, Question(row.protein.sequence))
 
     def evidence(self, questions: Sequence[Question]) -> list[Evidence]:
         return self.reference.evidence(questions)
@@ -101,7 +146,7 @@ class Baselines:
         return self.labels.names[int(self.labels.commonest[0])]
 
     def nearest(self, question: Question, evidence: Evidence) -> Prediction:
-        return self.nearest_among(question, evidence, evidence.matches[SEQUENCE])
+        return self.nearest_among(question, evidence, self.hits_to_copy(evidence))
 
     def nearest_among(self, question: Question, evidence: Evidence, matches: Matches) -> Prediction:
         """Answer from the closest rows that one kind of evidence has found, which may be none."""
@@ -117,6 +162,10 @@ class Baselines:
     def copy(self, rows: Indices) -> str:
         """Answer from these rows, of which the first is the closest."""
         return self.annotation(self.rows[rows[0]].answer)
+
+    def search_notes(self) -> Sequence[str]:
+        """Return what a reader of the verdict should know about these baselines' search."""
+        return self.reference.notes if self.reads_weak_hits else ()
 
     def tallies(self, examples: Sequence[AnyExample]) -> Mapping[str, int]:
         """Return counts of examples, which the summary's details give as shares of all."""
@@ -153,5 +202,7 @@ class _Baseline:
     method: Callable[[list[Question]], Iterable[Prediction]]
 
     def predict(self, questions: pl.DataFrame) -> list[Prediction]:
-        rows = questions.drop("prompt").iter_rows(named=True)
-        return list(self.method([Question(row["sequence"], row) for row in rows]))
+        asked = []
+        for row in questions.drop("prompt").iter_rows(named=True):
+            asked.append(Question(row["sequence"], row, id=row["id"], structure=row.get("3di") or ""))
+        return list(self.method(asked))

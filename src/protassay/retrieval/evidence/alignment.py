@@ -21,11 +21,16 @@ from protassay.retrieval.evidence.votes import Features, Voters
 from protassay.retrieval.labels import Labels
 from protassay.retrieval.saved_hits import cache_hits, cached_hits, engine_version
 
+_TRUST = 0.9
 _MIN_ROWS_TO_HURRY = 20_000
 
 
 @dataclass(frozen=True)
 class SequenceMatches(AlignedMatches):
+    @property
+    def trust(self) -> float:
+        return _TRUST if len(self) else 0
+
     def features(self, labels: Labels, candidates: Indices) -> Features:
         voters = Voters(labels, self.rows, candidates)
         identity, coverage = self.hits.identity, self.hits.mutual_coverage

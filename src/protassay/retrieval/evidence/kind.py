@@ -16,6 +16,15 @@ from protassay.retrieval.labels import Labels
 
 SEQUENCE = "sequence"
 """The name of the kind that every reference set has: significant sequence alignments."""
+_NEARLY_SURE = 0.75
+
+
+def trust_by_evalue(evalue: float) -> float:
+    """
+    >>> [round(trust_by_evalue(evalue), 2) for evalue in (1e-9, 0.01, 1, 10)]
+    [0.95, 0.81, 0.29, 0.12]
+    """
+    return 0.95 / (1 + float(evalue / 0.2) ** 0.55)
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,18 @@ class Matches:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def trust(self) -> float | None:
+        """Roughly how likely the closest row is a true relative, if the scores tell that by themselves.
+
+        The consensus goes by it where too few training rows have such matches to learn from.
+        """
+        return None
+
+    @property
+    def is_nearly_sure(self) -> bool:
+        return (self.trust or 0) >= _NEARLY_SURE
 
     def without(self, hidden: Indices) -> Self:
         shown = self._places_shown(hidden)
@@ -97,6 +118,17 @@ class Evidence:
         """The best of those as found, before any row was hidden."""
         return cast("AlignedMatches", self.matches[SEQUENCE]).best
 
+    @property
+    def rows(self) -> Indices:
+        """Each row that some kind has matched, in the order of the kinds."""
+        rows = np.concatenate([matches.rows for matches in self.matches.values()])
+        return rows[np.sort(np.unique(rows, return_index=True)[1])]
+
+    @property
+    def has_a_relative(self) -> bool:
+        """Whether some kind is nearly sure of its best match."""
+        return any(matches.is_nearly_sure for matches in self.matches.values())
+
     def adding(self, name: str, matches: Matches) -> "Evidence":
         return replace(self, matches={**self.matches, name: matches})
 
@@ -123,5 +155,5 @@ class EvidenceKind(Protocol):
     def find(self, queries: Sequence[Evidence]) -> Iterable[Matches]:
         """Return matches for each query, in order; empty ones where there is nothing to say.
 
-        Each query comes with what the earlier kinds have found. Its hidden rows may be returned; the caller drops them.
+        Each query comes with its sequence alignments. Its hidden rows may be returned; the caller drops them.
         """

@@ -108,6 +108,8 @@ class KnowledgeBase:
             rows,
             searcher,
             embedder=embedder,
+            # An annotation cites significant hits only.
+            finds_weak_hits=False,
             seed=self.info.seed,
             hide_from_identity=hide_from_identity,
             entry_names=self.entry_names,

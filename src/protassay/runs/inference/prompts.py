@@ -122,7 +122,8 @@ def _rapm(lookup: Baselines, questions: Sequence[Question], prompts: Sequence[st
     finder = AnnotationFinder(
         reference, lookup.labels, (relatedness_of(lookup.task).label(row.answer) for row in rows), fusion
     )
-    for question, prompt, evidence in zip(questions, prompts, reference.evidence(questions), strict=True):
+    found = finder.completed(reference.evidence(questions))
+    for question, prompt, evidence in zip(questions, prompts, found, strict=True):
         # Under whatever id, a row with the example's sequence is the example.
         copies = [] if prompts_of(lookup.task).retrieval.shows_copies else reference.copies(question.sequence)
         evidence = evidence.without(np.array(copies, np.int64))

@@ -86,6 +86,7 @@ def _inputs(run: Run) -> Iterator[object]:
     task, embedder = run.task, run.embedder
     yield type(task), task.options, task.metric_settings(), replace(run.options, kb=None), run.base_info
     yield engine_version(run.searcher.engine_name), embedder and embedder.fingerprint
+    yield [search.digest for search in run.outside_searches]
     yield run.dataset.split, [example.id for example in run.examples], run.prompts
     training, evaluated = (set(map(id, rows)) for rows in (task.rows.training, task.rows.evaluated))
     for source in run.dataset.sources:

@@ -10,11 +10,12 @@ from itertools import islice
 import numpy as np
 
 from protassay.alignment.residues import Indices
-from protassay.core.example import Annotated, AnyExample, Question
+from protassay.core.example import Annotated, AnyExample, Example, Question
 from protassay.core.ontology import GO_ID
 from protassay.formats.enzymes import shared_levels
 from protassay.metrics.metric import Floats
 from protassay.retrieval.evidence.kind import Evidence, Matches
+from protassay.retrieval.evidence.remote import WEAK
 from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.mcq.choosing import choosing
@@ -24,6 +25,7 @@ from protassay.tasks.mcq.task import Known, McqTask, posed
 _SUPPORT_BY_EC_LEVELS = (0, 0.02, 0.1, 0.4, 1)
 _CLEAR_SUPPORT = 0.4
 _MAX_COUNTED = 20_000
+_UNKNOWN_TRUST = 0.5
 
 
 class McqBaselines(Baselines):
@@ -50,8 +52,14 @@ class McqBaselines(Baselines):
     def consensuses(self, questions: Sequence[Question], found: Sequence[Evidence]) -> Iterable[str]:
         """Every hit votes, the closest by far the most. Choices differ from question to question, so none is fitted."""
         for question, evidence in zip(questions, found, strict=True):
-            rows, weights = _voters(evidence)
+            rows, weights = self._voters(evidence)
             yield self._pick(question, weights @ self._support(question, rows) ** 2)
+
+    def example_about(self, row: Annotated[Known]) -> AnyExample | None:
+        known = row.answer
+        return (
+            Example.asking(row, posed(row.protein.sequence, known.question, known.choices)) if known.choices else None
+        )
 
     def tallies(self, examples: Sequence[AnyExample]) -> Mapping[str, int]:
         questions = [example.question for example in examples]
@@ -74,6 +82,18 @@ class McqBaselines(Baselines):
         choices = list(dict.fromkeys([right, *others]))[: len(self.task.offered(like))]
         choices.sort(key=lambda choice: _drawn(sequence + choice))
         return posed(sequence, known.question, choices), choosing(choices.index(right))
+
+    def _voters(self, evidence: Evidence) -> tuple[Indices, Floats]:
+        """Return rows with their weights: the hits, or without any the rows of the other kinds of evidence."""
+        if len(hits := evidence.hits):
+            return hits.rows, (hits.bits / hits.bits.max(initial=1)) ** 3
+        rows, weights = [], []
+        for kind, found in evidence.matches.items():
+            matches = self.hits_to_copy(evidence) if kind == WEAK else found
+            trust = _UNKNOWN_TRUST if matches.trust is None else matches.trust
+            rows.append(matches.rows)
+            weights.append(trust / np.arange(1.0, len(matches) + 1))
+        return np.concatenate(rows), np.concatenate(weights)
 
     def _pick(self, question: Question, votes: Floats) -> str:
         # Ties go by the prior and then by lot, so the order of the choices changes nothing.
@@ -123,15 +143,6 @@ class McqBaselines(Baselines):
         for row in self.reference.shuffled(range(len(self.rows)))[:_MAX_COUNTED]:
             holders.update(frozenset().union(*(each.words | each.keys for each in self._statements(row))))
         return holders
-
-
-def _voters(evidence: Evidence) -> tuple[Indices, Floats]:
-    """Return rows with their weights: the hits, or without any the rows of the other kinds of evidence."""
-    if len(hits := evidence.hits):
-        return hits.rows, (hits.bits / hits.bits.max(initial=1)) ** 3
-    found = evidence.matches.values()
-    by_rank = [1 / np.arange(1.0, len(matches) + 1) for matches in found]
-    return np.concatenate([matches.rows for matches in found]), np.concatenate(by_rank)
 
 
 def _agreement(choice: Statement, weights: Mapping[str, float], annotation: Statement) -> float:

@@ -33,7 +33,7 @@ _KINDS_OF_RESIDUES = ("AVILMC", "FWY", "KR", "DE", "STNQ", "GP")
 
 
 class PairBaselines(Baselines):
-    fits_a_ranker = False
+    fits_a_ranker = reads_weak_hits = False
 
     def __init__(self, task: AnyTask, reference: ReferenceSet) -> None:
         # Prompts retrieve by a question's first protein, which a training pair may have in either place.

@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from protassay.alignment.alphabet import BLOSUM62
 from protassay.alignment.columns import paired_positions
+from protassay.alignment.index import Hits
 from protassay.alignment.residues import Codes, plain_codes
 from protassay.alignment.traceback import Alignment
 from protassay.core.example import Annotated
@@ -16,11 +17,12 @@ from protassay.core.progress import begin_stage
 from protassay.metrics.metric import Floats, ratio
 from protassay.retrieval.consensus import BOOSTING, import_lightgbm
 from protassay.retrieval.evidence.kind import Evidence
+from protassay.retrieval.evidence.remote import RemoteMatches, StructureHits, WeakHits
 from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.residue.cells import Marked
 from protassay.tasks.residue.intervals import LIKELY
 
-_VOTERS = 30
+_VOTERS, _REMOTE_VOTERS = 30, 5
 _SAMPLE, _MIN_WITH_HITS, _MAX_RESIDUES = 2000, 50, 400_000
 _TREES = 120
 _QUERIES_AT_ONCE = 200
@@ -64,6 +66,7 @@ class ResidueRanker:
 
     def __init__(self, reference: ReferenceSet) -> None:
         self._reference = reference
+        self._kinds = [kind for kind in reference.other_kinds if isinstance(kind, WeakHits | StructureHits)]
 
     @property
     def cut_off(self) -> float:
@@ -71,6 +74,10 @@ class ResidueRanker:
 
     def predict(self, found: Sequence[Evidence]) -> Iterator[Floats]:
         booster, searcher = self._fitted[0], self._reference.searcher
+        found = self._reference.complete(found, self._kinds)
+        if not booster:
+            # A plain vote would take a chance hit at its word.
+            found = [each if each.has_a_relative else each.without(each.rows) for each in found]
         for start in range(0, len(found), _QUERIES_AT_ONCE):
             for features in searcher.executor.map(self._features, found[start : start + _QUERIES_AT_ONCE]):
                 yield booster.predict(features, num_threads=1) if booster else features[:, 0].astype(float)
@@ -80,8 +87,8 @@ class ResidueRanker:
         """Return the trees, or None where there is too little to learn from, and the cut-off with the best F1."""
         reference = self._reference
         rows = reference.shuffled(range(len(reference.rows)))[:_SAMPLE]
-        found = reference.leave_one_out(rows) if len(rows) >= _MIN_WITH_HITS else []
-        if sum(bool(len(each.hits)) for each in found) < _MIN_WITH_HITS:
+        found = reference.complete(reference.leave_one_out(rows), self._kinds) if len(rows) >= _MIN_WITH_HITS else []
+        if sum(each.has_a_relative for each in found) < _MIN_WITH_HITS:
             return None, LIKELY
         advance = begin_stage("Fitting the consensus", len(rows) + _TREES)
         step = 1 + sum(len(each.sequence) for each in found) // _MAX_RESIDUES
@@ -109,7 +116,7 @@ class ResidueRanker:
 
     def _features(self, evidence: Evidence) -> Any:
         """Return a row for each residue. The first column is a plain vote, for when nothing can be fitted."""
-        query, hits = plain_codes(evidence.sequence), evidence.hits.where(np.arange(min(len(evidence.hits), _VOTERS)))
+        query, hits = plain_codes(evidence.sequence), _voters(evidence)
         said = [carry(query, self._reference.rows[row], hits.alignment(at)) for at, row in enumerate(hits.rows)]
         marked, aligned, reach, similarity = np.array(said).reshape(-1, 4, len(query)).transpose(1, 0, 2)
         relative, held = hits.bits / hits.bits.max(initial=1), marked * aligned
@@ -141,3 +148,12 @@ class ResidueRanker:
             *(places, places[::-1], query),
         ]
         return np.array(columns, np.float32).T
+
+
+def _voters(evidence: Evidence) -> Hits:
+    """Return the significant hits, or without any those of the surest other search. Bits mean the same in all."""
+    hits, count = evidence.hits, _VOTERS
+    remote = [matches for matches in evidence.matches.values() if isinstance(matches, RemoteMatches)]
+    if remote and not len(hits):
+        hits, count = max(remote, key=lambda matches: matches.trust).hits, _REMOTE_VOTERS
+    return hits.where(np.arange(min(len(hits), count)))
