@@ -10,6 +10,7 @@ from protassay.core.progress import announce, say_read
 from protassay.core.text import counted
 from protassay.datasets.reading import Reading
 from protassay.datasets.sources import check_mapping, proteins_of, read_source
+from protassay.embeddings.given import TableProtein
 from protassay.formats.fasta import fasta_rows
 from protassay.formats.files import numbered_lines, read_head
 from protassay.formats.headers import read_header
@@ -40,6 +41,11 @@ class Queries:
 
     def __iter__(self) -> Iterator[Query]:
         return map(_record, _rows(self._fasta)) if self._fasta else iter(self._held)
+
+    def to_embed(self) -> tuple[list[TableProtein], int]:
+        """Return the usable ones as a file of vectors may know them, and the number of all."""
+        usable = [TableProtein(query.sequence, (query.id,), row) for row, query in enumerate(self) if query.sequence]
+        return usable, self.count
 
 
 def _rows(fasta: Path) -> Iterator[Row]:

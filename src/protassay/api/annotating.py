@@ -28,6 +28,7 @@ from protassay.formats.table_output import require_text_name
 from protassay.metrics.fmax import MIN_SCORE
 from protassay.models.model import CallOptions, Model
 from protassay.models.specs import make_client
+from protassay.retrieval.kb.embedding import base_embedder
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from protassay.retrieval.rapm import Fusion
 
@@ -94,7 +95,7 @@ def annotate(
         if client:
             stack.enter_context(closing(client)).open()
             client.check()
-        embedder = base.embedder(options["embedding"], searcher)
+        embedder = base_embedder(base, options["embedding"], searcher, proteins.to_embed)
         reference = base.reference_set(searcher, embedder, hide_from_identity=options["max_identity"])
         annotator = Annotator(base, reference, wanted)
         stack.enter_context(held_folder(batches))

@@ -8,7 +8,7 @@ from protassay.alignment.searcher import Searcher
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated
 from protassay.core.limits import EVIDENCE_HITS
-from protassay.embeddings.embedder import Embedder
+from protassay.embeddings.embedder import SequenceEmbedder
 from protassay.embeddings.vectors import VectorIndex
 from protassay.retrieval.evidence.alignment import Alignments
 from protassay.retrieval.evidence.embedding import Embeddings
@@ -21,8 +21,8 @@ def build_reference(
     rows: Sequence[Annotated[Any]],
     searcher: Searcher,
     *,
-    embedder: Embedder | None = None,
     finds_weak_hits: bool = True,
+    embedder: SequenceEmbedder | None = None,
     other_kinds: Sequence[EvidenceKind] = (),
     seed: int = 0,
     hide_copies: bool = False,

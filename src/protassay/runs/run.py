@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from protassay.alignment.relation import Relation
@@ -17,8 +17,11 @@ from protassay.datasets.dataset import Dataset, LabelledRows
 from protassay.datasets.leakage import ClosestRow, find_closest, labelled_rows, pool_subtasks, sharing_rows
 from protassay.datasets.placement import placed_rows, with_structural_relatives
 from protassay.datasets.split_pairs import validation_notes
-from protassay.embeddings.embedder import Embedder
+from protassay.embeddings.embedder import SequenceEmbedder
+from protassay.embeddings.from_file import open_embedder
+from protassay.probes.table import embedded_proteins
 from protassay.retrieval.evidence.kind import Evidence
+from protassay.retrieval.kb.embedding import base_embedder
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from protassay.runs.library import Library
 from protassay.runs.outside_hits import OutsideSearch
@@ -34,7 +37,7 @@ class RunOptions:
     baselines: bool = True
     seed: int = 0
     kb: Path | None = None
-    embedding: str | None = None
+    embedding: str | Path | None = None
     max_identity: float | None = None
     metric: str | None = None
     group: str | None = None
@@ -76,16 +79,16 @@ class Run:
         base = KnowledgeBase(options.kb) if options.kb else None
         self.base_info = base.info if base else None
         first_token = prompts_of(self.task).retrieval.embeds_first_token
+        wanted = partial(embedded_proteins, dataset, self.examples, base)
+        self.embedder: SequenceEmbedder | None = None
         if base and base.info.embedding:
             if first_token:
                 raise InputError(
                     f"{base.folder} holds mean embeddings, which this --protocol does not use; use --train"
                 )
-            self.embedder = base.embedder(options.embedding, searcher)
-        else:
-            self.embedder = (
-                Embedder(options.embedding, searcher, first_token=first_token) if options.embedding else None
-            )
+            self.embedder = base_embedder(base, options.embedding, searcher, wanted)
+        elif options.embedding:
+            self.embedder = open_embedder(options.embedding, searcher, wanted, first_token=first_token)
         self.holdouts = [self._holdout(name, fold, base, retrieves) for name, fold in dataset.folds.items()]
         self.holdouts = self.holdouts or [self._holdout(None, dataset, base, retrieves)]
         known = [row for holdout in self.holdouts for rows in holdout.library.rows.values() for row in rows]

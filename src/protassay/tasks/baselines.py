@@ -27,6 +27,7 @@ BASELINE_MEANINGS = {
     "consensus": "a ranker over all hits, fitted on the training rows",
     "nearest-embedding": "the label of the closest training embedding",
     "nearest-structure": "the label of the closest training structure",
+    "composition": "the linear probe on amino-acid composition alone",
 }
 OF_OUTSIDE_HITS = "the label of the best hit of another search, from --hits"
 _ROWS_TO_TRY_A_CONSTANT = _ROWS_TO_TRY_WEAK_HITS = 300

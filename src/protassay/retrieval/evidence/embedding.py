@@ -9,7 +9,7 @@ import numpy as np
 
 from protassay.alignment.residues import Indices
 from protassay.core.example import Protein
-from protassay.embeddings.embedder import Embedder, Vectors
+from protassay.embeddings.embedder import SequenceEmbedder, Vectors
 from protassay.embeddings.vectors import VectorIndex
 from protassay.metrics.metric import Floats
 from protassay.retrieval.evidence.kind import Evidence, Matches
@@ -57,7 +57,9 @@ class Neighbours(Matches):
 class Embeddings:
     name = EMBEDDING
 
-    def __init__(self, proteins: Sequence[Protein], embedder: Embedder, stored: VectorIndex | None = None) -> None:
+    def __init__(
+        self, proteins: Sequence[Protein], embedder: SequenceEmbedder, stored: VectorIndex | None = None
+    ) -> None:
         self._proteins, self._stored = proteins, stored
         self.embedder, self.digest = embedder, embedder.fingerprint
 

@@ -13,7 +13,7 @@ from protassay.core.example import Annotated, Protein
 from protassay.core.ontology import newer_terms_notice
 from protassay.core.progress import announce, notices
 from protassay.core.version import __version__
-from protassay.embeddings.embedder import Embedder, can_embed
+from protassay.embeddings.embedder import Embedder, SequenceEmbedder, can_embed
 from protassay.embeddings.vectors import VectorIndex
 from protassay.formats.files import make_folder, read_bytes, write_bytes, write_text
 from protassay.formats.obo import load_ontology
@@ -96,7 +96,7 @@ class KnowledgeBase:
         return embedder
 
     def reference_set(
-        self, searcher: Searcher, embedder: Embedder | None, *, hide_from_identity: float | None = None
+        self, searcher: Searcher, embedder: SequenceEmbedder | None, *, hide_from_identity: float | None = None
     ) -> ReferenceSet:
         residues = Residues(*(map_array(self.data / f"{name}.npy") for name in RESIDUE_ARRAYS))
         vectors = None
@@ -137,7 +137,7 @@ class KnowledgeBase:
 class BuildPlan:
     sources: list[str]
     ontology: Path
-    embedder: Embedder | None
+    embedder: SequenceEmbedder | None
     seed: int
 
 
