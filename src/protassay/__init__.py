@@ -14,6 +14,7 @@ __all__ = [
     "Audit",
     "BuiltTable",
     "CafaResult",
+    "CheckedRun",
     "DryRun",
     "Exported",
     "Fetched",
@@ -50,6 +51,7 @@ __all__ = [
     "search_sequences",
     "serve",
     "split",
+    "verify",
 ]
 
 if TYPE_CHECKING:
@@ -65,6 +67,7 @@ if TYPE_CHECKING:
     from protassay.api.searching import SearchSummary, search_sequences
     from protassay.api.splitting import split
     from protassay.api.training import export, serve
+    from protassay.api.verifying import verify
     from protassay.core.summary import DryRun, Overview, Summary
     from protassay.datasets.audit import Audit
     from protassay.datasets.building.manifest import BuiltTable
@@ -72,6 +75,7 @@ if TYPE_CHECKING:
     from protassay.metrics.cafa_evaluator import CafaResult
     from protassay.models.model import Model
     from protassay.retrieval.kb.store import KbInfo
+    from protassay.runs.checking.findings import CheckedRun
     from protassay.tasks.mcq.build.provenance import QuestionSet
     from protassay.tasks.mcq.build.verification import Verification
     from protassay.tasks.predictor import Predictor
@@ -91,6 +95,8 @@ else:
         "protassay.api.reporting": "report",
         "protassay.api.searching": "SearchSummary search_sequences",
         "protassay.api.training": "export serve",
+        "protassay.api.verifying": "verify",
+        "protassay.runs.checking.findings": "CheckedRun",
         "protassay.core.summary": "DryRun Overview Summary",
         "protassay.datasets.audit": "Audit",
         "protassay.datasets.building.manifest": "BuiltTable",

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
+from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, overload
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from protassay.api.arguments import (
     several,
     task_options,
 )
+from protassay.api.data_sets import evaluate_each
 from protassay.api.options import (
     USUAL_PROMPT,
     Data,
@@ -28,14 +29,16 @@ from protassay.api.options import (
     GradeOptions,
     ScoreOptions,
 )
+from protassay.api.provenance import grading_files, with_provenance
 from protassay.api.reading_replies import Replies, read_score_inputs
 from protassay.core import limits
 from protassay.core.errors import InputError, listing
 from protassay.core.example import Protein
 from protassay.core.progress import announce
 from protassay.core.summary import DryRun as DryRun
-from protassay.core.summary import Summary
+from protassay.core.summary import Overview, Summary
 from protassay.core.text import AnyPath, counted, encodable
+from protassay.datasets.corpus import Corpus
 from protassay.datasets.dataset import Dataset
 from protassay.datasets.demo import demo_tables, write_demo_data
 from protassay.datasets.layouts import set_up, task_named
@@ -53,10 +56,12 @@ from protassay.runs.evaluation import (
     ask_models,
     assess,
     baselines_beside,
+    each_reply,
     keep_wording,
     plan_jobs,
     result_name,
     resumed,
+    save_predictions,
 )
 from protassay.runs.inference.dry_run import rehearse
 from protassay.runs.inference.prompts import TOOLS, Prompting
@@ -72,19 +77,21 @@ from protassay.runs.predictions.tables import (
 )
 from protassay.runs.run import Run, RunOptions
 from protassay.runs.scoring.baselines import run_baselines
+from protassay.runs.scoring.corpus import open_corpus, with_corpus
 from protassay.runs.scoring.grading import Graded, Sampled
 from protassay.runs.scoring.judging import Judge
 from protassay.runs.scoring.results import require_metric
 from protassay.runs.storage.earlier_reading import dataset_for_run
 from protassay.runs.storage.folder import RunFolder, describe_run
-from protassay.runs.storage.journal import write_replies
+from protassay.runs.storage.grading_rows import replies_digest, write_grading
+from protassay.runs.storage.journal import Samples, write_replies
 from protassay.tasks.baselines import BASELINE_MEANINGS
 from protassay.tasks.predictor import Predictor
 from protassay.tasks.registry import prompts_of, report_of
 from protassay.tasks.task import AnyTask, TaskRows
 
 
-@public
+@overload
 def evaluate(
     data: Data,
     *,
@@ -92,15 +99,55 @@ def evaluate(
     models: str | Sequence[str | Model] = (),
     predictors: Sequence[Predictor] = (),
     **options: Unpack[EvaluateOptions],
-) -> Summary:
+) -> Summary: ...
+
+
+@overload
+def evaluate(
+    data: Sequence[Data],
+    *,
+    out: AnyPath | None = None,
+    models: str | Sequence[str | Model] = (),
+    predictors: Sequence[Predictor] = (),
+    **options: Unpack[EvaluateOptions],
+) -> Summary | Overview: ...
+
+
+@public
+def evaluate(
+    data: Data | Sequence[Data],
+    *,
+    out: AnyPath | None = None,
+    models: str | Sequence[str | Model] = (),
+    predictors: Sequence[Predictor] = (),
+    **options: Unpack[EvaluateOptions],
+) -> Summary | Overview:
     """Ask models about the data's test rows, and score them beside the baselines: `protassay eval`.
 
     `data` is a file, a folder, a data set on the Hub or a table in memory. A model is "openai:NAME", "hf:NAME" or a
     `Model` of your own; a predictor is a `Predictor`. With `out`, the replies and the report are saved in that folder,
     and calling again resumes. Without it, no file is written. With `dry_run`, the summary is a `DryRun`.
+
+    A list of several tables gives an `Overview`, and a run for each in a folder of its own inside `out`.
     """
+    tables: list[Any] = [data] if hasattr(data, "collect") or hasattr(data, "iloc") else several(data)
+    if not tables:
+        raise InputError("name at least one table")
+    evaluate_one = partial(_evaluate, models=several(models), predictors=list(predictors), options=options)
+    if len(tables) == 1:
+        return evaluate_one(tables[0], out)
+    return evaluate_each(tables, None if out is None else local(out), evaluate_one, dry_run=options["dry_run"])
+
+
+def _evaluate(
+    data: Data,
+    out: AnyPath | None,
+    models: Sequence[str | Model],
+    predictors: Sequence[Predictor],
+    options: EvaluateOptions,
+) -> Summary:
     calling = pick(CallOptions, options, request=read_request(options["request"]))
-    clients = [make_client(model, calling) for model in several(models)]
+    clients = [make_client(model, calling) for model in models]
     names = _given_names(options, [client.name for client in clients], "model")
     dataset = _to_ask(data, options, None if out is None else RunFolder(local(out)))
     method, judge = prompts_of(dataset.task).retrieval, _judge(dataset, options, calling)
@@ -119,7 +166,7 @@ def evaluate(
     template = PromptTemplate(local(options["template"]), dataset) if options["template"] else None
     with searcher_for(options) as searcher:
         retrieves = styles != ["zero-shot"] or bool(template and template.shows_hits)
-        run = _start(dataset, options, searcher, retrieves=retrieves)
+        run, corpus = start_run(dataset, options, searcher, retrieves=retrieves)
         probes = Probes(run, options["probes"], options["layer"])
         zero_shot = ZeroShot(run, several(options["zero_shot"]))
         _require_distinct(dataset.task, [*results, *probes.names, *zero_shot.names])
@@ -137,16 +184,19 @@ def evaluate(
         if judge:
             judge.check()
         with _claimed(out, "eval", dataset, options) as folder, baselines_beside(run, jobs, judge) as baselines:
+            if folder:
+                manifest = with_provenance(manifest, run, options, [client.name for client in clients], [])
             answers, manifest = ask_models(run, jobs, manifest, folder, fresh=options["fresh"])
             fitted_names = [*(predictor.name for predictor in predictors), *probes.names, *zero_shot.names]
             _require_distinct(dataset.task, [*answers, *fitted_names])
-            answers |= {predictor.name: [predict_own(run, predictor)] for predictor in predictors}
+            predicted: dict[str, Samples] = {predictor.name: [predict_own(run, predictor)] for predictor in predictors}
             # First, so that nothing runs beside the probes and changes their number of threads.
-            searched = baselines()
-            answers |= {name: [replies] for name, replies in (probes.models() | zero_shot.models()).items()}
+            searched = with_corpus(baselines(), run, corpus)
+            predicted |= {name: [replies] for name, replies in (probes.models() | zero_shot.models()).items()}
             fitted = {name: Sampled(run.task, run.examples, [each]) for name, each in probes.baselines().items()}
             searched = replace(searched, to_judge={**searched.to_judge, **fitted})
-            return _show(assess(run, answers, searched, manifest, folder, judge), folder)
+            manifest, answers = save_predictions(predicted, manifest, folder), answers | predicted
+            return _show(assess(run, answers, searched, manifest, folder, judge), dataset, answers, folder)
 
 
 @public
@@ -168,17 +218,18 @@ def score(
     _require_distinct(dataset.task, names := _given_names(options, [each.name for each in sets], "result"))
     given = [GivenReplies(replace(each, name=name), dataset.task, ids) for name, each in zip(names, sets, strict=True)]
     with searcher_for(options) as searcher:
-        run = _start(dataset, options, searcher)
+        run, corpus = start_run(dataset, options, searcher)
         manifest, answers = describe_run(run, None), {each.name: each.to(run.examples) for each in given}
         with _claimed(out, "score", dataset, [options, inputs.files]) as folder:
             if folder:
-                write_stored(folder.manifest, manifest)
-                write_replies(folder.replies, chain(*chain(*chain(*answers.values()))))
-            summary = assess(run, answers, run_baselines(run, is_judged=bool(judge)), manifest, folder, judge)
+                write_stored(folder.manifest, with_provenance(manifest, run, options, [], inputs.files))
+                write_replies(folder.replies, each_reply(answers))
+            baselines = with_corpus(run_baselines(run, is_judged=bool(judge)), run, corpus)
+            summary = assess(run, answers, baselines, manifest, folder, judge)
             summary = with_id_notes(summary, given, inputs.notes)
             if summary.unknown_ids and "fold" in dataset.sources[0].columns and not dataset.folds:
                 summary.notes.append("If these are out-of-fold predictions for every fold, add --split folds.")
-            return _show(summary, folder)
+            return _show(summary, dataset, answers, folder)
 
 
 @public
@@ -240,11 +291,14 @@ def _to_ask(data: Data, options: EvaluateOptions, folder: RunFolder | None) -> D
     return dataset
 
 
-def _start(dataset: Dataset, options: GradedRunOptions, searcher: Searcher, *, retrieves: bool = False) -> Run:
+def start_run(
+    dataset: Dataset, options: GradedRunOptions, searcher: Searcher, *, retrieves: bool = False
+) -> tuple[Run, Corpus | None]:
     if options["metric"]:
         require_metric(options["metric"], [*dataset.task.metric_settings(), *[JUDGE] * bool(options["judge"])])
     chosen = pick(RunOptions, options, kb=local(options["kb"]) if options["kb"] else None)
-    return Run(dataset, chosen, searcher, retrieves=retrieves)
+    run = Run(dataset, chosen, searcher, retrieves=retrieves)
+    return run, open_corpus(local(options["corpus"]), run) if options["corpus"] else None
 
 
 def _judge(dataset: Dataset, options: Mapping[str, Any], models: CallOptions | None = None) -> Judge | None:
@@ -285,8 +339,11 @@ def _require_distinct(task: AnyTask, results: Sequence[str]) -> None:
         raise InputError(f"two results would be named {repeated}; give each a name of its own with --name")
 
 
-def _show(summary: Summary, folder: RunFolder | None) -> Summary:
+def _show(summary: Summary, dataset: Dataset, answers: Mapping[str, Samples], folder: RunFolder | None) -> Summary:
     if folder:
+        table = summary.table()
+        digests = {name: replies_digest(table.filter(result=name), answers.get(name, ())) for name in summary.results}
+        write_grading(folder.grading, dataset, grading_files(), digests)
         write_stored(folder.summary, summary)
         write_report(folder.report, summary)
     announce(summary.notes)

@@ -148,7 +148,7 @@ class _Grading(TypedDict, total=False):
 
 
 class GradeOptions(_Grading, total=False):
-    tokenizer: Annotated[str | None, Option("NAME", "text: a Hugging Face tokenizer for BLEU, if not words.")]
+    tokenizer: Annotated[str | None, Option("TOKENIZER", "text: a Hugging Face tokenizer for BLEU, if not words.")]
     protocol: Annotated[
         str, Option.choice("default|bioreason|rapm", "A paper's own method: BioReason-Pro's for go, RAPM's for text.")
     ]
@@ -213,7 +213,27 @@ class ReportOptions(_Ranked, total=False):
             True,
         ),
     ]
+    by: Annotated[
+        str | Sequence[str],
+        Option("BREAKDOWN", "Give the tables by setting, aspect, identity, subtask or the like.", (), repeatable=True),
+    ]
     figures: Annotated[str | None, Option("svg|pdf|png", "Also write figures.", rule=one_of("svg", "pdf", "png"))]
+
+
+class VerifyOptions(TypedDict, total=False):
+    train: Annotated[Data | None, Option("DATA", "The run's --train, if it has moved.")]
+    inputs: Annotated[
+        AnyPath | Sequence[AnyPath],
+        Option(
+            "FILE",
+            "Another input of the run, if it is neither beside DATA nor where it was.",
+            (),
+            None,
+            "--input",
+            True,
+        ),
+    ]
+    threads: _Threads
 
 
 class DemoOptions(_Seeded, total=False):
@@ -238,6 +258,9 @@ class GradedRunOptions(_TableOfIds, _Structured, GradeOptions, _Searching, _Rank
     hits: Annotated[
         AnyPath | Sequence[AnyPath],
         Option("FILE", "Another search's hits, in BLAST's 12 columns, as a further baseline.", (), repeatable=True),
+    ]
+    corpus: Annotated[
+        AnyPath | None, Option("FASTA", "What the model was pretrained on; adds a verdict on the examples new to it.")
     ]
     homologs: Annotated[
         AnyPath | None, Option("FILE", "regression: the protein's relatives, as an alignment or a FASTA to search.")

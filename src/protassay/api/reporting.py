@@ -12,16 +12,18 @@ from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.progress import announce
 from protassay.core.summary import Overview, Summary
 from protassay.core.text import AnyPath
-from protassay.core.version import __version__
 from protassay.formats.outputs import Outputs
 from protassay.formats.stored import held_folder, write_stored
 from protassay.reports.html import write_overview, write_report
 from protassay.reports.paper_tables import write_tables
 from protassay.reports.spreadsheet import write_spreadsheet
 from protassay.runs.scoring.comparison import Comparer, Comparison
+from protassay.runs.scoring.cross_table import breakdowns_of
 from protassay.runs.scoring.results import require_metric
-from protassay.runs.storage.finished import by_data_set, read_runs
-from protassay.runs.storage.folder import RUN_FORMAT, RunFolder
+from protassay.runs.scoring.standings import overview_of
+from protassay.runs.storage.data_sets import by_data_set
+from protassay.runs.storage.finished import read_runs
+from protassay.runs.storage.folder import RunFolder
 
 _TABLES = {"markdown": "table.md", "latex": "table.tex", "csv": "table.csv"}
 _FIGURES = ("leaderboard", "identity", "precision_recall")
@@ -33,7 +35,8 @@ def report(
 ) -> Summary | Overview:
     """Compare the finished runs in these folders, example by example: `protassay report`.
 
-    Runs on one data set give a `Summary`. Runs on several give an `Overview`, which holds a summary for each.
+    Runs on one data set give a `Summary`. Runs on several give an `Overview`, with a summary for each and the
+    verdict across them. Runs with different training rows count as different data sets.
     """
     if options["figures"] and not find_spec("matplotlib"):
         raise InputError('--figures needs matplotlib; in a clone, run: pip install ".[figures]"')
@@ -47,18 +50,24 @@ def report(
     results = dict.fromkeys(name for each in comparers.values() for name in each.results)
     if against is not None and not any(each.named(against) for each in comparers.values()):
         raise InputError(f'--against is "{excerpt(against)}"; the results are {listing(results, 30)}')
+    by = list(dict.fromkeys(name.strip().lower() for given in several(options["by"]) for name in given.split(",")))
+    offered = dict.fromkeys(name for run in found for name in breakdowns_of(run.summary))
+    if (unknown := next((name for name in by if name not in offered), None)) is not None:
+        raise InputError(
+            f'--by is "{excerpt(unknown)}"; these runs can be broken down by: {listing(offered, 30) or "nothing"}'
+        )
     with ExitStack() as stack:
         if folder := None if out is None else RunFolder(local(out)):
             places = _places(folder, comparers)
             outputs = _outputs(folder, places.values(), formats, options["figures"])
             stack.enter_context(held_folder(folder.path))
             stack.enter_context(outputs)
-        compared = {name: each.compare(options["seed"], metric, against) for name, each in comparers.items()}
+        compared = {name: each.compare(options["seed"], metric, against, by) for name, each in comparers.items()}
         summaries = {name: each.summary for name, each in compared.items()}
-        overview = Overview(format=RUN_FORMAT, version=__version__, datasets=summaries)
+        overview = overview_of(summaries)
         if folder:
             _write_pages(folder, overview, places)
-            write_tables(folder.path, summaries, formats)
+            write_tables(folder.path, overview, formats)
             if options["figures"]:
                 _write_figures(folder, compared, options["figures"])
     announce(dict.fromkeys(note for summary in summaries.values() for note in summary.notes))

@@ -1,4 +1,4 @@
-"""`demo`, `eval`, `score`, `report` and `cafa`."""
+"""`demo`, `eval`, `score`, `report`, `verify` and `cafa`."""
 
 import logging
 import shlex
@@ -10,7 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import protassay
-from protassay.api.options import DemoOptions, EvaluateOptions, ReportOptions, ScoreOptions, one_of, require
+from protassay.api.options import (
+    DemoOptions,
+    EvaluateOptions,
+    ReportOptions,
+    ScoreOptions,
+    VerifyOptions,
+    one_of,
+    require,
+)
 from protassay.cli.commands import DataArgument, Json, Out, command
 from protassay.cli.console import running, show, show_json, show_line
 from protassay.core.errors import InputError
@@ -52,7 +60,10 @@ def demo(out: Out = Path(DEFAULT_DEMO_FOLDER), as_json: Json = False, **options:
 
 @command(EvaluateOptions, kept="any replies so far are saved")
 def evaluate(
-    data: DataArgument,
+    data: Annotated[
+        list[str],
+        typer.Argument(metavar="DATA...", help="A table, a folder or zip of them, or hf://datasets/OWNER/NAME."),
+    ],
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run's folder. Only --dry-run needs none.")
     ] = None,
@@ -62,7 +73,7 @@ def evaluate(
 ) -> None:
     """Score models beside baselines and leakage figures.
 
-    Run it again to resume, to add a model or to raise --limit.
+    Run it again to resume, to add a model or to raise --limit. Several tables give a verdict across them.
 
     \b
     Example:
@@ -109,7 +120,7 @@ def report(
 ) -> None:
     """Compare runs, and write a paper's tables and figures.
 
-    Runs on the same data are paired example by example. Runs on several data sets give a table of models by data sets.
+    Runs on the same data are paired example by example. Runs on several data sets give a verdict across them.
 
     \b
     Example:
@@ -118,6 +129,40 @@ def report(
     with running():
         summary = protassay.report(runs, out=out, **options)
     _show_summary(summary, out, as_json=as_json)
+
+
+@command(VerifyOptions)
+def verify(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A folder that eval or score wrote.")],
+    data: Annotated[
+        str | None,
+        typer.Option(
+            "--data", metavar="DATA", help="The run's data, to check its digests and compute the baselines again."
+        ),
+    ] = None,
+    as_json: Json = False,
+    **options: Any,
+) -> None:
+    """Grade a run's replies again, and name what differs.
+
+    It exits with 1 if anything differs. No model is asked, and no file is written.
+
+    \b
+    Example:
+      protassay verify runs/go --data go.parquet
+    """
+    with running():
+        checked = protassay.verify(run, data=data, **options)
+    if as_json:
+        show_json(checked.model_dump())
+    else:
+        findings = {"agrees": checked.checked, "not checked": checked.unchecked, "DIFFERS": checked.differences}
+        for label, lines in findings.items():
+            for line in lines:
+                show_line(f"{label}: {line}")
+        show_line("Everything that could be checked agrees." if checked.ok else f"{run} does not check out.")
+    if not checked.ok:
+        raise typer.Exit(1)
 
 
 def _show_dry_run(plan: "DryRun", *, as_json: bool) -> None:
@@ -140,9 +185,11 @@ def _show_summary(summary: "Summary | Overview", out: Path, *, as_json: bool) ->
         show_line(f"Report: {out / 'report.html'}")
 
 
-def _finish_run(summary: "Summary", out: Path, *, as_json: bool) -> None:
+def _finish_run(summary: "Summary | Overview", out: Path, *, as_json: bool) -> None:
     _show_summary(summary, out, as_json=as_json)
-    if any(result.failed or result.details.get("judge_failed") for result in summary.results.values()):
+    summaries = summary.datasets.values() if isinstance(summary, protassay.Overview) else [summary]
+    results = (result for each in summaries for result in each.results.values())
+    if any(result.failed or result.details.get("judge_failed") for result in results):
         raise typer.Exit(1)
 
 

@@ -26,8 +26,8 @@ app = typer.Typer(
 app.command("demo")(evaluating.demo)
 app.command("eval", cls=GroupedCommand)(evaluating.evaluate)
 for _command in (
-    *(evaluating.score, evaluating.report, evaluating.cafa, leakage.audit, leakage.split, leakage.search),
-    *(knowledge.annotate, training.serve, training.export),
+    *(evaluating.score, evaluating.report, evaluating.verify, evaluating.cafa, leakage.audit, leakage.split),
+    *(leakage.search, knowledge.annotate, training.serve, training.export),
 ):
     app.command(cls=GroupedCommand)(_command)
 app.add_typer(data.data_app, name="data")

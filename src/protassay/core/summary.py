@@ -102,6 +102,22 @@ class Group(BaseModel, frozen=True):
     versus: Difference | None
 
 
+class Part(BaseModel, frozen=True):
+    """Every result on the examples that have one value in each of some breakdowns."""
+
+    values: list[str]
+    results: dict[str, Group]
+
+
+class CrossTable(BaseModel, frozen=True):
+    """What `report --by` adds."""
+
+    breakdowns: list[str]
+    metric: str
+    """The one that tables show. By aspect, it and the parts' other metrics are those of that aspect alone."""
+    parts: list[Part]
+
+
 class Tokens(BaseModel, frozen=True):
     prompt: int
     completion: int
@@ -162,6 +178,7 @@ class Summary(WithTable, frozen=True):
     notes: list[str]
     settings: dict[str, str] = {}
     """For each metric, all that its value depends on."""
+    by: CrossTable | None = None
 
     @property
     def models(self) -> dict[str, Result]:
@@ -186,9 +203,25 @@ class DryRun(Summary, frozen=True):
     most_judge_requests: int = 0
 
 
+class Standing(BaseModel, frozen=True):
+    """A model against the best baseline, across the data sets that it ran on."""
+
+    data_sets: int
+    beats: int
+    ties: int
+    """Those on which the verdict is undecided."""
+    loses: int
+    share: float | None
+    """The mean of its margins, each as a share of the room between the baseline and a perfect score."""
+    low: float | None
+    high: float | None
+    """The ends of its 95% interval; None if a data set has too few groups."""
+
+
 class Overview(BaseModel, frozen=True):
-    """What `report` gives for runs on several data sets: a comparison on each, by the data set's name."""
+    """What `report` and `evaluate` give for several data sets: a summary of each, and the verdict across them."""
 
     format: int
     version: str
     datasets: dict[str, Summary]
+    standings: dict[str, Standing] = {}

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -77,6 +78,11 @@ class Progress(BaseModel, frozen=True):
     survey: Survey
     searched: int
     found: list[Best]
+
+    @classmethod
+    def begun(cls, corpus: "Corpus", tests: Sequence[Annotated[Any]], settings: dict[str, str | float]) -> "Progress":
+        found = [Best(closest=_unmatched(test)) for test in tests]
+        return cls(format=PROGRESS_FORMAT, settings=settings, survey=corpus.survey(), searched=0, found=found)
 
 
 @dataclass(frozen=True)
@@ -166,7 +172,8 @@ def audit_corpus(corpus: Corpus, dataset: Dataset, searcher: Searcher, relation:
     progress = _resumed(corpus, queries, dataset.tests, searcher, relation, saved)
     survey = progress.survey
     say_read(f"{corpus.path}: sequences; {counted(survey.proteins, 'training record')}")
-    found = iter(_search(corpus, queries, progress, searcher, relation, saved))
+    save = partial(write_stored, saved) if saved else None
+    found = (best.closest for best in search_corpus(corpus, queries, progress, searcher, relation, save).found)
     (_, tests), *others = ((name, list(islice(found, len(rows)))) for name, rows in held_out.items())
     between = [SplitPair.of(name, TRAIN, examined) for name, examined in others]
     between += among_held_out(dataset.task, held_out, searcher, relation)
@@ -176,14 +183,15 @@ def audit_corpus(corpus: Corpus, dataset: Dataset, searcher: Searcher, relation:
     )
 
 
-def _search(
+def search_corpus(
     corpus: Corpus,
     tests: Sequence[Annotated[Any]],
     progress: Progress,
     searcher: Searcher,
     relation: Relation,
-    saved: Path | None,
-) -> list[Closest]:
+    save: Callable[[Progress], object] | None,
+) -> Progress:
+    """Search the parts that `progress` has not, and `save` it after each."""
     survey, sequences = progress.survey, [test.protein.sequence for test in tests]
     advance = begin_stage("Searching the corpus", survey.proteins - progress.searched)
     for part in corpus.parts(survey, progress.searched):
@@ -195,13 +203,13 @@ def _search(
             for test, best, each in zip(tests, progress.found, hits, strict=True)
         ]
         progress = progress.model_copy(update={"searched": progress.searched + len(part), "found": found})
-        if saved:
-            write_stored(saved, progress)
+        if save:
+            save(progress)
         advance(len(part))
         # Before the next part is read.
         del index, hits
         part.clear()
-    return [best.closest for best in progress.found]
+    return progress
 
 
 def _best(test: Annotated[Any], part: Sequence[Protein], hits: Hits, relation: Relation) -> Best:
@@ -247,18 +255,21 @@ def _resumed(
         notices.warning("The unfinished audit left some held-out rows out, so it starts again.")
         progress = None
     if not (saved and progress):
-        found = [Best(closest=_unmatched(test)) for test in tests]
-        return Progress(format=PROGRESS_FORMAT, settings=settings, survey=corpus.survey(), searched=0, found=found)
+        return Progress.begun(corpus, tests, settings)
     if changed := [name for name, value in settings.items() if progress.settings.get(name) != value]:
         raise InputError(
             f"cannot resume {saved.parent}: {' and '.join(changed)} changed; restore that, choose another --out, "
             f"or delete {saved.name} there"
         )
-    notices.warning("Resuming after %s of %s proteins.", f"{progress.searched:,}", f"{progress.survey.proteins:,}")
+    announce_resuming(progress)
     if progress.survey.unread is None:
         survey = progress.survey.model_copy(update={"unread": corpus.survey().unread})
         return progress.model_copy(update={"survey": survey})
     return progress
+
+
+def announce_resuming(progress: Progress) -> None:
+    notices.warning("Resuming after %s of %s proteins.", f"{progress.searched:,}", f"{progress.survey.proteins:,}")
 
 
 def _digest(tests: Iterable[Annotated[Any]]) -> str:

@@ -27,7 +27,7 @@ def earlier_selves(task: AnyTask, tests: LabelledRows, training: LabelledRows) -
     labels = [frozenset() if row.answer is None else task.label_parts(row.answer) for row in training]
     by_id = positions_by(without_mark(row.protein.id) for row in training)
     by_sequence = positions_by(row.protein.sequence for row in training)
-    selves = []
+    selves: list[list[int]] = []
     for test, known in zip(tests, had, strict=True):
         if not known:
             selves.append([])

@@ -12,9 +12,10 @@ from protassay.core.summary import Overview, Summary
 from protassay.datasets.audit import Audit, percent_name
 from protassay.datasets.breakdowns import breakdowns, share_meanings
 from protassay.formats.files import write_text
-from protassay.reports import wording
+from protassay.reports import standings, wording
 from protassay.reports.caveats import caveats
 from protassay.reports.charts import identity_chart
+from protassay.reports.cross_table import CrossView
 from protassay.reports.example_list import example_json, menu, most_disputed
 from protassay.reports.scatter import scatters
 from protassay.reports.score_table import ScoreTable
@@ -39,6 +40,7 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {"score": "{:.3f}".format, "signed": "{:+.3f}".format, "number": "{:,}".format}
     environment.filters["percent"] = "{:.1%}".format
     environment.globals |= {"VerdictTable": VerdictTable, "caveats": caveats, "pair_cells": pair_cells}
+    environment.globals |= {"CrossView": CrossView, "standings": standings}
     return environment
 
 

@@ -4,26 +4,39 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from protassay.core.summary import Result, Summary
+from protassay.core.summary import Overview, Result, Standing, Summary
+from protassay.datasets.breakdowns import UNRELATED
 from protassay.formats.files import write_text
 from protassay.formats.table_output import write_table
 from protassay.reports.caveats import caveats
+from protassay.reports.cross_table import CrossView
 from protassay.reports.escaping import latex, markdown
+from protassay.reports.paper_grids import latex_cross_tables, latex_standings, markdown_cross_tables, markdown_standings
 from protassay.reports.score_table import Column, ScoreTable
-from protassay.reports.verdict_table import Cell, VerdictTable
-
-_VERDICT_HEADINGS = ("data set", "model", "all examples", "no training relative")
+from protassay.reports.verdict_table import UNSEEN, Cell, VerdictTable
 
 
-def write_tables(folder: Path, summaries: Mapping[str, Summary], formats: Collection[str]) -> None:
-    table = ScoreTable(summaries)
+def write_tables(folder: Path, overview: Overview, formats: Collection[str]) -> None:
+    """With `--by`, its tables stand in place of the pooled scores."""
+    summaries, views = overview.datasets, CrossView.of(overview.datasets)
+    table, has_standings = ScoreTable(summaries), len(summaries) > 1 and bool(overview.standings)
     if "markdown" in formats:
-        write_text(folder / "table.md", "\n".join([*_markdown(table), *_markdown_verdicts(summaries)]) + "\n")
+        lines = [*(markdown_cross_tables(views) if views else _markdown(table)), *_markdown_verdicts(summaries)]
+        lines += markdown_standings(overview) if has_standings else ()
+        write_text(folder / "table.md", "\n".join(lines) + "\n")
     if "latex" in formats:
-        write_text(folder / "table.tex", "\n".join([*_latex(table), *_latex_verdicts(summaries)]) + "\n")
+        lines = [r"% Needs \usepackage{booktabs}", *(latex_cross_tables(views) if views else _latex(table))]
+        lines += [*_latex_verdicts(summaries), *(latex_standings(overview) if has_standings else ())]
+        write_text(folder / "table.tex", "\n".join(lines) + "\n")
     if "csv" in formats:
-        records = list(_records(ScoreTable(summaries, every_metric=True)))
-        write_table(folder / "table.csv", records, dict.fromkeys(records[0]))
+        by = list(dict.fromkeys(name for view in views for name in view.table.breakdowns))
+        records = [record for view in views for record in view.records(by)]
+        records = records or list(_records(ScoreTable(summaries, every_metric=True)))
+        for record in records if has_standings else ():
+            standing = overview.standings.get(record["result"])
+            record |= {f"across_{field}": getattr(standing, field, None) for field in Standing.model_fields}
+        columns = dict.fromkeys(name for record in records for name in record)
+        write_table(folder / "table.csv", [columns | record for record in records], columns)
 
 
 def _cell(column: Column, name: str, bold: Callable[[str], str], small: Callable[[str], str]) -> str:
@@ -56,7 +69,7 @@ def _latex(table: ScoreTable) -> Iterator[str]:
     def line(cells: Iterable[str]) -> str:
         return " & ".join(cells) + r" \\"
 
-    yield from (r"% Needs \usepackage{booktabs}", r"\begin{table}", r"\centering\small")
+    yield from (r"\begin{table}", r"\centering\small")
     yield rf"\caption{{{latex(table.caption)}}}"
     yield from (rf"\begin{{tabular}}{{l{'c' * len(table.columns)}}}", r"\toprule")
     if table.is_by_data_set:
@@ -82,13 +95,17 @@ def _records(table: ScoreTable) -> Iterator[dict[str, Any]]:
                 record[heading] = score and score.value
                 record |= {f"{heading}_{end}": score and getattr(score, end) for end in ("low", "high")}
             for data_set, summary in table.summaries.items():
-                record |= _verdict_fields(summary.results.get(name), f"{data_set}: " * table.is_by_data_set)
+                prefix = f"{data_set}: " * table.is_by_data_set
+                record |= _verdict_fields(summary.results.get(name), prefix, _unseen(table.summaries))
             yield record
 
 
-def _verdict_fields(result: Result | None, prefix: str) -> dict[str, Any]:
-    unrelated = result and result.groups["relation"].get("unrelated")
-    compared = {"versus": result and result.versus, "unrelated_versus": unrelated and unrelated.versus}
+def _verdict_fields(result: Result | None, prefix: str, unseen: Iterable[str]) -> dict[str, Any]:
+    compared = {"versus": result and result.versus}
+    for breakdown in unseen:
+        unrelated = result.groups.get(breakdown, {}).get(UNRELATED) if result else None
+        name = UNRELATED if breakdown == "relation" else f"{breakdown}_{UNRELATED}"
+        compared[f"{name}_versus"] = unrelated.versus if unrelated else None
     return {
         f"{prefix}{examples}_{field}": getattr(difference, field, None)
         for examples, difference in compared.items()
@@ -96,12 +113,26 @@ def _verdict_fields(result: Result | None, prefix: str) -> dict[str, Any]:
     }
 
 
+def _unseen(summaries: Mapping[str, Summary]) -> list[str]:
+    """Return the breakdowns that have a column of verdicts."""
+    results = [result for summary in summaries.values() for result in summary.results.values()]
+    return [breakdown for breakdown in UNSEEN if any(breakdown in result.groups for result in results)]
+
+
+def _verdict_headings(summaries: Mapping[str, Summary]) -> list[str]:
+    return ["data set", "model", "all examples", *(UNSEEN[breakdown] for breakdown in _unseen(summaries))]
+
+
 def _verdict_rows(summaries: Mapping[str, Summary]) -> Iterator[tuple[str, str, list[Cell]]]:
-    """Yield each data set's models, with a cell for all examples and one for those with no relative."""
+    """Yield each data set's models, with a cell for all examples and one for each kind of those with no relative."""
     for data_set, summary in summaries.items():
-        is_all_unrelated = summary.leakage and not summary.leakage.related
-        for name, cells in VerdictTable(summary).rows.items():
-            yield data_set, name, [*cells, cells[0] if is_all_unrelated else Cell("", "-")][:2]
+        table = VerdictTable(summary)
+        for name, (whole, *parts) in table.rows.items():
+            cells, by_breakdown = [whole], dict(zip(table.unseen, parts, strict=True))
+            for breakdown in _unseen(summaries):
+                is_all_unrelated = UNRELATED in summary.results[name].groups.get(breakdown, {})
+                cells.append(by_breakdown.get(breakdown) or (whole if is_all_unrelated else Cell("", "-")))
+            yield data_set, name, cells
 
 
 def _verdict_caption(summaries: Mapping[str, Summary]) -> str:
@@ -117,7 +148,8 @@ def _markdown_verdicts(summaries: Mapping[str, Summary]) -> Iterator[str]:
         return ", ".join([finding, *map(markdown, filter(None, cell[2:]))])
 
     if rows := list(_verdict_rows(summaries)):
-        yield from ("", f"| {' | '.join(_VERDICT_HEADINGS)} |", "| :-- | :-- | :-- | :-- |")
+        headings = _verdict_headings(summaries)
+        yield from ("", f"| {' | '.join(headings)} |", f"|{' :-- |' * len(headings)}")
         for data_set, name, cells in rows:
             yield f"| {' | '.join([markdown(data_set), markdown(name), *map(shown, cells)])} |"
         yield from ("", markdown(_verdict_caption(summaries)))
@@ -132,9 +164,11 @@ def _latex_verdicts(summaries: Mapping[str, Summary]) -> Iterator[str]:
 
     if rows := list(_verdict_rows(summaries)):
         yield from ("", r"\begin{table}", r"\centering\small", rf"\caption{{{latex(_verdict_caption(summaries))}}}")
-        widths = "".join(rf"p{{{share}\linewidth}}" for share in (0.11, 0.17, 0.29, 0.29))
+        headings = _verdict_headings(summaries)
+        shares = (0.11, 0.17, 0.29, 0.29) if len(headings) == 4 else (0.1, 0.13, 0.19, 0.19, 0.19)
+        widths = "".join(rf"p{{{share}\linewidth}}" for share in shares)
         yield from (rf"\begin{{tabular}}{{{widths}}}", r"\toprule")
-        yield from (" & ".join(map(str.capitalize, _VERDICT_HEADINGS)) + r" \\", r"\midrule")
+        yield from (" & ".join(map(str.capitalize, headings)) + r" \\", r"\midrule")
         for data_set, name, cells in rows:
             yield " & ".join([latex(data_set), latex(name), *map(shown, cells)]) + r" \\"
         yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}")

@@ -1,6 +1,6 @@
 """Summaries for the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -12,12 +12,15 @@ from protassay.core.text import counted, printable
 from protassay.datasets.breakdowns import breakdowns
 from protassay.reports import wording
 from protassay.reports.caveats import caveats
+from protassay.reports.cross_table import CrossView
 from protassay.reports.score_table import ScoreTable
+from protassay.reports.standings import HEADINGS, standing_caption, standing_rows
 from protassay.reports.tables import text_table
 from protassay.reports.verdict_table import Cell, VerdictTable, pair_cells
 
 # Every two of four models. With more, the page and summary.json have them.
 _MAX_PAIRS = 6
+_MAX_ACROSS = 6
 
 
 _STYLES = {"beats": "bold green", "loses": "bold red", "undecided": "yellow"}
@@ -29,7 +32,8 @@ def render_summary(summary: Summary) -> RenderableType:
     parts: list[RenderableType] = [Text(wording.title(summary), style="bold")]
     if summary.results:
         parts.append(_leaderboard(summary))
-        for grouping in ("setting", *breakdowns(), "fold"):
+        parts += _cross_tables({"": summary})
+        for grouping in () if summary.by else ("setting", *breakdowns(), "fold"):
             parts += _by_group(summary, grouping)
     parts.append(Text(printable(verdicts.headline), style="bold" if summary.models else ""))
     if verdicts.models:
@@ -106,6 +110,17 @@ def _by_group(summary: Summary, grouping: str) -> list[Table]:
     return [text_table([f"{summary.metric} by {grouping}", *headings], rows)]
 
 
+def _cross_tables(summaries: Mapping[str, Summary]) -> Iterator[Table]:
+    for view in CrossView.of(summaries):
+        for grid in view.grids(_MAX_ACROSS):
+            rows: list[list[str]] = []
+            for block in grid.blocks:
+                rows += ([name, *block.down, *(cell.value for cell in cells)] for name, cells in block.rows.items())
+                rows.append(["examples", *block.down, *block.examples])
+            title = f"{view.data_set}: {view.table.metric}" if view.data_set else view.table.metric
+            yield text_table([title, *view.down, *grid.across], rows)
+
+
 def render_overview(overview: Overview) -> RenderableType:
     table = ScoreTable(overview.datasets)
     rows = [
@@ -117,9 +132,12 @@ def render_overview(overview: Overview) -> RenderableType:
     parts: list[RenderableType] = [
         text_table(headings, [*rows, *([fact, *each] for fact, each in table.facts.items())])
     ]
+    parts += _cross_tables(overview.datasets)
     for name, summary in overview.datasets.items():
         if (verdicts := VerdictTable(summary)).models:
             parts.append(_verdict_table(name, verdicts))
+    if overview.standings:
+        parts += [text_table(HEADINGS, list(standing_rows(overview))), Text(printable(standing_caption(overview)))]
     said = dict.fromkeys(caveat for summary in overview.datasets.values() for caveat in caveats(summary))
     return Group(*parts, *(Text(printable(caveat)) for caveat in said))
 

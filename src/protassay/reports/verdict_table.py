@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from protassay.core.summary import Difference, Group, Margin, Result, Summary
 from protassay.core.text import counted
+from protassay.datasets.breakdowns import CORPUS, UNRELATED
 from protassay.metrics.bootstrap import MIN_GROUPS
 from protassay.reports import wording
 
 VERBS = {"beats": "beats", "loses": "loses to", "undecided": "undecided against", "withheld": "no verdict against"}
+UNSEEN = {"relation": "no training relative", CORPUS: "no relative in the corpus"}
+"""The breakdowns whose unrelated examples get a verdict of their own."""
 _SEARCHES = ("nearest", "consensus")
 
 
@@ -52,10 +55,17 @@ class VerdictTable:
 
     @property
     def headings(self) -> list[str]:
-        headings = [f"all {counted(self.summary.examples, 'example')}"]
-        if unrelated := self._unrelated(next(iter(self.models))):
-            headings.append(f"the {unrelated.examples:,} with no training relative")
-        return headings
+        sizes = (f"the {size:,} with {UNSEEN[breakdown]}" for breakdown, size in self.unseen.items())
+        return [f"all {counted(self.summary.examples, 'example')}", *sizes]
+
+    @cached_property
+    def unseen(self) -> dict[str, int]:
+        """How many examples have no relative in each place that was searched, if that is some and not all."""
+        first, sizes = next(iter(self.summary.results.values())), {}
+        for breakdown in UNSEEN:
+            if (group := first.groups.get(breakdown, {}).get(UNRELATED)) and group.examples < self.summary.examples:
+                sizes[breakdown] = group.examples
+        return sizes
 
     @property
     def rows(self) -> dict[str, list[Cell]]:
@@ -95,10 +105,6 @@ class VerdictTable:
         rival = f"{'a sequence search' if is_search else 'the best baseline'}, {versus.baseline}"
         return f"{name} {verb} {self.summary.against or rival}, in {versus.metric}."
 
-    def _unrelated(self, name: str) -> Group | None:
-        group = self.summary.results[name].groups["relation"].get("unrelated")
-        return group if group and group.examples < self.summary.examples else None
-
     def _cells(self, name: str) -> list[Cell]:
         summary, result = self.summary, self.summary.results[name]
         wholes = {
@@ -106,8 +112,8 @@ class VerdictTable:
             for other, each in summary.results.items()
         }
         parts = [wholes]
-        if self._unrelated(name):
-            parts.append({other: each.groups["relation"]["unrelated"] for other, each in summary.results.items()})
+        for breakdown in self.unseen:
+            parts.append({other: each.groups[breakdown][UNRELATED] for other, each in summary.results.items()})
         return [
             self._cell(versus, part[name], part[versus.baseline])
             if result.versus and (versus := part[name].versus)

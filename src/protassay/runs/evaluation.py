@@ -93,13 +93,30 @@ def ask_models(
     return answers, manifest
 
 
+def save_predictions(predicted: Mapping[str, Samples], manifest: Manifest, folder: RunFolder | None) -> Manifest:
+    """The manifest goes first, or a kill could leave replies that it does not tell from a model's."""
+    manifest = manifest.model_copy(update={"predictors": list(predicted)})
+    if folder and predicted:
+        write_stored(folder.manifest, manifest)
+        with Journal(folder.replies) as journal:
+            for reply in each_reply(predicted):
+                journal.append(reply)
+    return manifest
+
+
+def each_reply(results: Mapping[str, Samples]) -> Iterator[Reply]:
+    for samples in results.values():
+        for answers in samples:
+            yield from chain.from_iterable(answers)
+
+
 def resumed(
     run: Run, jobs: Sequence[Job], manifest: Manifest, folder: RunFolder | None, *, fresh: bool
 ) -> tuple[Journal, Manifest]:
     """Return the saved replies and the manifest to go on with, or refuse. This writes nothing."""
     earlier = folder.earlier_run("eval") if folder else None
     journal = Journal(folder.replies if folder else None)
-    journal.forget({job.name for job in jobs if fresh})
+    journal.forget({job.name for job in jobs if fresh}.union(earlier.predictors if earlier else ()))
     if folder and earlier:
         _drop_replies_of_other_models(jobs, journal, folder, fresh=fresh)
         manifest = _with_earlier_decoding(jobs, earlier, manifest, journal)
@@ -183,7 +200,7 @@ def assess(
     table = table if baselines.replies is None else pl.concat([table, baselines.replies], rechunk=True)
     summary.keep(table, names := report_of(task).label_names(labels_in(table)))
     if folder:
-        write_frame(folder.examples, table)
+        write_frame(folder.examples, table, rows_in_a_group=4096)
         write_counts(folder.counts, counted)
         write_label_names(folder.label_names, names)
     return summary

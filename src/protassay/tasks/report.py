@@ -23,6 +23,8 @@ class Report:
     """Shown beside the one that ranks."""
     groupings: ClassVar[Mapping[str, str]] = {}
     """The extra columns that scores are broken down by, each with its heading."""
+    metric_parts: ClassVar[Mapping[str, Sequence[str]]] = {}
+    """The breakdowns that split a metric and not the examples, each with the endings of those metrics' names."""
     baseline_meanings: ClassVar[Mapping[str, str]] = {}
     """Of the baselines that are its own."""
     lists_parts: ClassVar[bool] = True

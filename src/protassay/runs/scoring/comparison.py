@@ -9,6 +9,8 @@ import polars as pl
 from protassay.core.errors import InputError, listing
 from protassay.core.summary import BY_COLUMN, BY_ROW, NO_SEQUENCES, Summary
 from protassay.core.version import __version__
+from protassay.datasets.breakdowns import breakdowns
+from protassay.runs.scoring.cross_table import cross_table
 from protassay.runs.scoring.groups import GROUP_COLUMNS
 from protassay.runs.scoring.results import leakage_in, summarise
 from protassay.runs.storage.counts import Counted
@@ -41,6 +43,10 @@ class Comparer:
         groups = self._grouped.examples.select("id", *GROUP_COLUMNS)
         examples = self._searched.examples.filter(pl.col("id").is_in(shared))
         self._examples = examples.update(groups, on="id", include_nulls=True)
+        for run in runs:
+            # Only one of the runs may have looked at a corpus or at structures.
+            empty = [column for column in breakdowns() if self._examples[column].is_null().all()]
+            self._examples = self._examples.update(run.examples.select("id", *empty), on="id")
         self.results: dict[str, Counted] = {}
         self._tables = []
         for name, counted, table in _named_results(runs, self._examples["id"].to_list()):
@@ -56,13 +62,14 @@ class Comparer:
         meant = [each for each in self.results if each.startswith(f"{name} (")]
         return meant[0] if len(meant) == 1 else None
 
-    def compare(self, seed: int, metric: str | None, against: str | None) -> Comparison:
-        """A metric or a result that these runs lack is passed over: another data set has it."""
+    def compare(self, seed: int, metric: str | None, against: str | None, by: Sequence[str] = ()) -> Comparison:
+        """A metric, a result or a breakdown that these runs lack is passed over: another data set has it."""
         runs, searched, examples = self._runs, self._searched, self._examples
         contexts = [result.context for result in self.results.values() if result.kind == "model"]
         context = contexts[0] if contexts and all(each == contexts[0] for each in contexts) else None
         chosen = {run.manifest.metric for run in runs}
-        if metric not in self.settings:
+        is_named = metric in self.settings
+        if not is_named:
             metric = chosen.pop() if len(chosen) == 1 else None
         grouped_by = self._grouped.manifest.grouped_by
         changes = {"seed": seed, "context": context, "metric": metric, "grouped_by": grouped_by}
@@ -76,6 +83,7 @@ class Comparer:
                 "details": searched.summary.details,
                 "runs": [run.name for run in runs],
                 "notes": notes,
+                "by": cross_table(summary, self.results, examples, by, seed=seed, is_chosen=is_named) if by else None,
             }
         )
         names = {label: name for run in runs for label, name in run.label_names.items()}
@@ -133,8 +141,11 @@ def _notes(
         yield f"Left out, because the runs did not all compute them the same way: {listing(sorted(left_out), 12)}."
     for run in runs:
         own = leakage_in(run.examples.filter(pl.col("id").is_in(examples["id"].to_list())))
-        if own and own != leakage_in(examples):
-            yield f"{run.name} searched other rows; the leakage figures and groups are those of {searched.name}."
+        shown = leakage_in(examples)
+        if own and shown and (own.related, own.no_hit) != (shown.related, shown.no_hit):
+            yield f"{run.name} found other hits; the leakage figures and groups are those of {searched.name}."
+        if searched.summary.leakage and not (own or run.manifest.training_sha256):
+            yield f"{run.name} names no training rows; the baselines and leakage figures are those of {searched.name}."
         if run.summary.version != __version__:
             yield f"{run.name} was graded by protassay {run.summary.version}."
     for note in dict.fromkeys(note for run in runs for note in run.summary.notes):

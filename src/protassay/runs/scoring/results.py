@@ -55,10 +55,11 @@ def summarise(
     overall = Resampled(counted, rules, examples, slice(None))
     if ranking.name != JUDGE and any(np.isnan(overall.values[name][ranking.name][0]) for name in counted):
         raise InputError(f"{ranking.name} has no value on these examples; choose another --metric")
-    groupings = {**_groupings(examples, report), **(_covered(counted) if report.scores_covered else {})}
     by_part = {
-        breakdown: {name: _part(Resampled(counted, rules, examples, list(rows))) for name, rows in parts.items()}
-        for breakdown, parts in groupings.items()
+        breakdown: {
+            name: scores_and_verdicts(Resampled(counted, rules, examples, list(rows))) for name, rows in parts.items()
+        }
+        for breakdown, parts in groupings_of(counted, examples, report).items()
     }
     models = [name for name, result in counted.items() if result.kind == "model"]
     pairs = adjusted({names: pair(overall, *names) for names in combinations(models, 2)})
@@ -88,7 +89,7 @@ def _agreement(counted: Mapping[str, Counted], metric: str) -> dict[str, float]:
     return {name: value for name, value in found.items() if value is not None}
 
 
-def _part(resampled: Resampled) -> dict[str, Group]:
+def scores_and_verdicts(resampled: Resampled) -> dict[str, Group]:
     """Return each result's scores and verdict on some of the examples."""
     bootstrap, verdicts = resampled.bootstrap, adjusted({name: versus(resampled, name) for name in resampled.results})
     sizes = {"examples": len(bootstrap.group_numbers), "groups": bootstrap.groups}
@@ -98,7 +99,7 @@ def _part(resampled: Resampled) -> dict[str, Group]:
 
 
 def _results(overall: Resampled, by_part: Mapping[str, Mapping[str, Mapping[str, Group]]]) -> dict[str, Result]:
-    results, whole = {}, _part(overall)
+    results, whole = {}, scores_and_verdicts(overall)
     for name, result in overall.results.items():
         totals, verdict = {key: int(tally.sum()) for key, tally in result.tallies.items()}, whole[name].versus
         tokens = {side: totals.pop(f"{side}_tokens") for side in Tokens.model_fields if f"{side}_tokens" in totals}
@@ -155,6 +156,10 @@ def leakage_in(examples: pl.DataFrame) -> Leakage | None:
     flags = examples["related"], examples["same_label"], examples["closest_id"].is_null()
     related, same_labels, no_hit = (column.to_list() for column in flags)
     return leakage_from_flags(related, same_labels, no_hit, examples.select(*breakdowns()).to_dict(as_series=False))
+
+
+def groupings_of(counted: Mapping[str, Counted], examples: pl.DataFrame, report: type[Report]) -> Groupings:
+    return {**_groupings(examples, report), **(_covered(counted) if report.scores_covered else {})}
 
 
 def _groupings(examples: pl.DataFrame, report: type[Report]) -> Groupings:

@@ -2,22 +2,26 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
 from protassay.core.errors import InputError
+from protassay.core.example import AnyExample
 from protassay.core.progress import notices
 from protassay.datasets.dataset import DataOptions, Dataset
 from protassay.tasks.registry import prompts_of
-from protassay.tasks.task import TaskOptions, shown_truth
+from protassay.tasks.task import AnyTask, TaskOptions, shown_truth
 
 
 def examples_digest(dataset: Dataset) -> str:
+    return digest_of_examples(dataset.task, dataset.examples)
+
+
+def digest_of_examples(task: AnyTask, examples: Iterable[AnyExample]) -> str:
     """Return a checksum of the ids, questions and answers, whatever their order."""
-    task, digest = dataset.task, hashlib.sha256()
-    asked = (
-        [each.id, *prompts_of(task).wording(each.question), shown_truth(task.truth(each))] for each in dataset.examples
-    )
+    digest = hashlib.sha256()
+    asked = ([each.id, *prompts_of(task).wording(each.question), shown_truth(task.truth(each))] for each in examples)
     for example in sorted(asked):
         digest.update(json.dumps(example).encode())
     return digest.hexdigest()

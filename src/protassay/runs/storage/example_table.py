@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -20,7 +21,7 @@ from protassay.runs.storage.counts import damaged
 from protassay.runs.storage.journal import Reply
 from protassay.tasks.registry import TASKS, predictions_of, report_of
 from protassay.tasks.report import PART_LISTS
-from protassay.tasks.task import shown_truth
+from protassay.tasks.task import Grade, shown_truth
 
 JUDGE_REASON = "judge_reason"
 _TEXTS = pl.List(pl.String)
@@ -35,6 +36,8 @@ _ABOUT_REPLY = {
     **dict.fromkeys(("prompt_tokens", "completion_tokens"), pl.Int64()),
     **_ADDED_LATER,
 }
+# In Python's own lists and strings, all rows at once would take several times the memory of the table.
+_ROWS_AT_ONCE = 1000
 _FROM_REPLY = ("prompt", "reply", "error", "prompt_tokens", "completion_tokens")
 
 
@@ -85,7 +88,6 @@ def describe_replies(
     parts = [about.clear().hstack(pl.DataFrame(schema=schema))]
     numbered = [(name, *each) for name, sampled in graded.items() for each in enumerate(sampled.samples, 1)]
     for name, sample, result in numbered:
-        compared = list(map(report_of(run.task).compare_parts, answers, result.grades))
         columns = {
             "result": [name] * len(answers),
             "sample": [sample] * len(answers),
@@ -94,7 +96,7 @@ def describe_replies(
             "unparsed_reason": result.unparsed_reasons,
             "scored_reply": _scored_replies(run, result.replies),
             "tool_calls": list(map(_tool_calls, result.replies)),
-            **{heading: [sorted(lists.get(heading, ())) for lists in compared] for heading in PART_LISTS},
+            **_part_lists(run, answers, result.grades),
             **{field: [getattr(reply, field) for reply in result.replies] for field in _FROM_REPLY},
             **{metric.name: metric.compute(Totals.each_alone(result.columns)) for metric in metrics},
         }
@@ -112,14 +114,31 @@ def _tool_calls(reply: Reply) -> str | None:
     return json.dumps(uses, indent=1, ensure_ascii=False) if uses else None
 
 
-def _scored_replies(run: Run, replies: Sequence[Reply]) -> list[str | None]:
+def _part_lists(run: Run, answers: Sequence[Any], grades: Sequence[Grade]) -> dict[str, pl.Series]:
+    compare, batches = report_of(run.task).compare_parts, []
+    for start in range(0, len(answers), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        compared = list(map(compare, answers[rows], grades[rows]))
+        lists = {heading: [sorted(each.get(heading, ())) for each in compared] for heading in PART_LISTS}
+        batches.append(pl.DataFrame(lists, dict.fromkeys(PART_LISTS, _TEXTS)))
+    return pl.concat(batches).to_dict()
+
+
+def _scored_replies(run: Run, replies: Sequence[Reply]) -> pl.Series:
     if all(reply.scores is None for reply in replies):
-        return [None] * len(replies)
-    # The prior gives every example the same scores.
-    pairs = zip(run.examples, replies, strict=True)
-    distinct = {id(reply.scores): (example.question, reply.scores) for example, reply in pairs if reply.scores}
-    texts = {key: predictions_of(run.task).scored_reply(*pair) for key, pair in distinct.items()}
-    return [texts.get(id(reply.scores), reply.reply) for reply in replies]
+        return pl.Series([None] * len(replies), dtype=pl.String)
+    write = predictions_of(run.task).scored_reply
+    # The prior gives every example the same scores, whose text is then held once.
+    if replies[0].scores and all(reply.scores is replies[0].scores for reply in replies):
+        return pl.repeat(write(run.examples[0].question, replies[0].scores), len(replies), eager=True)
+    batches = []
+    for start in range(0, len(replies), _ROWS_AT_ONCE):
+        pairs = zip(run.examples[start : start + _ROWS_AT_ONCE], replies[start : start + _ROWS_AT_ONCE], strict=True)
+        texts = [
+            reply.reply if reply.scores is None else write(example.question, reply.scores) for example, reply in pairs
+        ]
+        batches.append(pl.Series(texts, dtype=pl.String))
+    return pl.concat(batches)
 
 
 def read_examples(path: Path, summary: Summary) -> pl.DataFrame:

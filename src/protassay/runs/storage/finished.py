@@ -1,17 +1,16 @@
-"""Finished runs, read back from their folders and sorted by the data that they ran on."""
+"""Finished runs, read back from their folders."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import polars as pl
 
 from protassay.core.errors import InputError
-from protassay.core.progress import notices
 from protassay.core.summary import Summary
 from protassay.core.text import encodable
-from protassay.formats.files import uncompressed_name
+from protassay.core.version import __version__
 from protassay.formats.stored import read_stored
 from protassay.runs.predictions.tables import RESULT_NAME
 from protassay.runs.storage.counts import Counted, read_counts
@@ -34,6 +33,10 @@ class FinishedRun:
         return self.table.head(self.summary.examples).select(list(example_columns()))
 
     @property
+    def is_of_this_release(self) -> bool:
+        return self.manifest.version == __version__ and bool(self.manifest.inputs)
+
+    @property
     def settings(self) -> dict[str, str]:
         if self.summary.settings:
             return self.summary.settings
@@ -43,16 +46,25 @@ class FinishedRun:
 
 
 def read_runs(paths: Sequence[Path]) -> list[FinishedRun]:
-    distinct = {path.resolve(): path for path in paths}
+    distinct = {path.resolve(): path for path in run_folders(paths)}
     names = Counter(path.name for path in distinct)
     runs = [
-        _read_run(RunFolder(given), encodable(path.name if names[path.name] == 1 else str(given)))
-        for path, given in distinct.items()
+        read_run(folder, encodable(path.name if names[path.name] == 1 else str(folder.path)), *read_finished(folder))
+        for path, folder in zip(distinct, map(RunFolder, distinct.values()), strict=True)
     ]
     return _named_apart(runs)
 
 
-def _read_run(folder: RunFolder, name: str) -> FinishedRun:
+def run_folders(paths: Sequence[Path]) -> list[Path]:
+    """A folder of runs, such as `eval` makes for several tables, stands for them all."""
+    folders = []
+    for path in paths:
+        inner = sorted(path.iterdir()) if path.is_dir() and not RunFolder(path).manifest.exists() else []
+        folders += [each for each in inner if RunFolder(each).manifest.is_file()] or [path]
+    return folders
+
+
+def read_finished(folder: RunFolder) -> tuple[Manifest, Summary]:
     if not (folder.manifest.exists() and folder.summary.exists()):
         raise InputError(f"{folder.path}: holds no finished run of `protassay eval` or `protassay score`")
     manifest = read_stored(folder.manifest, Manifest, RUN_FORMAT, "a protassay run")
@@ -63,6 +75,10 @@ def _read_run(folder: RunFolder, name: str) -> FinishedRun:
         )
     if not summary.results:
         raise InputError(f"{folder.path}: its run scored no model and no baseline")
+    return manifest, summary
+
+
+def read_run(folder: RunFolder, name: str, manifest: Manifest, summary: Summary) -> FinishedRun:
     counts, table = read_counts(folder.counts, summary), read_examples(folder.examples, summary)
     return FinishedRun(name, manifest, summary, counts, table, read_label_names(folder.label_names, summary, table))
 
@@ -91,22 +107,3 @@ def _named_apart(runs: Sequence[FinishedRun]) -> list[FinishedRun]:
         results = {names[name]: result for name, result in run.results.items()}
         renamed.append(replace(run, results=results, table=run.table.with_columns(pl.col("result").replace(names))))
     return renamed
-
-
-def by_data_set(runs: Sequence[FinishedRun]) -> dict[str, list[FinishedRun]]:
-    """A data set is named for its file, and for its first run if that does not tell it from another."""
-    groups = defaultdict(list)
-    for run in runs:
-        groups[run.manifest.task, run.manifest.aspect, run.manifest.examples_sha256].append(run)
-    names = [_data_name(members[0].manifest) for members in groups.values()]
-    for name in dict.fromkeys(name for name in names if names.count(name) > 1):
-        notices.warning("Runs on data named %s had different examples, so they stand apart and are not paired.", name)
-    return {
-        name if names.count(name) == 1 else f"{name} ({members[0].name})": members
-        for name, members in zip(names, groups.values(), strict=True)
-    }
-
-
-def _data_name(manifest: Manifest) -> str:
-    stem = uncompressed_name(Path(PurePath(manifest.data).name or "data")).stem.strip("<>")
-    return f"{stem} {manifest.aspect}" if manifest.aspect else stem

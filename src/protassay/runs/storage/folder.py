@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -17,6 +17,7 @@ from protassay.formats.stored import read_stored
 from protassay.models.model import Settings
 from protassay.runs.run import Run
 from protassay.runs.storage.earlier_reading import examples_digest
+from protassay.runs.storage.grading_rows import is_grading_file
 from protassay.runs.storage.journal import Journal
 from protassay.tasks.registry import prompts_of
 
@@ -24,6 +25,14 @@ RUN_FORMAT = 1
 # These describe a model's replies, and change none that is saved.
 _FREE_SETTINGS = ("samples", "template_name", "context")
 _MAX_SHOWN_LENGTH = 120
+
+
+class Input(BaseModel, frozen=True):
+    option: str
+    """`data`, `replies`, or the option that named it."""
+    name: str
+    sha256: str | None
+    """None for what cannot be read again: a pipe, vectors in memory, or a model on the Hub."""
 
 
 class Manifest(BaseModel, frozen=True):
@@ -53,6 +62,16 @@ class Manifest(BaseModel, frozen=True):
     prompts_sha256: str | None
     prompt_edition: int = 1
     models: dict[str, Settings]
+    predictors: list[str] = []
+    """The results whose replies are saved, but made anew by every run."""
+    training_sha256: str | None = None
+    """Of the training rows and any knowledge base's, whatever their order; None if there are none."""
+    training_rows: int = 0
+    command_line: str | None = None
+    options: dict[str, Any] = {}
+    """Those that were given, and bear on a result."""
+    inputs: list[Input] = []
+    """Empty in a run of an earlier release, which has none of these fields."""
 
     def context_of(self, model: str) -> list[str] | None:
         shown = self.models.get(model, {}).get("context")
@@ -149,6 +168,7 @@ class RunFolder:
         self.judgements = path / "judgements.jsonl"
         self.examples = path / "examples.parquet"
         self.counts = path / "counts.npz"
+        self.grading = path / "grading.zip"
         self.label_names = path / "labels.json"
         self.spreadsheet = path / "examples.csv"
         self.summary = path / "summary.json"
@@ -157,10 +177,11 @@ class RunFolder:
     def outputs(self, command: str, inputs: Iterable[object]) -> Outputs:
         """Claim the files of `eval` or `score`. A file that a run gains must be listed here."""
         self.earlier_run(command)
-        results = [self.examples, self.counts, self.label_names, self.summary, self.report]
+        results = [self.examples, self.counts, self.grading, self.label_names, self.summary, self.report]
+        saved, known = [self.manifest, self.replies], [self.grading] if is_grading_file(self.grading) else []
         if command == "eval":
-            return Outputs(command, results, inputs, journals=[self.manifest, self.replies, self.judgements])
-        return Outputs(command, [self.manifest, self.replies, *results], inputs, journals=[self.judgements])
+            return Outputs(command, results, inputs, journals=[*saved, self.judgements], known=known)
+        return Outputs(command, [*saved, *results], inputs, journals=[self.judgements], known=known)
 
     def earlier_run(self, command: str) -> Manifest | None:
         """Return the manifest of the run that is here, refusing a folder whose files are not this command's."""
@@ -176,5 +197,7 @@ class RunFolder:
 
     def begun(self) -> Manifest | None:
         """Return the manifest of an `eval` that has saved some answers here."""
-        manifest = self.earlier_run("eval")
-        return manifest if manifest and Journal(self.replies).answers() else None
+        if not (manifest := self.earlier_run("eval")):
+            return None
+        is_begun = any(reply.model not in manifest.predictors for reply in Journal(self.replies).answers())
+        return manifest if is_begun else None

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from protassay.core.errors import InputError
 from protassay.formats.files import write_bytes
@@ -44,8 +44,8 @@ class Reply(BaseModel, frozen=True):
     """Of the local or Python model that gave it."""
     tool_calls: list[ToolUse] | None = None
     """None if no tool was offered."""
-    scores: Mapping[str, float] | None = Field(default=None, exclude=True)
-    """A baseline's scored labels, beside the list that is its reply."""
+    scores: Mapping[str, float] | None = None
+    """A baseline's or a probe's scored labels, beside the list that is its reply."""
 
 
 Answers = Sequence[Sequence[Reply]]
@@ -72,8 +72,11 @@ def write_replies(path: Path, replies: Iterable[Reply]) -> None:
 
 
 def _line(reply: Reply) -> bytes:
+    fields = reply.model_dump(exclude_defaults=True, exclude={"scores"})
+    if reply.scores is not None:
+        fields["scores"] = {label: float(score) for label, score in reply.scores.items()}
     # ASCII, so that every tool agrees on where a line ends.
-    return json.dumps(reply.model_dump(exclude_defaults=True)).encode() + b"\n"
+    return json.dumps(fields).encode() + b"\n"
 
 
 class Journal:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, ClassVar
 
 from protassay.core.errors import listing
-from protassay.core.ontology import newer_terms_notice
+from protassay.core.ontology import ASPECTS, newer_terms_notice
 from protassay.tasks.go.known import GoTerms, Known, known_ids
 from protassay.tasks.go.task import GoTask
 from protassay.tasks.report import Details, Report
@@ -26,6 +26,7 @@ class GoReport(Report):
     title = "GO term prediction"
     terminal_metrics = ("ontology_f1", "list_fmax", "fmax", "f1")
     groupings: ClassVar = {"setting": "setting"}
+    metric_parts: ClassVar = {"aspect": tuple(ASPECTS)}
     baseline_meanings: ClassVar = {
         "speculation": "a copy of the data's go_pred column",
         "known": "what the old files said of the protein, under any evidence",

@@ -34,6 +34,7 @@ from protassay.tasks.go.known import (
 )
 from protassay.tasks.go.prompt import ANSWER_COLUMNS, HEADINGS, INSTRUCTIONS, choose_context, write_prompt
 from protassay.tasks.go.scores import mentions_scores, written_scores
+from protassay.tasks.go.term_scores import TermScores
 from protassay.tasks.go.weights import WeightedOntology, weigh_terms
 from protassay.tasks.layout import ID_ALIASES, Layout
 from protassay.tasks.task import Grade, Task, TaskOptions, TaskRows
@@ -196,6 +197,8 @@ class GoTask(Task[GoTerms]):
         return self._numbered(dict.fromkeys(names, 1.0))
 
     def _numbered(self, scores: Mapping[str, float]) -> ScoredTerms:
+        if isinstance(scores, TermScores):
+            return scores.numbered
         resolved = list(map(self.ontology.resolve, scores))
         terms = np.fromiter(chain.from_iterable(resolved), np.int64)
         return ScoredTerms(terms, np.fromiter(scores.values(), float).repeat(list(map(len, resolved))))

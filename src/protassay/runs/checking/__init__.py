@@ -1,0 +1,1 @@
+"""`verify`: working a finished run out again, and naming what differs."""

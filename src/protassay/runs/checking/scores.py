@@ -1,0 +1,90 @@
+"""Whether a folder's figures follow from its counts."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from protassay.metrics.metric import Floats, Metric, Totals
+from protassay.runs.checking.findings import for_examples
+from protassay.runs.scoring.results import summarise
+from protassay.runs.storage.finished import FinishedRun
+from protassay.tasks.registry import TASKS
+
+_WORKED_OUT = {"task", "examples", "groups", "metric", "leakage", "results", "pairs", "agreement"}
+# The last digits of a sum vary with the machine, and a p-value is rounded to six.
+_TOLERANCE, _TOLERANCE_OF_P = 1e-8, 2e-5
+
+
+def has_todays_statistics(run: FinishedRun) -> bool:
+    """The first releases resampled rows, and counted a label of any confidence as named."""
+    return run.manifest.grouped_by is not None
+
+
+def metrics_of(run: FinishedRun, settings: Mapping[str, str] | None = None) -> list[Metric]:
+    """Return the run's metrics, or those of them that these settings compute in the same way."""
+    stored = run.settings
+    same = {name for name, how in stored.items() if settings is None or settings.get(name) == how}
+    return [metric for metric in TASKS[run.manifest.task].task.metrics if metric.name in same]
+
+
+def summary_differences(run: FinishedRun) -> Iterator[str]:
+    again = summarise(run.results, run.examples, run.manifest, run.settings).model_dump(include=_WORKED_OUT)
+    for path, stored, found in _leaves((), run.summary.model_dump(include=_WORKED_OUT, exclude_unset=True), again):
+        is_a_score = path[0] == "leakage" or (path[-1] == "value" and "metrics" in path and found is not None)
+        if path[-1] != "signature" and (is_a_score or has_todays_statistics(run)) and not _agree(path, stored, found):
+            yield f"summary.json: {'.'.join(path)} is {stored}, and the examples' grades give {found}"
+
+
+def _leaves(path: tuple[str, ...], stored: Any, found: Any) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
+    """A later release may add fields, so only those that were stored count."""
+    if isinstance(stored, dict):
+        for name, value in stored.items():
+            yield from _leaves((*path, name), value, found.get(name) if isinstance(found, dict) else None)
+    elif isinstance(stored, list) and isinstance(found, list) and len(stored) == len(found):
+        for number, pair in enumerate(zip(stored, found, strict=True)):
+            yield from _leaves((*path, str(number)), *pair)
+    else:
+        yield path, stored, found
+
+
+def _agree(path: Sequence[str], stored: Any, found: Any) -> bool:
+    if isinstance(stored, float) and isinstance(found, float):
+        tolerance = _TOLERANCE_OF_P if path[-1] == "p_value" else _TOLERANCE
+        return math.isclose(stored, found, rel_tol=tolerance, abs_tol=_TOLERANCE)
+    return bool(stored == found)
+
+
+def samples_of(run: FinishedRun, name: str) -> list[pl.DataFrame]:
+    return list(run.table.filter(pl.col("result") == name).iter_slices(run.summary.examples))
+
+
+def table_differences(run: FinishedRun) -> Iterator[str]:
+    about = run.examples
+    for name, result in run.results.items():
+        for rows, counts in zip(samples_of(run, name), result.samples, strict=True):
+            for column in (each for each in about.columns if not rows[each].equals(about[each])):
+                yield f"examples.parquet: {column} is not the same for {name} as for the first result"
+            for metric in (each for each in metrics_of(run) if each.per_example and each.name in rows.columns):
+                stated = rows[metric.name].cast(pl.Float64, strict=False).to_numpy()
+                if ids := _where_unequal(rows["id"], stated, metric.compute(Totals.each_alone(counts))):
+                    yield f"examples.parquet: {metric.name} of {name} is not that of counts.npz {for_examples(ids)}"
+
+
+def count_differences(
+    ids: pl.Series, stored: Mapping[str, Floats], found: Mapping[str, Floats], metrics: Sequence[Metric]
+) -> Iterator[str]:
+    """Yield the first metric in which two sets of counts differ: the others mostly follow from the same cause."""
+    for metric in sorted(metrics, key=lambda each: not each.per_example):
+        totals = Totals.each_alone if metric.per_example else Totals.whole
+        before, now = (metric.compute(totals(each)) for each in (stored, found))
+        if unequal := _where_unequal(ids.head(len(before)), before, now):
+            how = for_examples(unequal) if metric.per_example else f"({now[0]:.6g}, not {before[0]:.6g})"
+            yield f"another {metric.name} {how}"
+            return
+
+
+def _where_unequal(ids: pl.Series, first: Floats, second: Floats) -> list[str]:
+    return ids.filter(~np.isclose(first, second, rtol=_TOLERANCE, atol=_TOLERANCE, equal_nan=True)).to_list()
