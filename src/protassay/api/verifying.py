@@ -20,9 +20,9 @@ from protassay.formats.globs import is_glob
 from protassay.formats.hub import located
 from protassay.formats.rows import Table, column_name
 from protassay.runs.checking.baselines import check_baselines
+from protassay.runs.checking.earlier_releases import check_rewards
 from protassay.runs.checking.findings import CheckedRun
-from protassay.runs.checking.folder import check_figures, check_grades, check_plain_rewards, stored_grading
-from protassay.runs.checking.scores import has_todays_statistics
+from protassay.runs.checking.folder import check_figures, check_grades, stored_grading
 from protassay.runs.scoring.baselines import run_baselines
 from protassay.runs.scoring.corpus import with_corpus
 from protassay.runs.storage.earlier_reading import dataset_for_run, examples_digest
@@ -71,14 +71,12 @@ def _verified(folder: RunFolder, data: Data | None, options: VerifyOptions) -> C
         checked.differences.append(f"the folder's files do not fit each other: {str(error).partition(';')[0]}")
         return checked
     with tempfile.TemporaryDirectory() as scratch:
-        if grading := stored_grading(checked, run, folder, Path(scratch)):
-            check_grades(checked, run, journal, grading.task, grading.examples, grading.replies_sha256)
+        grading = stored_grading(checked, run, folder, Path(scratch)) if run.manifest.inputs else None
+        if grading:
+            check_grades(checked, run, journal, grading)
         dataset = None if data is None else _check_data(checked, run, data, options, grading)
-        if not grading and has_todays_statistics(run):
-            if dataset:
-                check_grades(checked, run, journal, dataset.task, dataset.examples, {})
-            elif not run.manifest.inputs:
-                check_plain_rewards(checked, run)
+    if not run.manifest.inputs:
+        check_rewards(checked, run, dataset)
     if data is None:
         checked.unchecked.append("the inputs, and how the baselines and leakage follow from them: that needs --data")
     return checked

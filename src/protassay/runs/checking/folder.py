@@ -1,13 +1,12 @@
 """All that can be checked with a run's folder alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from protassay.core.errors import InputError, listing
-from protassay.core.example import AnyExample
 from protassay.metrics.judged import JUDGE
 from protassay.runs.checking.findings import CheckedRun
-from protassay.runs.checking.replies import grade_differences, journal_differences, plain_rewards, reward_differences
+from protassay.runs.checking.replies import grade_differences, journal_differences
 from protassay.runs.checking.scores import has_todays_statistics, summary_differences, table_differences
 from protassay.runs.storage.earlier_reading import digest_of_examples
 from protassay.runs.storage.finished import FinishedRun
@@ -21,7 +20,7 @@ def check_figures(checked: CheckedRun, run: FinishedRun, journal: Journal) -> No
     figures = "scores, intervals, verdicts and leakage figures" if has_todays_statistics(run) else "scores"
     checked.record(f"the {figures} in summary.json", summary_differences(run))
     if not has_todays_statistics(run):
-        checked.unchecked.append(f"the intervals and grades: protassay {run.manifest.version} had other rules for them")
+        checked.unchecked.append("the intervals and verdicts: an earlier release made them, by other rules")
     checked.record("each example's scores in examples.parquet", table_differences(run))
     checked.record("the saved replies", journal_differences(run, journal))
     if JUDGE in run.settings:
@@ -30,8 +29,6 @@ def check_figures(checked: CheckedRun, run: FinishedRun, journal: Journal) -> No
 
 def stored_grading(checked: CheckedRun, run: FinishedRun, folder: RunFolder, scratch: Path) -> StoredGrading | None:
     """Return None, and say why, if the task cannot be set up from the folder."""
-    if not run.manifest.inputs:
-        return None
     try:
         grading = read_grading(folder.grading, run.manifest.task, scratch)
     except DamagedGradingError as error:
@@ -56,15 +53,8 @@ def _other_settings(run: FinishedRun, task: AnyTask) -> list[str]:
     return [name for name, how in run.settings.items() if name != JUDGE and settings.get(name) != how]
 
 
-def check_grades(
-    checked: CheckedRun,
-    run: FinishedRun,
-    journal: Journal,
-    task: AnyTask,
-    examples: Sequence[AnyExample],
-    digests: Mapping[str, str],
-) -> None:
-    by_id = {example.id: example for example in examples}
+def check_grades(checked: CheckedRun, run: FinishedRun, journal: Journal, grading: StoredGrading) -> None:
+    task, digests, by_id = grading.task, grading.replies_sha256, {each.id: each for each in grading.examples}
     if strangers := [name for name in run.examples["id"] if name not in by_id]:
         checked.differences.append(f"examples.parquet: {listing(strangers)} is not among the data's examples")
         return
@@ -72,11 +62,3 @@ def check_grades(
     checked.record("every result's replies, graded again", grade_differences(run, journal, task, asked, digests))
     if others := _other_settings(run, task):
         checked.unchecked.append(f"{listing(others, 12)}: the run computed these with other settings")
-
-
-def check_plain_rewards(checked: CheckedRun, run: FinishedRun) -> None:
-    """An earlier release's folder has each reply and its reference, and no more."""
-    task, rewards = plain_rewards(run)
-    if rewards:
-        checked.record(f"{listing(rewards)} of every reply, graded again", reward_differences(run, task, rewards))
-    checked.unchecked.append(f"the {'other ' * bool(rewards)}grades: an earlier release's folder needs --data for them")

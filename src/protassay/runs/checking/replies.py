@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
 import polars as pl
 
 from protassay.core.example import AnyExample
-from protassay.metrics.judged import JUDGE
 from protassay.runs.checking.findings import for_examples
 from protassay.runs.checking.scores import count_differences, metrics_of, samples_of
 from protassay.runs.scoring.grading import Graded
 from protassay.runs.storage.finished import FinishedRun
 from protassay.runs.storage.grading_rows import replies_digest
 from protassay.runs.storage.journal import Answers, Journal, Reply, sample_id
-from protassay.tasks.registry import TASKS, prompts_of
-from protassay.tasks.task import AnyTask, TaskOptions, shown_truth
+from protassay.tasks.registry import prompts_of
+from protassay.tasks.task import AnyTask, shown_truth
 
 
 def is_in_journal(run: FinishedRun, name: str) -> bool:
@@ -60,11 +58,10 @@ def grade_differences(
                 ("status", graded.statuses),
             ):
                 changed = ids.filter(rows[column].ne_missing(pl.Series(cells, dtype=pl.String))).to_list()
-                # An earlier release's predictions may be worded otherwise.
-                if changed and digests and not found:
+                if changed and run.is_of_this_release and not found:
                     found.append(f"another {column} {for_examples(changed)}")
         yield from (f"{name}: grading its replies again gives {each}" for each in found)
-        if digests and not found and digests.get(name) != replies_digest(pl.concat(tables), samples * from_journal):
+        if not found and digests.get(name) != replies_digest(pl.concat(tables), samples * from_journal):
             yield f"{name}: a reply has changed since the run, though its grade has not"
 
 
@@ -86,26 +83,3 @@ def _from_table(rows: pl.DataFrame, task: AnyTask, examples: Sequence[AnyExample
             scores_of[scored] = task.grade_example(example, [scored]).scores
         answers.append([Reply.model_construct(model=name, id=example.id, reply=text, scores=scores_of.get(scored))])
     return answers
-
-
-def plain_rewards(run: FinishedRun) -> tuple[AnyTask, list[str]]:
-    """Return the task with no data, and those of the run's metrics that follow from a reply and its reference alone."""
-    parts, manifest = TASKS[run.manifest.task], run.manifest
-    task = parts.task(TaskOptions(aspect=manifest.aspect, protocol=manifest.protocol))
-    # Where a question offers options, a reply may answer in their words.
-    if any(form.layout.question or form.layout.required for form in parts.forms):
-        return task, []
-    same = {metric.name for metric in metrics_of(run, task.metric_settings())} - {JUDGE}
-    return task, [name for name in task.rewards if name in same]
-
-
-def reward_differences(run: FinishedRun, task: AnyTask, rewards: Sequence[str]) -> Iterator[str]:
-    for name, result in run.results.items():
-        for rows, counts in zip(samples_of(run, name), result.samples, strict=True):
-            # A reply that was cut off is read together with the others.
-            is_whole = (rows["status"] != "truncated").to_numpy()
-            grades = [task.grade(reply or "", truth) for reply, truth in rows.select("reply", "reference").rows()]
-            for reward in (each for each in rewards if each in counts):
-                is_equal = np.isclose([grade.counts[reward] for grade in grades], counts[reward])
-                if ids := rows["id"].filter(is_whole & ~is_equal).to_list():
-                    yield f"{name}: grading its replies again gives another {reward} {for_examples(ids)}"

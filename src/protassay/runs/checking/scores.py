@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from protassay.core.summary import Leakage
 from protassay.metrics.metric import Floats, Metric, Totals
 from protassay.runs.checking.findings import for_examples
 from protassay.runs.scoring.results import summarise
@@ -14,12 +15,14 @@ from protassay.runs.storage.finished import FinishedRun
 from protassay.tasks.registry import TASKS
 
 _WORKED_OUT = {"task", "examples", "groups", "metric", "leakage", "results", "pairs", "agreement"}
+_ALWAYS_THE_SAME = {"value", "examples", "answered", "unparsed", "truncated", "failed", *Leakage.model_fields}
 # The last digits of a sum vary with the machine, and a p-value is rounded to six.
 _TOLERANCE, _TOLERANCE_OF_P = 1e-8, 2e-5
+_Path = tuple[str, ...]
 
 
 def has_todays_statistics(run: FinishedRun) -> bool:
-    """The first releases resampled rows, and counted a label of any confidence as named."""
+    """The first releases resampled rows."""
     return run.manifest.grouped_by is not None
 
 
@@ -32,21 +35,24 @@ def metrics_of(run: FinishedRun, settings: Mapping[str, str] | None = None) -> l
 
 def summary_differences(run: FinishedRun) -> Iterator[str]:
     again = summarise(run.results, run.examples, run.manifest, run.settings).model_dump(include=_WORKED_OUT)
-    for path, stored, found in _leaves((), run.summary.model_dump(include=_WORKED_OUT, exclude_unset=True), again):
-        is_a_score = path[0] == "leakage" or (path[-1] == "value" and "metrics" in path and found is not None)
-        if path[-1] != "signature" and (is_a_score or has_todays_statistics(run)) and not _agree(path, stored, found):
+    stated = run.summary.model_dump(include=_WORKED_OUT, exclude_unset=True)
+    for path, stored, found in _leaves((), stated, again, is_exact=has_todays_statistics(run)):
+        if not _agree(path, stored, found):
             yield f"summary.json: {'.'.join(path)} is {stored}, and the examples' grades give {found}"
 
 
-def _leaves(path: tuple[str, ...], stored: Any, found: Any) -> Iterator[tuple[tuple[str, ...], Any, Any]]:
+def _leaves(path: _Path, stored: Any, found: Any, *, is_exact: bool) -> Iterator[tuple[_Path, Any, Any]]:
     """A later release may add fields, so only those that were stored count."""
     if isinstance(stored, dict):
-        for name, value in stored.items():
-            yield from _leaves((*path, name), value, found.get(name) if isinstance(found, dict) else None)
+        found = found if isinstance(found, dict) else {}
+        # An earlier release may have chosen another metric or baseline to compare by.
+        if is_exact or not path or all(stored.get(name) == found.get(name) for name in ("metric", "baseline")):
+            for name in (each for each in stored if each != "signature"):
+                yield from _leaves((*path, name), stored[name], found.get(name), is_exact=is_exact)
     elif isinstance(stored, list) and isinstance(found, list) and len(stored) == len(found):
         for number, pair in enumerate(zip(stored, found, strict=True)):
-            yield from _leaves((*path, str(number)), *pair)
-    else:
+            yield from _leaves((*path, str(number)), *pair, is_exact=is_exact)
+    elif is_exact or (found is not None and path[-1] in _ALWAYS_THE_SAME):
         yield path, stored, found
 
 

@@ -59,6 +59,8 @@ class StoredGrading:
 def write_grading(path: Path, dataset: Dataset, files: Collection[str], replies_sha256: Mapping[str, str]) -> None:
     """`files` are the options whose files decide a grade."""
     task, options = dataset.task, asdict(dataset.task.options)
+    # As they came to be, so that a resumed run gives the same bytes.
+    options |= {"context": list(prompts_of(task).context), "prompt_edition": None}
     number_of = {id(row): number for number, row in enumerate(task.rows.all)}
     paths = {each: number for number, each in enumerate(dict.fromkeys(row.path for row in task.rows.all))}
     members: dict[str, list[str]] = {}
