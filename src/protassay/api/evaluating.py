@@ -67,12 +67,12 @@ from protassay.runs.inference.dry_run import rehearse
 from protassay.runs.inference.prompts import TOOLS, Prompting
 from protassay.runs.inference.templates import PromptTemplate
 from protassay.runs.predictions.example_ids import ExampleIds
-from protassay.runs.predictions.matching import GivenReplies, with_id_notes
+from protassay.runs.predictions.matching import MatchedPredictions, with_id_notes
 from protassay.runs.predictions.predictors import predict_own
 from protassay.runs.predictions.probing import Probes, ZeroShot
 from protassay.runs.predictions.tables import (
     RESULT_NAME,
-    ReplySet,
+    PredictionRows,
     mapped_replies,
 )
 from protassay.runs.run import Run, RunOptions
@@ -216,17 +216,19 @@ def score(
     inputs = read_score_inputs(data, replies, options)
     dataset, ids, sets, judge = inputs.dataset, inputs.ids, inputs.sets, _judge(inputs.dataset, options)
     _require_distinct(dataset.task, names := _given_names(options, [each.name for each in sets], "result"))
-    given = [GivenReplies(replace(each, name=name), dataset.task, ids) for name, each in zip(names, sets, strict=True)]
+    matched = [
+        MatchedPredictions(replace(each, name=name), dataset.task, ids) for name, each in zip(names, sets, strict=True)
+    ]
     with searcher_for(options) as searcher:
         run, corpus = start_run(dataset, options, searcher)
-        manifest, answers = describe_run(run, None), {each.name: each.to(run.examples) for each in given}
+        manifest, answers = describe_run(run, None), {each.name: each.to(run.examples) for each in matched}
         with _claimed(out, "score", dataset, [options, inputs.files]) as folder:
             if folder:
                 write_stored(folder.manifest, with_provenance(manifest, run, options, [], inputs.files))
                 write_replies(folder.replies, each_reply(answers))
             baselines = with_corpus(run_baselines(run, is_judged=bool(judge)), run, corpus)
             summary = assess(run, answers, baselines, manifest, folder, judge)
-            summary = with_id_notes(summary, given, inputs.notes)
+            summary = with_id_notes(summary, matched, inputs.notes)
             if summary.unknown_ids and "fold" in dataset.sources[0].columns and not dataset.folds:
                 summary.notes.append("If these are out-of-fold predictions for every fold, add --split folds.")
             return _show(summary, dataset, answers, folder)
@@ -250,10 +252,10 @@ def grade(
         raise InputError(f"there are {len(replies):,} replies and {len(references):,} references; expected one of each")
     chosen = set_up(task_named(task, needs_labels=True).task, task_options(options), TaskRows(), "this")
     examples = [replace(chosen.example_of(truth), protein=Protein(str(at), "")) for at, truth in enumerate(references)]
-    given = GivenReplies(
-        ReplySet(RESULT_NAME, mapped_replies(dict(enumerate(replies))).rows), chosen, ExampleIds(examples)
+    matched = MatchedPredictions(
+        PredictionRows(RESULT_NAME, mapped_replies(dict(enumerate(replies))).rows), chosen, ExampleIds(examples)
     )
-    totals = Totals.whole(Graded(chosen, examples, given.to(examples)[0]).columns)
+    totals = Totals.whole(Graded(chosen, examples, matched.to(examples)[0]).columns)
     values = {each.name: each.compute(totals)[0] for each in chosen.metrics if each.name in chosen.metric_settings()}
     return {name: round(float(value), 12) for name, value in values.items() if not np.isnan(value)}
 

@@ -13,7 +13,7 @@ from protassay.datasets.dataset import Dataset
 from protassay.formats.rows import Table, column_name
 from protassay.runs.predictions.example_ids import ExampleIds
 from protassay.runs.predictions.files import ReplyFiles, file_names, reply_files
-from protassay.runs.predictions.tables import ReplyFinder, ReplySet, mapped_replies
+from protassay.runs.predictions.tables import PredictionRows, ReplyFinder, mapped_replies
 
 Replies = Data | Mapping[Any, Any] | Sequence[Data | Mapping[Any, Any]]
 # The names that `--column` may give a column of replies.
@@ -25,7 +25,7 @@ _OF_EITHER = ("id", "label", "sequence", "subtask", "setting", "a", "b", "sequen
 class ScoreInputs:
     dataset: Dataset
     ids: ExampleIds
-    sets: list[ReplySet]
+    sets: list[PredictionRows]
     files: list[Path]
     """Those that the replies were read from."""
     notes: list[str]

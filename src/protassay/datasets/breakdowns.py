@@ -18,9 +18,9 @@ _OF_ANY_TASK = {
         "by how many partners have a training relative",
         BY_RELATED_PARTNERS[::-1],
         {
-            "both": Share(["both"], "have a training relative of both partners"),
-            "one": Share(["one"], "have one of one partner"),
-            "neither": Share(["neither"], "have none"),
+            "both": Share(["both"], "have a training relative for both partners"),
+            "one": Share(["one"], "have it for one partner only"),
+            "neither": Share(["neither"], "have it for neither"),
         },
     ),
     CORPUS: Breakdown(

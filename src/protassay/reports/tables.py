@@ -57,7 +57,11 @@ def render_audit(audit: "Audit") -> RenderableType:
         *(Text(printable(caveat), style="bold") for caveat in audit.caveats()),
         text_table(["test set", "examples", *_RATES, "duplicates"], rates),
         text_table(["best identity, %", "examples", ""], histogram),
-        *([text_table(["test example", "closest training example", "identity", "coverage"], pairs)] if pairs else []),
+        *(
+            [text_table(["test example", "closest training example", "identity", "shorter covered"], pairs)]
+            if pairs
+            else []
+        ),
     )
 
 

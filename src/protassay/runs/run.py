@@ -71,6 +71,8 @@ class Holdout:
 
 
 class Run:
+    """One evaluation: the examples to score, and for each holdout the reference sets that its baselines search."""
+
     def __init__(self, dataset: Dataset, options: RunOptions, searcher: Searcher, *, retrieves: bool = False) -> None:
         """`retrieves` says that prompts need the reference sets, even if no baseline does."""
         self.dataset, self.task, self.options, self.searcher = dataset, dataset.task, options, searcher

@@ -61,7 +61,7 @@ def ask_jobs(jobs: Sequence[Job], example_ids: Sequence[str], journal: Journal) 
             if first.is_slow:
                 client.check()
             elif position and client.is_remote:
-                _Asker(first, journal, unseen).ask(pending(first, example_ids, journal)[:1])
+                _Requester(first, journal, unseen).ask(pending(first, example_ids, journal)[:1])
         for client in clients:
             for job in waiting:
                 if job.client is client:
@@ -81,7 +81,7 @@ def ask_job(job: Job, example_ids: Sequence[str], journal: Journal) -> None:
 
 def _ask_pending(job: Job, example_ids: Sequence[str], journal: Journal) -> None:
     if draws := pending(job, example_ids, journal):
-        _Asker(job, journal, begin_stage(job.name, len(draws))).ask(draws)
+        _Requester(job, journal, begin_stage(job.name, len(draws))).ask(draws)
 
 
 def pending(job: Job, example_ids: Sequence[str], journal: Journal) -> list[Draw]:
@@ -92,7 +92,7 @@ def pending(job: Job, example_ids: Sequence[str], journal: Journal) -> list[Draw
     return missing + [draw for draw, reply in saved.items() if reply and reply.reply is None]
 
 
-class _Asker:
+class _Requester:
     def __init__(self, job: Job, journal: Journal, advance: Advance) -> None:
         self._name, self._client, self._prompts = job.name, job.client, job.prompts()
         self._journal, self._agent = journal, job.agent
@@ -125,11 +125,11 @@ class _Asker:
             )
 
     def _batches(self, draws: Sequence[Draw]) -> Iterable[Sequence[Draw]]:
-        """Prompts of like length need little padding. Sorting only a stretch keeps the time left honest."""
+        """Prompts of like length need little padding. Sorting only a few batches together keeps the time left honest."""
         size = self._client.batch_size
-        stretch = size * _BATCHES_SORTED_TOGETHER if size > 1 else 1
-        for start in range(0, len(draws), stretch):
-            alike = sorted(draws[start : start + stretch], key=lambda draw: len(self._prompts[draw.example_id]))
+        window = size * _BATCHES_SORTED_TOGETHER if size > 1 else 1
+        for start in range(0, len(draws), window):
+            alike = sorted(draws[start : start + window], key=lambda draw: len(self._prompts[draw.example_id]))
             yield from (alike[at : at + size] for at in range(0, len(alike), size))
 
     def _ask_batch(self, draws: Sequence[Draw]) -> None:

@@ -61,6 +61,7 @@ class SearchTool:
         return (
             "Find annotated proteins that are similar to a sequence. Returns the best hits first, each with its "
             "annotation, its identity and its coverage (both from 0 to 1), and its E-value. "
+            "Coverage is the lower of the aligned shares of the two sequences. "
             f"You may call this up to {self.max_calls} times before you answer."
         )
 

@@ -17,7 +17,7 @@ from protassay.formats.rows import Row
 from protassay.models.responses import ABORTED, CUT_OFF
 from protassay.runs.predictions.columns import REPEAT_COLUMNS, as_number
 from protassay.runs.predictions.predictors import as_reply
-from protassay.runs.predictions.tables import ReplySet
+from protassay.runs.predictions.tables import PredictionRows
 from protassay.runs.storage.journal import Reply
 from protassay.tasks.registry import predictions_of
 from protassay.tasks.task import AnyTask
@@ -27,22 +27,22 @@ _AMBIGUOUS_RESIDUES = "XUOBZJ"
 
 
 class RowReader:
-    def __init__(self, given: ReplySet, task: AnyTask) -> None:
-        self._given, self._task = given, task
+    def __init__(self, predictions: PredictionRows, task: AnyTask) -> None:
+        self._predictions, self._task = predictions, task
         self.repeated: dict[str, None] = {}
         """The examples whose whole reply stands in the table more than once."""
 
-    def reply(self, rows: Sequence[Row], example: AnyExample, *, is_shared: bool) -> Reply:
-        """`is_shared` says that the rows answer other examples too, which have the same id and question."""
+    def reply(self, rows: Sequence[Row], example: AnyExample, key: str, is_shared: bool) -> Reply:
+        """`key` is the reply's id. `is_shared` says that the rows answer other examples too, with the same question."""
         if len(rows) == 1:
-            return self._whole(rows[0], example)
+            return self._whole(rows[0], example, key)
         # A call that failed gives way to the one that was made in its place.
         rows = [row for row in rows if not _has_failed(row)] or rows
         if predictions_of(self._task).kind == "number":
             rows = [row for row in rows if row.cells.get("reply") != ""] or rows
         if all(isinstance(row.cells.get("reply"), RowLabels) for row in rows):
-            return self._whole(_joined(rows, is_shared=is_shared), example)
-        replies = [self._whole(row, example) for row in rows]
+            return self._whole(_joined(rows, is_shared=is_shared), example, key)
+        replies = [self._whole(row, example, key) for row in rows]
         if len({reply.reply for reply in replies}) == 1:
             if len(rows) > 1:
                 self.repeated[example.id] = None
@@ -50,18 +50,18 @@ class RowReader:
         if is_shared or not self._lists_labels:
             raise _several_replies(rows, is_shared=is_shared)
         labelled = [replace(row, cells=row.cells | {"reply": self._labels(row)}) for row in rows]
-        return self._whole(_joined(labelled, is_shared=is_shared), example)
+        return self._whole(_joined(labelled, is_shared=is_shared), example, key)
 
     @cached_property
     def _lists_labels(self) -> bool:
         """Say whether the table's replies are each one label, but for a few classes that the data lacks."""
-        rows = [row for row in self._given.rows if not isinstance(row.cells.get("reply"), RowLabels)]
+        rows = [row for row in self._predictions.rows if not isinstance(row.cells.get("reply"), RowLabels)]
         if any(isinstance(row.cells.get("reply"), list | dict) for row in rows):
             return False
         texts = Counter(row.text("reply") for row in rows)
         others = [text for text in texts if text and not predictions_of(self._task).named_label(text)]
         are_short = all(len(text.split()) <= _MAX_WORDS_IN_A_LABEL and ";" not in text for text in others)
-        return are_short and 2 * sum(texts[text] for text in others) < len(self._given.rows) - texts[""]
+        return are_short and 2 * sum(texts[text] for text in others) < len(self._predictions.rows) - texts[""]
 
     def _labels(self, row: Row) -> RowLabels:
         if isinstance(cell := row.cells.get("reply"), RowLabels):
@@ -69,7 +69,7 @@ class RowReader:
         text = row.text("reply")
         return RowLabels({predictions_of(self._task).named_label(text) or text: 1.0} if text else {})
 
-    def _whole(self, row: Row, example: AnyExample) -> Reply:
+    def _whole(self, row: Row, example: AnyExample, key: str) -> Reply:
         cell, ending = _unpacked(row.cells.get("reply"))
         messages = cell if isinstance(cell, list) else [cell]
         where = f"{row.path}, row {row.number}: the reply"
@@ -90,10 +90,10 @@ class RowReader:
             raise row.error(f"the reply is longer than the limit of {MAX_REPLY_BYTES // 10**6} MB")
         ending = ending or row.text("finish_reason")
         if ABORTED.search(ending):
-            return Reply(model=self._given.name, id=example.id, reply=None, error="the server aborted the reply")
+            return Reply(model=self._predictions.name, id=key, reply=None, error="the server aborted the reply")
         return Reply(
-            model=self._given.name,
-            id=example.id,
+            model=self._predictions.name,
+            id=key,
             reply=text,
             error="the reply is null" if text is None else None,
             truncated=row.text("truncated").lower() == "true" or ending.lower() in CUT_OFF,

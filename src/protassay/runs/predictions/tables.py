@@ -38,7 +38,7 @@ _ROWS_TO_TELL_BY = 20
 
 
 @dataclass(frozen=True)
-class ReplySet:
+class PredictionRows:
     """One result's rows, with their cells under `id` and `reply`, beside the cells that are no part of a reply."""
 
     name: str
@@ -86,7 +86,7 @@ class ReplyFinder:
         self.used = taken.union(name for name in self._kept if name in (*ABOUT_A_REPLY, *ABOUT_AN_EXAMPLE))
         """The columns that have an effect."""
 
-    def sets(self, name: str | None, notes: list[str]) -> Iterator[ReplySet]:
+    def sets(self, name: str | None, notes: list[str]) -> Iterator[PredictionRows]:
         """Yield a set for each reply column and model. `name` is the file's, where there are several files."""
         table, key = self._table, self._key
         models = positions_by(row.text("model") for row in table.rows) if "model" in self._kept else {}
@@ -104,7 +104,7 @@ class ReplyFinder:
         for model, rows in (parts or {"": table.rows}).items():
             for form in self._forms:
                 title = ":".join(filter(None, [name, model, form.title if len(self._forms) > 1 else None]))
-                yield ReplySet(encodable(title) or RESULT_NAME, self._rows(rows, form))
+                yield PredictionRows(encodable(title) or RESULT_NAME, self._rows(rows, form))
 
     def _rows(self, rows: Sequence[Row], form: _Form) -> list[Row]:
         rank = "rank" if "rank" in self._kept else next(filter(RANK_COLUMN.fullmatch, self._kept), "rank")
