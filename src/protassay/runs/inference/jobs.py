@@ -125,7 +125,7 @@ class _Requester:
             )
 
     def _batches(self, draws: Sequence[Draw]) -> Iterable[Sequence[Draw]]:
-        """Prompts of like length need little padding. Sorting only a few batches together keeps the time left honest."""
+        """Prompts of like length need little padding. Sorting only a window keeps the time left honest."""
         size = self._client.batch_size
         window = size * _BATCHES_SORTED_TOGETHER if size > 1 else 1
         for start in range(0, len(draws), window):
