@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from protassay.core.text import printable
+from protassay.tasks.registry import TASKS
 
 if TYPE_CHECKING:
     from protassay.core.summary import Leakage
@@ -103,9 +104,10 @@ def render_build(built: "BuiltTable") -> RenderableType:
         for step in built.steps
     ]
     gains = built.gains or {}
+    evidence = "" if TASKS[built.task].build_from_fragments else f", from {built.evidence} evidence"
     counts = [[setting, *(f"{count:,}" for count in found.values())] for setting, found in gains.items()]
     return Group(
-        Text(f"Built {sides} rows for the {built.task} task, from {built.evidence} evidence.", style="bold"),
+        Text(f"Built {sides} rows for the {built.task} task{evidence}.", style="bold"),
         text_table(["step", "lost", "left"], steps),
         *([text_table(["proteins that gain", *next(iter(gains.values()))], counts)] if gains else []),
     )

@@ -76,6 +76,8 @@ class Run:
     def __init__(self, dataset: Dataset, options: RunOptions, searcher: Searcher, *, retrieves: bool = False) -> None:
         """`retrieves` says that prompts need the reference sets, even if no baseline does."""
         self.dataset, self.task, self.options, self.searcher = dataset, dataset.task, options, searcher
+        if self.task.layout.partner and (options.embedding or options.hits):
+            raise InputError("--embedding and --hits are for rows of one protein; for pairs, try --probe")
         self.examples = dataset.first(options.limit)
         self.grouping = choose_grouping(dataset, options.group)
         base = KnowledgeBase(options.kb) if options.kb else None

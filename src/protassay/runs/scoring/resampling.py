@@ -97,9 +97,10 @@ class Resampled:
 
     def _weighted(self, samples: Sequence[Mapping[str, Floats]], weights: Floats) -> Values:
         totals = [Totals(columns, weights) for columns in samples]
-        values = {each.name: np.mean(list(map(each.compute, totals)), axis=0) for each in self.rules.metrics}
-        for name, scores in self._across_samples(samples).items() if len(samples) > 1 else ():
-            with np.errstate(invalid="ignore"):
+        # A draw of a few pairs may hold none of them, and then has no score.
+        with np.errstate(invalid="ignore"):
+            values = {each.name: np.mean(list(map(each.compute, totals)), axis=0) for each in self.rules.metrics}
+            for name, scores in self._across_samples(samples).items() if len(samples) > 1 else ():
                 values[name] = (weights @ np.nan_to_num(scores)) / (weights @ np.isfinite(scores))
         return values
 
