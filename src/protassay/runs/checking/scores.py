@@ -1,13 +1,14 @@
 """Whether a folder's figures follow from its counts."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from protassay.core.summary import Leakage
+from protassay.metrics.judged import JUDGE
 from protassay.metrics.metric import Floats, Metric, Totals
 from protassay.runs.checking.findings import for_examples
 from protassay.runs.scoring.results import summarise
@@ -35,25 +36,32 @@ def metrics_of(run: FinishedRun, settings: Mapping[str, str] | None = None) -> l
 
 def summary_differences(run: FinishedRun) -> Iterator[str]:
     again = summarise(run.results, run.examples, run.manifest, run.settings).model_dump(include=_WORKED_OUT)
-    stated = run.summary.model_dump(include=_WORKED_OUT, exclude_unset=True)
-    for path, stored, found in _leaves((), stated, again, is_exact=has_todays_statistics(run)):
-        if not _agree(path, stored, found):
-            yield f"summary.json: {'.'.join(path)} is {stored}, and the examples' grades give {found}"
+    stored = dict(_leaves((), run.summary.model_dump(include=_WORKED_OUT, exclude_unset=True)))
+    found = dict(_leaves((), again))
+    means = {metric.name for metric in metrics_of(run) if metric.per_example} - {JUDGE}
+    # A later release may add fields, so only those that were stored count.
+    for path, value in stored.items():
+        is_compared = has_todays_statistics(run) or _has_the_same_rule(path, stored, found, means)
+        if is_compared and path[-1] != "signature" and not _agree(path, value, found.get(path)):
+            yield f"summary.json: {'.'.join(path)} is {value}, and the examples' grades give {found.get(path)}"
 
 
-def _leaves(path: _Path, stored: Any, found: Any, *, is_exact: bool) -> Iterator[tuple[_Path, Any, Any]]:
-    """A later release may add fields, so only those that were stored count."""
-    if isinstance(stored, dict):
-        found = found if isinstance(found, dict) else {}
-        # An earlier release may have chosen another metric or baseline to compare by.
-        if is_exact or not path or all(stored.get(name) == found.get(name) for name in ("metric", "baseline")):
-            for name in (each for each in stored if each != "signature"):
-                yield from _leaves((*path, name), stored[name], found.get(name), is_exact=is_exact)
-    elif isinstance(stored, list) and isinstance(found, list) and len(stored) == len(found):
-        for number, pair in enumerate(zip(stored, found, strict=True)):
-            yield from _leaves((*path, str(number)), *pair, is_exact=is_exact)
-    elif is_exact or (found is not None and path[-1] in _ALWAYS_THE_SAME):
-        yield path, stored, found
+def _leaves(path: _Path, node: Any) -> Iterator[tuple[_Path, Any]]:
+    if isinstance(node, dict | list):
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from _leaves((*path, str(key)), child)
+    else:
+        yield path, node
+
+
+def _has_the_same_rule(path: _Path, stored: Mapping[_Path, Any], found: Mapping[_Path, Any], means: Set[str]) -> bool:
+    """In every release that holds for a score or a count, and for a margin in a mean between the same two results."""
+    if path[-1] not in _ALWAYS_THE_SAME or found.get(path) is None:
+        return False
+    if path[-1] != "value" or (metric := stored.get((*path[:-1], "metric"))) is None:
+        return True
+    sides = ((*path[:-1], name) for name in ("metric", "baseline", "a", "b"))
+    return metric in means and all(stored.get(side) == found.get(side) for side in sides)
 
 
 def _agree(path: Sequence[str], stored: Any, found: Any) -> bool:
