@@ -9,7 +9,6 @@ from typing import Any, Unpack, overload
 
 import numpy as np
 
-from protassay.alignment.searcher import Searcher
 from protassay.api.arguments import (
     data_options,
     local,
@@ -25,29 +24,25 @@ from protassay.api.options import (
     Data,
     DemoOptions,
     EvaluateOptions,
-    GradedRunOptions,
     GradeOptions,
     ScoreOptions,
 )
 from protassay.api.provenance import grading_files, with_provenance
 from protassay.api.reading_replies import Replies, read_score_inputs
+from protassay.api.run_setup import given_names, judge_for, require_distinct, require_endpoints, start_run
 from protassay.core import limits
-from protassay.core.errors import InputError, listing
+from protassay.core.errors import InputError
 from protassay.core.example import Protein
 from protassay.core.progress import announce
 from protassay.core.summary import DryRun as DryRun
 from protassay.core.summary import Overview, Summary
-from protassay.core.text import AnyPath, counted, encodable
-from protassay.datasets.corpus import Corpus
+from protassay.core.text import AnyPath
 from protassay.datasets.dataset import Dataset
 from protassay.datasets.demo import demo_tables, write_demo_data
 from protassay.datasets.layouts import set_up, task_named
 from protassay.formats.stored import held_folder, write_stored
-from protassay.metrics.judged import JUDGE
 from protassay.metrics.metric import Totals
-from protassay.models.address import has_address
-from protassay.models.endpoint import EndpointClient
-from protassay.models.model import CallOptions, Client, Model
+from protassay.models.model import CallOptions, Model
 from protassay.models.request import read_request
 from protassay.models.specs import make_client
 from protassay.reports.html import write_report
@@ -75,20 +70,16 @@ from protassay.runs.predictions.tables import (
     PredictionRows,
     mapped_replies,
 )
-from protassay.runs.run import Run, RunOptions
 from protassay.runs.scoring.baselines import run_baselines
-from protassay.runs.scoring.corpus import open_corpus, with_corpus
+from protassay.runs.scoring.corpus import with_corpus
 from protassay.runs.scoring.grading import Graded, Sampled
-from protassay.runs.scoring.judging import Judge
-from protassay.runs.scoring.results import require_metric
 from protassay.runs.storage.earlier_reading import dataset_for_run
 from protassay.runs.storage.folder import RunFolder, describe_run
 from protassay.runs.storage.grading_rows import replies_digest, write_grading
 from protassay.runs.storage.journal import Samples, write_replies
-from protassay.tasks.baselines import BASELINE_MEANINGS
 from protassay.tasks.predictor import Predictor
-from protassay.tasks.registry import prompts_of, report_of
-from protassay.tasks.task import AnyTask, TaskRows
+from protassay.tasks.registry import prompts_of
+from protassay.tasks.task import TaskRows
 
 
 @overload
@@ -148,17 +139,17 @@ def _evaluate(
 ) -> Summary:
     calling = pick(CallOptions, options, request=read_request(options["request"]))
     clients = [make_client(model, calling) for model in models]
-    names = _given_names(options, [client.name for client in clients], "model")
+    names = given_names(options, [client.name for client in clients], "model")
     dataset = _to_ask(data, options, None if out is None else RunFolder(local(out)))
-    method, judge = prompts_of(dataset.task).retrieval, _judge(dataset, options, calling)
+    method, judge = prompts_of(dataset.task).retrieval, judge_for(dataset, options, calling)
     styles = list(dict.fromkeys(several(options["prompts"])))
     if options["prompts"] is USUAL_PROMPT or not styles:
         styles = [] if options["tools"] else [method.prompt if clients else "zero-shot"]
     if options["tools"]:
         styles.append(TOOLS)
-        _require_endpoints(clients)
+        require_endpoints(clients)
     results = [*(result_name(name, style) for style in styles for name in names), *(each.name for each in predictors)]
-    _require_distinct(dataset.task, results)
+    require_distinct(dataset.task, options, results)
     if method.embeds_first_token and not options["embedding"]:
         dataset.notes.append(
             "The paper also retrieves by embeddings, which need --embedding; these are alignments alone."
@@ -169,7 +160,7 @@ def _evaluate(
         run, corpus = start_run(dataset, options, searcher, retrieves=retrieves)
         probes = Probes(run, options["probes"], options["layer"])
         zero_shot = ZeroShot(run, several(options["zero_shot"]))
-        _require_distinct(dataset.task, [*results, *probes.names, *zero_shot.names])
+        require_distinct(dataset.task, options, [*results, *probes.names, *zero_shot.names])
         fusion = pick(Fusion, options, confidence=method.confidence or options["confidence"])
         ways = [Prompting(run, style, fusion, template, options["max_tool_calls"]) for style in styles]
         jobs = plan_jobs(dict(zip(names, clients, strict=True)), ways, options["samples"], calling)
@@ -188,7 +179,7 @@ def _evaluate(
                 manifest = with_provenance(manifest, run, options, [client.name for client in clients], [])
             answers, manifest = ask_models(run, jobs, manifest, folder, fresh=options["fresh"])
             fitted_names = [*(predictor.name for predictor in predictors), *probes.names, *zero_shot.names]
-            _require_distinct(dataset.task, [*answers, *fitted_names])
+            require_distinct(dataset.task, options, [*answers, *fitted_names])
             predicted: dict[str, Samples] = {predictor.name: [predict_own(run, predictor)] for predictor in predictors}
             # First, so that nothing runs beside the probes and changes their number of threads.
             searched = with_corpus(baselines(), run, corpus)
@@ -214,8 +205,8 @@ def score(
     each of its members.
     """
     inputs = read_score_inputs(data, replies, options)
-    dataset, ids, sets, judge = inputs.dataset, inputs.ids, inputs.sets, _judge(inputs.dataset, options)
-    _require_distinct(dataset.task, names := _given_names(options, [each.name for each in sets], "result"))
+    dataset, ids, sets, judge = inputs.dataset, inputs.ids, inputs.sets, judge_for(inputs.dataset, options)
+    require_distinct(dataset.task, options, names := given_names(options, [each.name for each in sets], "result"))
     matched = [
         MatchedPredictions(replace(each, name=name), dataset.task, ids) for name, each in zip(names, sets, strict=True)
     ]
@@ -291,54 +282,6 @@ def _to_ask(data: Data, options: EvaluateOptions, folder: RunFolder | None) -> D
     if begun and folder:
         keep_wording(dataset.task, begun, folder)
     return dataset
-
-
-def start_run(
-    dataset: Dataset, options: GradedRunOptions, searcher: Searcher, *, retrieves: bool = False
-) -> tuple[Run, Corpus | None]:
-    if options["metric"]:
-        require_metric(options["metric"], [*dataset.task.metric_settings(), *[JUDGE] * bool(options["judge"])])
-    chosen = pick(RunOptions, options, kb=local(options["kb"]) if options["kb"] else None)
-    run = Run(dataset, chosen, searcher, retrieves=retrieves)
-    return run, open_corpus(local(options["corpus"]), run) if options["corpus"] else None
-
-
-def _judge(dataset: Dataset, options: Mapping[str, Any], models: CallOptions | None = None) -> Judge | None:
-    """The judge shares the models' endpoint and patience, and none of their prompt or sampling."""
-    if not options["judge"]:
-        if options["judge_base_url"]:
-            raise InputError("--judge-base-url needs --judge, to name the model")
-        return None
-    url = options["judge_base_url"] or (models.base_url if models else None)
-    patience = (options[name] for name in ("judge_max_tokens", "concurrency", "timeout", "retries"))
-    calling = replace(CallOptions(url, *patience), dry_run=bool(options.get("dry_run")))
-    if str(options["judge"]).startswith("openai:") and not (calling.dry_run or has_address(calling)):
-        raise InputError("an openai: judge needs --judge-base-url for your own server, or OPENAI_API_KEY for OpenAI's")
-    return Judge(make_client(options["judge"], calling, "--judge"), dataset.task, fresh=bool(options.get("fresh")))
-
-
-def _given_names(options: GradedRunOptions, defaults: Sequence[str], noun: str) -> list[str]:
-    names = [encodable(name.strip()) for name in several(options["names"])]
-    if names and len(names) != len(defaults):
-        there = f"{counted(len(defaults), noun)} ({listing(defaults)})" if defaults else f"no {noun}"
-        raise InputError(f"--name gives {counted(len(names), 'name')} for {there}; give one for each, or none")
-    return names or list(defaults)
-
-
-def _require_endpoints(clients: Sequence[Client]) -> None:
-    if others := [client.name for client in clients if not isinstance(client, EndpointClient)]:
-        raise InputError(f"--tools needs an endpoint that makes tool calls; serve {listing(others)} as openai:NAME")
-
-
-def _require_distinct(task: AnyTask, results: Sequence[str]) -> None:
-    names = [
-        *{*BASELINE_MEANINGS, *report_of(task).baseline_meanings},
-        *results,
-    ]
-    if not all(isinstance(name, str) and name for name in results):
-        raise InputError("a model's or predictor's name must be text, and not empty")
-    if repeated := next((name for name in names if names.count(name) > 1), None):
-        raise InputError(f"two results would be named {repeated}; give each a name of its own with --name")
 
 
 def _show(summary: Summary, dataset: Dataset, answers: Mapping[str, Samples], folder: RunFolder | None) -> Summary:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from protassay.api.arguments import data_options, local, opened, public, searcher_for, several, task_options
-from protassay.api.evaluating import start_run
 from protassay.api.options import Data, EvaluateOptions, GradedRunOptions, VerifyOptions, options_of
 from protassay.api.provenance import DATA, DECLARED, files_read, grading_files, input_digest, names_models
+from protassay.api.run_setup import start_run
 from protassay.core.errors import InputError
 from protassay.core.summary import BY_COLUMN, BY_ROW
 from protassay.core.text import AnyPath, encodable

@@ -100,7 +100,7 @@ class VerdictTable:
         is_search = (
             result.context == ["sequence"]
             and wording.without_run(versus.baseline) in _SEARCHES
-            and "nearest-embedding" not in map(wording.without_run, self.summary.results)
+            and not any(wording.without_run(each).startswith(("nearest-", "known")) for each in self.summary.results)
         )
         rival = f"{'a sequence search' if is_search else 'the best baseline'}, {versus.baseline}"
         return f"{name} {verb} {self.summary.against or rival}, in {versus.metric}."

@@ -1,0 +1,82 @@
+"""From the options of `eval`, `score` and `verify` to a run, its judge and its results' names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from protassay.alignment.searcher import Searcher
+from protassay.api.arguments import (
+    local,
+    pick,
+    several,
+)
+from protassay.api.options import (
+    GradedRunOptions,
+)
+from protassay.core.errors import InputError, listing
+from protassay.core.text import counted, encodable
+from protassay.datasets.corpus import Corpus
+from protassay.datasets.dataset import Dataset
+from protassay.metrics.judged import JUDGE
+from protassay.models.address import has_address
+from protassay.models.endpoint import EndpointClient
+from protassay.models.model import CallOptions, Client
+from protassay.models.specs import make_client
+from protassay.runs.outside_hits import search_name
+from protassay.runs.run import Run, RunOptions
+from protassay.runs.scoring.corpus import open_corpus
+from protassay.runs.scoring.judging import Judge
+from protassay.runs.scoring.results import require_metric
+from protassay.tasks.baselines import BASELINE_MEANINGS
+from protassay.tasks.registry import report_of
+from protassay.tasks.task import AnyTask
+
+
+def start_run(
+    dataset: Dataset, options: GradedRunOptions, searcher: Searcher, *, retrieves: bool = False
+) -> tuple[Run, Corpus | None]:
+    if options["metric"]:
+        require_metric(options["metric"], [*dataset.task.metric_settings(), *[JUDGE] * bool(options["judge"])])
+    hits = tuple(map(local, several(options["hits"])))
+    chosen = pick(RunOptions, options, kb=local(options["kb"]) if options["kb"] else None, hits=hits)
+    run = Run(dataset, chosen, searcher, retrieves=retrieves)
+    return run, open_corpus(local(options["corpus"]), run) if options["corpus"] else None
+
+
+def judge_for(dataset: Dataset, options: Mapping[str, Any], models: CallOptions | None = None) -> Judge | None:
+    """The judge shares the models' endpoint and patience, and none of their prompt or sampling."""
+    if not options["judge"]:
+        if options["judge_base_url"]:
+            raise InputError("--judge-base-url needs --judge, to name the model")
+        return None
+    url = options["judge_base_url"] or (models.base_url if models else None)
+    patience = (options[name] for name in ("judge_max_tokens", "concurrency", "timeout", "retries"))
+    calling = replace(CallOptions(url, *patience), dry_run=bool(options.get("dry_run")))
+    if str(options["judge"]).startswith("openai:") and not (calling.dry_run or has_address(calling)):
+        raise InputError("an openai: judge needs --judge-base-url for your own server, or OPENAI_API_KEY for OpenAI's")
+    return Judge(make_client(options["judge"], calling, "--judge"), dataset.task, fresh=bool(options.get("fresh")))
+
+
+def given_names(options: GradedRunOptions, defaults: Sequence[str], noun: str) -> list[str]:
+    names = [encodable(name.strip()) for name in several(options["names"])]
+    if names and len(names) != len(defaults):
+        there = f"{counted(len(defaults), noun)} ({listing(defaults)})" if defaults else f"no {noun}"
+        raise InputError(f"--name gives {counted(len(names), 'name')} for {there}; give one for each, or none")
+    return names or list(defaults)
+
+
+def require_endpoints(clients: Sequence[Client]) -> None:
+    if others := [client.name for client in clients if not isinstance(client, EndpointClient)]:
+        raise InputError(f"--tools needs an endpoint that makes tool calls; serve {listing(others)} as openai:NAME")
+
+
+def require_distinct(task: AnyTask, options: GradedRunOptions, results: Sequence[str]) -> None:
+    outside = (f"nearest-{search_name(local(path))}" for path in several(options["hits"]))
+    names = [
+        *{*BASELINE_MEANINGS, *report_of(task).baseline_meanings, *outside},
+        *results,
+    ]
+    if not all(isinstance(name, str) and name for name in results):
+        raise InputError("a model's or predictor's name must be text, and not empty")
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"two results would be named {repeated}; give each a name of its own with --name")
