@@ -1,11 +1,14 @@
 """Published tables of measurements, and telling them from classes."""
 
+import shutil
+
 import polars as pl
 import pytest
 
+import protassay
 from protassay.core.errors import InputError
 from tests.support.scans import WILD_TYPE, library, scan
-from tests.support.tables import load, protein, write_rows
+from tests.support.tables import load, protein, write_fasta, write_rows
 
 VALUES = [41.37, -4.5, 0.001, 47.0]
 
@@ -51,6 +54,21 @@ def test_a_cell_that_is_no_number_is_named(tmp_path, cell, cause):
 def test_values_with_a_unit_are_not_taken_for_classes(tmp_path, unit):
     with pytest.raises(InputError, match=r"row 1: label is .* no unit"):
         load(table(tmp_path, label=[f"{value}{unit}" for value in VALUES]))
+
+
+def test_words_among_measurements_stop_an_evaluation_but_no_audit(tmp_path):
+    with pytest.raises(InputError, match='row 5: target is "inactive"'):
+        load(table(tmp_path, target=[*VALUES, "inactive", "inactive", 0.25]))
+    path = table(tmp_path, target=[*VALUES, ">100"])
+    assert protassay.audit(path, train=shutil.copy(path, tmp_path / "copy.jsonl")).duplicates == 5
+
+
+def test_flip_s_fasta_is_read(tmp_path):
+    headers = (
+        f"S{at} TARGET={value} SET={'train' if at else 'test'} VALIDATION={at == 1}" for at, value in enumerate(VALUES)
+    )
+    dataset = load(write_fasta(tmp_path / "flip.fasta", zip(headers, map(protein, range(4)), strict=True)))
+    assert (answers(dataset), [row.answer for row in dataset.training]) == (VALUES[:1], VALUES[1:])
 
 
 def test_a_comma_that_may_mark_thousands_is_not_guessed_at(tmp_path):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from protassay.core.errors import InputError, excerpt, listing
 from protassay.formats.rows import Row, Table
 from protassay.formats.sequences import read_sequence
-from protassay.tasks.label.misfits import are_measurements
+from protassay.tasks.label.misfits import are_measurements, why_no_classes
 from protassay.tasks.layout import ID_ALIASES, SEQUENCE_ALIASES, Layout
 from protassay.tasks.regression.numbers import MAX_MAGNITUDE, PLAIN_NUMBER
 from protassay.tasks.regression.variants import mutated, named_substitutions
@@ -17,7 +17,7 @@ _SEQUENCES = ("mutated_sequence", "seq", "primary")
 _OTHER_NAMES = {"mutant": ("mutation", "mutations"), "wild_type": ("target_seq", "wt_sequence", "wt_seq", "wildtype")}
 _MISSING = frozenset(("", "-", "--", ".", "na", "n/a", "#n/a", "<na>", "nan", "nd", "n.d.", "none", "null"))
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
-_WITH_A_UNIT = re.compile(r"[-+]?[0-9]+\.[0-9]+(?:%| ?\u00b0[CF]| [^\W\d]{1,4}(?:/\w{1,4})?)")
+_FRACTION = re.compile(r"[-+]?[0-9]+\.[0-9]+(?:%| ?\u00b0[CF]| [^\W\d]{1,4}(?:/\w{1,4})?)?")
 _SAMPLE = 2000
 # Classes are numbered from 0 or 1, so a run of whole numbers that begins far above that is a scale.
 _MIN_STEPS_OF_A_SCALE = 10
@@ -42,8 +42,8 @@ def _is_measured(table: Table, column: str) -> bool:
         return True
     if any("." in text and _THOUSANDS.fullmatch(text) for text in texts):
         return True
-    # These are refused later on, which is better than a class for each.
-    if 2 * sum(bool(_WITH_A_UNIT.fullmatch(text)) for text in texts) > len(texts):
+    # Units, or words among the numbers, are refused later on, which is better than a class for each value.
+    if 2 * len(set(filter(_FRACTION.fullmatch, texts))) > len(texts):
         return True
     if not all(text.isascii() and text.isdecimal() and len(text) < 10 for text in texts):
         return False
@@ -107,7 +107,16 @@ class _Layout(Layout):
         return others if {VALUE, *self.answers}.intersection(table.columns) else [*others, "target, DMS_score or label"]
 
     def fits(self, table: Table) -> bool:
-        return super().fits(table) and _holds_measurements(table)
+        return super().fits(table) and _holds_measurements(table) and not self.misfit(table)
+
+    def misfit(self, table: Table) -> str | None:
+        """A table with a faulty value can still be audited and split, but must not pass for one of classes."""
+        if _holds_measurements(table) and ("label" not in table.columns or why_no_classes(table)):
+            try:
+                read_values(table, _value_columns(table)[0])
+            except InputError as error:
+                return str(error).removeprefix(f"{table.path}, ")
+        return None
 
     def answer_columns(self, table: Table) -> Sequence[str]:
         return [VALUE]
