@@ -92,6 +92,12 @@ def test_on_unseen_positions_only_homologs_help_and_the_verdict_says_when_they_a
     assert scores(protassay.evaluate(BY_POSITION.filter(split="test"), homologs=fasta)) == {"profile": found["profile"]}
 
 
+def test_with_few_training_rows_the_consensus_keeps_what_the_profile_knows(tmp_path):
+    fasta = write_fasta(tmp_path / "db.fasta", enumerate(each + "-" for each in homologs()))
+    found = scores(protassay.evaluate(scan().tail(300), train=scan().head(100).gather_every(25), homologs=fasta))
+    assert found["consensus"] > found["profile"] - 0.02
+
+
 def _alignments():
     """The same relatives of residues 6 to 60 in each format. One lacks a residue, and one has two more."""
     rows = [each[5:] for each in (WILD_TYPE, *homologs(3))]

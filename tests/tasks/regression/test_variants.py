@@ -63,6 +63,15 @@ def test_variants_of_many_proteins_are_resampled_by_protein():
     assert protassay.score(data, dict(enumerate(data["target"]))).groups == 11
 
 
+def test_insertions_and_deletions_are_not_taken_for_substitutions_and_go_by_position():
+    edits = [(at, added, lost) for at in range(5, 45) for added, lost in (("", 1), ("", 2), ("W", 0))]
+    sequences = [WILD_TYPE[:at] + added + WILD_TYPE[at + lost :] for at, added, lost in edits]
+    assert find_variants(sequences) == {}
+    data = pl.DataFrame({"sequence": sequences, "target": np.linspace(-1, 1, len(edits))})
+    summary = protassay.score(data, dict(enumerate(data["target"])))
+    assert (summary.grouped_by, summary.groups) == ("position", pytest.approx(40, abs=3))
+
+
 def test_folds_by_position_share_none_and_do_not_depend_on_the_order(tmp_path):
     folds = []
     for name, data in (("a.csv", scan()), ("b.csv", scan().reverse())):

@@ -138,7 +138,7 @@ class RegressionBaselines(Baselines):
             return [replace(each.hits, rows=self._places[each.hits.rows]) for each in self.evidence(asked)]
 
         if (key := tuple(sequences)) not in self._copied:
-            self._copied[key] = self._relatives.copy(sequences, search, np.arange(len(self.rows)))
+            self._copied[key] = self._relatives.copy(sequences, search)
         return self._copied[key]
 
     def _search_own(self, rows: Indices) -> list[Hits]:

@@ -7,6 +7,8 @@ from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
 
 from protassay.alignment.alphabet import UNKNOWN, Codes
 from protassay.alignment.columns import align_pair, paired_positions
@@ -94,9 +96,6 @@ def _aligned(rows: Sequence[Row]) -> Codes:
 
 def _columns_facing(wild_type: str, alignment: Codes) -> Codes:
     """Go by the row that is most like the wild type, which may cover only a part of it."""
-    from rapidfuzz import process
-    from rapidfuzz.distance import Levenshtein
-
     query, is_residue = plain_codes(wild_type), alignment != UNKNOWN
     rows = (row[kept].tobytes() for row, kept in zip(alignment, is_residue, strict=True))
     closest = int(process.cdist([query.tobytes()], list(rows), scorer=Levenshtein.distance).argmin())

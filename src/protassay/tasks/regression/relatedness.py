@@ -11,7 +11,7 @@ from protassay.core.progress import notices
 from protassay.core.text import positions_by
 from protassay.tasks.regression.splits import split_by_mutations, split_by_position
 from protassay.tasks.regression.task import RegressionTask
-from protassay.tasks.regression.variants import Variant, find_variants
+from protassay.tasks.regression.variants import Variant, find_variants, first_differences
 from protassay.tasks.relatedness import Breakdown, Grouping, Placement, Relatedness, Rows, Share
 
 if TYPE_CHECKING:
@@ -86,15 +86,21 @@ class RegressionRelatedness(Relatedness):
 
     def grouping(self, examples: Rows) -> Grouping | None:
         """Variants go by their position. Where an assay spans many proteins, or few positions, that would mislead."""
-        if not self.task.are_variants([example.protein.sequence for example in examples]):
-            return None
         groups, kinds = [example.protein.id for example in examples], Counter[str]()
-        for assay, places in positions_by(example.subtask for example in examples).items():
-            variants = {at: each for at in places if (each := self.task.variant_of.get(examples[at].protein.sequence))}
-            kind, names = _groups(list(variants.values()))
+        for assay, rows in positions_by(example.subtask for example in examples).items():
+            sequences, places = {at: examples[at].protein.sequence for at in rows}, rows
+            if self.task.are_variants(list(sequences.values())):
+                places = [at for at in places if sequences[at] in self.task.variant_of]
+                kind, names = _groups([self.task.variant_of[sequences[at]] for at in places])
+            elif starts := first_differences(list(sequences.values())):
+                kind, names = "position", [str(start + 1) for start in starts]
+            else:
+                continue
             kinds[kind] += len(names)
-            for at, name in zip(variants, names, strict=True):
+            for at, name in zip(places, names, strict=True):
                 groups[at] = f"{assay}/{name}" if assay else name
+        if 2 * kinds.total() <= len(examples):
+            return None
         return Grouping(kinds.most_common(1)[0][0], groups)
 
     def are_all_related(self, rows: Rows) -> bool:

@@ -1,10 +1,11 @@
 """Copying values from related training rows, and the consensus for proteins that are no measured scan's variants."""
 
 from collections.abc import Callable, Container, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from protassay.alignment.alphabet import Indices
 from protassay.alignment.index import Hits
@@ -18,6 +19,10 @@ _CLOSE_IDENTITY = 0.5
 _FALLOFF = 0.1
 _REHEARSED = 1200
 _ROWS_TO_TRUST = 10
+_UNTRIED = np.array([0.5, 0])
+
+Search = Callable[[Indices], Sequence[Hits]]
+"""From the numbers of some queries, their hits."""
 
 
 class Copied(NamedTuple):
@@ -29,7 +34,13 @@ class Copied(NamedTuple):
     """The mean of those that are as close."""
     weighted: Floats
     """The mean of all, in which the closer count more."""
+    fitted: Floats
+    """That same mean of what a ridge makes of them."""
     closeness: Indices
+
+    def gaps(self, ridge: Floats) -> Floats:
+        """Return how far the relatives' values lie from the ridge's for each query, and from its values for them."""
+        return np.column_stack([self.weighted - ridge, self.weighted - self.fitted])
 
 
 class Relatives:
@@ -42,23 +53,31 @@ class Relatives:
         self._sequences, self._values, self._counts_substitutions = sequences, values, counts_substitutions
         self._variants = variants
 
-    def copy(self, queries: Sequence[str], search: Callable[[Indices], Sequence[Hits]], among: Indices) -> Copied:
-        """Look among these rows. `search` is asked only about the queries that are no variant of one."""
+    def copy(self, queries: Sequence[str], search: Search) -> Copied:
+        """`search` is asked only about the queries that are not a few substitutions from a row."""
+        return self._copy(queries, search, np.arange(len(self._values)), self._tuned.ridge.predict(self._words))
+
+    def _copy(self, queries: Sequence[str], search: Search, among: Indices, fitted: Floats) -> Copied:
         values = self._values
         prior = np.full(len(queries), values[among].mean())
-        found = Copied(np.full(len(queries), NO_ROW), prior, prior.copy(), np.full(len(queries), _NO_RELATIVE))
+        found = Copied(
+            np.full(len(queries), NO_ROW), prior, prior.copy(), prior.copy(), np.full(len(queries), _NO_RELATIVE)
+        )
         if self._counts_substitutions:
             sequences = [self._sequences[row] for row in among]
             neighbours = find_neighbours(queries, sequences, pooled_with_constructs(sequences, values[among]))
             is_near = neighbours.rows != NO_ROW
             found.rows[is_near], found.closeness[is_near] = among[neighbours.rows[is_near]], _NEAR_COPY
             found.nearest[is_near] = found.weighted[is_near] = neighbours.means[is_near]
+            found.fitted[is_near] = fitted[found.rows[is_near]]
         is_allowed, others = np.isin(np.arange(len(values)), among), np.flatnonzero(found.rows == NO_ROW)
         for place, hits in zip(others, search(others) if len(others) else (), strict=True):
             if len(hits := hits.where(np.flatnonzero(is_allowed[hits.rows]))):
                 shortfalls = 1 - hits.bits / hits.bits[0]
                 found.rows[place], found.nearest[place] = hits.rows[0], values[hits.rows[shortfalls <= 0]].mean()
-                found.weighted[place] = np.average(values[hits.rows], weights=np.exp(-shortfalls / _FALLOFF))
+                weights = np.exp(-shortfalls / _FALLOFF)
+                found.weighted[place] = np.average(values[hits.rows], weights=weights)
+                found.fitted[place] = np.average(fitted[hits.rows], weights=weights)
                 found.closeness[place] = _CLOSE if hits.identity[0] >= _CLOSE_IDENTITY else _REMOTE
         # A scan's variants stand to their wild type otherwise than a design does to its broken control.
         is_scanned = np.array([query in self._variants for query in queries])
@@ -66,15 +85,17 @@ class Relatives:
         return found
 
     @cached_property
+    def _words(self) -> sparse.csr_array:
+        return words(self._sequences)
+
+    @cached_property
     def _tuned(self) -> Tuned:
-        return tune_ridge(words(self._sequences), self._values, np.arange(len(self._values)) % FOLDS)
+        return tune_ridge(self._words, self._values, np.arange(len(self._values)) % FOLDS)
 
     def ridge(self, queries: Sequence[str]) -> Floats:
         return self._tuned.ridge.predict(words(queries))
 
-    def consensus(
-        self, queries: Sequence[str], copied: Copied, search_own: Callable[[Indices], Sequence[Hits]]
-    ) -> Floats:
+    def consensus(self, queries: Sequence[str], copied: Copied, search_own: Search) -> Floats:
         """Go from the ridge towards the relatives, as far as helped held-out training rows with relatives as close.
 
         `search_own` gives the hits of training rows.
@@ -84,23 +105,26 @@ class Relatives:
             return ridge
         rehearsed, rows = self._rehearse(search_own), self._tuned.held_out[:_REHEARSED]
         known = self._tuned.predicted[: len(rows)]
-        gaps, errors = rehearsed.weighted - known, self._values[rows] - known
-        shares = np.zeros(_IN_A_SCAN + 1)
+        errors, doubt = self._values[rows] - known, _ROWS_TO_TRUST * float(self._values.var() or 1)
+        predicted = ridge.copy()
         for closeness in (_REMOTE, _CLOSE, _NEAR_COPY, _IN_A_SCAN):
-            chosen = rehearsed.closeness == closeness
+            chosen, asked = rehearsed.closeness == closeness, copied.closeness == closeness
+            gaps = rehearsed.gaps(known)[chosen]
             # With few such rows, it goes half the way.
-            doubt = _ROWS_TO_TRUST * float(self._values.var()) + 1e-300
-            shares[closeness] = (gaps[chosen] @ errors[chosen] + doubt / 2) / (gaps[chosen] @ gaps[chosen] + doubt)
-        predicted: Floats = ridge + shares.clip(0, 1)[copied.closeness] * (copied.weighted - ridge)
+            shares = np.linalg.solve(gaps.T @ gaps + doubt * np.eye(2), gaps.T @ errors[chosen] + doubt * _UNTRIED)
+            predicted[asked] += copied.gaps(ridge)[asked] @ shares
         return predicted
 
-    def _rehearse(self, search_own: Callable[[Indices], Sequence[Hits]]) -> Copied:
+    def _rehearse(self, search_own: Search) -> Copied:
         parts, room = [], _REHEARSED
-        for held_out in held_out_folds(np.arange(len(self._values)) % FOLDS):
+        folds = held_out_folds(np.arange(len(self._values)) % FOLDS)
+        for held_out, ridge in zip(folds, self._tuned.by_fold, strict=True):
             if len(rows := np.flatnonzero(held_out)[:room]):
-                parts.append(self._copy_for(rows, search_own, np.flatnonzero(~held_out)))
+                queries, search = [self._sequences[row] for row in rows], partial(_among, search_own, rows)
+                parts.append(self._copy(queries, search, np.flatnonzero(~held_out), ridge.predict(self._words)))
                 room -= len(rows)
         return Copied._make(map(np.concatenate, zip(*parts, strict=True)))
 
-    def _copy_for(self, rows: Indices, search_own: Callable[[Indices], Sequence[Hits]], among: Indices) -> Copied:
-        return self.copy([self._sequences[row] for row in rows], lambda places: search_own(rows[places]), among)
+
+def _among(search: Search, rows: Indices, places: Indices) -> Sequence[Hits]:
+    return search(rows[places])

@@ -35,7 +35,7 @@ class Tuned(NamedTuple):
     """The rows that were held out, fold after fold."""
     predicted: Floats
     """For each of those, by a ridge that had not seen its fold."""
-    by_fold: Sequence[Ridge | None]
+    by_fold: Sequence[Ridge]
 
 
 def one_hot(sequences: Sequence[str], wild_type: str) -> sparse.csr_array:
@@ -97,7 +97,7 @@ def tune_ridge(features: sparse.csr_array, values: Floats, folds: Indices) -> Tu
     flags = list(held_out_folds(folds))
     parts = [(features[~held_out], values[~held_out], features[held_out]) for held_out in flags]
     rows = np.concatenate([np.empty(0, np.int64), *map(np.flatnonzero, flags)])
-    starts: Sequence[Ridge | None] = [None] * len(parts)
+    starts = [Ridge(np.zeros(features.shape[1]), 0)] * len(parts)
     chosen, best, least = float(_PENALTIES[0]), np.empty(0), np.inf
     for penalty in _PENALTIES if parts else ():
         fitted = [fit_ridge(ours, known, penalty, start) for (ours, known, _), start in zip(parts, starts, strict=True)]

@@ -5,17 +5,18 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from protassay.alignment.alphabet import Indices
 from protassay.metrics.metric import Floats
 from protassay.tasks.regression.profile import Profile
 from protassay.tasks.regression.ridge import FOLDS, tune_ridge
-from protassay.tasks.regression.scan_features import ScanFeatures
+from protassay.tasks.regression.scan_features import Described, ScanFeatures
 from protassay.tasks.regression.variants import Variant
 
 _MAX_ROWS = 50_000
-_MIN_ROWS_FOR_TREES = 100
+_PROFILE_CORRELATION = 0.5
+_MIN_ROWS_TO_BLEND = 50
+_MIN_ROWS_FOR_TREES = 500
 _TREES = 150
 # Trees do not extrapolate, so not all of their correction is trusted.
 _TRUST_IN_TREES = 0.6
@@ -51,17 +52,17 @@ class Scan:
     def consensus(
         self, queries: Sequence[Variant], wild_types: Sequence[str], profiles: Mapping[str, Profile]
     ) -> Floats:
-        """Fit ranks by a ridge, and what it gets wrong by trees. Both are tuned on rows held out as the query is."""
+        """Fit ranks by two ridges, and what they get wrong by trees. All are tuned on rows held out as the query is."""
         training = self._variants[:_MAX_ROWS]
         features = ScanFeatures(training, wild_types, profiles)
-        linear, for_trees = features.linear(training), features.for_trees(training)
+        described = features.describe(training)
         is_unseen = np.array([not all(site in self._uses for site in query.sites) for query in queries])
         ranks = np.zeros(len(queries))
         for by_site in np.unique(is_unseen).tolist():
             places = np.flatnonzero(is_unseen == by_site)
             asked = [queries[place] for place in places.tolist()]
             folds = self._site_folds(training) if by_site else np.arange(len(training)) % FOLDS
-            ranks[places] = self._ranks((linear, for_trees), folds, (features.linear(asked), features.for_trees(asked)))
+            ranks[places] = self._ranks(described, folds, features.describe(asked))
         return self._as_values(ranks)
 
     def _site_folds(self, training: Sequence[Variant]) -> Indices:
@@ -69,20 +70,25 @@ class Scan:
         rarest = (min(variant.sites, key=self._uses.__getitem__, default=None) for variant in training)
         return np.array([numbers[site] % FOLDS if site else 0 for site in rarest])
 
-    def _ranks(
-        self, training: tuple[sparse.csr_array, Floats], folds: Indices, asked: tuple[sparse.csr_array, Floats]
-    ) -> Floats:
+    def _ranks(self, training: Described, folds: Indices, asked: Described) -> Floats:
         known = np.interp(self._values[: len(folds)], *self._quantiles)
-        tuned = tune_ridge(training[0], known, folds)
-        ranks = tuned.ridge.predict(asked[0])
-        if len(tuned.held_out) < _MIN_ROWS_FOR_TREES:
+        # With few rows a ridge learns little, and this start is what remains.
+        slope = _PROFILE_CORRELATION * known.std() / (training.profile.std() or 1)
+        rich = tune_ridge(training.rich, known - slope * training.profile, folds)
+        rows, ranks = rich.held_out, rich.ridge.predict(asked.rich) + slope * asked.profile
+        if len(rows) < _MIN_ROWS_TO_BLEND:
+            return ranks
+        plain, rehearsed = tune_ridge(training.plain, known, folds), rich.predicted + slope * training.profile[rows]
+        gaps = plain.predicted - rehearsed
+        share = np.clip(gaps @ (known[rows] - rehearsed) / (gaps @ gaps or 1), 0, 1)
+        ranks, rehearsed = ranks + share * (plain.ridge.predict(asked.plain) - ranks), rehearsed + share * gaps
+        if len(rows) < _MIN_ROWS_FOR_TREES:
             return ranks
         import lightgbm
 
-        seen = np.column_stack([tuned.predicted, training[1][tuned.held_out]])
-        errors = lightgbm.Dataset(seen, known[tuned.held_out] - tuned.predicted)
+        errors = lightgbm.Dataset(np.column_stack([rehearsed, training.for_trees[rows]]), known[rows] - rehearsed)
         trees = lightgbm.train({**_TREE_SETTINGS, "seed": self._seed % 2**31}, errors, _TREES)
-        corrections = np.asarray(trees.predict(np.column_stack([ranks, asked[1]]), num_threads=1), np.float64)
+        corrections = np.asarray(trees.predict(np.column_stack([ranks, asked.for_trees]), num_threads=1), np.float64)
         return ranks + _TRUST_IN_TREES * corrections
 
     @cached_property

@@ -1,6 +1,7 @@
 """What is known of each substitution before it is measured, as features of variants."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -33,6 +34,17 @@ def _residue_properties() -> Floats:
 _PROPERTIES = _residue_properties()
 
 
+class Described(NamedTuple):
+    """Each field has a row for each variant."""
+
+    profile: Floats
+    rich: sparse.csr_array
+    """For a ridge: sites, their neighbours along the chain, the residues' properties, and the profile."""
+    plain: sparse.csr_array
+    """For a ridge that knows only sites and substitutions."""
+    for_trees: Floats
+
+
 class ScanFeatures:
     """A site is a position of one wild type. Sites are numbered along all the wild types, end to end."""
 
@@ -43,10 +55,10 @@ class ScanFeatures:
         self._evolution = (
             np.vstack([_evolution(len(each), profiles.get(each)) for each in wild_types]) if profiles else None
         )
-        sites = np.unique(self.substitutions(training)[1])
+        sites = np.unique(self._substitutions(training)[1])
         self._library = sites if len(sites) <= _MAX_SITES_OF_A_LIBRARY else sites[:0]
 
-    def substitutions(self, variants: Sequence[Variant]) -> tuple[sparse.csr_array, Indices, Indices]:
+    def _substitutions(self, variants: Sequence[Variant]) -> tuple[sparse.csr_array, Indices, Indices]:
         """Return which variant has which substitution, and each substitution's site and new residue."""
         counts = np.array([len(variant.substitutions) for variant in variants])
         starts = self._starts[[self._numbers[variant.wild_type] for variant in variants]]
@@ -56,26 +68,39 @@ class ScanFeatures:
         owners = sparse.csr_array(cells, shape=(len(variants), len(listed)))
         return owners, sites, plain_codes("".join(each.mutant for each in listed)).astype(np.int64)
 
-    def linear(self, variants: Sequence[Variant]) -> sparse.csr_array:
-        """Return features for a ridge. The smaller a block's factor, the more its weights are shrunk."""
-        owners, sites, new = self.substitutions(variants)
+    def describe(self, variants: Sequence[Variant]) -> Described:
+        owners, sites, new = self._substitutions(variants)
+        gains = np.zeros(len(sites))
+        if self._evolution is not None:
+            gains = self._evolution[sites, new] - self._evolution[sites, self._wild[sites]]
+        rich, plain = self._linear(variants, owners, sites, new)
+        return Described(owners @ gains, rich, plain, self._for_trees(owners, sites, new))
+
+    def _linear(
+        self, variants: Sequence[Variant], owners: sparse.csr_array, sites: Indices, new: Indices
+    ) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """The smaller a block's factor, the more its weights are shrunk."""
         of_site = np.column_stack([np.ones(len(sites)), 0.35 * _PROPERTIES[new]])
         of_pair = np.einsum("ij,ik->ijk", _PROPERTIES[new], _PROPERTIES[self._wild[sites], :3])
         size = len(self._wild)
+        by_substitution = _placed(sites * len(ALPHABET) + new, np.full((len(sites), 1), 0.5), size * len(ALPHABET))
         blocks = [
             _placed(sites * of_site.shape[1], of_site, size * of_site.shape[1]),
             _placed(sites, np.tile(_ALONG_THE_CHAIN, (len(sites), 1)), size + len(_ALONG_THE_CHAIN)),
-            _placed(sites * len(ALPHABET) + new, np.full((len(sites), 1), 0.5), size * len(ALPHABET)),
+            by_substitution,
             sparse.csr_array(0.3 * self._described(sites, new)),
             sparse.csr_array(0.1 * of_pair.reshape(len(sites), 3 * _PROPERTIES.shape[1])),
         ]
         numbers = np.array([self._numbers[variant.wild_type] for variant in variants])
         proteins = _placed(numbers, np.full((len(variants), 1), 3.0), len(self._numbers))
-        return sparse.hstack([*(owners @ block for block in blocks), proteins], format="csr")
+        plain = [_placed(sites, of_site[:, :1], size), by_substitution]
+        return (
+            sparse.hstack([*(owners @ block for block in blocks), proteins], format="csr"),
+            sparse.hstack([*(owners @ block for block in plain), proteins], format="csr"),
+        )
 
-    def for_trees(self, variants: Sequence[Variant]) -> Floats:
+    def _for_trees(self, owners: sparse.csr_array, sites: Indices, new: Indices) -> Floats:
         """In a library of a few sites, trees also see the residue at each, and so can learn their interplay."""
-        owners, sites, new = self.substitutions(variants)
         columns = [owners @ np.column_stack([self._described(sites, new), sites])]
         for site in self._library:
             change = (_PROPERTIES[new, :3] - _PROPERTIES[self._wild[site], :3]) * (sites == site)[:, None]

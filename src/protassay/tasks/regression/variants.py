@@ -1,11 +1,13 @@
 """Telling which sequences are variants of one protein, and what its wild type is."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein, Prefix
 
 from protassay.core.text import positions_by
 
@@ -13,7 +15,10 @@ Letters = NDArray[np.uint8]
 """Sequences of one length as ASCII codes, a row for each."""
 
 _MAX_SUBSTITUTED = 0.2
+# Shorter peptides differ in one residue by chance.
+_MIN_LENGTH = 10
 _MIN_VARIANTS = 3
+_SAMPLE = 500
 # Among other proteins, a few near copies are no scan.
 _MIN_VARIANTS_AMONG_OTHERS = 8
 _NAMED_SUBSTITUTION = re.compile(r"([A-Z])([1-9][0-9]{0,5})([A-Z])")
@@ -81,12 +86,12 @@ def find_variants(
     `stated` gives the wild types of some. For the others, it has the residue that most variants have at each position.
     Where no residue has a majority, as in a combinatorial library, it has the commonest among the `central` sequences.
 
-    >>> find_variants(["MKVLA", "MCVLA", "MKVLW", "GGG"])["MKVLW"]
-    Variant(wild_type='MKVLA', substitutions=(Substitution(position=4, wild='A', mutant='W'),))
+    >>> find_variants(["MKVLAGSDEF", "MCVLAGSDEF", "MKVLWGSDEF", "GGG"])["MKVLWGSDEF"]
+    Variant(wild_type='MKVLAGSDEF', substitutions=(Substitution(position=4, wild='A', mutant='W'),))
     """
     wild_types = {sequence: wild for sequence, wild in (stated or {}).items() if len(wild) == len(sequence)}
     known, is_central = sorted(set(wild_types.values())), set(central).__contains__
-    others = sorted(set(sequences) - wild_types.keys() - {""})
+    others = sorted(each for each in set(sequences) - wild_types.keys() if len(each) >= _MIN_LENGTH)
     for length, places in positions_by(map(len, others)).items():
         alike = [others[place] for place in places]
         letters, flags = as_letters(alike), np.array(list(map(is_central, alike)))
@@ -123,7 +128,37 @@ def _scans(letters: Letters, known: Sequence[str], is_central: NDArray[np.bool_]
             centre = np.where(has_majority, centre, _commonest(letters[members[is_central[members]]]))
         if len(members := near(centre)) >= min_variants:
             is_free[members] = False
-            yield centre.tobytes().decode(), members.tolist()
+            if not _are_shifted(letters[members], centre):
+                yield centre.tobytes().decode(), members.tolist()
+
+
+def _are_shifted(members: Letters, centre: Letters) -> bool:
+    """Deletions at different places have one length too, and look like runs of substitutions."""
+    sample = members[:: 1 + len(members) // _SAMPLE]
+    apart = np.count_nonzero(sample != centre, axis=1)
+    is_shifted = [
+        Levenshtein.distance(row.tobytes(), centre.tobytes()) < count
+        for row, count in zip(sample, apart, strict=True)
+        if count > 2
+    ]
+    return 2 * sum(is_shifted) > len(is_shifted)
+
+
+def first_differences(sequences: Sequence[str]) -> list[int] | None:
+    """Return where each sequence first departs from the others, if most are one protein with a few edits of any kind.
+
+    >>> first_differences(["MKVLAGSDEF", "MKLAGSDEF", "MKVLAGSWDEF", "MKVLAGSDEF"])
+    [10, 2, 7, 10]
+    """
+    sample = following = sorted(sequences)[:: 1 + len(sequences) // _SAMPLE]
+    for position in range(max(map(len, sample))):
+        [(letter, _)] = Counter(each[position : position + 1] for each in following).most_common(1)
+        following = [each for each in following if each[position : position + 1] == letter]
+    usual, radius = following[0], max_substitutions(len(following[0]))
+    near = sum(Levenshtein.distance(each, usual, score_cutoff=radius) <= radius for each in sample)
+    if len(usual) < _MIN_LENGTH or near < _MIN_VARIANTS or 2 * near <= len(sample):
+        return None
+    return [Prefix.similarity(each, usual) for each in sequences]
 
 
 def _seeds(letters: Letters) -> Iterator[tuple[NDArray[np.intp], int]]:
