@@ -76,6 +76,7 @@ def test_a_few_training_rows_are_enough_to_answer(data, rows):
     assert {result.answered for result in summary.results.values()} == {12}
 
 
+@pytest.mark.slow
 def test_on_unseen_positions_only_homologs_help_and_the_verdict_says_when_they_are_missing(tmp_path):
     BY_POSITION.write_csv(data := tmp_path / "scan.csv")
     BY_POSITION.select("mutant", "DMS_score").rename({"DMS_score": "mine"}).write_csv(mine := tmp_path / "mine.csv")

@@ -69,6 +69,7 @@ def profile_baseline(task: RegressionTask, examples: Sequence[AnyExample], searc
 class RegressionBaselines(Baselines):
     task: RegressionTask
     fits_a_ranker = False
+    reads_weak_hits = False
 
     def __init__(self, task: RegressionTask, reference: ReferenceSet) -> None:
         super().__init__(task, reference)

@@ -19,6 +19,7 @@ _MAX_SUBSTITUTED = 0.2
 _MIN_LENGTH = 10
 _MIN_VARIANTS = 3
 _SAMPLE = 500
+_MAX_SHIFTED = 0.2
 # Among other proteins, a few near copies are no scan.
 _MIN_VARIANTS_AMONG_OTHERS = 8
 _NAMED_SUBSTITUTION = re.compile(r"([A-Z])([1-9][0-9]{0,5})([A-Z])")
@@ -130,18 +131,17 @@ def _scans(letters: Letters, known: Sequence[str], is_central: NDArray[np.bool_]
             is_free[members] = False
             if not _are_shifted(letters[members], centre):
                 yield centre.tobytes().decode(), members.tolist()
+            elif len(members) > _MAX_SHIFTED * len(letters):
+                # The rest are more of the same, though a short shift cannot be told from substitutions.
+                return
 
 
 def _are_shifted(members: Letters, centre: Letters) -> bool:
     """Deletions at different places have one length too, and look like runs of substitutions."""
     sample = members[:: 1 + len(members) // _SAMPLE]
     apart = np.count_nonzero(sample != centre, axis=1)
-    is_shifted = [
-        Levenshtein.distance(row.tobytes(), centre.tobytes()) < count
-        for row, count in zip(sample, apart, strict=True)
-        if count > 2
-    ]
-    return 2 * sum(is_shifted) > len(is_shifted)
+    edits = np.array([Levenshtein.distance(row.tobytes(), centre.tobytes()) for row in sample])
+    return bool((edits < apart).mean() > _MAX_SHIFTED)
 
 
 def first_differences(sequences: Sequence[str]) -> list[int] | None:
