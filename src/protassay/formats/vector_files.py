@@ -1,9 +1,11 @@
 """Files of vectors: HDF5, NumPy's .npz and .npy, and Parquet. They are read an entry at a time, never whole."""
 
+import io
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -133,8 +135,21 @@ class _Archive:
     def read(self, entries: Collection[int]) -> Iterator[tuple[int, Any]]:
         with _reading(self._path), zipfile.ZipFile(self._path) as archive:
             for entry in sorted(entries):
-                with archive.open(self._members[entry]) as member:
-                    yield entry, np.lib.format.read_array(member)
+                content = archive.read(self._members[entry])
+                header = content[: content.find(b"\n", 10) + 1]
+                if layout := _plain_layout(header):
+                    yield entry, np.frombuffer(content, layout[0], offset=len(header)).reshape(layout[1])
+                else:
+                    yield entry, np.lib.format.read_array(io.BytesIO(content))
+
+
+@lru_cache(maxsize=4096)
+def _plain_layout(header: bytes) -> tuple[np.dtype[Any], tuple[int, ...]] | None:
+    """Return an array's type and shape, if it is an ordinary one. Parsing this takes longer than reading a vector."""
+    if np.lib.format.read_magic(stream := io.BytesIO(header)) != (1, 0):
+        return None
+    shape, is_transposed, kind = np.lib.format.read_array_header_1_0(stream)
+    return None if is_transposed or kind.kind != "f" else (kind, shape)
 
 
 class _Hdf5:
@@ -158,15 +173,18 @@ class _Hdf5:
         return h5py.File(self._path, "r", locking="best-effort")
 
     def read(self, entries: Collection[int]) -> Iterator[tuple[int, Any]]:
-        from h5py import h5d, h5s
+        from h5py import h5d, h5s, h5t
 
         with _reading(self._path), self._opened() as file:
-            location = file.id
+            location, stored_type = file.id, None
             for entry in sorted(entries):
-                # Three times as fast as file[name][()].
+                # Several times as fast as file[name][()].
                 stored = h5d.open(location, self._names[entry])
-                values = np.empty(stored.shape or (), stored.dtype)
-                stored.read(h5s.ALL, h5s.ALL, values)
+                if stored_type is None or not stored_type.equal(stored.get_type()):
+                    stored_type, kind = stored.get_type(), stored.dtype
+                    memory_type = h5t.py_create(kind)
+                values = np.empty(stored.shape or (), kind)
+                stored.read(h5s.ALL, h5s.ALL, values, memory_type)
                 yield entry, values
 
 

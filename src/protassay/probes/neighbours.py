@@ -10,8 +10,8 @@ from protassay.embeddings.embedder import Vectors
 from protassay.probes.problem import Fit, Problem, Targets
 
 _NEIGHBOURS = 32
-# A vote is the closest row's distance over the voter's, to this power: from a mild preference to the closest row alone.
-_SHARPNESSES = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 256.0)
+# A vote is the closest row's distance over the voter's, to this power: at the highest, the closest row decides.
+_SHARPNESSES = (2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 256.0)
 _DEFAULT_SHARPNESS = 8.0
 _COLUMNS_TO_TUNE = 300
 _TIE_BREAK = 1e-6

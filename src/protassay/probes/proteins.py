@@ -14,10 +14,12 @@ from protassay.probes.neighbours import fit_neighbours
 from protassay.probes.problem import CUT_OFFS, Fit, Problem, Split, Standardiser, Targets
 from protassay.probes.ridge import fit_ridge
 from protassay.probes.rows import Asked, TrainingRows, Tuning
+from protassay.probes.tuning import ENOUGH_HELD
 from protassay.tasks.predictor import Prediction
 
-_ENOUGH_HELD = 800
-_MIN_SCORE, _MAX_SCORED, _DIGITS = 0.01, 500, 4
+# A row tries each of its many GO terms, so fewer rows tell as much.
+_MAX_HELD_IN_AN_ONTOLOGY = 600
+_MIN_SCORE, _MAX_SCORED, _DIGITS = 0.01, 300, 4
 # A reply whose scores are all 1 counts as a plain list.
 _MAX_SCORE = 0.9999
 _ASKED_AT_ONCE = 512
@@ -88,7 +90,7 @@ class _NumberAnswers:
         if not rows.part.is_probability:
             self._mean, self._spread = numbers[: rows.training].mean(), numbers[: rows.training].std() or 1.0
         self.targets = Targets.of((numbers[:, None] - self._mean) / self._spread)
-        self.tuning: Tuning = rows.tuning(_ENOUGH_HELD)
+        self.tuning: Tuning = rows.tuning(ENOUGH_HELD)
 
     def fit_linear(self, problem: Problem) -> Fit:
         return fit_logistic(problem, exclusive=False) if self._part.is_probability else fit_ridge(problem)
@@ -115,12 +117,13 @@ class _LabelAnswers:
         self.is_exclusive = not self._is_ontology and bool((np.diff(training.indptr) == 1).all())
         values = labels.matrix[:, columns].astype(np.float32)
         self.targets = Targets(values, labels.groups[columns], labels.covered, np.ones(len(rows.rows), np.float32))
-        self.tuning = rows.tuning(_ENOUGH_HELD, self._learnable)
+        self.tuning = rows.tuning(_MAX_HELD_IN_AN_ONTOLOGY if self._is_ontology else ENOUGH_HELD, self._learnable)
 
     def _learnable(self, split: Split) -> Split:
         """No setting finds a label that no fitted row has, and such rows would only reward the one that says least."""
         is_taught = self.targets.values[split.fit].sum(axis=0) > 0
-        return Split(split.fit, split.held[self.targets.values[split.held] @ is_taught > 0])
+        held = split.held[self.targets.values[split.held] @ is_taught > 0]
+        return Split(split.fit, held[:_MAX_HELD_IN_AN_ONTOLOGY] if self._is_ontology else held)
 
     def fit_linear(self, problem: Problem) -> Fit:
         return fit_ridge(problem) if self._is_ontology else fit_logistic(problem, exclusive=self.is_exclusive)

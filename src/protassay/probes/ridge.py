@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import linalg
 
 from protassay.alignment.residues import Indices
 from protassay.embeddings.embedder import Vectors
@@ -36,7 +37,7 @@ class _Path:
         rows = max(int(sums.rows), 1)
         self._centre, self._means = (sums.vectors / rows).astype(np.float32), (sums.targets / rows).astype(np.float32)
         covariance = sums.squares / rows - np.outer(sums.vectors, sums.vectors) / rows**2
-        variances, self._axes = np.linalg.eigh(covariance.astype(np.float32))
+        variances, self._axes = linalg.eigh(covariance.astype(np.float32), driver="evd")
         self._variances = np.maximum(variances, 0)
         self._slopes = self._axes.T @ (sums.products / rows - np.outer(self._centre, self._means))
 

@@ -18,9 +18,9 @@ from protassay.formats.cache import cached, content_digest
 from protassay.probes.problem import Split
 from protassay.retrieval.saved_hits import engine_version
 
-MAX_HELD = 2000
+ENOUGH_HELD, MAX_HELD = 800, 2000
 _FOLDS = 5
-_SEARCHED, _MAX_RELATIVES = 400, 100
+_SEARCHED_IN_TURN, _MAX_RELATIVES = (150, 450), 100
 
 
 def hold_out(parts: Sequence[Sequence[Hashable]], groups: Iterable[Sequence[Hashable]], enough: int) -> list[Split]:
@@ -68,9 +68,15 @@ def related_groups(sequences: Sequence[str], searcher: Searcher) -> list[list[st
 
 def _relatives(sequences: Sequence[str], searcher: Searcher) -> list[list[int]]:
     proteins = [Protein(str(number), sequence) for number, sequence in enumerate(sequences)]
-    index, searched = SequenceIndex(proteins, searcher, Relation(DEFAULT_IDENTITY)), sequences[:_SEARCHED]
-    advance, relatives = begin_stage("Finding unrelated rows to tune the probe on", len(searched)), []
-    for hits in index.search(searched, top=_MAX_RELATIVES, sensitivity="quick"):
-        relatives.append(hits.rows[hits.identity >= DEFAULT_IDENTITY].tolist())
-        advance(1)
+    index = SequenceIndex(proteins, searcher, Relation(DEFAULT_IDENTITY))
+    advance = begin_stage("Finding unrelated rows to tune the probe on", None)
+    relatives: list[list[int]] = []
+    for count in _SEARCHED_IN_TURN:
+        searched = sequences[len(relatives) : len(relatives) + count]
+        grouped = {member for found in relatives if len(found) < _MAX_RELATIVES for member in found}
+        if not searched or len(grouped) >= ENOUGH_HELD:
+            break
+        for hits in index.search(searched, top=_MAX_RELATIVES, sensitivity="quick"):
+            relatives.append(hits.rows[hits.identity >= DEFAULT_IDENTITY].tolist())
+            advance(1)
     return relatives
