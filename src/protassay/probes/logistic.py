@@ -15,8 +15,8 @@ from protassay.core.progress import begin_stage
 from protassay.embeddings.embedder import Vectors
 from protassay.probes.problem import Fit, Problem, principal_axes
 
-_FIRST_PENALTY, _STEP, _MAX_STEPS = 16.0, 4.0, 8
-_MIN_GAIN = 0.002
+_MIN_PENALTY, _FIRST_PENALTY, _MAX_PENALTY, _STEP = 1e-3, 16.0, 1e7, 4.0
+_MIN_GAIN, _LEVEL = 0.002, 0.0003
 # Enough to keep the intercept of a label that no fitted row has from falling for ever.
 _INTERCEPT_PENALTY = 1e-3
 _MAX_ITERATIONS, _TOLERANCE = 100, 5e-4
@@ -56,14 +56,18 @@ def fit_logistic(problem: Problem, *, exclusive: bool) -> Fit:
 
     # The error has one dip, so walk downhill: to weaker penalties, or else to stronger ones.
     best = attempt(_FIRST_PENALTY, [None] * len(problem.splits))
-    for step in (1 / _STEP, _STEP):
-        for _ in range(_MAX_STEPS):
-            trial = attempt(best.penalty * step, best.weights)
-            if trial.error >= best.error * (1 - _MIN_GAIN * (step < 1)):
-                break
-            best = trial
-        if best.penalty != _FIRST_PENALTY:
+    while best.penalty > _MIN_PENALTY:
+        trial = attempt(best.penalty / _STEP, best.weights)
+        if trial.error >= best.error * (1 - _MIN_GAIN):
             break
+        best = trial
+    least_error = best.error
+    while _FIRST_PENALTY <= best.penalty < _MAX_PENALTY:
+        trial = attempt(best.penalty * _STEP, best.weights)
+        # On level ground it walks on, so that vectors which say nothing end at the labels' frequencies.
+        if trial.error >= least_error * (1 + _LEVEL):
+            break
+        best, least_error = trial, min(least_error, trial.error)
     final = best.weights[0] if best.weights else None
     if final is None or len(problem.splits[0].fit) < problem.training:
         final = solver.solve(np.arange(problem.training), best.penalty, final)
