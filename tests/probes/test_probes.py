@@ -189,6 +189,14 @@ def test_a_pair_is_scored_alike_in_either_order():
         assert replies(first, name) == replies(second, name)
 
 
+def test_pairs_with_no_training_rows_are_scored_by_their_cosine():
+    a, b, c = (protein(seed, 30) for seed in range(3))
+    table = pl.DataFrame({"sequence_a": [a, a, b], "sequence_b": [b, c, c], "label": [1, 0, 0]})
+    summary = probed(table, {a: [1, 0.1], b: [5, 0], c: [0, 1]}, baselines=True)
+    assert list(summary.models) == ["mine+cosine"]
+    assert score(summary, "mine+cosine", "auroc") == 1
+
+
 def test_each_fold_and_subtask_has_a_probe_of_its_own():
     table, vectors = classes(splits(0, 0, 160), count=2)
     row = pl.int_range(pl.len())

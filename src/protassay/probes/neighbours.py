@@ -42,6 +42,17 @@ def fit_neighbours(problem: Problem, *, exclusive: bool) -> Fit:
     return Fit(lambda vectors: _vote(index.search(vectors), targets, sharpness), np.concatenate(held_out), sharpness)
 
 
+def likeness(first: Vectors, second: Vectors) -> float:
+    """Return the cosine, moved to lie from 0 to 1.
+
+    >>> likeness(np.array([1.0, 0]), np.array([0, 3.0]))
+    0.5
+    """
+    one, other = first.astype(float), second.astype(float)
+    cosine = one @ other / (np.linalg.norm(one) * np.linalg.norm(other) or 1)
+    return float(np.clip((1 + cosine) / 2, 0, 1))
+
+
 class _Index:
     def __init__(self, problem: Problem, exclusive: bool) -> None:
         self._problem, self._vectors = problem, problem.vectors[: problem.training]

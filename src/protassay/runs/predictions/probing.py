@@ -14,6 +14,7 @@ from protassay.embeddings.embedder import Vectors
 from protassay.embeddings.given import GivenVectors
 from protassay.embeddings.masked import MaskedEncoder
 from protassay.probes.composition import composition, local_composition
+from protassay.probes.neighbours import likeness
 from protassay.probes.proteins import ProteinProbe
 from protassay.probes.residues import ResidueProbe
 from protassay.probes.rows import Asked, Labelled, TrainingRows
@@ -60,24 +61,38 @@ class Probes:
         run = self._run
         if not self._part.takes_probes:
             raise InputError(f"--probe learns labels, residues or numbers, and this {run.task.name} table has none")
-        if not any(labelled_rows(holdout.dataset.training) for holdout in run.holdouts):
+        self._has_training = any(labelled_rows(holdout.dataset.training) for holdout in run.holdouts)
+        if not (self._has_training or (self._part.is_probability and len(run.examples[0].proteins) == 2)):
             raise InputError("--probe needs labelled training rows; give some with --train, or see `protassay split`")
         self._table = TableProteins(run.dataset, run.examples)
-        self._validation = self._table.add_validation()
+        self._validation = self._table.add_validation() if self._has_training else []
         return named_inputs(probes, self._table)
 
     @property
     def names(self) -> list[str]:
-        return [result for name in self._sources for result in (name, f"{name}+knn")]
+        return [result for name in self._sources for result in self._results(name)]
+
+    def _results(self, name: str) -> list[str]:
+        return [name, f"{name}+knn"] if self._has_training else [f"{name}+cosine"]
 
     def models(self) -> dict[str, Answers]:
         answers: dict[str, Answers] = {}
         for name, source in self._sources.items():
-            answers |= self._answers([name, f"{name}+knn"], source)
+            if self._has_training:
+                answers |= self._answers(self._results(name), source)
+            else:
+                answers |= self._cosines(name, source)
         return answers
 
+    def _cosines(self, name: str, source: VectorSource) -> dict[str, Answers]:
+        """With nothing to fit on, two proteins can still be compared, as VenusX does."""
+        means, examples = self._means.pop(name) if name in self._means else source.means(), self._run.examples
+        alike = {example.id: likeness(*means[list(self._table.numbers(example))]) for example in examples}
+        [result] = self._results(name)
+        return {result: _as_answers(self._run, result, {key: self._part.number_reply(alike[key]) for key in alike})}
+
     def baselines(self) -> dict[str, Answers]:
-        if not (self._sources and self._run.options.baselines):
+        if not (self._sources and self._has_training and self._run.options.baselines):
             return {}
         describe = local_composition if self._part.kind == "residues" else composition
         return self._answers([COMPOSITION], GivenVectors(COMPOSITION, describe, self._table.proteins, None))
