@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from protassay.formats.records import is_negated, read_terms
 
 _PUBMED_ID = re.compile(r"\b(?:PMID|PubMed) ?[:=] ?(\d{1,9})\b", re.IGNORECASE)
 _DATE = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)")
-_GAF_COLUMNS = 14
+_DATE_COLUMN = 13
+_GAF_COLUMNS = (1, 3, 4, 5, 6, _DATE_COLUMN)
 # As QuickGO, AmiGO and NCBI's gene2go name them.
 _REFERENCES = ("reference", "references", "db_reference")
 _PUBMED_NUMBERS = ("pubmed", "pubmed_id", "pmid")
@@ -33,6 +35,7 @@ class Citation(NamedTuple):
         return highest_pubmed_id(self.references)
 
 
+@lru_cache(maxsize=4096)
 def highest_pubmed_id(text: str) -> int:
     """PubMed numbers papers as they arrive, so a higher id is a later paper.
 
@@ -63,10 +66,10 @@ def newest_paper_in(path: Path, mapping: Mapping[str, str]) -> int:
 def _in_gaf(path: Path) -> Iterator[Citation]:
     for _, line in numbered_lines(path):
         if line.strip() and not line.lstrip('\ufeff"').startswith("!"):
-            cells = [cell.strip(' "') for cell in line.split("\t")] + [""] * _GAF_COLUMNS
-            _, protein, _, qualifiers, term, references, code = cells[:7]
+            cells = line.split("\t", _DATE_COLUMN + 1) + [""] * _DATE_COLUMN
+            protein, qualifiers, term, references, code, date = [cells[at].strip(' "') for at in _GAF_COLUMNS]
             is_not = "NOT" in qualifiers.upper().split("|")
-            yield Citation(protein, term, code.upper(), _joined(references), _date(cells[_GAF_COLUMNS - 1]), is_not)
+            yield Citation(protein, term, code.upper(), _joined(references), _date(date), is_not)
 
 
 def _in_flat_file(path: Path) -> Iterator[Citation]:
@@ -86,15 +89,18 @@ def _in_table(path: Path, mapping: Mapping[str, str]) -> Iterator[Citation]:
     for row in read_id_table(path, mapping).rows:
         references = [row.text(column) for column in _REFERENCES]
         for column in _PUBMED_NUMBERS:
-            references += (f"PMID:{number}" for number in re.findall(r"\d+", row.text(column)))
+            references += (f"PMID:{number}" for number in re.findall(r"(?<![.\d])\d+", row.text(column)))
         rests_on = row.text("evidence").upper(), _joined("|".join(references)), _date(row.text("date"))
         for term in read_terms(row, "go_ids"):
             yield Citation(row.required("id"), term, *rests_on, is_negated(row))
 
 
+@lru_cache(maxsize=4096)
 def _joined(references: str) -> str:
     return "|".join(filter(None, re.split(r"[|,;]", references.replace(" ", ""))))
 
 
+@lru_cache(maxsize=4096)
 def _date(cell: str) -> str:
-    return "-".join(found.groups()) if (found := _DATE.match(cell)) else ""
+    """A spreadsheet's own way to write it is kept, since its day and month may stand in either order."""
+    return "-".join(found.groups()) if (found := _DATE.match(cell)) else "-".join(cell.split())

@@ -83,7 +83,7 @@ class Comparer:
                 "details": searched.summary.details,
                 "runs": [run.name for run in runs],
                 "notes": notes,
-                "by": cross_table(summary, self.results, examples, by, seed=seed, is_chosen=is_named) if by else None,
+                "by": cross_table(summary, self.results, examples, by, manifest, is_named=is_named) if by else None,
             }
         )
         names = {label: name for run in runs for label, name in run.label_names.items()}

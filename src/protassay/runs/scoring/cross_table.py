@@ -12,6 +12,7 @@ from protassay.metrics.metric import Metric, Totals
 from protassay.runs.scoring.resampling import Resampled, Rules
 from protassay.runs.scoring.results import groupings_of, scores_and_verdicts
 from protassay.runs.storage.counts import Counted
+from protassay.runs.storage.folder import Manifest
 from protassay.tasks.registry import TASKS
 
 
@@ -25,17 +26,17 @@ def cross_table(
     counted: Mapping[str, Counted],
     examples: pl.DataFrame,
     by: Sequence[str],
+    manifest: Manifest,
     *,
-    seed: int,
-    is_chosen: bool,
+    is_named: bool,
 ) -> CrossTable:
-    """`is_chosen` says that the user named the metric. Breakdowns that these runs lack are passed over."""
+    """`is_named` says that this report was given its metric. Breakdowns that these runs lack are passed over."""
     report, by = TASKS[summary.task].report, [name for name in by if name in breakdowns_of(summary)]
     metrics = {metric.name: metric for metric in TASKS[summary.task].task.metrics if metric.name in summary.settings}
     splitting = next((name for name in by if name in report.metric_parts), None)
     endings = report.metric_parts[splitting] if splitting else ()
     names = [name for name in metrics if not splitting or any(f"{name}_{end}" in metrics for end in endings)]
-    if is_chosen and summary.metric not in names:
+    if is_named and summary.metric not in names:
         raise InputError(f"{summary.metric} is not computed by {splitting}; choose a --metric among {listing(names)}")
     ranking = summary.metric if summary.metric in names else names[0]
     groupings = dict(groupings_of(counted, examples, report))
@@ -48,17 +49,11 @@ def cross_table(
         ending = f"_{values[by.index(splitting)]}" if splitting else ""
         chosen = {name: replace(metrics[name + ending], name=name) for name in names}
         signed = {name: signatures.get(name + ending, "").partition("|samples:")[0] for name in names}
-        rules = Rules(
-            list(chosen.values()),
-            chosen[ranking],
-            is_chosen or bool(splitting) or ranking != summary.metric,
-            signed,
-            seed,
-            summary.against,
-        )
+        is_fixed = bool(manifest.metric or splitting)
+        rules = Rules(list(chosen.values()), chosen[ranking], is_fixed, signed, manifest.seed, summary.against)
         results = scores_and_verdicts(Resampled(counted, rules, examples, rows))
         # A threshold that is chosen in hindsight favours the baselines over a plain list.
-        if splitting and not is_chosen and chosen[ranking].reads_scores:
+        if splitting and not is_named and chosen[ranking].reads_scores:
             for name in (each for each, result in summary.results.items() if not result.gives_scores):
                 results[name] = results[name].model_copy(update={"versus": None})
         crossed.append(Part(values=values, results=results))

@@ -21,10 +21,12 @@ from pydantic import BaseModel
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated, AnyExample, Example, Protein
 from protassay.datasets.dataset import Dataset
+from protassay.datasets.structures import STRUCTURE_COLUMN
 from protassay.formats.files import write_bytes
 from protassay.formats.remote import local_copy
 from protassay.formats.rows import Row
 from protassay.runs.storage.journal import Samples
+from protassay.tasks.layout import SEQUENCE_ALIASES
 from protassay.tasks.registry import TASKS, prompts_of
 from protassay.tasks.task import AnyTask, TaskOptions, TaskRows
 
@@ -92,13 +94,16 @@ def write_grading(path: Path, dataset: Dataset, files: Collection[str], replies_
 
 
 def _kept_cells(task: AnyTask) -> Iterator[tuple[Row, dict[str, Any]]]:
+    """A task reads the columns that its layout names, and those that it has added. The user's others stay out."""
     layout, evaluated = task.layout, set(map(id, task.rows.evaluated))
     read = {*layout.names, *layout.telling, *layout.also_read, *layout.extra_columns, *layout.partner_ids, "subtask"}
-    shown = {*layout.sequences, *layout.aliases.get(layout.sequence, ()), *layout.aliases.get("id", ()), "id"}
-    asked, others = read | {*prompts_of(task).context}, read - shown
+    read.update(prompts_of(task).context)
+    about_the_protein = {*layout.sequences, *layout.partner_ids, *SEQUENCE_ALIASES, "id", STRUCTURE_COLUMN}
+    about_the_protein.update(*(layout.aliases.get(name, ()) for name in (layout.sequence, "id")))
     for row in task.rows.all:
-        kept = asked if id(row) in evaluated else others
-        yield row, {name: cell for name, cell in row.cells.items() if name in kept}
+        left_out = () if id(row) in evaluated else about_the_protein
+        kept = (name for name in row.cells if (name in read or name not in row.as_read) and name not in left_out)
+        yield row, {name: row.cells[name] for name in kept}
 
 
 def _add(archive: zipfile.ZipFile, name: str, content: bytes) -> None:
