@@ -15,9 +15,11 @@ nav:
   - probes.md
   - prompts.md
   - comparing.md
+  - checking.md
   - python.md
   - tasks.md
   - regression.md
+  - pairs.md
   - metrics.md
   - verdicts.md
   - case-studies.md
