@@ -1,5 +1,6 @@
 """Published scans and benchmarks, read as they are."""
 
+import polars as pl
 import pytest
 
 import protassay
@@ -33,6 +34,9 @@ def test_the_ridge_scores_as_published_on_gb1(folder, name, ridge):
     assert max(found, key=found.get) == "consensus"
 
 
-def test_on_tape_most_rows_are_one_substitution_from_training(folder):
-    found = protassay.audit(folder / "tape_stability.tsv.gz")
-    assert round(found.within_one, 3) == 0.832
+def test_on_tape_copying_a_training_row_does_well(folder):
+    table = pl.read_csv(folder / "tape_stability.tsv.gz", separator="\t")
+    summary = protassay.evaluate(table.filter(split="test"), train=table.filter(split="train"))
+    found = scores(summary)
+    assert (round(summary.leakage.within_one, 3), summary.groups) == (0.832, 17)
+    assert found["consensus"] + 0.02 > found["nearest"] > 0.62

@@ -75,12 +75,13 @@ class Scan:
         # With few rows a ridge learns little, and this start is what remains.
         slope = _PROFILE_CORRELATION * known.std() / (training.profile.std() or 1)
         rich = tune_ridge(training.rich, known - slope * training.profile, folds)
-        rows, ranks = rich.held_out, rich.ridge.predict(asked.rich) + slope * asked.profile
+        rows = rich.held_out
+        ranks: Floats = rich.ridge.predict(asked.rich) + slope * asked.profile
         if len(rows) < _MIN_ROWS_TO_BLEND:
             return ranks
         plain, rehearsed = tune_ridge(training.plain, known, folds), rich.predicted + slope * training.profile[rows]
         gaps = plain.predicted - rehearsed
-        share = np.clip(gaps @ (known[rows] - rehearsed) / (gaps @ gaps or 1), 0, 1)
+        share = float(np.clip(gaps @ (known[rows] - rehearsed) / (gaps @ gaps or 1), 0, 1))
         ranks, rehearsed = ranks + share * (plain.ridge.predict(asked.plain) - ranks), rehearsed + share * gaps
         if len(rows) < _MIN_ROWS_FOR_TREES:
             return ranks
