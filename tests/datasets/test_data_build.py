@@ -272,5 +272,14 @@ def test_a_bad_request_is_refused(files, tmp_path, monkeypatch, arguments, cause
 def test_the_yeast_benchmark_is_as_the_docs_show_it(shared, tmp_path):
     fasta, old, new = sorted((shared / "outside" / "yeast").iterdir())
     done = run("data", "build", fasta, new, "--since", old, "--task", "go", "--out", tmp_path / "yeast.parquet")
-    shown = (Path(__file__).parents[2] / "docs" / "building.md").read_text().split("$ protassay")[1].splitlines()[1:]
+    shown = (Path(__file__).parents[2] / "docs" / "building.md").read_text().split("$ protassay")[1]
+    shown = shown.partition("```")[0].splitlines()[1:]
     assert [line for line in shown if " ".join(line.split()) not in " ".join(done.stdout.split())] == []
+
+    table = pl.read_parquet(tmp_path / "yeast.parquet")
+    tests = table.filter(split="test")
+    assert tests.filter(id="S000001286")["gene"].to_list() == ["YIL024C"]
+    assert len(tests.filter(paper="new")) == 765
+    copied = {name: " ".join(terms) for name, terms in tests.select("id", "old_go_ids").rows()}
+    scores = protassay.score(table, copied, baselines=False, group="none").results["replies"].metrics
+    assert round(scores["ontology_f1"].value, 3) == 0.134

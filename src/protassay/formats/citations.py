@@ -103,4 +103,8 @@ def _joined(references: str) -> str:
 @lru_cache(maxsize=4096)
 def _date(cell: str) -> str:
     """A spreadsheet's own way to write it is kept, since its day and month may stand in either order."""
-    return "-".join(found.groups()) if (found := _DATE.match(cell)) else "-".join(cell.split())
+    return (
+        "-".join(found.groups())
+        if (found := _DATE.match(re.sub(r"(?<=\d)[,. ](?=\d{3}\b)", "", cell)))
+        else "-".join(cell.split())
+    )
