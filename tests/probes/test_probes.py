@@ -159,6 +159,12 @@ def test_residues_are_scored_from_a_sample_of_their_vectors(tmp_path, monkeypatc
         )
 
 
+def test_composition_knows_each_residue_s_own_letter():
+    summary = probed(residue_table(), lambda sequences: noise(len(sequences), 50, 2), baselines=True)
+    assert score(summary, "composition", "residue_f1") == 1
+    assert score(summary, "mine", "aupr") < 0.2
+
+
 def test_residues_need_a_vector_each():
     with pytest.raises(InputError, match=r"P\d+ has one vector, but this task needs one for each of its 50 residues"):
         probed(residue_table(), noise(100, 4))

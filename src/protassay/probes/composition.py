@@ -1,6 +1,6 @@
 """Vectors that need no model: the share of each amino acid in a protein, or around each of its residues."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -13,6 +13,19 @@ _CODES[list(AMINO_ACIDS.encode())] = range(len(AMINO_ACIDS))
 _REACHES = (0, 3, 15)
 
 
+class Composition:
+    """Has the two methods of a model's vectors."""
+
+    def __init__(self, sequences: Sequence[str]) -> None:
+        self._sequences = sequences
+
+    def means(self) -> Vectors:
+        return composition(self._sequences)
+
+    def residues(self, numbers: Iterable[int]) -> Iterator[tuple[int, Vectors]]:
+        return ((number, local_composition(self._sequences[number])) for number in numbers)
+
+
 def composition(sequences: Sequence[str]) -> Vectors:
     """Return the share of each amino acid in each sequence.
 
@@ -23,12 +36,8 @@ def composition(sequences: Sequence[str]) -> Vectors:
     return np.asarray(counts[:, :-1] / counts.sum(axis=1, keepdims=True), np.float32)
 
 
-def local_composition(sequences: Sequence[str]) -> list[Vectors]:
+def local_composition(sequence: str) -> Vectors:
     """Return for each residue which amino acid it is, and the shares in the 7 and the 31 residues around it."""
-    return list(map(_local_composition, sequences))
-
-
-def _local_composition(sequence: str) -> Vectors:
     seen = np.zeros((len(sequence) + 1, len(AMINO_ACIDS)))
     seen[1:] = np.cumsum(_codes(sequence)[:, None] == np.arange(len(AMINO_ACIDS)), axis=0)
     positions, shares = np.arange(len(sequence)), []

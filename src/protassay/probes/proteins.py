@@ -19,7 +19,7 @@ from protassay.tasks.predictor import Prediction
 
 # A row tries each of its many GO terms, so fewer rows tell as much.
 _MAX_HELD_IN_AN_ONTOLOGY = 600
-_MIN_SCORE, _MAX_SCORED, _DIGITS = 0.01, 300, 4
+_MIN_SCORE, _MAX_SCORED, _DIGITS = 0.01, 200, 4
 # A reply whose scores are all 1 counts as a plain list.
 _MAX_SCORE = 0.9999
 _ASKED_AT_ONCE = 512

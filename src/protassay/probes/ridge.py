@@ -55,10 +55,14 @@ def fit_ridge(problem: Problem) -> Fit:
         problem = replace(problem, vectors=problem.vectors @ axes)
     targets = problem.targets
     held_out, fits = np.zeros((len(problem.held), len(targets.groups)), np.float32), []
-    for group in np.unique(targets.groups):
+    # Most rows are known in several groups, and are multiplied out only once.
+    patterns, pattern_of = np.unique(targets.known[: problem.training], axis=0, return_inverse=True)
+    squares = [gram(problem, np.flatnonzero(pattern_of.ravel() == number)) for number in range(len(patterns))]
+    for group in np.unique(targets.groups).tolist():
+        its_squares = np.sum([squares[number] for number in np.flatnonzero(patterns[:, group]).tolist()], axis=0)
         columns = np.flatnonzero(targets.groups == group)
         columns = columns[targets.columns(columns).commonest(_MAX_COLUMNS)]
-        path, penalty, estimates = _fit_group(replace(problem, targets=targets.columns(columns)), int(group))
+        path, penalty, estimates = _fit_group(replace(problem, targets=targets.columns(columns)), group, its_squares)
         held_out[:, columns] = estimates
         fits.append((columns, path, penalty))
 
@@ -72,16 +76,16 @@ def fit_ridge(problem: Problem) -> Fit:
     return Fit(estimate, held_out, fits[0][2])
 
 
-def _fit_group(problem: Problem, group: int) -> tuple[_Path, float, Vectors]:
+def _fit_group(problem: Problem, group: int, squares: NDArray[np.float64]) -> tuple[_Path, float, Vectors]:
     training = np.flatnonzero(problem.targets.known[: problem.training, group])
-    whole = _Path(sums := _sums(problem, training))
+    whole = _Path(sums := _sums(problem, training, squares))
     if not problem.splits:
         return whole, _DEFAULT_PENALTY, np.empty((0, len(problem.targets.groups)), np.float32)
     tuned = problem.targets.commonest(_COLUMNS_TO_TUNE)
     targets, errors, trials = problem.targets.columns(tuned), np.zeros(len(_PENALTIES)), []
     for split in problem.splits:
         left_out = np.setdiff1d(training, split.fit)
-        path = _Path(sums.without(_sums(problem, left_out))) if len(left_out) else whole
+        path = _Path(sums.without(_sums(problem, left_out, gram(problem, left_out)))) if len(left_out) else whole
         rotated = path.rotated(problem.vectors[split.held])
         errors += [targets.error(split.held, path.estimate(rotated, penalty, tuned)) for penalty in _PENALTIES]
         trials.append((path, rotated))
@@ -90,7 +94,7 @@ def _fit_group(problem: Problem, group: int) -> tuple[_Path, float, Vectors]:
     return whole, penalty, np.concatenate([path.estimate(rotated, penalty) for path, rotated in trials])
 
 
-def _sums(problem: Problem, rows: Indices) -> _Sums:
+def _sums(problem: Problem, rows: Indices, squares: NDArray[np.float64]) -> _Sums:
     def of_block(block: slice) -> tuple[NDArray[np.float64], Vectors]:
         vectors = problem.vectors[rows[block]]
         return vectors.sum(axis=0, dtype=float), problem.targets.values[rows[block]].T @ vectors
@@ -101,4 +105,4 @@ def _sums(problem: Problem, rows: Indices) -> _Sums:
         total += its_total
         products += its_products
     targets = problem.targets.values[rows].sum(axis=0, dtype=float)
-    return _Sums(len(rows), total, targets, gram(problem, rows), products.T)
+    return _Sums(len(rows), total, targets, squares, products.T)

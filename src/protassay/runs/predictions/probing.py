@@ -13,7 +13,7 @@ from protassay.datasets.leakage import labelled_rows, sharing_rows
 from protassay.embeddings.embedder import Vectors
 from protassay.embeddings.given import GivenVectors
 from protassay.embeddings.masked import MaskedEncoder
-from protassay.probes.composition import composition, local_composition
+from protassay.probes.composition import Composition
 from protassay.probes.neighbours import likeness
 from protassay.probes.proteins import ProteinProbe
 from protassay.probes.residues import ResidueProbe
@@ -94,8 +94,7 @@ class Probes:
     def baselines(self) -> dict[str, Answers]:
         if not (self._sources and self._has_training and self._run.options.baselines):
             return {}
-        describe = local_composition if self._part.kind == "residues" else composition
-        return self._answers([COMPOSITION], GivenVectors(COMPOSITION, describe, self._table.proteins, None))
+        return self._answers([COMPOSITION], Composition([protein.sequence for protein in self._table.proteins]))
 
     def _answers(self, names: Sequence[str], source: VectorSource) -> dict[str, Answers]:
         predicted: list[dict[str, Prediction]] = [{} for _ in names]
