@@ -30,7 +30,7 @@ def word_vectors(sequences: pl.Series, width: int) -> np.ndarray:
     return normalize(counts.sqrt()) @ mixing
 
 
-def against_scikit_learn(data: Path, targets: Targets) -> None:
+def against_scikit_learn(data: Path, folder: Path, targets: Targets) -> None:
     table = pl.read_parquet(data / "fragments.parquet")
     entries = table["interpro_id"].unique().sort().gather_every(sized(4, 1))
     table = table.filter(pl.col("interpro_id").is_in(entries.implode()))
@@ -56,7 +56,8 @@ def against_scikit_learn(data: Path, targets: Targets) -> None:
     targets.at_most("time of the whole evaluation / scikit-learn's", seconds / peer_seconds, 1)
 
     noise = np.random.default_rng(0).normal(size=vectors.shape)
-    summary = protassay.evaluate(table, probes=noise, against="prior")
+    protassay.evaluate(table, probes=noise, out=folder / "noise")
+    summary = protassay.report(folder / "noise", out=folder / "against-prior", against="prior")
     targets.at_most(
         "random vectors' wins over prior", sum(each.versus.verdict == "beats" for each in summary.models.values()), 0
     )
@@ -90,5 +91,5 @@ if __name__ == "__main__":
         os.environ["PROTASSAY_CACHE"] = str(Path(scratch) / "cache")
         judged = Targets()
         against_diamond(Path(sys.argv[1]), Path(scratch), judged)
-        against_scikit_learn(Path(sys.argv[1]), judged)
+        against_scikit_learn(Path(sys.argv[1]), Path(scratch), judged)
         judged.finish()
