@@ -93,6 +93,8 @@ def test_tables_that_both_number_their_rows(evaluate, tmp_path):
     [
         (text([*RIGHT, hit("t1", "r1")[:7]]), "row 6: has 7 columns"),
         (text([hit("t1", "r1", "high")]), 'row 1: the bit score is "high"'),
+        (text([hit("t1", "r1", "1,250")]), "mark for thousands"),
+        (text([hit("t1", "r1", "1.250", "0,5")]), "mark for thousands"),
         (text([hit("r1", "t1")]), "the test rows are its targets"),
         (text([hit("a", "b")]), "none of its queries has the id of a test row: a"),
     ],

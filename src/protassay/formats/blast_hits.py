@@ -30,6 +30,7 @@ _HEADERS = (
     {"bitscore", "bit_score", "bits"},
 )
 _TABLES = (".parquet", ".xlsx", ".json", ".jsonl", ".ndjson")
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _REMARKS = ("#", "Search has CONVERGED")
 _Line = tuple[int, Sequence[str]]
 
@@ -74,6 +75,8 @@ def read_hit_table(path: Path) -> HitTable:
         queries.append(numbers.setdefault(cells[query], len(numbers)))
         targets.append(numbers.setdefault(cells[target], len(numbers)))
         evalues.append(_number(cells[evalue], "E-value", 0, path, number))
+        if (grouped := _GROUPED.fullmatch(cells[score])) and (grouped[1] == "," or "," in cells[2] + cells[evalue]):
+            raise InputError(f'{path}, row {number}: the bit score is "{cells[score]}"; remove the mark for thousands')
         bits.append(_number(cells[score], "bit score", -math.inf, path, number))
         if queries[-1] == targets[-1] and not _shows_differences(cells, width):
             self_hits.add(queries[-1])
@@ -90,7 +93,6 @@ def _shows_differences(cells: Sequence[str], width: int) -> bool:
 
 def _number(cell: str, name: str, minimum: float, path: Path, row: int) -> float:
     try:
-        # No program groups the digits of these, so a comma is a spreadsheet's decimal mark.
         value = float(cell.replace(",", "."))
     except ValueError:
         value = math.nan

@@ -14,7 +14,7 @@ from typing import TypeVar, cast
 from platformdirs import user_cache_path
 
 from protassay.core.errors import InputError
-from protassay.formats.files import BUNDLED, make_folder, write_bytes
+from protassay.formats.files import BUNDLED, make_folder, replacing
 
 MAX_BYTES = 2_000_000_000
 """Of all entries together. Downloads and embeddings, which cost far more to get again, are no entries."""
@@ -59,7 +59,8 @@ def write_entry(name: str, content: bytes) -> None:
     path = _entry_path(name)
     with suppress(InputError, OSError):
         make_folder(path.parent)
-        write_bytes(path, b"\n".join([_checksum(path, content), content]))
+        with replacing(path) as temporary, temporary.open("wb") as file:
+            file.writelines([_checksum(path, content), b"\n", content])
         _evict_least_recently_used()
 
 

@@ -187,13 +187,14 @@ class Consensus:
             known = labels.covered[row, labels.groups[query.labels]]
             queries.append(query.where(known))
             truths.append(np.isin(queries[-1].labels, labels.of(row)))
-        features = np.concatenate([query.features for query in queries])
-        if not len(features):
-            return Ranker()
         truth, lightgbm = np.concatenate(truths), import_lightgbm()
+        if not len(truth):
+            return Ranker()
         # Nine in ten candidates are false, so of many a sample teaches as much. Its weight keeps the probabilities.
         thinning = int(np.clip(len(truth) // _ROWS_FOR_EACH_THINNING, 1, _MAX_THINNING))
         kept = truth | (np.random.RandomState(0).randint(thinning, size=len(truth)) == 0)
+        by_query = zip(queries, np.split(kept, np.cumsum([len(each) for each in truths[:-1]])), strict=True)
+        features = np.concatenate([query.features[own] for query, own in by_query])
         # So that no leaf can be about a single query.
         leaf_size = max(50, 3 * int(kept.sum()) // len(rows))
         settings = BOOSTING | {
@@ -208,7 +209,7 @@ class Consensus:
             # trees learn to read that.
             free = queries[0].context_columns
             settings["monotone_constraints"] = [0] * free + [1] * (features.shape[1] - free)
-        table = lightgbm.Dataset(features[kept], truth[kept], weight=np.where(truth[kept], 1, thinning))
+        table = lightgbm.Dataset(features, truth[kept], weight=np.where(truth[kept], 1, thinning))
         booster = lightgbm.train(settings, table, _TREES, callbacks=[lambda _: advance(1)])
         trees = booster.model_to_string().partition("\nparameters:")[0]
         cut_off = self._best_cut_off(rows, found, self._scored(booster, queries[:_MIN_SAMPLE]))

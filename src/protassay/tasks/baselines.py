@@ -164,6 +164,11 @@ class Baselines:
         """Answer from these rows, of which the first is the closest."""
         return self.annotation(self.rows[rows[0]].answer)
 
+    def forget(self) -> None:
+        """Free the memory of the searches and of the ranker. Whatever is needed again is made again."""
+        self.reference.keep_latest(0)
+        vars(self).pop("ranker", None)
+
     def search_notes(self) -> Sequence[str]:
         """Return what a reader of the verdict should know about these baselines' search."""
         return self.reference.notes if self.reads_weak_hits else ()

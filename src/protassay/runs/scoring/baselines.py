@@ -10,6 +10,7 @@ from functools import partial
 import polars as pl
 
 from protassay.core.background import in_background
+from protassay.core.memory import release_freed_memory
 from protassay.formats.cache import content_digest, read_entry, write_entry
 from protassay.formats.files import file_digest
 from protassay.formats.remote import local_copy
@@ -21,6 +22,7 @@ from protassay.runs.scoring.groups import group_examples
 from protassay.runs.storage.counts import Counted, pack_counts, unpack_counts
 from protassay.runs.storage.example_table import describe_examples, describe_replies
 
+_MANY_EXAMPLES = 5000
 _TABLES = ("examples", "replies")
 
 
@@ -45,7 +47,9 @@ def run_baselines(run: Run, *, is_judged: bool) -> BaselineResults:
         answers = predict_baselines(run) if run.options.baselines else {}
         baselines = BaselineResults(describe_examples(run, groups()), run.search_details(), list(run.search_notes()))
     for lookup, _ in run.lookups:
-        lookup.reference.keep_latest(0)
+        lookup.forget()
+    if is_large := len(run.examples) >= _MANY_EXAMPLES:
+        release_freed_memory()
     if is_judged:
         graded = {baseline: Sampled(run.task, run.examples, [replies]) for baseline, replies in answers.items()}
         return replace(baselines, to_judge=graded)
@@ -57,6 +61,8 @@ def run_baselines(run: Run, *, is_judged: bool) -> BaselineResults:
         counted[baseline] = result.counted("baseline", None)
         tables.append(describe_replies(run, baselines.examples, {baseline: result}, settings))
         del result
+        if is_large:
+            release_freed_memory()
     baselines = replace(baselines, counted=counted, replies=pl.concat(tables))
     if not name:
         return baselines
