@@ -5,7 +5,7 @@ import pytest
 
 import protassay
 from tests.support.backbones import pdb_text
-from tests.support.tables import mutated, protein
+from tests.support.tables import mcq_row, mutated, protein
 
 SIMILAR = ["ILVM", "FYW", "KRQ", "DEN", "STA"]
 
@@ -101,3 +101,11 @@ def test_structure_files_are_read_for_the_rows(tmp_path):
     for number, each in enumerate(rows):
         (tmp_path / f"{each['id']}.pdb").write_text(pdb_text({"A": each["sequence"]}, fold=number % 3))
     assert accuracies(rows, structures=tmp_path)[0]["nearest-structure"] == 1
+
+
+def test_questions_of_both_layouts_are_answered_where_no_row_has_a_hit():
+    fragments = [mcq_row(f"q{n}", protein(n, 40), split="train" if n else "test") for n in range(30)]
+    asked = {"question": "Where is it?", "choices": ["nucleus", "cytosol"], "answer": "nucleus"}
+    others = [{"id": f"q{n}", "sequence": protein(n, 40), "split": "train" if n else "test"} | asked for n in range(30)]
+    for rows in (fragments, others):
+        assert accuracies(rows)[0]["consensus"] == 1

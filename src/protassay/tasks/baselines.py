@@ -39,10 +39,11 @@ class Baselines:
     fits_a_ranker = True
     """False where `consensuses` does without it."""
     reads_weak_hits = True
-    """False where `baselines` gives a `nearest` and a consensus that do without them."""
+    """False where `nearest` and the consensus do without them. They are then never searched for."""
 
     def __init__(self, task: AnyTask, reference: ReferenceSet) -> None:
         self.task, self.reference, self.rows = task, reference, reference.rows
+        self.kinds = [kind for kind in reference.kinds if self.reads_weak_hits or kind.name != WEAK]
         self.metric = next(metric for metric in task.metrics if not metric.reads_scores)
         """What the baselines' plain answers are tuned for, on these rows."""
 
@@ -74,7 +75,7 @@ class Baselines:
 
     @cached_property
     def ranker(self) -> Consensus:
-        return Consensus(self.reference, self.labels, objective=self.objective())
+        return Consensus(self.reference, self.labels, kinds=self.kinds, objective=self.objective())
 
     def objective(self) -> Objective | None:
         """Return what the consensus's cut-off is tuned for, if not the plain F1 of its labels."""
@@ -95,7 +96,7 @@ class Baselines:
         """Return all kinds of evidence. The search runs beside the fit of the ranker, which needs only one core."""
 
         def search() -> list[Evidence]:
-            return self.reference.complete(self.evidence(questions))
+            return self.reference.complete(self.evidence(questions), self.kinds)
 
         if self.fits_a_ranker:
             self.ranker.prepare(meanwhile=search)

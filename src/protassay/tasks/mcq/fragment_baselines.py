@@ -22,6 +22,9 @@ _MIN_PROBABILITY = 0.2
 
 
 class FragmentBaselines(Baselines):
+    # `nearest` aligns with every option's fragments, however weakly.
+    reads_weak_hits = False
+
     def __init__(self, task: FragmentTask, reference: ReferenceSet) -> None:
         super().__init__(task, reference)
         self._rows_of = positions_by(row.answer for row in self.rows)
