@@ -53,7 +53,7 @@ def search(queries: pl.DataFrame, targets: pl.DataFrame, folder: Path, *flags: s
     out = folder / "hits.tsv"
     run = measure(*PROTASSAY, "search", folder / "queries.csv", folder / "targets.csv", "--out", out, *flags)
     print(f"search {' '.join(flags)}, {len(queries):,} queries: {run.seconds:.1f} s, {run.cpu_seconds:.1f} s of CPU")
-    hits = pl.read_csv(out, separator="\t", has_header=False, columns=[0, 1], new_columns=["id", "target"])
+    hits = pl.read_csv(out, separator="\t", has_header=False).select(id=pl.nth(0), target=pl.nth(1))
     hits = hits.join(queries.select("id", *LEVELS), on="id", maintain_order="left")
     classes = targets.select("id", *LEVELS)
     return run.seconds, hits.join(classes, left_on="target", right_on="id", suffix="_hit", maintain_order="left")

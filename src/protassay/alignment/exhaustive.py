@@ -21,6 +21,8 @@ from protassay.core.text import positions_by
 Letters = tuple[str, ...]
 """A protein in each of a search's alphabets, or nothing if it cannot be searched."""
 _BATCH_RESIDUES, _BATCHES_AT_ONCE = 6000, 64
+# Each query of a batch has a byte for every target, so a batch must not hold too many peptides.
+_MIN_COUNTED_LENGTH = 50
 _NONE = np.empty(0, np.int64)
 
 
@@ -32,7 +34,7 @@ def encoded(proteins: Sequence[Letters]) -> Targets:
 
 def batches(lengths: Sequence[int]) -> list[slice]:
     """Cut queries into batches that fill a few dozen tiles of the scan."""
-    return cut(np.cumsum([0, *(max(length, 1) for length in lengths)]), _BATCH_RESIDUES)
+    return cut(np.cumsum([0, *(max(length, _MIN_COUNTED_LENGTH) for length in lengths)]), _BATCH_RESIDUES)
 
 
 class ExhaustiveIndex:
@@ -84,7 +86,7 @@ class ExhaustiveIndex:
     def _wholly_hidden(self, rows: Indices) -> Indices:
         numbers, counts = np.unique(self._numbers[np.unique(rows).astype(np.int64)], return_counts=True)
         numbers, counts = numbers[numbers >= 0], counts[numbers >= 0]
-        return numbers[counts == self._copy_counts[numbers]]
+        return np.compress(counts == self._copy_counts[numbers], numbers)
 
     def _with_first(self, ranked: Ranked, copy: int) -> Ranked:
         """A copy is the best hit, even of a query that is too short or too repetitive to score well."""
@@ -96,14 +98,16 @@ class ExhaustiveIndex:
     ) -> Hits:
         targets, searched = self.ranker.targets, int(self._copy_counts.sum())
         significant = int((ranked.scores >= self._method.min_score(MAX_EVALUE, searched)).sum())
-        numbers, scores = (each[: min(top, max(significant, MIN_HITS))] for each in ranked)
+        count = min(top, max(significant, MIN_HITS))
+        numbers, scores = ranked.numbers[:count], ranked.scores[:count]
         paired = paired_by_profile(profile, self._method.gaps, targets, numbers)
         paired[numbers == self._number_of.get(query, -1)] = np.arange(len(codes))
         aligned = np.flatnonzero((paired >= 0).any(axis=1))
         numbers, scores, paired = numbers[aligned], scores[aligned], paired[aligned]
         alignments = _alignments(codes, targets.codes[paired + targets.starts[numbers, None]], paired)
         alignments[:, 0] = score_with_evalue(self._method.log_evalues(scores, searched), len(codes), self._residues)
-        places, rows = [], []
+        places: list[int] = []
+        rows: list[int] = []
         for place, number in enumerate(numbers.tolist()):
             seen = [row for row in self.copies[number] if row not in hidden][: top - len(rows)]
             rows += seen

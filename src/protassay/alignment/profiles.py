@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from scoring_matrices import ScoringMatrix
+from scoring_matrices import ScoringMatrix  # type: ignore[attr-defined]
 
 from protassay.alignment.alphabet import ALPHABET, Codes, Indices
 

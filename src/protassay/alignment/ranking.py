@@ -27,6 +27,7 @@ MIN_HITS = 25
 """So many targets are reported whatever their E-values."""
 _USUAL_LENGTH, _MAX_DOMAIN_LENGTH = 150, 300
 _MIN_CORRECTED = _MAX_PROFILE_HITS = 32
+_CORRECTED_FOR_EACH_HIT = 8
 _MIN_SIGNIFICANT_SHARE = 0.08
 # Unrelated targets too score about this many bits more against a profile of hits than against one sequence.
 _PROFILE_BONUS = 8
@@ -104,13 +105,15 @@ class Ranker:
         """Return the best hits, given the query's row of the scan."""
         method = self.method
         significant = method.min_score(MAX_EVALUE, len(ungapped))
+        max_corrected = _CORRECTED_FOR_EACH_HIT * max(top, MIN_HITS)
         promise = self._promise(len(query), ungapped)
         promise[hidden] = -np.inf
         # The scan cannot tell the strongest hits apart, so they are all looked at.
         saturated = int((ungapped == SATURATED).sum())
         numbers = _take_best(promise, max(method.first_candidates, saturated))
         scores = self._forward(profile, numbers)
-        members, bonus = self._reaching(profile, numbers, scores, method.profile_bits), 0
+        floor = max(method.profile_bits, _nth_highest(scores, max_corrected))
+        members, bonus = self._reaching(profile, numbers, scores, floor), 0
         if len(members.numbers) >= top:
             return members
         is_other = ~np.isin(numbers, members.numbers)
@@ -126,7 +129,8 @@ class Ranker:
             if is_exhausted or len(members.numbers) + (scores >= significant).sum() >= 2 * top:
                 break
         # The correction only lowers a score, so it is spent on those that may be significant or among the best.
-        floor = np.sort(scores)[-max(_MIN_CORRECTED - len(members.numbers), 1) :].min(initial=significant)
+        floor = min(significant, _nth_highest(scores, max(_MIN_CORRECTED - len(members.numbers), 1)))
+        floor = max(floor, _nth_highest(scores, max_corrected))
         return _followed_by(members, self._corrected(profile, numbers, scores, floor), significant)
 
     def _reaching(self, profile: Profile, numbers: Indices, scores: Floats, min_score: float) -> Ranked:
@@ -179,6 +183,10 @@ def _take_best(promise: Floats, count: int) -> Indices:
     numbers = numbers[np.argsort(-promise[numbers], kind="stable")][:count]
     promise[numbers] = -np.inf
     return numbers
+
+
+def _nth_highest(scores: Floats, count: int) -> float:
+    return float(np.partition(scores, -count)[-count]) if count <= len(scores) else -math.inf
 
 
 def _followed_by(members: Ranked, others: Ranked, significant: float) -> Ranked:
