@@ -148,3 +148,9 @@ def test_long_chains_of_unrelated_domains_are_not_related(shared, searcher):
         for number, part in enumerate(distinct.sort("fold").iter_slices(14))
     ]
     assert len(related_structure_pairs(chains, searcher)) <= 0.01 * len(chains) * (len(chains) - 1) / 2
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_a_short_match_is_found_on_even_and_odd_diagonals(searcher, shift):
+    target = protein("before", 120 + shift) + SEQUENCE[60:80] + protein("after", 150)
+    assert sensitive(searcher, SEQUENCE, [target], top=1).rows.tolist() == [0]

@@ -55,6 +55,9 @@ class ExhaustiveIndex:
     def _profile(self, query: JointCodes) -> Profile:
         return self._method.profile(query)
 
+    def _scan(self, profiles: Sequence[Profile]) -> NDArray[np.uint8]:
+        return ungapped_scores(profiles, self.ranker.targets)
+
     def _is_related(self, query: Letters, found: Ranked) -> bool:
         return False
 
@@ -70,7 +73,7 @@ class ExhaustiveIndex:
     def _search_batch(self, top: int, queries: Sequence[Letters], hidden: Sequence[Indices]) -> list[Hits]:
         codes = {place: encoded([query]).codes for place, query in enumerate(queries) if query and query[0]}
         profiles = {place: self._profile(query) for place, query in codes.items()}
-        scanned = dict(zip(codes, ungapped_scores(list(profiles.values()), self.ranker.targets), strict=True))
+        scanned = dict(zip(codes, self._scan(list(profiles.values())), strict=True))
         found = []
         for place, (query, rows) in enumerate(zip(queries, hidden, strict=True)):
             if place not in codes:

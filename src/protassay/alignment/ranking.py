@@ -20,7 +20,7 @@ from protassay.alignment.profiles import (
     Targets,
     split_codes,
 )
-from protassay.alignment.ungapped import SATURATED, UNITS_PER_BIT
+from protassay.alignment.ungapped import SATURATED, UNITS_PER_BIT, ungapped_scores
 
 MAX_EVALUE = 10
 MIN_HITS = 25
@@ -28,7 +28,8 @@ MIN_HITS = 25
 _USUAL_LENGTH, _MAX_DOMAIN_LENGTH = 150, 300
 _MIN_CORRECTED = _MAX_PROFILE_HITS = 32
 _CORRECTED_FOR_EACH_HIT = 8
-_MIN_SIGNIFICANT_SHARE = 0.08
+_SCANNED_AGAIN = 1000
+_CONVINCING_EVALUE, _MIN_CONVINCING_SHARE = 0.01, 0.1
 # Unrelated targets too score about this many bits more against a profile of hits than against one sequence.
 _PROFILE_BONUS = 8
 Floats = NDArray[np.float64]
@@ -104,7 +105,7 @@ class Ranker:
     ) -> Ranked:
         """Return the best hits, given the query's row of the scan."""
         method = self.method
-        significant = method.min_score(MAX_EVALUE, len(ungapped))
+        significant, convincing = (method.min_score(each, len(ungapped)) for each in (MAX_EVALUE, _CONVINCING_EVALUE))
         max_corrected = _CORRECTED_FOR_EACH_HIT * max(top, MIN_HITS)
         promise = self._promise(len(query), ungapped)
         promise[hidden] = -np.inf
@@ -121,12 +122,13 @@ class Ranker:
         if better := self._profile_from(query, profile, members.numbers[:_MAX_PROFILE_HITS]):
             profile, bonus = better, _PROFILE_BONUS
             scores = self._forward(profile, numbers) - bonus
+            promise = self._scanned_again(profile, promise)
         while len(more := _take_best(promise, method.further_candidates)):
             latest = self._forward(profile, more) - bonus
             numbers, scores = np.append(numbers, more), np.append(scores, latest)
             # A large family has more members than one round of candidates.
-            is_exhausted = (latest >= significant).mean() < _MIN_SIGNIFICANT_SHARE
-            if is_exhausted or len(members.numbers) + (scores >= significant).sum() >= 2 * top:
+            is_exhausted = (latest >= convincing).mean() < _MIN_CONVINCING_SHARE
+            if is_exhausted or len(members.numbers) + (scores >= convincing).sum() >= 2 * top:
                 break
         # The correction only lowers a score, so it is spent on those that may be significant or among the best.
         floor = min(significant, _nth_highest(scores, max(_MIN_CORRECTED - len(members.numbers), 1)))
@@ -141,6 +143,14 @@ class Ranker:
         ratios = np.abs(self._log_lengths - math.log2(length / _USUAL_LENGTH))
         promise = ungapped / UNITS_PER_BIT - self._log_lengths - self.method.bits_per_length_ratio * ratios
         return np.where(ungapped == SATURATED, promise + SATURATED, promise)
+
+    def _scanned_again(self, profile: Profile, promise: Floats) -> Floats:
+        """Return what the likeliest remaining targets promise with a better profile, and rule out the rest."""
+        chosen, ungapped = np.sort(_take_best(promise, _SCANNED_AGAIN)), np.zeros(len(promise), np.uint8)
+        ungapped[chosen] = ungapped_scores([profile], self.targets, chosen)[0]
+        again = np.full(len(promise), -np.inf)
+        again[chosen] = self._promise(len(profile[0]), ungapped)[chosen]
+        return again
 
     def _doublings(self, length: int, numbers: Indices) -> Floats:
         """Return how often the number of cells is doubled, from that of two sequences of the usual length."""

@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from protassay.alignment.exhaustive import ExhaustiveIndex
 from protassay.alignment.index import Hits
-from protassay.alignment.profiles import AMINO_ACIDS, Gaps, JointCodes, Profile, join_codes
+from protassay.alignment.profiles import AMINO_ACIDS, STANDARD, Gaps, JointCodes, Profile, Targets, join_codes
 from protassay.alignment.ranking import Method
 from protassay.alignment.repeats import mask_repeats
 from protassay.alignment.residues import Indices
 from protassay.alignment.searcher import Searcher
+from protassay.alignment.ungapped import ungapped_scores
 from protassay.core.example import Protein
 
 MAX_SENSITIVE_CELLS = 2 * 10**12
@@ -28,7 +30,7 @@ BY_SEQUENCE = Method(
     chance_bits=14.7,
     chance_decay=0.9,
     first_candidates=32,
-    further_candidates=128,
+    further_candidates=64,
 )
 
 
@@ -36,6 +38,7 @@ class SensitiveIndex(ExhaustiveIndex):
     def __init__(self, proteins: Sequence[Protein], searcher: Searcher) -> None:
         letters = [(protein.sequence,) if protein.sequence else () for protein in proteins]
         super().__init__(BY_SEQUENCE, proteins, letters, searcher)
+        self._halved = _two_residues_a_code(self.ranker.targets)
 
     def search(self, sequences: Sequence[str], *, top: int, hidden: Sequence[Indices] | None = None) -> Iterator[Hits]:
         """Yield each query's hits, in input order and best first: the best 25, and any others with E <= 10.
@@ -48,3 +51,15 @@ class SensitiveIndex(ExhaustiveIndex):
     def _profile(self, query: JointCodes) -> Profile:
         masked = mask_repeats(query.astype(np.uint8), np.array([0, len(query)]), _MASKING_CERTAINTY)
         return super()._profile(join_codes([masked]))
+
+    def _scan(self, profiles: Sequence[Profile]) -> NDArray[np.uint8]:
+        """Step two residues at a time, as if they were two alphabets. Even and odd diagonals each need a profile."""
+        halves = [[scores[first:-1:2], scores[first + 1 :: 2]] for [scores] in profiles for first in (0, 1)]
+        found = ungapped_scores(halves, self._halved)
+        return np.asarray(np.maximum(found[0::2], found[1::2]))
+
+
+def _two_residues_a_code(targets: Targets) -> Targets:
+    lengths = np.diff(targets.starts)
+    codes = np.insert(targets.codes.astype(np.uint8), targets.starts[1:][lengths % 2 == 1], STANDARD)
+    return Targets(join_codes([codes[0::2], codes[1::2]]), np.append(0, np.cumsum((lengths + 1) // 2)))

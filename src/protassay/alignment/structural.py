@@ -32,7 +32,7 @@ BY_STRUCTURE = Method(
     chance_bits=20.5,
     chance_decay=0.2,
     first_candidates=64,
-    further_candidates=128,
+    further_candidates=64,
     bits_per_long_residue=0.03,
     profile_bits=77,
 )

@@ -37,12 +37,13 @@ class _Piece(NamedTuple):
         return -(-(len(self.profile[0]) + _SPACER) // _ROWS)
 
 
-def ungapped_scores(profiles: Sequence[Profile], targets: Targets) -> NDArray[np.uint8]:
-    """Return each profile's score with each target, in `UNITS_PER_BIT` and at most `SATURATED`.
+def ungapped_scores(profiles: Sequence[Profile], targets: Targets, chosen: Indices | None = None) -> NDArray[np.uint8]:
+    """Return each profile's score with each (chosen) target, in `UNITS_PER_BIT` and at most `SATURATED`.
 
     Only alignments that end at an odd position of the profile are seen, which saves a quarter of the time.
     """
-    found = np.zeros((len(profiles), len(targets.starts) - 1), np.uint8)
+    chosen = np.arange(len(targets.starts) - 1) if chosen is None else chosen
+    found = np.zeros((len(profiles), len(chosen)), np.uint8)
     for pieces in _packed(profiles):
         bounds, alphabets = np.cumsum([0, *(piece.lanes for piece in pieces)]), len(pieces[0].profile)
         # The alphabets' scores are added, and their sum must be the floor between the pieces.
@@ -51,7 +52,7 @@ def ungapped_scores(profiles: Sequence[Profile], targets: Targets) -> NDArray[np
             units = np.rint(np.array(piece.profile) * UNITS_PER_BIT).clip(-_MAX_UNITS, _MAX_UNITS)
             parts[:, lane * _ROWS : lane * _ROWS + units.shape[1]] = units
         numbers = np.array([piece.number for piece in pieces])
-        _scan(striped(list(parts), LANES, 0, np.add), *targets, bounds, numbers, found)
+        _scan(striped(list(parts), LANES, 0, np.add), *targets, chosen, bounds, numbers, found)
     return found
 
 
@@ -78,16 +79,22 @@ def _packed(profiles: Sequence[Profile]) -> list[list[_Piece]]:
 
 @compiled
 def _scan(
-    tile: _Bytes, codes: JointCodes, starts: Indices, bounds: Indices, numbers: Indices, found: NDArray[np.uint8]
+    tile: _Bytes,
+    codes: JointCodes,
+    starts: Indices,
+    chosen: Indices,
+    bounds: Indices,
+    numbers: Indices,
+    found: NDArray[np.uint8],
 ) -> None:
     lanes = np.empty(LANES, np.int8)
-    for target in range(len(starts) - 1):
+    for column, target in enumerate(chosen):
         simd.store(lanes, 0, _best_by_lane(tile, codes, starts[target], starts[target + 1]))
         for piece in range(len(numbers)):
-            best = np.int64(found[numbers[piece], target]) + _FLOOR
+            best = np.int64(found[numbers[piece], column]) + _FLOOR
             for lane in range(bounds[piece], bounds[piece + 1]):
                 best = max(best, simd.fetch(lanes, lane))
-            found[numbers[piece], target] = best - _FLOOR
+            found[numbers[piece], column] = best - _FLOOR
 
 
 @compiled
