@@ -12,7 +12,15 @@ from tests.support.tables import contents
 
 HEADER = "id,sequence,go_ids,split\n"
 GOOD = HEADER + "a,MKV,GO:0005524,test\n"
-RUN_FILES = {"manifest.json", "replies.jsonl", "examples.parquet", "counts.npz", "summary.json", "report.html"}
+RUN_FILES = {
+    "manifest.json",
+    "replies.jsonl",
+    "examples.parquet",
+    "counts.npz",
+    "grading.zip",
+    "summary.json",
+    "report.html",
+}
 
 
 @pytest.mark.slow

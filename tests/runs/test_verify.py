@@ -6,12 +6,15 @@ import shlex
 import shutil
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import polars as pl
 import pytest
 
 import protassay
 from protassay.api.provenance import DECLARED, names_files
+from tests.support.chat_server import completion
 from tests.support.commands import run
 from tests.support.families import family_rows, family_terms
 from tests.support.tables import (
@@ -279,3 +282,35 @@ def test_each_demo_run_agrees_after_it_has_moved(tmp_path):
     for task, summary in summaries.items():
         checked = protassay.verify(moved / task, data=moved / "data" / Path(summary.data).name)
         assert (checked.differences, checked.unchecked) == ([], [])
+
+
+def test_probes_over_folds_are_graded_again_and_their_vectors_digested(tmp_path, out):
+    rows = [row | {"fold": number % 2, "split": None} for number, row in enumerate(ROWS[:12])]
+    data, vectors = write_rows(tmp_path / "go.jsonl", rows), tmp_path / "mine.npy"
+    np.save(vectors, np.random.default_rng(0).normal(size=(12, 4)))
+    protassay.evaluate(data, out=out, split="folds", probes=vectors, baselines=False)
+    assert {row["model"] for row in read_rows(out / "replies.jsonl")} == {"mine", "mine+knn"}
+    assert differences(out, data=data) == ""
+    np.save(vectors, np.zeros((12, 4)))
+    assert "mine.npy: its SHA-256 is not that of the run's --probe" in differences(out, data=data)
+
+
+def test_a_pair_is_related_to_the_corpus_by_either_partner_and_is_graded_again(tmp_path, out):
+    sequences = write_fasta(tmp_path / "p.fasta", {f"p{number}": protein(number) for number in range(6)})
+    data = write_rows(tmp_path / "t.jsonl", [{"a": f"p{at}", "b": f"p{at + 3}", "label": at % 2} for at in range(3)])
+    corpus = write_fasta(tmp_path / "c.fasta", {"first": protein(0), "second": protein(4)})
+    yes = SimpleNamespace(name="yes", predict=lambda questions: ["yes"] * len(questions))
+    summary = protassay.evaluate(data, out=out, predictors=[yes], sequences=sequences, corpus=corpus)
+    assert summary.table().filter(result="yes")["corpus"].to_list() == ["related", "related", "unrelated"]
+    assert differences(out, data=data) == ""
+
+
+def test_a_judges_grades_are_checked_against_each_other_and_it_is_not_asked(server, out):
+    server.respond = lambda *_: completion('{"reason": "Close.", "score": 7}')
+    table = pl.DataFrame([text_row("a", protein(1), "Binds ATP.", "")])
+    protassay.score(table, {"a": "Binds GTP."}, out=out, judge="openai:j", judge_base_url=server.url)
+    asked = len(server.bodies)
+    assert differences(out, data=table) == ""
+    assert len(server.bodies) == asked
+    edit_json(out / "summary.json", lambda summary: summary["results"]["replies"]["metrics"]["judge"].update(value=1))
+    assert "results.replies.metrics.judge.value" in differences(out)

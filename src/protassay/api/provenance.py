@@ -143,8 +143,13 @@ def _text(value: object) -> str:
     return encodable(str(value)) if isinstance(value, str | PathLike) else f"<{type(value).__name__}>"
 
 
+def flag_of(name: str) -> str:
+    """The data and the replies have none."""
+    return DECLARED[name][1].flag or f"--{name.replace('_', '-')}" if name in DECLARED else name
+
+
 def _flags(name: str, option: Option, value: Any) -> list[str]:
-    flag = option.flag or f"--{name.replace('_', '-')}"
+    flag = flag_of(name)
     if not option.metavar:
         return [flag if value else f"--no-{name}"]
     if isinstance(value, dict):

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 
 from protassay.api.arguments import data_options, local, opened, public, searcher_for, several, task_options
 from protassay.api.options import Data, EvaluateOptions, GradedRunOptions, VerifyOptions, options_of
-from protassay.api.provenance import DATA, DECLARED, files_read, grading_files, input_digest, names_models
+from protassay.api.provenance import DATA, DECLARED, files_read, flag_of, grading_files, input_digest, names_models
 from protassay.api.run_setup import start_run
 from protassay.core.errors import InputError
 from protassay.core.summary import BY_COLUMN, BY_ROW
@@ -92,7 +92,7 @@ def _check_data(
     inputs = [(each, _find(each, manifest, data, given)) for each in manifest.inputs or _earlier_inputs(manifest)]
     copied = {name: getattr(grading.task.options, name) for name in grading_files()} if grading else {}
     lost = [each for each, found in inputs if found is None and each.option in _REPEATED - copied.keys()]
-    checked.unchecked += (f"--{each.option} {each.name} was not found; give it with --input" for each in lost)
+    checked.unchecked += (f"{flag_of(each.option)} {each.name} was not found; give it with --input" for each in lost)
     lacking = {each.option for each in lost}
     options = _run_options(**_stored_options(run, inputs, lacking) | copied, threads=given["threads"])
     dataset, failure = None, None
@@ -200,8 +200,7 @@ def _changed_inputs(inputs: Sequence[tuple[Input, Found]], read: Sequence[Path])
         source = opened(found, wanted.option)
         # A file and a table in memory have different digests. Their rows are compared below.
         if isinstance(source, Table) == wanted.name.startswith("<") and input_digest(source, read) != wanted.sha256:
-            what = wanted.option if wanted.option not in DECLARED else f"--{wanted.option}"
-            yield f"{source}: its SHA-256 is not that of the run's {what}, {wanted.name}"
+            yield f"{source}: its SHA-256 is not that of the run's {flag_of(wanted.option)}, {wanted.name}"
 
 
 def _read(data: Data, options: Mapping[str, Any], manifest: Manifest) -> Dataset:

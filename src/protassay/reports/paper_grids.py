@@ -55,7 +55,7 @@ def markdown_standings(overview: Overview) -> Iterator[str]:
 
 
 def latex_standings(overview: Overview) -> Iterator[str]:
-    rows = [list(map(latex, row)) for row in standing_rows(overview)]
+    rows = [[*map(latex, cells), rf"{{\scriptsize {latex(interval)}}}"] for *cells, interval in standing_rows(overview)]
     return _latex([each.capitalize() for each in HEADINGS], 1, [rows], standing_caption(overview))
 
 
