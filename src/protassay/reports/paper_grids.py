@@ -56,7 +56,9 @@ def markdown_standings(overview: Overview) -> Iterator[str]:
 
 def latex_standings(overview: Overview) -> Iterator[str]:
     rows = [[*map(latex, cells), rf"{{\scriptsize {latex(interval)}}}"] for *cells, interval in standing_rows(overview)]
-    return _latex([each.capitalize() for each in HEADINGS], 1, [rows], standing_caption(overview))
+    # The caption says the rest, for which a page has no room.
+    headings = [each.capitalize().removesuffix(" of the room") for each in HEADINGS]
+    return _latex(headings, 1, [rows], standing_caption(overview))
 
 
 def _markdown(headings: Sequence[str], names: int, rows: Rows, caption: str) -> Iterator[str]:
