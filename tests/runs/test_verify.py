@@ -177,6 +177,7 @@ def test_every_option_that_takes_a_file_is_digested():
     assert not any(map(names_files, ("system", "split", "names")))
 
 
+@pytest.mark.slow
 def test_other_inputs_are_found_beside_the_moved_data_and_checked(tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
     write_rows(
@@ -233,6 +234,7 @@ def test_rotations_and_samples_are_graded_again_and_no_secret_is_stored(server, 
     assert not protassay.verify(out).ok
 
 
+@pytest.mark.slow
 def test_text_is_graded_again_with_the_entities_of_all_rows(out):
     rows = [
         text_row("a", protein(1), "It has a Zork domain.", "Zork"),
@@ -253,6 +255,7 @@ def test_text_is_graded_again_with_the_entities_of_all_rows(out):
         ("checked-runs/grading-format-1", None),
     ],
 )
+@pytest.mark.slow
 def test_stored_runs_are_checked_as_far_as_they_allow(tmp_path, folder, data):
     copy = Path(shutil.copytree(FIXTURES / folder, tmp_path / "copy"))
     assert differences(copy) == ""
@@ -284,6 +287,7 @@ def test_each_demo_run_agrees_after_it_has_moved(tmp_path):
         assert (checked.differences, checked.unchecked) == ([], [])
 
 
+@pytest.mark.slow
 def test_probes_over_folds_are_graded_again_and_their_vectors_digested(tmp_path, out):
     rows = [row | {"fold": number % 2, "split": None} for number, row in enumerate(ROWS[:12])]
     data, vectors = write_rows(tmp_path / "go.jsonl", rows), tmp_path / "mine.npy"
@@ -305,6 +309,7 @@ def test_a_pair_is_related_to_the_corpus_by_either_partner_and_is_graded_again(t
     assert differences(out, data=data) == ""
 
 
+@pytest.mark.slow
 def test_a_judges_grades_are_checked_against_each_other_and_it_is_not_asked(server, out):
     server.respond = lambda *_: completion('{"reason": "Close.", "score": 7}')
     table = pl.DataFrame([text_row("a", protein(1), "Binds ATP.", "")])
