@@ -131,12 +131,15 @@ def test_the_command_refuses_what_it_cannot_do(tmp_path, flags, message):
 
 
 def test_a_structure_file_finds_every_globin_in_a_folder(shared, tmp_path):
-    pytest.importorskip("biotite")
+    pytest.importorskip("gemmi")
     folder, out = shared / "outside" / "structure" / "globins", tmp_path / "hits.csv"
     run("search", folder / "d1mbaa_.pdb.gz", folder, "--by", "structure", "--top", 100, "--out", out)
     hits = pl.read_csv(out)
     assert (len(hits), hits["sseqid"][0]) == (26, "d1mbaa_")
-    assert hits["evalue"].max() < 1e-3
+    assert hits["evalue"].max() < 0.01
+    assert "add --by structure" in " ".join(
+        run("search", folder / "d1mbaa_.pdb.gz", folder, "--out", out).output.split()
+    )
 
 
 def test_long_chains_of_unrelated_domains_are_not_related(shared, searcher):

@@ -28,8 +28,8 @@ MIN_HITS = 25
 _USUAL_LENGTH, _MAX_DOMAIN_LENGTH = 150, 300
 _MIN_CORRECTED = _MAX_PROFILE_HITS = 32
 _CORRECTED_FOR_EACH_HIT = 8
-_SCANNED_AGAIN = 1000
-_CONVINCING_EVALUE, _MIN_CONVINCING_SHARE = 0.01, 0.1
+_SCANNED_AGAIN = 800
+_CONVINCING_EVALUE, _MIN_CONVINCING_SHARE = 0.01, 0.2
 # Unrelated targets too score about this many bits more against a profile of hits than against one sequence.
 _PROFILE_BONUS = 8
 Floats = NDArray[np.float64]

@@ -16,8 +16,6 @@ from protassay.alignment.searcher import Searcher
 from protassay.alignment.ungapped import ungapped_scores
 from protassay.core.example import Protein
 
-MAX_SENSITIVE_CELLS = 2 * 10**12
-"""The query residues times target residues that are worth comparing unasked: about half a minute on two cores."""
 _MASKING_CERTAINTY = 0.9
 
 BY_SEQUENCE = Method(

@@ -31,7 +31,7 @@ BY_STRUCTURE = Method(
     reverse_weight=1.15,
     chance_bits=20.5,
     chance_decay=0.2,
-    first_candidates=64,
+    first_candidates=48,
     further_candidates=64,
     bits_per_long_residue=0.03,
     profile_bits=77,
@@ -44,7 +44,9 @@ _RELATED_MARGIN, _MAX_RELATED_TESTS = 10, 16
 
 
 class StructureIndex(ExhaustiveIndex):
-    def __init__(self, proteins: Sequence[Protein], searcher: Searcher) -> None:
+    def __init__(self, proteins: Sequence[Protein], searcher: Searcher, *, tests_relation: bool = True) -> None:
+        """Without `tests_relation`, a search is a little faster, and `related` is always False."""
+        self._tests_relation = tests_relation
         super().__init__(BY_STRUCTURE, proteins, list(map(_letters, proteins)), searcher)
 
     def search(
@@ -58,6 +60,8 @@ class StructureIndex(ExhaustiveIndex):
         return self._search(list(map(_letters, queries)), top, hidden)
 
     def _is_related(self, query: Letters, found: Ranked) -> bool:
+        if not self._tests_relation:
+            return False
         likely = found.numbers[found.scores >= MIN_RELATED_BITS - _RELATED_MARGIN][:_MAX_RELATED_TESTS]
         if len(found.numbers) and self.distinct[found.numbers[0]] == query:
             return True

@@ -52,7 +52,7 @@ def search_sequences(queries: Data, targets: Data, *, out: AnyPath, **options: U
         outputs = Outputs("search", [local(out)], paths)
         advance, sequences = begin_stage("Searching", len(asked)), [query.sequence for query in asked]
         if by_structure:
-            found = StructureIndex(searched, searcher).search(asked, top=top)
+            found = StructureIndex(searched, searcher, tests_relation=False).search(asked, top=top)
         elif options["sensitive"]:
             found = SensitiveIndex(searched, searcher).search(sequences, top=top)
         else:
@@ -80,6 +80,8 @@ def _read(
         if by_structure and isinstance(each, Path) and (files := _structure_files(each)):
             proteins.append(read_structures(each))
             paths.append(files)
+        elif isinstance(each, Path) and is_structure_file(each):
+            raise InputError(f"{each}: is a structure file; add --by structure")
         else:
             sources.append(read_source(each, [PlainSequences], reading, needs_labels=False))
             proteins.append(proteins_of(sources[-1]))
