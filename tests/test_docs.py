@@ -121,9 +121,17 @@ def test_a_part_of_a_figure_or_another_order_is_no_match(shown, printed):
     assert not lines_missing(shown, f"Before: {shown}, and after.")
 
 
-def test_the_readme_s_verdict_is_the_case_study_s():
-    verdict = next(block["text"] for block in BLOCK.finditer(PAGES["README"]) if block["kind"] == "text")
-    assert lines_missing(verdict, PAGES["case-studies"]) == []
+def test_the_readme_s_verdict_is_what_the_case_study_s_command_prints(shared, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = shared / "outside" / "enzymes"
+    Path("split10.csv").symlink_to(folder / "clean_split10.csv.gz")
+    for name in ("test", "BLAST", "Foldseek", "Pika", "ChatGPT"):
+        Path(f"{name}.csv").symlink_to(folder / f"care_30_{name.lower()}.csv.gz")
+    [command] = (line for line in COMMAND.findall(PAGES["case-studies"]) if "care-baselines" in line)
+    printed = run(*shlex.split(command)).stdout
+    for page in ("README", "case-studies"):
+        [verdict] = (block["text"] for block in BLOCK.finditer(PAGES[page]) if "all 432 examples" in block["text"])
+        assert lines_missing(verdict, printed) == []
 
 
 @pytest.mark.parametrize("page", sorted(PAGES))
