@@ -24,6 +24,7 @@ nav:
   - verdicts.md
   - case-studies.md
   - leakage.md
+  - search.md
   - remote.md
   - building.md
   - genome.md
