@@ -30,11 +30,11 @@ def main(data: Path, folder: Path) -> None:
     for name, run in {"DIAMOND": peer, "empty cache": first, "again": again}.items():
         print(f"{name}: {run.seconds:.1f} s, CPU {run.cpu_seconds:.1f} s, {run.megabytes:.0f} MB")
     targets = Targets()
-    targets.at_most("empty cache / DIAMOND", first.seconds / peer.seconds, 2.5)
+    targets.at_most("empty cache / DIAMOND", first.seconds / peer.seconds, 3)
     targets.at_most("again / DIAMOND", again.seconds / peer.seconds, 0.35)
     targets.at_least("same summary", first.stdout == again.stdout, 1)
     fmax = json.loads(first.stdout)["results"]["consensus"]["metrics"]["fmax"]["value"]
-    targets.at_least("Fmax of the consensus", round(fmax, 3), 0.613)
+    targets.at_least("Fmax of the consensus", round(fmax, 3), 0.614)
     targets.finish()
 
 

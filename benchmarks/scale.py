@@ -54,7 +54,9 @@ def main(data: Path, folder: Path) -> None:
             pool.submit(write_scoring_files, data, folder, count).result()
     audit(data, folder, 100)  # So that no timed run compiles the search.
     judge(targets, "score --no-baselines", *(score(folder, count, "--no-baselines") for count in sizes))
-    judge(targets, "score", *(score(folder, count) for count in sizes))
+    usual, large = (score(folder, count) for count in sizes)
+    judge(targets, "score", usual, large)
+    targets.at_most("peak memory of the larger, in MB", large.megabytes, 2000)
     judge(targets, "audit", *(audit(data, folder, count) for count in (20_000, 200_000)))
     targets.finish()
 

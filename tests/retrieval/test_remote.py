@@ -109,3 +109,9 @@ def test_questions_of_both_layouts_are_answered_where_no_row_has_a_hit():
     others = [{"id": f"q{n}", "sequence": protein(n, 40), "split": "train" if n else "test"} | asked for n in range(30)]
     for rows in (fragments, others):
         assert accuracies(rows)[0]["consensus"] == 1
+
+
+def test_with_too_few_rows_to_learn_from_a_chance_hit_is_not_believed():
+    rows = [row(f"r{n}", protein(n, 120), "usual" if n < 2 else f"class {n}", "train") for n in range(6)]
+    rows += [row(f"t{n}", protein(f"t{n}", 120), "usual", "test") for n in range(20)]
+    assert min(accuracies(rows)[0].values()) >= 0.9

@@ -10,11 +10,11 @@ from protassay.core.example import AnyExample
 from protassay.metrics.metric import Metric, Totals, as_columns
 from protassay.retrieval.evidence.kind import Evidence
 from protassay.retrieval.evidence.remote import RemoteMatches
-from protassay.tasks.task import AnyTask
+from protassay.tasks.task import AnyTask, Grade
 
 _MAX_EVALUES = (0, 0.01, 0.1, 1, 10, math.inf)
 # With too few rows to learn from.
-_USUAL_MAX_EVALUE, _MIN_ROWS = 0.1, 20
+_USUAL_MAX_EVALUE, _MIN_ROWS = 1e-4, 20
 
 
 class Rehearsal(NamedTuple):
@@ -37,7 +37,8 @@ def best_max_evalue(
     """
     if len(rehearsals) < _MIN_ROWS:
         return _USUAL_MAX_EVALUE
-    examples, grades = [], []
+    examples: list[AnyExample] = []
+    grades: list[Grade] = []
     chosen: list[list[int]] = [[] for _ in _MAX_EVALUES]
     for rehearsal in rehearsals:
         place_of: dict[str, int] = {}

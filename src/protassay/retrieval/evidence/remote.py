@@ -24,6 +24,7 @@ WEAK, STRUCTURE = "weak hits", "structure"
 MAX_SCANNED_RESIDUES = 5_000_000
 """The sensitive search reads every row for every query, so a larger reference set does without it."""
 _TOP = 25
+_CAUTION, _MIN_WEAK_TRUST = 1000, 0.5
 # To learn from weak hits, rows are searched until the pairs of residues come to so many, but no fewer than so many.
 _OWN_CELLS, _MIN_OWN_ROWS = 10**11, 200
 _ONE_IN_SO_MANY_LACKS_A_STRUCTURE = 6
@@ -63,6 +64,15 @@ class RemoteMatches(AlignedMatches):
         )
 
 
+@dataclass(frozen=True)
+class WeakMatches(RemoteMatches):
+    @property
+    def trust(self) -> float:
+        """Among sequences of unusual composition, chance hits get E-values that are hundreds of times too low."""
+        trust = trust_by_evalue(_CAUTION * self.hits.evalue(0)) if len(self) else 0
+        return trust if trust >= _MIN_WEAK_TRUST else 0
+
+
 @dataclass(eq=False)
 class _RemoteSearch:
     proteins: Sequence[Protein]
@@ -73,13 +83,11 @@ class _RemoteSearch:
     def digest(self) -> str:
         return content_digest([type(self).__name__, *self.proteins])
 
-    def _find(
-        self, queries: Sequence[Evidence], wanted: Sequence[bool], stage: str, search: _Search
-    ) -> Iterator[RemoteMatches]:
+    def _find(self, queries: Sequence[Evidence], wanted: Sequence[bool], stage: str, search: _Search) -> Iterator[Hits]:
         asked = [query for query, is_wanted in zip(queries, wanted, strict=True) if is_wanted]
         found = iter(self._search(asked, stage, search) if asked else ())
         for query, is_wanted in zip(queries, wanted, strict=True):
-            yield RemoteMatches.of(next(found) if is_wanted else query.hits.where(np.empty(0, np.int64)))
+            yield next(found) if is_wanted else query.hits.where(np.empty(0, np.int64))
 
     def _search(self, queries: Sequence[Evidence], stage: str, search: _Search) -> list[Hits]:
         asked = ((each.sequence, each.query.structure, each.hidden.tolist()) for each in queries)
@@ -109,7 +117,7 @@ class WeakHits(_RemoteSearch):
                 is_wanted = own_rows < _MIN_OWN_ROWS or own_cells < _OWN_CELLS
                 own_rows, own_cells = own_rows + 1, own_cells + len(query.sequence) * residues
             wanted.append(is_wanted)
-        return self._find(queries, wanted, "Searching for remote relatives", self._scan)
+        return map(WeakMatches.of, self._find(queries, wanted, "Searching for remote relatives", self._scan))
 
     @cached_property
     def _index(self) -> SensitiveIndex:
@@ -125,7 +133,8 @@ class StructureHits(_RemoteSearch):
     name = STRUCTURE
 
     def find(self, queries: Sequence[Evidence]) -> Iterator[RemoteMatches]:
-        return self._find(queries, list(map(_shows_its_structure, queries)), "Searching by structure", self._scan)
+        wanted = list(map(_shows_its_structure, queries))
+        return map(RemoteMatches.of, self._find(queries, wanted, "Searching by structure", self._scan))
 
     @cached_property
     def _index(self) -> StructureIndex:

@@ -85,7 +85,7 @@ class Resampled:
         return values
 
     def _resampled(self, names: Sequence[str]) -> dict[str, Values]:
-        values = {}
+        values: dict[str, Values] = {}
         draws = [weights.astype(np.uint16) for weights in self.bootstrap.weights()] if names else []
         # Some of the rows are a copy, and so are taken of one result at a time.
         for name in names:

@@ -90,7 +90,7 @@ class McqBaselines(Baselines):
         rows, weights = [], []
         for kind, found in evidence.matches.items():
             matches = self.hits_to_copy(evidence) if kind == WEAK else found
-            trust = _UNKNOWN_TRUST if matches.trust is None else matches.trust
+            trust = _UNKNOWN_TRUST if matches.trust is None or kind == WEAK else matches.trust
             rows.append(matches.rows)
             weights.append(trust / np.arange(1.0, len(matches) + 1))
         return np.concatenate(rows), np.concatenate(weights)
