@@ -56,12 +56,14 @@ def test_no_term_scores_above_its_parents(searcher):
     assert all(0 <= child <= parent <= 1 for child, parent in pairs)
 
 
-def test_a_query_with_no_hit_gets_no_confidence_from_the_families(searcher):
+def test_a_query_with_no_hit_gets_no_confidence_from_the_families(searcher, monkeypatch):
     nucleus = load_ontology(None).numbers[NUCLEUS]
     strangers = [protein(f"stranger {number}", 90) for number in range(20)]
     (member, *others), _ = predict(TRAIN, [TEST[0]["sequence"], *strangers], searcher)
-    # A chance hit of the sensitive search may lift a single one.
-    assert np.quantile([scores[nucleus] for scores in others], 0.75) < 0.6 < 0.7 < member[nucleus]
+    # Chance hits of the sensitive search move single ones either way.
+    assert np.mean([scores[nucleus] for scores in others]) < 0.6 < 0.7 < member[nucleus]
+    monkeypatch.setattr("protassay.retrieval.builder.MAX_SCANNED_RESIDUES", 0)
+    assert max(scores[nucleus] for scores in predict(TRAIN, strangers, searcher)[0]) < 0.6
 
 
 def test_a_base_with_no_relatives_to_learn_from_still_trusts_a_close_hit(searcher):

@@ -33,6 +33,7 @@ from protassay.api.run_setup import given_names, judge_for, require_distinct, re
 from protassay.core import limits
 from protassay.core.errors import InputError
 from protassay.core.example import Protein
+from protassay.core.memory import release_freed_memory
 from protassay.core.progress import announce
 from protassay.core.summary import DryRun as DryRun
 from protassay.core.summary import Overview, Summary
@@ -286,6 +287,7 @@ def _to_ask(data: Data, options: EvaluateOptions, folder: RunFolder | None) -> D
 
 def _show(summary: Summary, dataset: Dataset, answers: Mapping[str, Samples], folder: RunFolder | None) -> Summary:
     if folder:
+        release_freed_memory(summary.examples)
         table = summary.table()
         digests = {name: replies_digest(table.filter(result=name), answers.get(name, ())) for name in summary.results}
         write_grading(folder.grading, dataset, grading_files(), digests)

@@ -10,6 +10,7 @@ import polars as pl
 
 from protassay.core.background import in_background
 from protassay.core.errors import InputError
+from protassay.core.memory import release_freed_memory
 from protassay.core.progress import notices
 from protassay.core.summary import Summary
 from protassay.formats.stored import write_stored
@@ -198,6 +199,8 @@ def assess(
     )
     table = describe_replies(run, about, graded, settings)
     table = table if baselines.replies is None else pl.concat([table, baselines.replies], rechunk=True)
+    del graded, remarks
+    release_freed_memory(len(examples))
     summary.keep(table, names := report_of(task).label_names(labels_in(table)))
     if folder:
         write_frame(folder.examples, table, rows_in_a_group=4096)

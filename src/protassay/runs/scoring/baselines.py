@@ -22,7 +22,6 @@ from protassay.runs.scoring.groups import group_examples
 from protassay.runs.storage.counts import Counted, pack_counts, unpack_counts
 from protassay.runs.storage.example_table import describe_examples, describe_replies
 
-_MANY_EXAMPLES = 5000
 _TABLES = ("examples", "replies")
 
 
@@ -48,8 +47,7 @@ def run_baselines(run: Run, *, is_judged: bool) -> BaselineResults:
         baselines = BaselineResults(describe_examples(run, groups()), run.search_details(), list(run.search_notes()))
     for lookup, _ in run.lookups:
         lookup.forget()
-    if is_large := len(run.examples) >= _MANY_EXAMPLES:
-        release_freed_memory()
+    release_freed_memory(len(run.examples))
     if is_judged:
         graded = {baseline: Sampled(run.task, run.examples, [replies]) for baseline, replies in answers.items()}
         return replace(baselines, to_judge=graded)
@@ -61,8 +59,7 @@ def run_baselines(run: Run, *, is_judged: bool) -> BaselineResults:
         counted[baseline] = result.counted("baseline", None)
         tables.append(describe_replies(run, baselines.examples, {baseline: result}, settings))
         del result
-        if is_large:
-            release_freed_memory()
+        release_freed_memory(len(run.examples))
     baselines = replace(baselines, counted=counted, replies=pl.concat(tables))
     if not name:
         return baselines

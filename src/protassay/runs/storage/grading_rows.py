@@ -167,5 +167,12 @@ def _example(task: AnyTask, name: str, subtask: str, row: Row) -> AnyExample:
 
 def replies_digest(rows: pl.DataFrame, samples: Samples) -> str:
     """`rows` are one result's in `examples.parquet`, and `samples` its replies in `replies.jsonl`."""
-    calls = [[call.id, call.reply] for answers in samples for variants in answers for call in variants]
-    return hashlib.sha256(json.dumps([rows.select("id", "reply", "scored_reply").rows(), calls]).encode()).hexdigest()
+    calls = ([call.id, call.reply] for answers in samples for variants in answers for call in variants)
+    # The JSON of both lists, an item at a time: all of it at once can take gigabytes.
+    digest = hashlib.sha256()
+    for opening, items in ((b"[[", rows.select("id", "reply", "scored_reply").iter_rows()), (b"], [", calls)):
+        digest.update(opening)
+        for number, item in enumerate(items):
+            digest.update((b", " if number else b"") + json.dumps(item).encode())
+    digest.update(b"]]")
+    return digest.hexdigest()
