@@ -13,10 +13,10 @@ import pytantan
 from distributed import Client, LocalCluster
 
 from benchmarks.measure import Targets, sized
-from protassay.alignment.alphabet import ALIGNER
+from protassay.alignment.alphabet import ALIGNER, Codes, Indices
 from protassay.alignment.comparison import Comparison
 from protassay.alignment.repeats import repeat_chances
-from protassay.alignment.residues import Codes, Indices, Residues, encode, letters
+from protassay.alignment.residues import Residues, encode, letters
 from protassay.alignment.searcher import open_searcher
 from protassay.alignment.smith_waterman import find_ends
 from protassay.cluster.executor import Cluster

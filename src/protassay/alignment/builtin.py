@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from protassay.alignment import diagonals, seeds
+from protassay.alignment.alphabet import Codes, Indices
 from protassay.alignment.clusters import Clusters
 from protassay.alignment.diagonals import DIAGONAL, QUERY, SCORE, TARGET, Filters
 from protassay.alignment.engine import Sensitivity, scattered
 from protassay.alignment.relation import min_hit_score
-from protassay.alignment.residues import Codes, Indices, Residues, cut
+from protassay.alignment.residues import Residues, cut
 from protassay.cluster.batches import Selection
 
 _QUERY_BLOCK = 1_200_000

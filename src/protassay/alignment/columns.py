@@ -5,9 +5,9 @@ A search keeps only an alignment's ends and its number of gaps. Those confine it
 
 import numpy as np
 
-from protassay.alignment.alphabet import BLOSUM62, GAP_EXTEND, GAP_OPEN
+from protassay.alignment.alphabet import BLOSUM62, GAP_EXTEND, GAP_OPEN, Codes, Indices
 from protassay.alignment.comparison import Comparison
-from protassay.alignment.residues import Codes, Indices, Residues
+from protassay.alignment.residues import Residues
 from protassay.alignment.traceback import Alignment
 from protassay.core.jit import compiled
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from protassay.alignment.alphabet import Codes, Indices
 from protassay.alignment.relation import MAX_HIT_EVALUE, Relation, min_hit_score
-from protassay.alignment.residues import Codes, Indices, Residues
+from protassay.alignment.residues import Residues
 from protassay.alignment.smith_waterman import find_ends
 from protassay.alignment.traceback import Alignment, trace
 from protassay.cluster.batches import Selection

@@ -9,7 +9,8 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from protassay.alignment.residues import Indices, Residues
+from protassay.alignment.alphabet import Indices
+from protassay.alignment.residues import Residues
 
 Sensitivity = Literal["quick", "usual", "thorough"]
 

@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.index import Hits
 from protassay.alignment.profile_trace import paired_by_profile
 from protassay.alignment.profiles import LETTERS, STANDARD, JointCodes, Profile, Targets, join_codes
 from protassay.alignment.ranking import MAX_EVALUE, MIN_HITS, Method, Ranked, Ranker
 from protassay.alignment.relation import score_with_evalue
-from protassay.alignment.residues import Indices, cut, plain_codes
+from protassay.alignment.residues import cut, plain_codes
 from protassay.alignment.searcher import Searcher
 from protassay.alignment.traceback import Alignment
 from protassay.alignment.ungapped import ungapped_scores

@@ -12,13 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.builtin import BuiltinEngine
 from protassay.alignment.comparison import Comparison
 from protassay.alignment.composition import composition_scales
 from protassay.alignment.engine import Sensitivity, scattered
 from protassay.alignment.peptides import PeptideIndex
 from protassay.alignment.relation import min_score
-from protassay.alignment.residues import Indices, Residues, encode
+from protassay.alignment.residues import Residues, encode
 from protassay.alignment.searcher import Searcher, rounds
 from protassay.core.progress import begin_stage
 from protassay.core.text import positions_by

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from protassay.alignment.alphabet import Codes, Indices
 from protassay.alignment.comparison import Aligned, Comparison, HitFinder
 from protassay.alignment.engine import Sensitivity
 from protassay.alignment.peptides import PeptideIndex, peptide_identity
 from protassay.alignment.relation import MAX_HIT_EVALUE, Relation, bit_score, evalue
-from protassay.alignment.residues import Codes, Indices, Residues, encode
+from protassay.alignment.residues import Residues, encode
 from protassay.alignment.searcher import Searcher, rounds
 from protassay.alignment.traceback import Alignment, self_alignment
 from protassay.core.example import Protein

@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.comparison import Comparison
 from protassay.alignment.engine import Sensitivity, scattered
 from protassay.alignment.peptides import PeptideIndex
 from protassay.alignment.relation import Relation
-from protassay.alignment.residues import Indices, Residues
+from protassay.alignment.residues import Residues
 from protassay.alignment.searcher import Searcher, rounds
 from protassay.core.jit import compiled
 from protassay.core.progress import begin_stage

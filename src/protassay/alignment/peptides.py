@@ -8,7 +8,8 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import LCSseq
 
-from protassay.alignment.residues import Codes, Indices, Residues, letters
+from protassay.alignment.alphabet import Codes, Indices
+from protassay.alignment.residues import Residues, letters
 from protassay.alignment.smith_waterman import find_ends
 from protassay.alignment.traceback import Alignment, trace
 

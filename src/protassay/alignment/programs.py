@@ -12,9 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.builtin import BuiltinEngine
 from protassay.alignment.engine import Engine, Sensitivity, by_query
-from protassay.alignment.residues import Indices, Residues, letters
+from protassay.alignment.residues import Residues, letters
 from protassay.core.errors import InputError, excerpt
 from protassay.core.parallel import usable_cores
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.traceback import Alignment
 
 # Karlin-Altschul parameters of BLOSUM62 with gaps that cost 11 + n.

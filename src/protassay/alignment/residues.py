@@ -8,9 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from protassay.alignment.alphabet import ALPHABET
-from protassay.alignment.alphabet import Codes as Codes
-from protassay.alignment.alphabet import Indices as Indices
+from protassay.alignment.alphabet import ALPHABET, Codes, Indices
 from protassay.alignment.repeats import mask_repeats
 
 _RARE_AS_UNKNOWN = str.maketrans("UOJ", "XXX")

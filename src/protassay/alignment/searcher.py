@@ -6,10 +6,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.builtin import BuiltinEngine, ResidentEngine
 from protassay.alignment.engine import Engine
 from protassay.alignment.programs import find_engine
-from protassay.alignment.residues import Indices
 from protassay.cluster.executor import open_cluster
 from protassay.core.parallel import thread_pool, usable_cores
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.exhaustive import ExhaustiveIndex
 from protassay.alignment.index import Hits
 from protassay.alignment.profiles import AMINO_ACIDS, STANDARD, Gaps, JointCodes, Profile, Targets, join_codes
 from protassay.alignment.ranking import Method
 from protassay.alignment.repeats import mask_repeats
-from protassay.alignment.residues import Indices
 from protassay.alignment.searcher import Searcher
 from protassay.alignment.ungapped import ungapped_scores
 from protassay.core.example import Protein

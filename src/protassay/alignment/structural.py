@@ -9,11 +9,11 @@ from functools import partial
 
 import numpy as np
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.exhaustive import ExhaustiveIndex, Letters, batches, encoded
 from protassay.alignment.index import Hits
 from protassay.alignment.profiles import AMINO_ACIDS, Gaps, Substitutions, Targets
 from protassay.alignment.ranking import Method, Ranked, Ranker
-from protassay.alignment.residues import Indices
 from protassay.alignment.searcher import Searcher
 from protassay.alignment.ungapped import UNITS_PER_BIT, ungapped_scores
 from protassay.core.errors import InputError

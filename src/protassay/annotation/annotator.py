@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.annotation.findings import NO_EVIDENCE, Annotation, Finding, Hit, Query, Term
 from protassay.annotation.naming import name_protein
 from protassay.annotation.taxa import Taxa, impossible_terms, misleading_terms

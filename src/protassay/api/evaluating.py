@@ -35,7 +35,6 @@ from protassay.core.errors import InputError
 from protassay.core.example import Protein
 from protassay.core.memory import release_freed_memory
 from protassay.core.progress import announce
-from protassay.core.summary import DryRun as DryRun
 from protassay.core.summary import Overview, Summary
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import Dataset

@@ -7,8 +7,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.relation import Relation
-from protassay.alignment.residues import Indices
 from protassay.api.arguments import data_options, local, pick, public, searcher_for
 from protassay.api.options import POSITIVE, Data, SplitOptions, options_of, require
 from protassay.core.errors import InputError

@@ -23,8 +23,8 @@ from protassay.core.text import counted
 from protassay.datasets.audit import Audit, summarise
 from protassay.datasets.closest import HITS_JUDGED, Closest, Examined
 from protassay.datasets.dataset import Dataset
-from protassay.datasets.folders import split_name
 from protassay.datasets.leakage import related_up_to
+from protassay.datasets.placing import split_name
 from protassay.datasets.split_pairs import TRAIN, SplitPair, among_held_out, held_out_splits
 from protassay.formats.fasta import fasta_rows
 from protassay.formats.fasta_fields import stated_split

@@ -14,9 +14,9 @@ from protassay.core.example import Annotated, AnyExample, Example, Protein
 from protassay.core.text import positions_by
 from protassay.datasets.accounting import readable_columns
 from protassay.datasets.entries import unique_ids
-from protassay.datasets.folders import split_name
 from protassay.datasets.label_layouts import merged_by_protein
 from protassay.datasets.layouts import every_form, missing_columns, task_named
+from protassay.datasets.placing import split_name
 from protassay.datasets.reading import Reading
 from protassay.datasets.sources import Source, check_mapping, read_source
 from protassay.datasets.structures import add_structures, read_protein

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from protassay.core.text import encodable, numbered_repeats, positions_by
-from protassay.datasets.folders import split_name
+from protassay.datasets.placing import split_name
 from protassay.formats.fasta import stated_id
 from protassay.formats.rows import Entry, Row, Table
 from protassay.tasks.task import AnyTask

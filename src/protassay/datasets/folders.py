@@ -8,8 +8,6 @@ from pathlib import Path
 
 from protassay.core.errors import InputError, listing
 from protassay.datasets.placing import SPLIT_IN_NAME
-from protassay.datasets.placing import places as places
-from protassay.datasets.placing import split_name as split_name
 from protassay.formats.files import is_archive, read_head, read_members, uncompressed_name
 from protassay.formats.globs import fixed_part, is_glob, matches
 from protassay.formats.hub import revision_of

@@ -9,7 +9,7 @@ from protassay.core.example import Protein
 from protassay.core.progress import announce, say_read
 from protassay.datasets.accounting import describe_reading, readable_columns, unused_columns
 from protassay.datasets.entries import Place, entries_of, fingerprint, unique_ids
-from protassay.datasets.folders import holds_tables, places, tables_in
+from protassay.datasets.folders import holds_tables, tables_in
 from protassay.datasets.label_layouts import drop_negated_labels
 from protassay.datasets.layouts import (
     conform,
@@ -19,6 +19,7 @@ from protassay.datasets.layouts import (
     recognise_task,
     set_up,
 )
+from protassay.datasets.placing import places
 from protassay.datasets.reading import Reading, complete_columns, read_file
 from protassay.datasets.sequence_columns import other_proteins, sequences_in
 from protassay.datasets.split_marks import read_split_marks

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
 from protassay.core.errors import InputError, listing
-from protassay.datasets.folders import split_name
+from protassay.datasets.placing import split_name
 from protassay.formats.rows import Row, Table
 
 _SPLITS = ("train", "validation", "test")

@@ -7,7 +7,8 @@ from pathlib import Path
 from protassay.core.errors import InputError
 from protassay.core.text import counted
 from protassay.datasets.dataset import Dataset
-from protassay.datasets.folders import is_table, places, split_name
+from protassay.datasets.folders import is_table
+from protassay.datasets.placing import places, split_name
 from protassay.datasets.sources import Source
 from protassay.formats.fasta import fasta_rows
 from protassay.formats.fasta_fields import stated_split

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.embeddings.embedder import Vectors
 from protassay.formats.files import replacing
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.embeddings.embedder import Vectors
 from protassay.embeddings.tokens import AMINO_ACIDS
 

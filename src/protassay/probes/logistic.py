@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.core.progress import begin_stage
 from protassay.embeddings.embedder import Vectors
 from protassay.probes.problem import Fit, Problem, principal_axes

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.core.example import Question
 from protassay.embeddings.embedder import Vectors
 from protassay.metrics.metric import ratio

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.embeddings.embedder import Vectors
 from protassay.metrics.metric import ratio
 from protassay.probes.logistic import fit_logistic

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.metrics.metric import Floats, ratio
 from protassay.retrieval.evidence.kind import Evidence
 from protassay.retrieval.evidence.votes import Features

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.embeddings.embedder import Vectors
 from protassay.metrics.metric import Floats
 from protassay.retrieval.evidence.embedding import Embeddings, neighbours_in

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.embeddings.vectors import VectorIndex
 from protassay.formats.cache import cached
 from protassay.metrics.metric import Floats

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.core.example import Annotated, AnyExample, Example, Question
 from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.judged import JUDGE

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated
 from protassay.core.summary import Leakage, WithTable

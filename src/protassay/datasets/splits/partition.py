@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.datasets.splits.graph import Flags, RelationGraph
 
 TRAIN, VALIDATION, TEST, DROPPED = range(4)

@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.relation import Relation
-from protassay.alignment.residues import Indices
 from protassay.alignment.searcher import Searcher
 from protassay.core.errors import InputError
 from protassay.datasets.dataset import LabelledRows

@@ -8,7 +8,7 @@ from itertools import compress
 import numpy as np
 from scipy import sparse
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.datasets.splits.assignment import assign_groups
 from protassay.datasets.splits.graph import RelationGraph, groups_of
 from protassay.datasets.splits.partition import (

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.pairs import pairs_between, pairs_within
 from protassay.alignment.programs import Program, cluster_representatives
 from protassay.alignment.relation import Relation
-from protassay.alignment.residues import Indices, encode
+from protassay.alignment.residues import encode
 from protassay.alignment.searcher import Searcher
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated, Protein

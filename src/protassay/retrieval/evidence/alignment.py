@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.engine import Sensitivity
 from protassay.alignment.index import Hits, SequenceIndex
 from protassay.alignment.relation import Relation
-from protassay.alignment.residues import Indices, Residues
+from protassay.alignment.residues import Residues
 from protassay.alignment.searcher import Searcher
 from protassay.core.example import Protein
 from protassay.core.limits import DEFAULT_IDENTITY, EVIDENCE_HITS

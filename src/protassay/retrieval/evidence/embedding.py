@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.core.example import Protein
 from protassay.embeddings.embedder import SequenceEmbedder, Vectors
 from protassay.embeddings.vectors import VectorIndex

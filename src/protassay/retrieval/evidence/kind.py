@@ -7,8 +7,8 @@ from typing import Protocol, Self, cast
 
 import numpy as np
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.index import Hits
-from protassay.alignment.residues import Indices
 from protassay.core.example import Protein
 from protassay.core.limits import EVIDENCE_HITS
 from protassay.metrics.metric import Floats

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.formats.blast_hits import HitTable
 from protassay.formats.cache import content_digest
 from protassay.metrics.metric import Floats

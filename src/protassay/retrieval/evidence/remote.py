@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.index import Hits
-from protassay.alignment.residues import Indices
 from protassay.alignment.searcher import Searcher
 from protassay.alignment.sensitive import SensitiveIndex
 from protassay.alignment.structural import StructureIndex

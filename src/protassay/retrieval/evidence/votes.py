@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.metrics.metric import Floats, ratio
 from protassay.retrieval.labels import Labels
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.core.example import Annotated, Question
 from protassay.core.ontology import ASPECTS
 from protassay.metrics.fmax import MIN_SCORE, ScoredTerms

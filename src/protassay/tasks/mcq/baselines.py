@@ -9,7 +9,7 @@ from itertools import islice
 
 import numpy as np
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.core.example import Annotated, AnyExample, Example, Question
 from protassay.core.ontology import GO_ID
 from protassay.formats.enzymes import shared_levels

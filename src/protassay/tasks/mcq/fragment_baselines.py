@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.traceback import best_score
 from protassay.core.example import Annotated, AnyExample, Question
 from protassay.core.text import positions_by

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from protassay.alignment.residues import Indices
+from protassay.alignment.alphabet import Indices
 from protassay.core.jit import compiled
 from protassay.metrics.metric import Floats
 

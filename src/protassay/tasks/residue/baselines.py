@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.columns import align_pair
-from protassay.alignment.residues import Indices, plain_codes
+from protassay.alignment.residues import plain_codes
 from protassay.alignment.traceback import Alignment
 from protassay.core.example import Annotated, Question
 from protassay.metrics.metric import Floats, ratio

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from protassay.alignment.alphabet import BLOSUM62
+from protassay.alignment.alphabet import BLOSUM62, Codes
 from protassay.alignment.columns import paired_positions
 from protassay.alignment.index import Hits
-from protassay.alignment.residues import Codes, plain_codes
+from protassay.alignment.residues import plain_codes
 from protassay.alignment.traceback import Alignment
 from protassay.core.example import Annotated
 from protassay.core.progress import begin_stage

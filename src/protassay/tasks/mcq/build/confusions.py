@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
+from protassay.alignment.alphabet import Indices
 from protassay.alignment.builtin import unchanging_candidates
 from protassay.alignment.comparison import Comparison
-from protassay.alignment.residues import Indices, Residues, encode
+from protassay.alignment.residues import Residues, encode
 from protassay.alignment.searcher import Searcher, rounds
 from protassay.core.progress import begin_stage
 from protassay.tasks.mcq.build.draws import draw
