@@ -45,7 +45,7 @@ class TrlReward:
         opened = cut_in_reasoning(texts)
         if isinstance(prompts, Sequence) and len(prompts) == len(texts):
             opened = [cut or opens_reasoning(str(prompt)) for cut, prompt in zip(opened, prompts, strict=True)]
-        whole = ("<think>" * is_open + text for text, is_open in zip(texts, opened, strict=True))
+        whole = (("<think>" if is_open else "") + text for text, is_open in zip(texts, opened, strict=True))
         return [reward(self.__name__, text, truth, self._grader) for text, truth in zip(whole, reference, strict=True)]
 
 

@@ -36,7 +36,7 @@ def start_run(
     dataset: Dataset, options: GradedRunOptions, searcher: Searcher, *, retrieves: bool = False
 ) -> tuple[Run, Corpus | None]:
     if options["metric"]:
-        require_metric(options["metric"], [*dataset.task.metric_settings(), *[JUDGE] * bool(options["judge"])])
+        require_metric(options["metric"], [*dataset.task.metric_settings(), *([JUDGE] if options["judge"] else [])])
     hits = tuple(map(local, several(options["hits"])))
     chosen = pick(RunOptions, options, kb=local(options["kb"]) if options["kb"] else None, hits=hits)
     run = Run(dataset, chosen, searcher, retrieves=retrieves)

@@ -57,7 +57,7 @@ def verify(run: AnyPath, *, data: Data | None = None, **options: Unpack[VerifyOp
         found = _verified(RunFolder(folder), data, options)
         for name in ("checked", "differences", "unchecked"):
             getattr(checked, name).extend(
-                f"{folder.name}: " * (len(folders) > 1) + each for each in getattr(found, name)
+                (f"{folder.name}: " if len(folders) > 1 else "") + each for each in getattr(found, name)
             )
     return checked
 
@@ -118,7 +118,7 @@ def _check_data(
     if lacking - {"corpus"}:
         checked.unchecked.append("the baselines: some of their inputs are missing")
         return None
-    _check_training(checked, run, dataset, options, skipped=[CORPUS] * bool(lacking))
+    _check_training(checked, run, dataset, options, skipped=([CORPUS] if lacking else []))
     return dataset
 
 
@@ -130,7 +130,7 @@ def _check_training(
         run, corpus = start_run(dataset, options, searcher)
         if manifest.inputs:
             digest, rows = training_digest(run)
-            counts = f" ({rows:,}, not {manifest.training_rows:,})" * (rows != manifest.training_rows)
+            counts = f" ({rows:,}, not {manifest.training_rows:,})" if rows != manifest.training_rows else ""
             is_same = digest == manifest.training_sha256
             checked.record("the training rows", [] if is_same else [f"the training rows are not the run's{counts}"])
         again = with_corpus(run_baselines(run, is_judged=False), run, corpus)

@@ -32,7 +32,7 @@ def _taken(table: Table, task: type[AnyTask]) -> dict[str, list[str]]:
 
 
 def unused_columns(table: Table, task: type[AnyTask], ignored: Collection[str] = ()) -> list[str]:
-    used = {*table.taken_from, *map(column_name, ignored), *["header"] * table.is_fasta}
+    used = {*table.taken_from, *map(column_name, ignored), *(["header"] if table.is_fasta else [])}
     for name, origins in _taken(table, task).items():
         used.update([name, *origins])
         if name not in table.taken_from:

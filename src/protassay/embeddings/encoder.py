@@ -20,7 +20,7 @@ class Encoder:
         if layer is not None and not -last - 1 <= layer <= last:
             raise InputError(f"--layer is {layer}, but {name} has the layers 0 to {last}")
         self._layer = None if layer in (None, -1, last) else (layer or 0) % (last + 1)
-        self.fingerprint = self._model.fingerprint + "-cls" * first_token
+        self.fingerprint = self._model.fingerprint + ("-cls" if first_token else "")
         """The same for the same weights and layer, by whatever name or folder."""
         if self._layer is not None:
             self.fingerprint += f"-layer{self._layer}"

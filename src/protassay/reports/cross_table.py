@@ -55,7 +55,7 @@ class CrossView:
         summary, metric = self.summary, self.table.metric
         on = f" on {self.data_set}" if self.data_set else ""
         caption = f"{self.title}{on}, with 95% bootstrap intervals in brackets. The best is in bold."
-        caption += " Lower is better." * wording.lower_is_better(summary, metric)
+        caption += " Lower is better." if wording.lower_is_better(summary, metric) else ""
         reads_scores = any(each.name == metric and each.reads_scores for each in TASKS[summary.task].task.metrics)
         if reads_scores and (plain := [name for name, result in summary.results.items() if not result.gives_scores]):
             caption += f" With no scores, and so no choice of threshold: {', '.join(plain)}."

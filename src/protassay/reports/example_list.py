@@ -93,7 +93,9 @@ def _numbered(lists: pl.Series, labels: pl.Series) -> list[list[int]]:
     """A list that is cut ends in the count of the labels left out, as a negative number."""
     number = {label: at for at, label in enumerate(labels)}.__getitem__
     most = _longest_allowed(lists.list.len(), len(labels), _SHORTEST_LIST, _LABEL_BUDGET)
-    return [[*map(number, parts[:most]), *[most - len(parts)] * (len(parts) > most)] for parts in lists.to_list()]
+    return [
+        [*map(number, parts[:most]), *([most - len(parts)] if len(parts) > most else [])] for parts in lists.to_list()
+    ]
 
 
 def _longest_allowed(lengths: pl.Series, longest: int, shortest: int, budget: int) -> int:

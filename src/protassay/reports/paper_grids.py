@@ -16,7 +16,7 @@ def markdown_cross_tables(views: Sequence[CrossView]) -> Iterator[str]:
     for number, view in enumerate(views):
         [grid] = view.grids(max(len(view.table.parts), 1))
         rows = [row for block in grid.blocks for row in _rows(view, block, markdown, "**{}**".format, str)]
-        yield from [""] * bool(number)
+        yield from ([""] if number else [])
         yield from _markdown(["result", *view.down, *grid.across], 1 + len(view.down), rows, view.caption)
 
 
@@ -30,7 +30,7 @@ def latex_cross_tables(views: Sequence[CrossView]) -> Iterator[str]:
             for start in range(0, len(blocks), at_once):
                 yield from _latex(headings, 1 + len(view.down), blocks[start : start + at_once], view.caption)
                 # LaTeX holds only so many floats back.
-                yield from [r"\clearpage"] * (len(view.table.parts) > _MAX_ROWS_IN_A_FLOAT)
+                yield from ([r"\clearpage"] if len(view.table.parts) > _MAX_ROWS_IN_A_FLOAT else [])
 
 
 def _rows(
@@ -43,7 +43,7 @@ def _rows(
     down, rows = list(map(escape, block.down)), []
     for name, cells in block.rows.items():
         is_marked = escape is markdown and view.summary.results[name].kind == "baseline"
-        rows.append([escape(name) + " (baseline)" * is_marked, *down, *map(shown, cells)])
+        rows.append([escape(name) + (" (baseline)" if is_marked else ""), *down, *map(shown, cells)])
     return [*rows, ["examples", *down, *block.examples]]
 
 

@@ -52,7 +52,7 @@ def _markdown(table: ScoreTable) -> Iterator[str]:
         return f"| {' | '.join(cells)} |"
 
     def heading(column: Column) -> str:
-        metric = column.metric + " ↓" * column.lower_is_better
+        metric = column.metric + (" ↓" if column.lower_is_better else "")
         return markdown(f"{column.data_set}: {metric}" if table.is_by_data_set else metric)
 
     yield line(["result", *map(heading, table.columns)])
@@ -60,7 +60,7 @@ def _markdown(table: ScoreTable) -> Iterator[str]:
     for kind, names in table.rows.items():
         for name in names:
             cells = (_cell(column, name, "**{}**".format, str) for column in table.columns)
-            yield line([markdown(name) + " (baseline)" * (kind == "baseline"), *cells])
+            yield line([markdown(name) + (" (baseline)" if kind == "baseline" else ""), *cells])
     yield from (line([f"*{fact}*", *cells]) for fact, cells in table.facts.items())
     yield from ("", markdown(table.caption))
 
@@ -74,7 +74,9 @@ def _latex(table: ScoreTable) -> Iterator[str]:
     yield from (rf"\begin{{tabular}}{{l{'c' * len(table.columns)}}}", r"\toprule")
     if table.is_by_data_set:
         yield line(["", *(latex(column.data_set) for column in table.columns)])
-    yield line(["Result", *(latex(each.metric) + r" $\downarrow$" * each.lower_is_better for each in table.columns)])
+    yield line(
+        ["Result", *(latex(each.metric) + (r" $\downarrow$" if each.lower_is_better else "") for each in table.columns)]
+    )
     for names in table.rows.values():
         yield r"\midrule"
         for name in names:
@@ -95,7 +97,7 @@ def _records(table: ScoreTable) -> Iterator[dict[str, Any]]:
                 record[heading] = score and score.value
                 record |= {f"{heading}_{end}": score and getattr(score, end) for end in ("low", "high")}
             for data_set, summary in table.summaries.items():
-                prefix = f"{data_set}: " * table.is_by_data_set
+                prefix = f"{data_set}: " if table.is_by_data_set else ""
                 record |= _verdict_fields(summary.results.get(name), prefix, _unseen(table.summaries))
             yield record
 

@@ -61,7 +61,7 @@ def _lines(cell: Cell, metric: str) -> Text:
 def _pairs(summary: Summary) -> Table:
     table = _words_table(["model", "against model", "margin"])
     for pair, (name, cell) in zip(summary.pairs, pair_cells(summary), strict=True):
-        metric = f"{pair.metric} " * (pair.metric != summary.metric)
+        metric = f"{pair.metric} " if pair.metric != summary.metric else ""
         table.add_row(Text(printable(name)), _finding(cell), Text(metric + cell.margin))
     return table
 

@@ -114,7 +114,7 @@ def _earned(reward: str, item: Item, reply: str) -> float:
 def shortcut_warnings(items: Sequence[Item], reward: str, shortcuts: Mapping[str, float]) -> Iterator[str]:
     """Name each shortcut that comes near a right answer, and an option that closes it on these rows."""
     right = min(("exact", "specific"), key=shortcuts.__getitem__)
-    of_right = "a right answer" + " in its most specific terms" * (right == "specific")
+    of_right = "a right answer" + (" in its most specific terms" if right == "specific" else "")
     near = [name for name in _near(shortcuts) if name not in _GUESSES or len(items) >= _MIN_ROWS_TO_JUDGE_A_GUESS]
     sounder = _sounder_reward(items, reward) if set(near).intersection(_GUESSES) else None
     for name in near:

@@ -126,7 +126,11 @@ def carry_through_split(
     undoes_dates = built.is_split_by_date and options["method"] != "purge"
     changes = {"splits": dict(Counter(splits)), "later_splits": [*built.later_splits, options]}
     write_manifest(table, built.model_copy(update=changes))
-    return ["The table was split by date, which this split undoes; --method purge keeps its test rows."] * undoes_dates
+    return (
+        ["The table was split by date, which this split undoes; --method purge keeps its test rows."]
+        if undoes_dates
+        else []
+    )
 
 
 def manifest_of(table: Path) -> BuiltTable | None:

@@ -75,7 +75,7 @@ class PromptTemplate:
         shown += (
             prompts_of(dataset.task).context
             if "prompt" in named
-            else ["sequence"] * (dataset.task.layout.sequence in named)
+            else (["sequence"] if dataset.task.layout.sequence in named else [])
         )
         return {
             "template": self._text,

@@ -113,9 +113,9 @@ def whole_texts(replies: Sequence[Reply]) -> list[str]:
     """Open the reasoning block of each reply that was cut off inside one that the chat template opened."""
     texts = [reply.reply or "" for reply in replies]
     # A server that sets reasoning apart does so at its closing mark, and leaves it in a reply that has none.
-    closed = ["</think>" * bool(reply.reasoning) + text for reply, text in zip(replies, texts, strict=True)]
+    closed = [("</think>" if reply.reasoning else "") + text for reply, text in zip(replies, texts, strict=True)]
     cut = cut_in_reasoning(closed, [reply.truncated or reply.reply is None for reply in replies])
-    return ["<think>" * is_cut + text for text, is_cut in zip(texts, cut, strict=True)]
+    return [("<think>" if is_cut else "") + text for text, is_cut in zip(texts, cut, strict=True)]
 
 
 def _status(reply: Reply, grade: Grade) -> Status:

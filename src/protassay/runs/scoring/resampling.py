@@ -62,7 +62,7 @@ class Resampled:
                 signature, its_bounds = f"{metric}|of:{rules.signatures.get(of, '')}", bounds.get(of, (0, 1))
             if not np.isnan(values[0]):
                 interval = self.bootstrap.interval(values, its_bounds)._asdict()
-                scores[metric] = Score(**interval, signature=signature + f"|samples:{samples}" * (samples > 1))
+                scores[metric] = Score(**interval, signature=signature + (f"|samples:{samples}" if samples > 1 else ""))
         return scores
 
     def _cached(self) -> dict[str, Values]:

@@ -176,7 +176,7 @@ def _groupings(examples: pl.DataFrame, report: type[Report]) -> Groupings:
     subtasks = positions_by(examples["subtask"].fill_null(""))
     is_listed = len(subtasks) > 1 or report.groups_a_lone_subtask
     groupings["subtask"] = {name: rows for name, rows in subtasks.items() if is_listed and (name or len(subtasks) > 1)}
-    for column in (*report.groupings, *["fold"] * (not examples["fold"].has_nulls())):
+    for column in (*report.groupings, *(["fold"] if not examples["fold"].has_nulls() else [])):
         groups = positions_by(examples[column].fill_null(""))
         groupings[column] = {name: groups[name] for name in sorted(groups, key=_in_order) if name}
     return groupings

@@ -41,7 +41,7 @@ def what_to_change(result: Counted, metric: Metric) -> str | None:
         )
     if cut_off > failed:
         limit = "the model's token limit" if is_given else "--max-tokens"
-        calls = " or --max-tool-calls" * ("tool_calls" in result.tallies)
+        calls = " or --max-tool-calls" if "tool_calls" in result.tallies else ""
         return f"{cut_off:,} of {asked} were cut off. Raise {limit}{calls}, and ask again."
     if not failed:
         return None

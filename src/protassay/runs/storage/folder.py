@@ -141,7 +141,7 @@ def _changed_settings(old: Settings, new: Settings) -> Iterator[str]:
     for name in changed:
         before, now = (str(settings.get(name, "none")) for settings in (old, new))
         if name == "template_values":
-            yield from ["the cells that the template shows changed"] * ("template" not in changed)
+            yield from (["the cells that the template shows changed"] if "template" not in changed else [])
         elif name in ("template", "system") or max(len(before), len(now)) > _MAX_SHOWN_LENGTH:
             yield f"{name} changed"
         else:

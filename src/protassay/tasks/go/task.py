@@ -214,7 +214,7 @@ class GoTask(Task[GoTerms]):
 
     def metric_settings(self) -> dict[str, str]:
         asked, release = f"aspect:{self.aspect or 'all'}", f"ontology:{self.ontology.release}"
-        asked += "|known:excluded" * (has_known := KNOWN_COLUMN in self.rows.columns)
+        asked += "|known:excluded" if (has_known := KNOWN_COLUMN in self.rows.columns) else ""
         closed, ia = f"ids:final-answer|{asked}|{release}", f"ia:{self.weighted.signature}"
         curves = f"{closed}|roots:excluded|norm:cafa|prop:max|step:0.01"
         if self.as_bioreason:

@@ -75,7 +75,11 @@ class Classes:
     @property
     def signature(self) -> str:
         names = hashlib.sha256("\n".join(map(class_key, self.names)).encode()).hexdigest()[:12]
-        return "+".join(["ec"] * self.has_ec + ["interpro"] * self.has_entries + [names] * bool(self.names))
+        return "+".join(
+            (["ec"] if self.has_ec else [])
+            + (["interpro"] if self.has_entries else [])
+            + ([names] if self.names else [])
+        )
 
     def __contains__(self, label: str) -> bool:
         return self.spelling(label) in self._exact

@@ -76,8 +76,8 @@ class _Records(Records):
 
     def stored_answers(self, record: Record) -> Iterable[Labelled]:
         labels = (
-            *sorted(record.ec) * self.task.classes.has_ec,
-            *sorted(record.interpro) * self.task.classes.has_entries,
+            *(sorted(record.ec) if self.task.classes.has_ec else []),
+            *(sorted(record.interpro) if self.task.classes.has_entries else []),
         )
         return [labels] if labels else []
 

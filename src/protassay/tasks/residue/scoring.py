@@ -22,7 +22,7 @@ def _weighed(intervals: Sequence[Interval], truth: Marked) -> Iterator[tuple[flo
     false, outside = max(false - true, 0), []
     for piece, is_true in divided(without(intervals, truth.unknown), truth.intervals):
         inside = max(min(piece.last, truth.length) - max(piece.first, 1) + 1, 0) if truth.length else piece.size
-        outside += [(piece.score, piece.size - inside)] * (inside < piece.size)
+        outside += [(piece.score, piece.size - inside)] if inside < piece.size else []
         true, false = true - inside * is_true, max(false - inside * (not is_true), 0)
         yield piece.score, inside * is_true, inside * (not is_true)
     allowed = truth.known_length

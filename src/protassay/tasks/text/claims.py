@@ -51,7 +51,7 @@ class Claim:
 
     @property
     def text(self) -> str:
-        return "not " * self.is_denied + " ".join(self.pieces).strip(',;:.!?"*`')
+        return ("not " if self.is_denied else "") + " ".join(self.pieces).strip(',;:.!?"*`')
 
 
 class _Piece(NamedTuple):

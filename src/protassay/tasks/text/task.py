@@ -154,9 +154,9 @@ class TextTask(Task[Description]):
             "content_score": f"formula:{CONTENT_FORMULA}",
             **dict.fromkeys(ENTITY_SCORES, entities),
             **dict.fromkeys(("entity_bleu2", "entity_bleu4"), f"{entities}|smoothing:none"),
-            **dict.fromkeys(("meta_bleu2", "meta_bleu4") * has_metadata + ("bleu2", "bleu4"), tokens),
+            **dict.fromkeys((("meta_bleu2", "meta_bleu4") if has_metadata else ()) + ("bleu2", "bleu4"), tokens),
             **dict.fromkeys(ROUGES, "tokenizer:rouge-score|stemmer:none"),
-            **dict.fromkeys(("meteor",) + ("meta_meteor",) * has_metadata, stems),
+            **dict.fromkeys(("meteor",) + (("meta_meteor",) if has_metadata else ()), stems),
             "exact_match": "whitespace:trimmed",
         }
 

@@ -57,7 +57,9 @@ class Builder:
         return questions
 
     def _key(self, fragment: Fragment) -> str:
-        return f"{self.annotation}:{fragment.split}:{fragment.uid}:{fragment.entry}" + f":{self.seed}" * bool(self.seed)
+        return f"{self.annotation}:{fragment.split}:{fragment.uid}:{fragment.entry}" + (
+            f":{self.seed}" if self.seed else ""
+        )
 
     def _standard(self, fragments: Sequence[Fragment], pool: Sequence[str]) -> Iterator[list[str]]:
         """The VenusX MCQ construction: siblings first, then the pool."""

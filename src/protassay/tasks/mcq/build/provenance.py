@@ -100,7 +100,7 @@ def _card(made: QuestionSet) -> str:
     def counted(counts: dict[str, int]) -> str:
         return ", ".join(f"{count:,} {code(name)}" for name, count in counts.items())
 
-    resplit = " They were set by `protassay split`, after the options were chosen." * made.split_again
+    resplit = " They were set by `protassay split`, after the options were chosen." if made.split_again else ""
     inputs = "\n".join(f"- {each.role}: {code(Path(each.name).name)}, SHA-256 `{each.sha256}`" for each in made.inputs)
     return f"""# Fragment questions: {code(made.recipe.annotation)}, {made.recipe.distractors} distractors
 
