@@ -1,5 +1,6 @@
 """Ridge regression in closed form: for numbers, and for an ontology's thousands of terms at the cost of one."""
 
+import operator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ class _Sums(NamedTuple):
     products: NDArray[np.float32]
 
     def without(self, part: "_Sums") -> "_Sums":
-        return _Sums._make(map(np.subtract, self, part))
+        return _Sums._make(map(operator.sub, self, part))
 
 
 class _Path:

@@ -1,7 +1,7 @@
 """The training pairs as a network of proteins, and what it says of a new pair."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +49,7 @@ class Network:
 
     def similar_pairs(self, first: Partner, second: Partner) -> list[tuple[float, float]]:
         """Return the similarity and the label of each training pair that resembles both partners."""
-        others, found = second.lookalikes, []
+        others, found = second.lookalikes, list[tuple[float, float]]()
         for protein, similarity in first.lookalikes.items():
             partners = self._labels.get(protein, {})
             for other in others.keys() & partners.keys():
@@ -75,7 +75,7 @@ class Network:
         records = self.record(first) + self.record(second)
         return [records, *closest, *summed, shared, shared / (len(ours | theirs) or 1), *described[0], *described[1]]
 
-    def _described(self, partner: Partner) -> Sequence[float]:
+    def _described(self, partner: Partner) -> tuple[float, ...]:
         relatives, weights = list(partner.relatives), np.array(list(partner.relatives.values()))
         of_relatives = float(weights @ self._log_odds[relatives] / (weights.sum() + 0.1))
         own = (0, 0) if partner.own is None else (self.positives[partner.own], self.pairs[partner.own])
