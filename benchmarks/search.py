@@ -48,7 +48,7 @@ def main(data: Path, folder: Path) -> None:
     for peer in ("mmseqs", "diamond"):
         print(f"{peer} finds {recall(folder / f'{peer}.tsv', folder / 'best.tsv'):.4f} of the best hits")
     targets.at_least("best hits of mmseqs -s 7.5 found", recall(folder / "protassay.tsv", folder / "best.tsv"), 0.98)
-    targets.at_most("time / DIAMOND's", runs["protassay"].seconds / runs["diamond"].seconds, 0.65)
+    targets.at_most("time / DIAMOND's", runs["protassay"].seconds / runs["diamond"].seconds, 0.55)
 
     runs = compare(queries, large, folder, turns=1)
     targets.at_most("time / DIAMOND's", runs["protassay"].seconds / runs["diamond"].seconds, 0.5)

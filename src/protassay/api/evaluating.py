@@ -253,7 +253,7 @@ def grade(
 
 @public
 def demo(*, out: AnyPath = limits.DEFAULT_DEMO_FOLDER, **options: Unpack[DemoOptions]) -> dict[str, Summary]:
-    """Run the baselines on bundled samples of every task, offline: `protassay demo`."""
+    """Run the baselines on bundled samples of five tasks, offline: `protassay demo`."""
     for task in demo_tables(Path(out)):
         RunFolder(Path(out) / task).outputs("eval", ())
     write_demo_data(Path(out))

@@ -32,7 +32,7 @@ _LOG_LEVELS = ("debug", "info", "warning", "error", "critical")
 
 @command(DemoOptions)
 def demo(out: Out = Path(DEFAULT_DEMO_FOLDER), as_json: Json = False, **options: Any) -> None:
-    """Run every task on bundled samples, offline.
+    """Run five tasks on bundled samples, offline.
 
     \b
     Example:

@@ -18,12 +18,12 @@ Fragments, residues and their names: Pfam 35 and InterPro, EMBL-EBI (CC0).
 
 
 def demo_tables(out: Path) -> dict[str, Path]:
-    """Return where each task's table lies."""
+    """Return where the table of each task with a sample lies."""
     return {name: out / "data" / f"{name}.parquet" for name in ("mcq", *_COPIED) if name in TASKS}
 
 
 def write_demo_data(out: Path) -> dict[str, Path]:
-    """Return a table for each task. One more, of questions about GO terms, is for use with `--train`."""
+    """Return those tables. One more, of questions about GO terms, is for use with `--train`."""
     credits, questions = out / "data" / "CREDITS.md", demo_tables(out)["mcq"]
     copies = {out / "data" / f"{name}.parquet": _SAMPLES / f"{sample}.parquet" for name, sample in _COPIED.items()}
     known = [path for path, sample in copies.items() if path.is_file() and file_digest(path) == file_digest(sample)]
