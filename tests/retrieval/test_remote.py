@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 
 import protassay
+from protassay.reports.caveats import caveats
 from tests.support.backbones import pdb_text
 from tests.support.tables import mcq_row, mutated, protein
 
@@ -41,6 +42,8 @@ def test_weak_hits_answer_where_no_hit_is_significant_and_make_nothing_related(m
     assert summary.leakage == too_large.leakage
     [note] = set(too_large.notes) - set(summary.notes)
     assert "too large for the sensitive search (13,200 residues" in note
+    with_a_model = protassay.score(pl.DataFrame(remote_families()), {f"t{n}": "class 1" for n in range(40)})
+    assert any("too large" in caveat for caveat in caveats(with_a_model))
 
 
 def test_nearest_keeps_to_the_prior_where_weak_hits_are_chance():

@@ -171,7 +171,9 @@ def test_predictions_are_matched_by_their_partners_in_either_order(fasta, tmp_pa
     table = network(200)
     table.write_csv(data := tmp_path / "pairs.tsv", separator="\t")
     predicted = pl.when(pl.col("split") == "test", pl.col("a") != "P7").then(0.1 + 0.8 * pl.col("label"))
-    swapped(table.with_columns(mine=predicted)).reverse().write_csv(replies := tmp_path / "mine.csv")
+    swapped(table.with_columns(mine=predicted)).reverse().write_csv(
+        replies := tmp_path / "mine.csv", separator=";", decimal_comma=True
+    )
     missing = len(table.filter(split="test", a="P7"))
     for options in (["--sequences", fasta], ["--no-baselines"]):
         done = run("score", data, replies, "--reply-column", "mine", *options, "--out", tmp_path / "run", "--json")
@@ -196,9 +198,9 @@ def test_a_predictor_is_fitted_on_pairs_and_returns_probabilities():
 
 
 def test_a_label_that_is_no_yes_or_no_names_its_row():
-    table = with_sequences(network(40)).with_columns(pl.col("label").cast(str))
-    table[31, "label"] = "maybe"
-    with pytest.raises(protassay.InputError, match='row 32: label is "maybe"'):
+    table = with_sequences(network(6)).with_columns(pl.col("label").cast(str))
+    table[3, "label"] = "maybe"
+    with pytest.raises(protassay.InputError, match='row 4: label is "maybe"'):
         protassay.audit(table)
 
 

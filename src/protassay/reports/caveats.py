@@ -8,6 +8,7 @@ from protassay.core.summary import BY_COLUMN, BY_PARTNERS, BY_RELATIVES, BY_ROW,
 from protassay.core.text import counted
 from protassay.metrics.bootstrap import MIN_GROUPS
 from protassay.reports.verdict_table import VERBS, VerdictTable
+from protassay.retrieval.builder import TOO_LARGE_TO_SCAN
 from protassay.tasks.registry import TASKS
 
 _BY_ROW = "Intervals are by row, so they are too narrow if the examples are related to each other"
@@ -56,6 +57,8 @@ def _of_comparison(summary: Summary) -> Iterator[str]:
     if summary.leakage and summary.leakage.related in (0, 1):
         none = "No example has a sequence relative in training."
         yield "Every example has a training relative." if summary.leakage.related else none
+    if any(TOO_LARGE_TO_SCAN in note for note in summary.notes):
+        yield f"{TOO_LARGE_TO_SCAN}, so a stronger baseline may exist on remote relatives; see --hits."
     baselines = [each.metrics.get(summary.metric) for each in summary.results.values() if each.kind == "baseline"]
     if baselines and all(score and not score.value for score in baselines):
         yield "Every baseline scores 0, so check that the training rows hold the same kind of label."

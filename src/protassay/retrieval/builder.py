@@ -16,6 +16,8 @@ from protassay.retrieval.evidence.kind import EvidenceKind
 from protassay.retrieval.evidence.remote import MAX_SCANNED_RESIDUES, StructureHits, WeakHits
 from protassay.retrieval.reference import ReferenceSet
 
+TOO_LARGE_TO_SCAN = "The reference set is too large for the sensitive search"
+
 
 def build_reference(
     rows: Sequence[Annotated[Any]],
@@ -55,7 +57,7 @@ def build_reference(
         kinds.append(WeakHits(proteins, searcher, caches_hits))
     elif finds_weak_hits:
         notes.append(
-            f"The reference set is too large for the sensitive search ({residues:,} residues; the limit is "
+            f"{TOO_LARGE_TO_SCAN} ({residues:,} residues; the limit is "
             f"{MAX_SCANNED_RESIDUES:,}), so the baselines miss remote relatives; give another search's with --hits."
         )
     if any(protein.structure for protein in proteins):

@@ -125,3 +125,13 @@ def test_a_wild_type_that_is_only_guessed_is_not_put_in_a_prompt(tmp_path):
     assert "Substitutions" not in load(tmp_path / "library.csv").prompts["0"]
     library().with_columns(wild_type=pl.lit(WILD_TYPE)).write_csv(tmp_path / "stated.csv")
     assert "Substitutions from the wild type: none" in load(tmp_path / "stated.csv").prompts["0"]
+
+
+@pytest.mark.parametrize(
+    ("large", "mark"), [("1.234,5", ","), ("1 234,5", ","), ("1\u202f234.5", "."), ("1'234.5", ".")]
+)
+def test_thousands_that_are_set_apart_are_read(tmp_path, large, mark):
+    dataset = load(
+        table(tmp_path, target=[large, *(each.replace(".", mark) for each in ("1.25", "-0.5", "41.37", "7.5"))])
+    )
+    assert [example.answer for example in dataset.examples] == [1234.5, 1.25, -0.5, 41.37, 7.5]

@@ -68,7 +68,7 @@ class ReplyFiles:
             self.notes.append(f"{path.name}: took the third column as each residue's score.")
             return read_caid(path)
         if self._layout.partner:
-            return read_table(path, self._expected | self._layout.names)
+            return read_table(path, self._expected | self._layout.names | {*self._layout.partner_ids})
         if self._takes_go_ids and is_prediction_file(path, self._named[0]) and not self._needs_its_header(head):
             self.notes.append(f"{path.name}: took the first three columns as an id, a label and its score.")
             return read_as_replies(path)

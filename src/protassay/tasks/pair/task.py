@@ -44,7 +44,7 @@ class _Layout(Layout):
         filled = filter(None, (row.text(column, join=" ").lower() for row in table.rows))
         texts = list(islice(filled, _ROWS_TO_TELL_BY))
         if others := [text for text in texts if text not in _LABELS]:
-            is_a_typo = 10 * len(others) <= len(texts)
+            is_a_typo = 2 * len(others) < len(texts)
             return None if is_a_typo else f'{column} holds "{excerpt(others[0])}"; a pair\'s label is 0 or 1'
         return None
 

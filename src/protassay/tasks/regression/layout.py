@@ -17,6 +17,8 @@ _SEQUENCES = ("mutated_sequence", "seq", "primary")
 _OTHER_NAMES = {"mutant": ("mutation", "mutations"), "wild_type": ("target_seq", "wt_sequence", "wt_seq", "wildtype")}
 _MISSING = frozenset(("", "-", "--", ".", "na", "n/a", "#n/a", "<na>", "nan", "nd", "n.d.", "none", "null"))
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?:\.[0-9]+)?")
+# With a decimal mark after them, points, spaces and apostrophes can only set thousands apart.
+_GROUPED = re.compile(r"([-+]?[1-9][0-9]{0,2}(?:([ .'\u00a0\u202f])[0-9]{3})+)((?!\2)[,.][0-9]+)")
 _FRACTION = re.compile(r"[-+]?[0-9]+\.[0-9]+(?:%| ?\u00b0[CF]| [^\W\d]{1,4}(?:/\w{1,4})?)?")
 _SAMPLE = 2000
 # Classes are numbered from 0 or 1, so a run of whole numbers that begins far above that is a scale.
@@ -29,6 +31,8 @@ def _text(row: Row, column: str) -> str:
         return "?"
     text = row.text(column, join="; ").replace("\u2212", "-")
     text = text[1:-1].strip() if text.startswith("[") and text.endswith("]") else text
+    if grouped := _GROUPED.fullmatch(text):
+        text = grouped[1].replace(grouped[2], "") + grouped[3]
     return "" if text.lower() in _MISSING else text
 
 
