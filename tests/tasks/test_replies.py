@@ -8,7 +8,7 @@ import pytest
 
 import protassay
 from protassay.rewards import TrlReward, reward
-from protassay.tasks.go.scores import written_scores
+from protassay.tasks.written_scores import written_scores
 from tests.support.chat_server import completion
 from tests.support.tables import CYTOSOL, KINASE, NUCLEUS, go_row, protein, read_rows, write_rows
 

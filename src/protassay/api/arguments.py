@@ -10,7 +10,8 @@ from pathlib import Path
 from types import UnionType
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Union, get_args, get_origin
 
-from protassay.api.options import Data, Frame, Option, options_of, require
+from protassay.api.declaring import Option, options_of, require
+from protassay.api.options import Data, Frame
 from protassay.core.errors import InputError, excerpt
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import DataOptions

@@ -3,7 +3,7 @@
 import numpy as np
 
 from protassay.api.arguments import local, public
-from protassay.api.options import NOT_NEGATIVE, POSITIVE, one_of, require
+from protassay.api.declaring import NOT_NEGATIVE, POSITIVE, one_of, require
 from protassay.core.errors import InputError
 from protassay.core.parallel import thread_pool
 from protassay.core.progress import notices

@@ -19,14 +19,7 @@ from protassay.api.arguments import (
     task_options,
 )
 from protassay.api.data_sets import evaluate_each
-from protassay.api.options import (
-    USUAL_PROMPT,
-    Data,
-    DemoOptions,
-    EvaluateOptions,
-    GradeOptions,
-    ScoreOptions,
-)
+from protassay.api.options import USUAL_PROMPT, Data, DemoOptions, EvaluateOptions, GradeOptions, ScoreOptions
 from protassay.api.provenance import grading_files, with_provenance
 from protassay.api.reading_replies import Replies, read_score_inputs
 from protassay.api.run_setup import given_names, judge_for, require_distinct, require_endpoints, start_run

@@ -1,12 +1,11 @@
 """Every option, declared once for Python and the command line. This imports no numerical library, for `--help`."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Protocol, TypedDict, runtime_checkable
+from typing import Annotated, Any, Protocol, TypedDict, runtime_checkable
 
+from protassay.api.declaring import NOT_NEGATIVE, POSITIVE, SHARE, Option, Rule, one_of
 from protassay.core import limits
-from protassay.core.errors import InputError, excerpt
 from protassay.core.text import AnyPath
 from protassay.models.model import Model
 
@@ -19,47 +18,8 @@ USUAL_PROMPT = _Default("zero-shot")
 """A paper's protocol may put its own prompt in place of this."""
 
 
-class Rule(NamedTuple):
-    holds: Callable[[Any], bool]
-    expected: str
-
-
-POSITIVE = Rule(lambda value: value > 0, "more than 0")
-NOT_NEGATIVE = Rule(lambda value: value >= 0, "0 or more")
-SHARE = Rule(lambda value: 0 <= value <= 1, "a share from 0 to 1, such as 0.3")
 _TWO_OR_MORE = Rule(lambda value: value >= 2, "2 or more")
 _TOP_P = Rule(lambda value: 0 < value <= 1, "more than 0, and 1 at most")
-
-
-def one_of(*choices: str) -> Rule:
-    return Rule(choices.__contains__, " or ".join(choices))
-
-
-def require(name: str, value: Any, rule: Rule) -> None:
-    if value is not None and not rule.holds(value):
-        shown = f'"{excerpt(value)}"' if isinstance(value, str) else value
-        raise InputError(f"--{name.lstrip('-').replace('_', '-')} is {shown}; expected {rule.expected}")
-
-
-@dataclass(frozen=True, eq=False)
-class Option:
-    metavar: str
-    help: str
-    default: Any = None
-    rule: Rule | None = None
-    flag: str | None = None
-    """On the command line, if not the option's own name."""
-    repeatable: bool = False
-
-    @classmethod
-    def choice(cls, choices: str, help: str) -> "Option":
-        """The first choice is the default."""
-        return cls(choices, help, choices.split("|")[0], one_of(*choices.split("|")))
-
-
-def options_of(group: Any) -> dict[str, tuple[Any, Option]]:
-    """Return each option's type and declaration."""
-    return {name: (kind.__origin__, kind.__metadata__[0]) for name, kind in group.__annotations__.items()}
 
 
 @runtime_checkable

@@ -9,7 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from protassay.api.options import USUAL_PROMPT, EvaluateOptions, GradeOptions, Option, ScoreOptions, options_of
+from protassay.api.declaring import Option, options_of
+from protassay.api.options import USUAL_PROMPT, EvaluateOptions, GradeOptions, ScoreOptions
 from protassay.core.text import encodable
 from protassay.datasets.dataset import Dataset
 from protassay.formats.files import file_digest

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from protassay.api.arguments import data_options, local, searcher_for, task_options
+from protassay.api.declaring import options_of
 from protassay.api.evaluating import evaluate
-from protassay.api.options import Data, ExportOptions, Frame, options_of
+from protassay.api.options import Data, ExportOptions, Frame
 from protassay.core.errors import InputError
 from protassay.core.progress import announce
 from protassay.core.text import AnyPath

@@ -10,9 +10,7 @@ from protassay.api.arguments import (
     pick,
     several,
 )
-from protassay.api.options import (
-    GradedRunOptions,
-)
+from protassay.api.options import GradedRunOptions
 from protassay.core.errors import InputError, listing
 from protassay.core.text import counted, encodable
 from protassay.datasets.corpus import Corpus

@@ -10,7 +10,8 @@ import numpy as np
 from protassay.alignment.alphabet import Indices
 from protassay.alignment.relation import Relation
 from protassay.api.arguments import data_options, local, pick, public, searcher_for
-from protassay.api.options import POSITIVE, Data, SplitOptions, options_of, require
+from protassay.api.declaring import POSITIVE, options_of, require
+from protassay.api.options import Data, SplitOptions
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated
 from protassay.core.progress import announce

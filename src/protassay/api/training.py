@@ -9,7 +9,8 @@ from typing import Unpack
 
 from protassay.alignment.searcher import Searcher
 from protassay.api.arguments import data_options, local, public, searcher_for, task_options
-from protassay.api.options import Data, ExportOptions, ServeOptions, one_of, require
+from protassay.api.declaring import one_of, require
+from protassay.api.options import Data, ExportOptions, ServeOptions
 from protassay.core.errors import InputError
 from protassay.core.progress import announce
 from protassay.core.text import AnyPath

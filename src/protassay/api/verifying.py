@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from protassay.api.arguments import data_options, local, opened, public, searcher_for, several, task_options
-from protassay.api.options import Data, EvaluateOptions, GradedRunOptions, VerifyOptions, options_of
+from protassay.api.declaring import options_of
+from protassay.api.options import Data, EvaluateOptions, GradedRunOptions, VerifyOptions
 from protassay.api.provenance import DATA, DECLARED, files_read, flag_of, grading_files, input_digest, names_models
 from protassay.api.run_setup import start_run
 from protassay.core.errors import InputError

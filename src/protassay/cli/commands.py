@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from protassay.api.options import Option, options_of
+from protassay.api.declaring import Option, options_of
 from protassay.cli.console import errors_shown
 from protassay.core.errors import InputError
 

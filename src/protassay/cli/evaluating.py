@@ -10,15 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import protassay
-from protassay.api.options import (
-    DemoOptions,
-    EvaluateOptions,
-    ReportOptions,
-    ScoreOptions,
-    VerifyOptions,
-    one_of,
-    require,
-)
+from protassay.api.declaring import one_of, require
+from protassay.api.options import DemoOptions, EvaluateOptions, ReportOptions, ScoreOptions, VerifyOptions
 from protassay.cli.commands import DataArgument, Json, Out, command
 from protassay.cli.console import running, show, show_json, show_line
 from protassay.core.errors import InputError

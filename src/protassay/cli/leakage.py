@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import typer
 
 import protassay
-from protassay.api.options import SHARE, AuditOptions, SearchOptions, SplitOptions, require
+from protassay.api.declaring import SHARE, require
+from protassay.api.options import AuditOptions, SearchOptions, SplitOptions
 from protassay.cli.commands import DataArgument, Json, OutFile, command
 from protassay.cli.console import fail_check, running, show, show_json, show_line
 

@@ -63,11 +63,11 @@ def _without_tense(word: str) -> str:
     return stem + "e" if _measure(stem) == 1 and _ends_short(stem) else stem
 
 
-def _replaced(word: str, endings: Mapping[str, str], least_measure: int) -> str:
+def _replaced(word: str, endings: Mapping[str, str], min_measure: int) -> str:
     """Only the longest ending that fits is tried."""
     for size in range(min(len(word), _MAX_ENDING_LENGTH), 1, -1):
         if word[-size:] in endings:
-            return word[:-size] + endings[word[-size:]] if _measure(word[:-size]) >= least_measure else word
+            return word[:-size] + endings[word[-size:]] if _measure(word[:-size]) >= min_measure else word
     return word
 
 

@@ -61,13 +61,13 @@ def fit_logistic(problem: Problem, *, exclusive: bool) -> Fit:
         if trial.error >= best.error * (1 - _MIN_GAIN):
             break
         best = trial
-    least_error = best.error
+    min_error = best.error
     while _FIRST_PENALTY <= best.penalty < _MAX_PENALTY:
         trial = attempt(best.penalty * _STEP, best.weights)
         # On level ground it walks on, so that vectors which say nothing end at the labels' frequencies.
-        if trial.error >= least_error * (1 + _LEVEL):
+        if trial.error >= min_error * (1 + _LEVEL):
             break
-        best, least_error = trial, min(least_error, trial.error)
+        best, min_error = trial, min(min_error, trial.error)
     final = best.weights[0] if best.weights else None
     if final is None or len(problem.splits[0].fit) < problem.training:
         final = solver.solve(np.arange(problem.training), best.penalty, final)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from protassay.core.limits import MIN_CONFIDENCE
-from protassay.tasks.go.scores import written_scores
+from protassay.tasks.written_scores import written_scores
 
 Confidences = Mapping[str, float | None]
 """Labels in the reply's order. None stands where the reply gives no confidence."""

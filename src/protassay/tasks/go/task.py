@@ -33,11 +33,11 @@ from protassay.tasks.go.known import (
     read_truth,
 )
 from protassay.tasks.go.prompt import ANSWER_COLUMNS, HEADINGS, INSTRUCTIONS, choose_context, write_prompt
-from protassay.tasks.go.scores import mentions_scores, written_scores
 from protassay.tasks.go.term_scores import TermScores
 from protassay.tasks.go.weights import WeightedOntology, weigh_terms
 from protassay.tasks.layout import ID_ALIASES, Layout
 from protassay.tasks.task import Grade, Task, TaskOptions, TaskRows
+from protassay.tasks.written_scores import mentions_scores, written_scores
 
 AS_STORED = {
     "f1": "BioReason-Pro's reward: the F1 of every id in the whole reply against the stored ids, with no ancestors.",

@@ -98,7 +98,7 @@ class RegressionBaselines(Baselines):
 
     @cached_property
     def _order(self) -> Indices:
-        """Folds are dealt in this order, which does not depend on the table's."""
+        """Folds are assigned in this order, which does not depend on the table's."""
         by_value = sorted(range(len(self.rows)), key=lambda row: self.rows[row].answer)
         return np.array(self.reference.shuffled(by_value))
 

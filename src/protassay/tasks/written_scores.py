@@ -1,4 +1,4 @@
-"""Reading the scores that a reply gives its GO terms: in lists, prose, tables and JSON."""
+"""Reading the scores that a reply gives GO ids, or labels that stand in for them: in lists, prose, tables and JSON."""
 
 import re
 from collections.abc import Iterator
