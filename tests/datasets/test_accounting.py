@@ -35,7 +35,9 @@ def test_an_audit_of_pairs_whose_columns_have_other_names(tmp_path, first, secon
         {first: PROTEINS[2], "label": 1, second: PROTEINS[0], "set": "test"},
     ]
     audit = protassay.audit(write_rows(tmp_path / "pairs.jsonl", rows))
-    assert [(each.id, each.closest_id) for each in audit.closest] == [("1", None), (f"1:{second}", "0")]
+    # Columns named a and b are the pair task's; any others are audited protein by protein.
+    expected = [("1", "0")] if first == "a" else [("1", None), (f"1:{second}", "0")]
+    assert [(each.id, each.closest_id) for each in audit.closest] == expected
 
 
 @pytest.mark.parametrize(

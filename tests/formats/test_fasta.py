@@ -8,7 +8,7 @@ CLEAN = ">sp|P1|A_B first\nMKVL\nAAG\n>007\nNAN\n"
 
 
 def read(path):
-    return [(row.text("id"), PlainSequences().read_sequence(row)) for row in read_table(path, set()).rows]
+    return [(row.text("id"), PlainSequences.layout.read_sequence(row)) for row in read_table(path, set()).rows]
 
 
 @pytest.mark.parametrize(

@@ -283,3 +283,8 @@ def test_few_shot_and_retrieval_prompts_show_training_pairs():
     table, options = with_sequences(network(200)), {"models": "openai:m", "dry_run": True, "limit": 1}
     assert protassay.evaluate(table, prompts="few-shot", **options).first_prompt.count("Sequence B") == 4
     assert "paired with P" in protassay.evaluate(table, prompts="rapm", **options).first_prompt
+
+
+def test_a_row_named_like_a_partner_s_column_is_no_header(tmp_path):
+    (path := tmp_path / "proteins.csv").write_text(f"name,residues\nseq1,{protein(1)}\nprotein2,{protein(2)}\n")
+    assert protassay.search_sequences(path, path, out=tmp_path / "hits.tsv").queries == 2

@@ -28,7 +28,9 @@ def every_form() -> list[type[AnyTask]]:
 
 
 def known_columns() -> set[str]:
-    return {"split"}.union(*(task.layout.names for task in every_form()))
+    """Return the names that mark a header. The aliases of partners, such as seq1, are too often the ids of rows."""
+    layouts = [task.layout for task in every_form()]
+    return {"split"}.union(*(each.sequences if each.partner else each.names for each in layouts))
 
 
 def task_named(name: str, *, needs_labels: bool) -> Parts:

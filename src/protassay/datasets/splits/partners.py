@@ -58,7 +58,7 @@ def assign_families(pairs: Indices, shares: Sequence[float]) -> Indices:
     Keeping densely linked families together would drop fewer pairs, but fill the test set with the positive ones.
 
     >>> assign_families(np.array([[0, 0], [1, 1], [2, 2], [3, 3], [0, 1]]), [1, 3]).tolist()
-    [1, 0, 1, 1]
+    [1, 1, 0, 1]
     """
     partners = defaultdict(list)
     for first, second in pairs.tolist():

@@ -23,7 +23,7 @@ _LABELS = {
     **dict.fromkeys(("1", "1.0", "1,0", "+1", "true", "yes", "positive"), YES),
     **dict.fromkeys(("0", "0.0", "0,0", "-1", "-1.0", "false", "no", "negative"), NO),
 }
-_LABEL_ALIASES = ("labels", "interaction", "interacts", "y")
+_LABEL_ALIASES = ("labels", "interaction", "interacts")
 _ROWS_TO_TELL_BY = 200
 _INTERACTION = "Do these two proteins interact?"
 
