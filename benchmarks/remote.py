@@ -4,7 +4,6 @@ Usage: python -m benchmarks.remote SCOPE40_TSV [SEED]
 """
 
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -27,14 +26,14 @@ def accuracies(title: str, rows: pl.DataFrame) -> dict[str, float]:
     return found
 
 
-def main(path: Path, seed: int, folder: Path) -> None:
+def main(path: Path, seed: int) -> None:
     targets, table = Targets(), superfamilies(path)
-    by_sequence = protassay.split(table, out=folder / "sequence.parquet", seed=seed).table()
+    by_sequence = protassay.split(table, seed=seed).table()
     alone = accuracies("split, sequences alone", by_sequence.drop("3di"))
     targets.at_least("best sequence baseline", max(alone.values()), 0.5)
     both = accuracies("split, with structures", by_sequence)
     targets.at_least("nearest-structure", both["nearest-structure"], 0.78)
-    by_structure = protassay.split(table, out=folder / "structure.parquet", by="structure", seed=seed).table()
+    by_structure = protassay.split(table, by="structure", seed=seed).table()
     apart = accuracies("split --by structure", by_structure)
     targets.at_least("share of rows kept", by_structure["split"].is_in(["train", "test"]).sum() / len(table), 0.9)
     targets.at_most("nearest-structure there", apart["nearest-structure"], both["nearest-structure"] / 2)
@@ -42,5 +41,4 @@ def main(path: Path, seed: int, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 0, Path(scratch))
+    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 0)

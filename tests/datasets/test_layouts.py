@@ -238,10 +238,11 @@ def test_real_label_files_are_read_as_they_are(shared):
     assert (caid.task.name, len(caid.examples)) == ("residue", 319)
 
 
-def test_flip_s_validation_flag_on_real_rows(shared):
+def test_flip_s_validation_rows_of_measured_values_are_training_rows(shared):
     path = shared / "outside" / "regression" / "gb1_two_vs_rest.csv.gz"
     table, splits = pl.read_csv(path), [entry.split for entry in source_of(path).entries]
-    assert splits.count("validation") == table["validation"].sum() > 0
+    assert table["validation"].sum() > 0
+    assert splits.count("train") == (table["set"] == "train").sum()
     assert splits.count("test") == (table["set"] == "test").sum()
 
 

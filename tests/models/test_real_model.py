@@ -46,7 +46,7 @@ def served():
 
     with subprocess.Popen(command, env=environment) as process:
         try:
-            wait_until(is_listening, seconds=300)
+            wait_until(is_listening)
             yield f"http://127.0.0.1:{port}/v1"
         finally:
             process.kill()

@@ -259,6 +259,8 @@ def test_what_cannot_be_probed_is_refused():
         probed(table, vectors, layer=2)
     with pytest.raises(InputError, match="two results would be named prior"):
         protassay.evaluate(table, probes={"prior": vectors})
+    with pytest.raises(InputError, match="two results would be named composition"):
+        protassay.evaluate(table, probes={"composition": vectors})
     with pytest.raises(InputError, match="no example is such a variant"):
         protassay.evaluate(table, zero_shot="facebook/esm2_t6_8M_UR50D")
     with pytest.raises(InputError, match="this text table has none"):

@@ -113,7 +113,7 @@ def test_after_back_the_list_is_what_the_menus_say(browser, sixty, out, is_kept_
     browser.get((out / "other.html").as_uri())
     browser.back()
     assert Select(find(browser, "#example-result")[0]).first_selected_option.text == "late"
-    wait_until(lambda: listed(browser)[0] == "q29", seconds=10)
+    wait_until(lambda: listed(browser)[0] == "q29")
     find(browser, "#example-more")[0].click()
     assert [each.text for each in find(browser, "summary span")] == ["accuracy 1.00"] * 30 + ["accuracy 0.00"] * 20
 

@@ -18,10 +18,11 @@ DNA_BINDING = "GO:0003677"
 
 @pytest.fixture(scope="module")
 def table():
-    """`nearest` is right on half of the examples."""
+    """`nearest` is right on half of the examples. The others are mostly X, so that no weak hit is right by luck."""
     rows = [go_row(f"f{number}", protein(f"f{number}", 35), [ATP_BINDING], "train") for number in range(200)]
     rows += [go_row(f"t{number}", protein(number, 60), [KINASE], "train") for number in range(20)]
-    return pl.DataFrame(rows + [go_row(name, protein(number, 60), [KINASE]) for number, name in enumerate(IDS)])
+    sequences = [protein(number, 60) if number < 20 else "X" * 40 + protein(number, 3) for number in range(len(IDS))]
+    return pl.DataFrame(rows + [go_row(*each, [KINASE]) for each in zip(IDS, sequences, strict=True)])
 
 
 def right_on(number, otherwise=DNA_BINDING):

@@ -101,8 +101,8 @@ def test_the_latex_compiles_with_its_figures(runs):
         ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex"], check=True, stdin=subprocess.DEVNULL
     )
     text = subprocess.run(["pdftotext", "paper.pdf", "-"], check=True, capture_output=True, text=True).stdout
-    # In two tables of scores, two of verdicts and one legend.
-    assert text.count("b & 50%") == 5
+    # In two tables of scores, two of verdicts, one across data sets and one legend.
+    assert text.count("b & 50%") == 6
     assert "input{y} $z" in text
     assert "Type 3" not in subprocess.run(["pdffonts", "one/identity.pdf"], capture_output=True, text=True).stdout
 

@@ -25,7 +25,7 @@ from protassay.runs.run import Run, RunOptions
 from protassay.runs.scoring.corpus import open_corpus
 from protassay.runs.scoring.judging import Judge
 from protassay.runs.scoring.results import require_metric
-from protassay.tasks.baselines import BASELINE_MEANINGS
+from protassay.tasks.baselines import BASELINE_MEANINGS, COMPOSITION
 from protassay.tasks.registry import report_of
 from protassay.tasks.task import AnyTask
 
@@ -70,10 +70,9 @@ def require_endpoints(clients: Sequence[Client]) -> None:
 
 def require_distinct(task: AnyTask, options: GradedRunOptions, results: Sequence[str]) -> None:
     outside = (f"nearest-{search_name(local(path))}" for path in several(options["hits"]))
-    names = [
-        *{*BASELINE_MEANINGS, *report_of(task).baseline_meanings, *outside},
-        *results,
-    ]
+    # Only probes bring that baseline, and it is then among their names. Else a user's own model may well be called so.
+    taken = {*BASELINE_MEANINGS, *report_of(task).baseline_meanings, *outside} - {COMPOSITION}
+    names = [*taken, *results]
     if not all(isinstance(name, str) and name for name in results):
         raise InputError("a model's or predictor's name must be text, and not empty")
     if repeated := next((name for name in names if names.count(name) > 1), None):

@@ -21,13 +21,14 @@ from protassay.tasks.predictor import ListedScores, Prediction, Predictor
 from protassay.tasks.task import AnyTask
 from protassay.tasks.weak_hits import Rehearsal, best_max_evalue
 
+COMPOSITION = "composition"
 BASELINE_MEANINGS = {
     "prior": "the commonest training labels, without reading the sequence",
     "nearest": "the label of the closest training sequence",
     "consensus": "a ranker over all hits, fitted on the training rows",
     "nearest-embedding": "the label of the closest training embedding",
     "nearest-structure": "the label of the closest training structure",
-    "composition": "the linear probe on amino-acid composition alone",
+    COMPOSITION: "the linear probe on amino-acid composition alone",
 }
 OF_OUTSIDE_HITS = "the label of the best hit of another search, from --hits"
 _ROWS_TO_TRY_A_CONSTANT = _ROWS_TO_TRY_WEAK_HITS = 300

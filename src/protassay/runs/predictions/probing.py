@@ -22,10 +22,9 @@ from protassay.probes.sources import VectorSource, is_encoder, named_inputs, ope
 from protassay.probes.table import TableProteins
 from protassay.runs.run import Run
 from protassay.runs.storage.journal import Answers, Reply
+from protassay.tasks.baselines import COMPOSITION
 from protassay.tasks.predictor import ListedScores, Prediction
 from protassay.tasks.registry import predictions_of
-
-COMPOSITION = "composition"
 
 
 class _Served(NamedTuple):
@@ -70,7 +69,13 @@ class Probes:
 
     @property
     def names(self) -> list[str]:
-        return [result for name in self._sources for result in self._results(name)]
+        """Those of the models, and of the baseline that they bring."""
+        models = [result for name in self._sources for result in self._results(name)]
+        return [*models, COMPOSITION] if self._brings_baseline else models
+
+    @property
+    def _brings_baseline(self) -> bool:
+        return bool(self._sources and self._has_training and self._run.options.baselines)
 
     def _results(self, name: str) -> list[str]:
         return [name, f"{name}+knn"] if self._has_training else [f"{name}+cosine"]
@@ -92,7 +97,7 @@ class Probes:
         return {result: _as_answers(self._run, result, {key: self._part.number_reply(alike[key]) for key in alike})}
 
     def baselines(self) -> dict[str, Answers]:
-        if not (self._sources and self._has_training and self._run.options.baselines):
+        if not self._brings_baseline:
             return {}
         return self._answers([COMPOSITION], Composition([protein.sequence for protein in self._table.proteins]))
 
