@@ -60,6 +60,7 @@ def stored(*sources):
     ("name", "noticed"),
     [("unavailable.fasta", "g2"), ("empty_record.fasta", "g2"), ("inner_stop.fasta", "stop"), ("comment.txt", "")],
 )
+@pytest.mark.slow
 def test_one_bad_record_does_not_end_a_proteome(name, noticed, caplog):
     assert protassay.search_sequences(CASES / "fasta" / name, TARGETS, out="hits.tsv").queries == 2
     assert [line.split()[:2] for line in Path("hits.tsv").read_text().splitlines()] == [["g1", "t1"], ["g3", "t2"]]
@@ -210,6 +211,7 @@ def test_annotations_beside_fasta(name, terms):
 
 
 @pytest.mark.parametrize("text", [f"P1\t{KINASE}\nP1\t{NUCLEUS}\n", f'Protein,GO terms\nP1,"{KINASE}; {NUCLEUS}"\n'])
+@pytest.mark.slow
 def test_terms_by_accession_find_a_uniprot_header(text):
     fasta = write_fasta(Path("p.fasta"), {"sp|P1|A_B": protein(0)})
     assert stored(fasta, written("terms.txt", text))["sp|P1|A_B"].go == {KINASE, NUCLEUS}
@@ -267,6 +269,7 @@ def test_escapes_in_obo_names():
 
 
 @pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC")])
+@pytest.mark.slow
 def test_an_accent_is_the_same_however_it_is_stored(forms):
     ours, theirs = (unicodedata.normalize(form, "Sj\u00f6gren r\u00e9peat of this kind") for form in forms)
     data = write_rows(Path("text.jsonl"), [text_row(ours[:8], "MKV", ours, ours)])

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import polars as pl
+import pytest
 
 from protassay.formats.files import BUNDLED
 
@@ -19,6 +20,7 @@ def run_without_extras(*arguments):
     return subprocess.run([sys.executable, "-c", _WITHOUT_EXTRAS, *arguments], capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_parquet_gives_a_report_with_charts_and_a_paper_s_figures_name_their_extra(tmp_path, out):
     table = pl.read_parquet(BUNDLED / "demo" / "fragments.parquet")
     pl.concat([table.head(30), table.tail(5)]).write_parquet(tmp_path / "data.parquet")

@@ -165,6 +165,7 @@ def test_repeats_have_tantan_s_probabilities():
         assert repeat_chances(plain_codes(sequence)) == pytest.approx(theirs, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_crowd_of_mutants_gives_the_best_hits_of_an_exhaustive_search():
     wild = protein("wild", 120)
     mutants = [wild[:at] + letter + wild[at + 1 :] for at in range(120) for letter in "AKW" if letter != wild[at]]

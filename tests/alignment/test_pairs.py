@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from protassay.alignment.pairs import pairs_within
 from protassay.alignment.relation import Relation
@@ -8,6 +9,7 @@ from protassay.datasets.splits.graph import RelationGraph
 from tests.support.tables import mutated, protein
 
 
+@pytest.mark.slow
 def test_presuming_links_saves_alignments_and_changes_no_component(monkeypatch):
     monkeypatch.setattr("protassay.alignment.pairs._QUERIES_A_ROUND", 10)
     # Three families that share a domain too short to relate them.

@@ -55,6 +55,7 @@ class Recorder:
 
 
 @pytest.mark.parametrize("make", TABLES.values(), ids=TABLES)
+@pytest.mark.slow
 def test_a_table_gives_what_its_file_gives(make, tmp_path, out):
     from_file = protassay.evaluate(write_rows(tmp_path / "go.jsonl", ROWS), out=out, models=[Constant(KINASE)])
     summary = protassay.evaluate(make(ROWS[12:]), train=make(ROWS[:12]), models=[Constant(KINASE)])

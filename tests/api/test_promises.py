@@ -24,6 +24,7 @@ class Listener:
 
 
 @pytest.mark.parametrize("task", ["mcq", "text", "go"])
+@pytest.mark.slow
 def test_an_unfinished_run_of_the_first_release_asks_only_what_is_missing_in_the_same_words(task, out):
     """The fixtures were asked in all three styles; here the last reply of each style is taken away."""
     shutil.copytree(FIXTURES / "unfinished-0.1.0" / task, out)

@@ -141,6 +141,7 @@ def test_a_repeated_protein_is_one_row_and_a_counted_loss(build):
         (["export", "--to", "trl", "--reward", "f1", "--no-baselines"], False),
     ],
 )
+@pytest.mark.slow
 def test_terms_newer_than_the_ontology_are_told_of_where_they_matter(command, is_told, tmp_path, out):
     rows = [go_row(f"p{number}", protein(number), [KINASE] + [NEWER] * (not number)) for number in range(4)]
     done = run(*command, write_rows(tmp_path / "go.jsonl", rows), "--out", out)

@@ -30,6 +30,7 @@ def places(table, key, side="fold"):
     return found.values()
 
 
+@pytest.mark.slow
 def test_folds_are_of_one_size_keep_families_whole_and_each_has_families_of_every_size():
     summary = protassay.split(frame(families([6] * 5 + [2] * 10 + [1] * 25)), folds=5)
     table = summary.table()
@@ -50,6 +51,7 @@ def test_the_seed_alone_decides_the_folds():
     assert folds(table.reverse(), threads=3) == folds(table, threads=1) != folds(table, seed=1)
 
 
+@pytest.mark.slow
 def test_a_component_larger_than_a_fold_loses_bridges_which_get_no_fold(tmp_path):
     bridges = {f"bridge{family}": protein(family, 120) + protein(family + 1, 120) for family in range(5)}
     out = tmp_path / "out.parquet"

@@ -140,6 +140,7 @@ def test_a_column_of_the_users_own_papers_is_no_breakdown(tmp_path):
     assert "paper" not in summary.results["replies"].groups
 
 
+@pytest.mark.slow
 def test_known_copies_a_description_that_rested_on_similarity(tmp_path):
     trained = entry("P2", protein(2), comments=["FUNCTION: Cuts DNA."])
     for name, function in (("old", "Binds ATP (By similarity)."), ("new", "Binds ATP.")):

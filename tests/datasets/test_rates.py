@@ -28,6 +28,7 @@ def test_a_shared_domain_is_a_hit_but_no_relative(evaluate):
     assert evaluate(rows).leakage.model_dump() == {"related": 0, "label_match": 0, "no_hit": 0}
 
 
+@pytest.mark.slow
 def test_text_labels_match_whatever_the_phrasing(evaluate):
     rows = [text_row("t", protein(0), "Has SH3, PDZ.", "SH3, PDZ", "train"), text_row("q", protein(0), "PDZ/SH3", "")]
     assert evaluate(rows).leakage.label_match == 1

@@ -98,6 +98,7 @@ def test_presumed_links_never_stand_in_the_way_of_a_needed_cut(split, monkeypatc
 
 
 @pytest.mark.parametrize("method", ["graph", "purge"])
+@pytest.mark.slow
 def test_the_mutants_of_one_protein_are_not_all_aligned_with_each_other(tmp_path, monkeypatch, method):
     wild, aligned, ends = protein("wild", 100), [], Comparison.ends
     monkeypatch.setattr(Comparison, "ends", lambda self, places: aligned.append(len(places)) or ends(self, places))

@@ -82,6 +82,7 @@ EDITS = st.tuples(
 
 
 @pytest.mark.parametrize("name", SOUND)
+@pytest.mark.slow
 def test_a_damaged_file_gives_a_result_or_our_error(tmp_path, name):
     (read, sound), path = SOUND[name], tmp_path / name
     path.write_bytes(sound)

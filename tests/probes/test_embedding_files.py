@@ -17,6 +17,7 @@ TRAIN, TEST = TABLE.head(40), TABLE.tail(10)
 
 
 @pytest.mark.parametrize("suffix", [".h5", ".npy"])
+@pytest.mark.slow
 def test_the_closest_vector_in_a_file_is_a_baseline_and_other_vectors_give_another(tmp_path, suffix):
     path = write_vectors(tmp_path / f"mine{suffix}", TABLE["id"], VECTORS)
     assert score(protassay.evaluate(TABLE, embedding=path), "nearest-embedding", "label_f1") == 1
@@ -31,6 +32,7 @@ def test_a_missing_or_empty_vector_is_named(tmp_path):
         protassay.evaluate(TABLE, embedding=write_vectors(tmp_path / "a.npy", [], [np.zeros(8), *VECTORS[1:]]))
 
 
+@pytest.mark.slow
 def test_a_base_built_with_a_file_takes_the_queries_vectors_from_another(tmp_path, caplog):
     kb, out = tmp_path / "kb", tmp_path / "found.tsv"
     first, added, asked = (

@@ -170,6 +170,7 @@ def test_residues_need_a_vector_each():
         probed(residue_table(), noise(100, 4))
 
 
+@pytest.mark.slow
 def test_a_number_is_predicted_on_its_own_scale():
     vectors = noise(250, 2)
     summary = probed(proteins(PARTS, target=1000 + 20 * vectors[:, 0].astype(float)), vectors)

@@ -48,6 +48,7 @@ def test_a_stored_run_gives_the_scores_that_it_stored(task, out):
             assert compared.results[name].metrics[metric].value == pytest.approx(score.value)
 
 
+@pytest.mark.slow
 def test_examples_are_paired_by_id_whatever_the_order_and_the_limit(data, out):
     replies = {f"q{number}": RIGHT if number < 9 else "no idea" for number in range(12)}
     scored(data, "whole", replies)

@@ -35,6 +35,7 @@ def markdown_rows(path):
     return rows, [each.text for each in scores.iter("strong")]
 
 
+@pytest.mark.slow
 def test_data_sets_stand_side_by_side_with_the_best_in_bold(runs, out):
     done = run("report", *runs, "--out", out, "--format", "markdown", "--format", "csv", "--json")
     (heading, *rows), bold = markdown_rows(out / "table.md")
@@ -52,6 +53,7 @@ def test_data_sets_stand_side_by_side_with_the_best_in_bold(runs, out):
     assert run("report", *runs, "--out", out).exit_code == 0
 
 
+@pytest.mark.slow
 def test_every_two_models_are_paired_and_a_metric_or_a_rival_can_be_chosen(runs, out):
     plain = protassay.report("go")
     assert [(NAMES.index(pair.a), NAMES.index(pair.b), pair.low > 0) for pair in plain.pairs] == [
@@ -73,6 +75,7 @@ def test_a_model_is_named_for_its_template(questions, tmp_path):
     assert list(protassay.report(sorted(tmp_path.glob("run-*"))).models) == ["m (long)", "m (short)"]
 
 
+@pytest.mark.slow
 def test_a_user_s_own_table_is_not_overwritten(runs, out):
     out.mkdir()
     (out / "table.tex").write_text("mine")
@@ -80,6 +83,7 @@ def test_a_user_s_own_table_is_not_overwritten(runs, out):
     assert (out / "table.tex").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_figures_hold_names_as_text(runs, out):
     protassay.report(runs, out=out, figures="svg")
     for name in ("leaderboard", "identity", "precision_recall"):

@@ -111,6 +111,7 @@ def leaky_and_purged(tmp_path_factory):
 
 
 @pytest.mark.parametrize("has_digests", [True, False])
+@pytest.mark.slow
 def test_runs_with_other_training_rows_share_no_baseline_or_leakage(leaky_and_purged, tmp_path, has_digests):
     runs = [shutil.copytree(leaky_and_purged / name, tmp_path / name) for name in ("leaky", "purged", "reordered")]
     for folder in () if has_digests else runs:
@@ -147,6 +148,7 @@ def by_date(tmp_path_factory):
     return folder / "run"
 
 
+@pytest.mark.slow
 def test_setting_and_aspect_give_cafas_table_in_every_format(by_date, tmp_path):
     formats = [word for name in ("csv", "markdown", "latex") for word in ("--format", name)]
     for _ in range(2):
@@ -200,6 +202,7 @@ def test_the_tables_by_breakdown_and_across_data_sets_compile(by_date, leaky_and
     assert r"Overfull \hbox" not in done.stdout
 
 
+@pytest.mark.slow
 def test_several_tables_give_a_verdict_across_them(tmp_path, out):
     copies = [row | {"id": f"copy of {row['id']}", "split": "train"} for row in labelled(30, start=300)]
     tables = {

@@ -38,12 +38,14 @@ def test_a_model_is_compared_with_the_best_baseline(data, out):
         ("no idea", "sequence", "m loses to a sequence search"),
     ],
 )
+@pytest.mark.slow
 def test_the_verdict_claims_only_what_was_shown(data, out, reply, context, verdict):
     summary = protassay.evaluate(data, out=out, models=[Constant(reply)], context=context)
     assert re.match(verdict, words(summary))
     assert VerdictTable(summary).headings == ["all 12 examples", "the 2 with no training relative"]
 
 
+@pytest.mark.slow
 def test_the_verdict_warns_of_replies_that_were_cut_off(data, tmp_path, out):
     rows = [{"id": f"q{at}", "reply": KINASE, "finish_reason": "stop" if at else "length"} for at in range(12)]
     replies = write_rows(tmp_path / "replies.jsonl", rows)
@@ -91,6 +93,7 @@ def families(tmp_path_factory):
 
 @pytest.mark.parametrize("baseline", ["prior", "nearest", "consensus"])
 @pytest.mark.parametrize("column", ["reply", "scored_reply"])
+@pytest.mark.slow
 def test_a_baseline_s_own_replies_score_as_it_does(families, tmp_path, out, baseline, column):
     data, table = families
     table.filter(result=baseline).select("id", reply=column).write_ndjson(tmp_path / "replies.jsonl")
@@ -116,6 +119,7 @@ def test_one_score_for_every_term_is_a_list(families, tmp_path, out):
 
 
 @pytest.mark.parametrize("limit", [1, 5, 9])
+@pytest.mark.slow
 def test_a_handful_of_examples_gives_no_significance(data, out, limit):
     summary = protassay.evaluate(data, out=out, models=[Constant(f"{KINASE} {NUCLEUS}")], limit=limit)
     versus = summary.results["m"].versus
@@ -132,6 +136,7 @@ def test_nor_do_a_handful_of_differences_among_many(tmp_path, out):
     assert (versus.low, versus.value) == (0, 0.05)
 
 
+@pytest.mark.slow
 def test_a_model_whose_calls_mostly_failed_gets_a_cause_and_no_verdict(server, data, out):
     server.script(*(error(400, f"request req_{at}a blocked") for at in range(6)), *(error(400, "other") for _ in "ab"))
     done = run("eval", data, "--out", out, "--model", "openai:m", "--base-url", server.url, "--concurrency", 1)

@@ -27,6 +27,7 @@ def written(named, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_each_record_has_a_row_in_order_with_the_most_informative_terms_first(written):
     table = pl.read_csv(written / "proteins.tsv", separator="\t")
     assert " ".join(table.columns) == "query product gene ec go_mf go_bp go_cc interpro best_hit identity coverage note"
@@ -72,6 +73,7 @@ def test_goatools_takes_every_line_of_the_gaf(written):
 
 
 @pytest.mark.parametrize("name", ["annotations.gaf", "gene2go.tsv"])
+@pytest.mark.slow
 def test_a_base_reads_the_terms_back(written, tmp_path, name):
     protassay.kb_build([written / "q.fasta", written / name], out=tmp_path / "kb")
     records = {record.id: record for record in KnowledgeBase(tmp_path / "kb").records}

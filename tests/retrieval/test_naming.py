@@ -63,6 +63,7 @@ def test_the_name_is_hedged_by_how_well_the_hit_matches(named, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_a_distant_enzyme_gives_no_number_to_the_copy_of_a_protein_that_is_none(tmp_path):
     rows = [
         {"id": "a", "sequence": known_protein("x"), "product": "Crystallin", "go_ids": ["GO:0005212"]},

@@ -102,6 +102,7 @@ def test_proteins_with_one_domain_in_common_are_a_family(searcher):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_the_order_of_the_rows_and_of_the_replies_changes_no_figure(seed):
     rows = family_rows(14, 5, length=60) + family_rows(16, 2, "test", length=60)
     replies = [{"id": row["id"], "reply": " ".join(row["go_ids"][: at % 4])} for at, row in enumerate(rows[70:])]

@@ -69,6 +69,7 @@ def test_a_secret_that_the_server_quotes_is_hidden(server, command, out):
         ("--request", '{"seed": 1}', '{"seed": 2}', "request changed"),
     ],
 )
+@pytest.mark.slow
 def test_a_change_is_refused_by_name(server, command, option, first, second, said):
     template("A {{ sequence }}", "a.j2"), template("B {{ sequence }}", "b.j2")
     run(*command, option, first)
@@ -101,6 +102,7 @@ def test_a_bad_template_is_refused_before_any_call(server, command, text, said):
 
 
 @pytest.mark.parametrize("task", TASKS)
+@pytest.mark.slow
 def test_every_task_takes_a_template_and_hides_its_answer(tmp_path, task):
     others = {
         "pair": [{"sequence_a": protein(at), "sequence_b": protein(at + 9), "label": at % 2} for at in range(4)],

@@ -23,6 +23,7 @@ def data(tmp_path):
     return write_rows(tmp_path / "text.jsonl", [row | {"subtask": name} for name in subtasks for row in subtasks[name]])
 
 
+@pytest.mark.slow
 def test_the_database_is_pooled_and_shows_metadata_with_fixed_labels(server, data):
     summary = protassay.evaluate(data, models="openai:m", base_url=server.url, protocol="rapm")
     prompts = {
@@ -36,6 +37,7 @@ def test_the_database_is_pooled_and_shows_metadata_with_fixed_labels(server, dat
     assert "meta_meteor" in summary.settings
 
 
+@pytest.mark.slow
 def test_without_the_protocol_subtasks_stay_apart(server, data):
     summary = protassay.evaluate(data, models="openai:m", base_url=server.url, prompts="rapm")
     assert "found none" in next(prompt_of(body) for body in server.bodies if protein(1) in prompt_of(body))

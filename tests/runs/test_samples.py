@@ -58,6 +58,7 @@ def test_repeating_an_answer_does_not_narrow_the_interval(server, evaluate, tmp_
     assert once.high - once.low > 0.2
 
 
+@pytest.mark.slow
 def test_a_kill_repeats_only_the_requests_in_flight(server, questions, out):
     async def answer_ten(body, request):
         if len(server.bodies) > 10:

@@ -74,6 +74,7 @@ def differences(folder, **options):
     return "\n".join(protassay.verify(folder, **options).differences)
 
 
+@pytest.mark.slow
 def test_a_moved_run_agrees_alone_and_with_its_data_and_nothing_is_written(made, moved):
     before = {path.name: path.read_bytes() for path in moved.iterdir()}
     alone, with_data = run("verify", moved), run("verify", moved, "--data", made / "go.jsonl", "--json")
@@ -122,6 +123,7 @@ def test_a_changed_figure_is_named(moved, path):
         (None, "related", False, "leakage.related is"),
     ],
 )
+@pytest.mark.slow
 def test_a_changed_cell_is_named(moved, result, column, value, named):
     edit_table(moved, result, column, value)
     assert named in differences(moved)
@@ -152,6 +154,7 @@ def test_what_is_no_run_is_an_error(made, moved):
 
 
 @pytest.mark.parametrize("change", [{"go_ids": [KINASE]}, {"sequence": protein(99)}, {"split": "validation"}])
+@pytest.mark.slow
 def test_one_changed_training_row_is_found(moved, tmp_path, change):
     found = differences(moved, data=write_rows(tmp_path / "go.jsonl", [ROWS[0] | change, *ROWS[1:]]))
     assert "its SHA-256 is not that of the run's data" in found

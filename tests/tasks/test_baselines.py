@@ -65,6 +65,7 @@ def test_speculation_copies_go_pred(replies, aspect, copied):
     assert replies([go_row("a", "MKV", [NUCLEUS], go_pred=guess)], aspect=aspect) == {"speculation": [copied]}
 
 
+@pytest.mark.slow
 def test_text_prior_is_the_most_representative_answer_and_nearest_copies(replies):
     labels = ["SH2", "SH2, SH3", "SH3", "PDZ"]
     rows = [text_row(label, protein(label), f"It has {label}.", label, "train") for label in labels]

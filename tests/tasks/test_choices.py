@@ -169,6 +169,7 @@ def test_the_options_only_check_finds_a_give_away(tmp_path):
         ("interpro_id", ["IPR000001", "IPR000002"], ["IPR000001 Kringle", "IPR000002", "IPR000003 Kringle"]),
     ],
 )
+@pytest.mark.slow
 def test_baselines_pick_what_the_hits_annotations_support(tmp_path, column, known, choices, in_a_base):
     rows = [{"sequence": mutated(protein(at, 80), 0.8), column: known[min(at, 1)]} for at in range(3)]
     source = {"train": write_rows(tmp_path / "known.jsonl", rows)}

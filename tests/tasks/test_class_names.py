@@ -44,6 +44,7 @@ def table_of(labels, length=30):
 
 @settings(max_examples=40)
 @given(st.lists(NAMES, min_size=2, max_size=8, unique=True))
+@pytest.mark.slow
 def test_any_distinct_names_answered_exactly_score_1(names):
     names = [*names, "Ligand"]
     truth = [name for name in names for _ in FORMS]

@@ -107,6 +107,7 @@ def test_an_aspect_with_no_truth_has_no_score_and_one_with_no_prediction_has_zer
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_score_on_a_cafa_file_equals_cafaeval(tmp_path, out, seed):
     obo, predictions, truth = write_random_cafa(tmp_path, seed)
     terms = {}

@@ -179,6 +179,7 @@ def test_baselines_leakage_and_prompts(enzymes, server):
     assert any("): 2.7.11.1; 3.4.-.-" in prompt_of(body) for body in server.bodies[3:])
 
 
+@pytest.mark.slow
 def test_a_knowledge_base_carries_ec_numbers(enzymes, tmp_path):
     assert protassay.kb_build(enzymes, out=tmp_path / "kb").with_ec == 3
     protassay.annotate(write_fasta(tmp_path / "q.fasta", {"q": protein(2)}), kb=tmp_path / "kb", out=tmp_path / "a.csv")

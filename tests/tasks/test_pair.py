@@ -228,6 +228,7 @@ def test_purging_keeps_the_test_pairs_and_drops_what_shares_a_partner():
 
 
 @pytest.mark.parametrize(("proteins", "effect"), [(60, 1.0), (60, 0.0), (100_000, 0.0)])
+@pytest.mark.slow
 def test_intervals_allow_for_shared_partners_and_no_more(proteins, effect):
     chance, errors, halves = np.random.default_rng(0), [], []
     ends = np.unique(chance.integers(proteins, size=800), return_inverse=True)[1].reshape(2, 400)

@@ -42,6 +42,7 @@ def test_only_the_final_text_is_graded(scores, reply):
 
 
 @pytest.mark.parametrize(("reply", "f1"), [("Does little.", 1), ("nonsense", 0), ("", 0)])
+@pytest.mark.slow
 def test_a_reference_with_no_entity_gives_nothing_away(scores, reply, f1):
     assert scores("Does little.", "Does little.", reply)["entity_f1"] == f1
 

@@ -36,6 +36,7 @@ def test_a_model_is_asked_in_each_style_and_plotted(server, out):
     assert np.corrcoef([TEST["DMS_score"][:8], across, down])[0] == pytest.approx([1, 1, -1], abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_predictor_returns_numbers_and_is_fitted_for_each_fold():
     class Means:
         name = "means"

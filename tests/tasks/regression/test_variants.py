@@ -27,6 +27,7 @@ def test_several_scans_are_found_among_other_proteins():
 
 
 @pytest.mark.parametrize("length", [9, 43, 300])
+@pytest.mark.slow
 def test_neighbours_are_those_of_a_plain_count(length):
     chance, parent = random.Random(0), protein(0, length)
     sequences = [mutated(parent, chance.uniform(0.8, 1), seed) for seed in range(70)]
