@@ -281,6 +281,7 @@ def test_a_run_of_the_last_release_shows_a_changed_reply_and_other_training_rows
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_each_demo_run_agrees_after_it_has_moved(tmp_path):
     summaries = protassay.demo(out=tmp_path / "demo")
     moved = (tmp_path / "demo").rename(tmp_path / "moved")
