@@ -136,19 +136,17 @@ def test_a_reply_cut_off_in_reasoning_that_the_template_opened_has_no_answer(ser
     ]
 
 
-def test_score_and_trl_tell_such_a_reply_with_no_finish_reason(proteins, tmp_path, out):
+def test_score_tells_such_a_reply_with_no_finish_reason(proteins, tmp_path, out):
     texts = [f"Hm.</think>{K}", f"So.</think>{K}", f"It may be {K}, unless"]
     replies = write_rows(tmp_path / "r.jsonl", [{"id": f"p{at}", "reply": text} for at, text in enumerate(texts)])
     result = protassay.score(proteins, replies, out=out).results["replies"]
     assert result.unparsed_reasons == {"the reply ends inside its reasoning": 1}
-    trl = TrlReward("ontology_f1")
-    assert [score for _, score, _ in graded(out)] == trl(completions=texts, reference=[[K]] * 3) == [1, 1, 0]
-    assert trl(["Which?<|assistant|><think>\n"], texts[2:], reference=[[K]]) == [0]
+    assert [score for _, score, _ in graded(out)] == [1, 1, 0]
 
 
 @pytest.mark.parametrize("name", ["f1", "ontology_f1"])
 def test_chat_messages_score_as_the_text_that_they_were_parsed_from(name):
-    messages = [{"role": "assistant", "reasoning_content": f"Not {N}", "content": K}]
+    messages = [{"role": "assistant", "reasoning_content": f"Not {N}", "content": f"Final answer: {K}"}]
     expected = reward(name, f"<think>Not {N}</think>{K}", [K, CYTOSOL])
     assert TrlReward(name)(completions=[messages], reference=[[K, CYTOSOL]]) == [expected]
     assert reward(name, messages, [K, CYTOSOL]) == expected > 0

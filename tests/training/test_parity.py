@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 
 import protassay
+from protassay.core.replies import outside_reasoning
 from protassay.rewards import TrlReward
 from tests.support.chat_server import completion
 from tests.support.served import play, serving
@@ -117,9 +118,13 @@ def test_score_the_server_trl_verl_lm_eval_and_inspect_agree(tmp_path, out, serv
         pl.read_parquet(tmp_path / "trl" / "test.parquet").to_dict(as_series=False),
     )
     prompts = columns.pop("prompt")
-    found["trl"] = trl(prompts=prompts, completions=replies, completion_ids=[], **columns)
+    found["trl plain"] = TrlReward(reward, tmp_path / "trl", marked=False)(prompts, replies, **columns)
+    marked = [f"Let me see.\n[ANSWER]{outside_reasoning(reply)}[/ANSWER]" for reply in replies]
+    # The published reward reads the whole reply everywhere.
+    marked = replies if reward == "f1" else marked
+    found["trl"] = trl(prompts=prompts, completions=marked, completion_ids=[], **columns)
     found["trl chat"] = trl(
-        prompts=prompts, completions=[[{"role": "assistant", "content": reply}] for reply in replies], **columns
+        prompts=prompts, completions=[[{"role": "assistant", "content": reply}] for reply in marked], **columns
     )
 
     verl = runpy.run_path(str(tmp_path / "verl" / "reward.py"))["compute_score"]
@@ -130,7 +135,7 @@ def test_score_the_server_trl_verl_lm_eval_and_inspect_agree(tmp_path, out, serv
             ground_truth=row["reward_model"]["ground_truth"],
             extra_info=row["extra_info"],
         )
-        for row, reply in zip(pl.read_parquet(tmp_path / "verl" / "test.parquet").to_dicts(), replies, strict=True)
+        for row, reply in zip(pl.read_parquet(tmp_path / "verl" / "test.parquet").to_dicts(), marked, strict=True)
     ]
 
     hooks, documents = (
@@ -148,11 +153,9 @@ def test_score_the_server_trl_verl_lm_eval_and_inspect_agree(tmp_path, out, serv
     found["inspect"] = through_inspect(task, data, reward, replies, server, tmp_path / "logs", monkeypatch)
     assert found == dict.fromkeys(found, expected)
     asked = sorted(body["messages"][0]["content"] for body in server.bodies)
-    assert (
-        asked
-        == sorted(each.task_spec["prompt_text"] for each in tasks)
-        == sorted(each[0]["content"] for each in prompts)
-    )
+    assert asked == sorted(each.task_spec["prompt_text"] for each in tasks)
+    request = "\n\nEnd your reply with your answer in place of X: [ANSWER]X[/ANSWER]" if task == "text" else ""
+    assert [each + request for each in asked] == sorted(each[0]["content"] for each in prompts)
 
 
 def test_an_export_overwrites_no_one_else_s_file(tmp_path):

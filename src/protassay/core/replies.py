@@ -25,8 +25,8 @@ _SPECIAL_TOKEN = re.compile(r"<\|(?!\w+_of_box)\w{1,30}\|>(?:assistant)?|<turn\|
 _BARE_ANALYSIS, _BARE_FINAL = re.compile(r"\s*(?:assistant)?analysis(?=[A-Z])"), "assistantfinal"
 _MONOLOGUE = re.compile(r"\s*(?:(?:Okay|Ok|Alright|Hmm+|Wait)[,.]|We need to |The user |Let(?: me|'s) think)")
 
-_ANSWER_TAG = re.compile(r"[<\[](/?)(?:final[_ ]?)?answer[>\]]", re.IGNORECASE)
-_BOX = re.compile(
+ANSWER_TAG = re.compile(r"[<\[](/?)(?:final[_ ]?)?answer[>\]]", re.IGNORECASE)
+BOX = re.compile(
     r"<\|begin_of_box\|>([^<]*+(?:<(?!\|)[^<]*+)*+)|\\boxed\s?\{((?:[^{}]{1,2000}+|\{[^{}]{0,2000}+\}){0,100}+)"
 )
 _PART = r"(?:MF|BP|CC|molecular[ _]function|biological[ _]process|cellular[ _]component)"
@@ -105,13 +105,13 @@ def tagged_answers(text: str) -> list[str]:
     >>> tagged_answers("[ANSWER]A[/ANSWER], no: <answer>B")
     ['A', 'B']
     """
-    tags = _marks(text, _ANSWER_TAG)
+    tags = _marks(text, ANSWER_TAG)
     stops = [*(tag.start() for tag in tags[1:]), len(text)]
     return [text[tag.end() : stop].strip() for tag, stop in zip(tags, stops, strict=False) if not tag[1]]
 
 
 def boxed_answers(text: str) -> list[str]:
-    return [(box[1] or box[2] or "").strip() for box in _BOX.finditer(text)] if "box" in text else []
+    return [(box[1] or box[2] or "").strip() for box in BOX.finditer(text)] if "box" in text else []
 
 
 def marked_answers(text: str) -> Iterator[str]:

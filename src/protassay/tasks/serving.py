@@ -21,6 +21,7 @@ class Serving:
 
     def __init__(self, task: AnyTask) -> None:
         self.task = task
+        self.prompts_ask_for_a_mark = True
 
     def takes_reference(self, truth: Any) -> bool:
         """Say whether a right answer is this task's, where another task has a reward of the same name."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from protassay.core.limits import DEFAULT_MAX_TOKENS
+from protassay.core.marking import asking_for_a_mark
 from protassay.formats.files import write_text
 from protassay.formats.outputs import Outputs
 from protassay.formats.table_output import write_table
@@ -20,8 +21,8 @@ from pathlib import Path
 from protassay import rewards
 
 
-def compute_score(data_source, solution_str, ground_truth, extra_info=None, **others):
-    return rewards.compute_score(data_source, solution_str, ground_truth, grader=Path(__file__).parent)
+def compute_score(data_source, solution_str, ground_truth, extra_info=None, marked=True, **others):
+    return rewards.compute_score(data_source, solution_str, ground_truth, grader=Path(__file__).parent, marked=marked)
 '''
 _LM_EVAL_HOOKS = '''"""Loading and grading for the task in this folder."""
 
@@ -91,9 +92,13 @@ class Exported:
     leakage: list[dict[str, Any]] = field(default_factory=list)
 
 
+def _prompt(item: Item) -> str:
+    return asking_for_a_mark(item.prompt, item.system)
+
+
 def _messages(item: Item) -> list[dict[str, str]]:
     system = [{"role": "system", "content": item.system}] if item.system else []
-    return [*system, {"role": "user", "content": item.prompt}]
+    return [*system, {"role": "user", "content": _prompt(item)}]
 
 
 def _trl_row(item: Item, reward: str, split: str, index: int) -> dict[str, Any]:
@@ -114,7 +119,7 @@ def _lm_eval_row(item: Item, reward: str, split: str, index: int) -> dict[str, A
     return {
         "id": item.example.id,
         "system": item.system or "",
-        "prompt": item.prompt,
+        "prompt": _prompt(item),
         "reference": item.truth,
         **item.baselines._asdict(),
     }

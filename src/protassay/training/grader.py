@@ -7,23 +7,47 @@ from pathlib import Path
 from typing import Any
 
 from protassay.core.errors import InputError, excerpt
+from protassay.core.progress import notices
 from protassay.core.text import AnyPath
 from protassay.tasks.registry import TASKS, serving_of
 from protassay.tasks.serving import Serving
 from protassay.tasks.task import AnyTask
 
 GRADER_FILE = "grader.json"
+_EARLIER_EXPORT = (
+    "%s is of an earlier export, so replies are paid with or without a marked answer. If your trainer strips special "
+    "tokens, reasoning is then graded as the answer; export again."
+)
 _LOADING = threading.Lock()
 
 
 def load_grader(reward: str, source: AnyPath | None, truth: Any) -> Serving:
     """Return what gives this reward for such an answer: as `export` stored it, or with no source as it is bundled."""
-    path, modified = None, 0
-    if source is not None:
-        path = (Path(source) / GRADER_FILE if Path(source).is_dir() else Path(source)).absolute()
-        modified = path.stat().st_mtime_ns if path.exists() else 0
-    *others, last = _ready(reward, path, modified)
+    *others, last = _ready(reward, *_located(source))
     return next((grader for grader in others if grader.takes_reference(truth)), last)
+
+
+def needs_a_mark(reward: str, source: AnyPath | None) -> bool:
+    """Say whether a trainer pays only for a marked answer: not in a published reward, nor where none was asked for."""
+    return _needs_a_mark(reward, *_located(source))
+
+
+@functools.lru_cache(maxsize=16)
+def _needs_a_mark(reward: str, path: Path | None, modified: int) -> bool:
+    grader = _ready(reward, path, modified)[0]
+    if grader.published and grader.published.reward == reward:
+        return False
+    if not grader.prompts_ask_for_a_mark:
+        notices.warning(_EARLIER_EXPORT, path)
+    return grader.prompts_ask_for_a_mark
+
+
+def _located(source: AnyPath | None) -> tuple[Path | None, int]:
+    """Return a grader's file, and when it was changed."""
+    if source is None:
+        return None, 0
+    path = (Path(source) / GRADER_FILE if Path(source).is_dir() else Path(source)).absolute()
+    return path, path.stat().st_mtime_ns if path.exists() else 0
 
 
 @functools.lru_cache(maxsize=16)
@@ -44,7 +68,8 @@ def _loaded(task: str, path: Path | None, modified: int) -> Serving:
         # Here, because importing pydantic would be a fifth of the time to a first reward.
         from protassay.training.grader_file import read_grader
 
-        grader.restore_grader(read_grader(path))
+        grader.restore_grader(state := read_grader(path))
+        grader.prompts_ask_for_a_mark = state["marked_answers"]
     return grader
 
 

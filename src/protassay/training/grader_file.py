@@ -20,10 +20,13 @@ class _StoredGrader(BaseModel, extra="allow"):
     ontology: dict[str, Any] | None
     weights: list[float] | None
     vocabulary: dict[str, str] | None
+    marked_answers: bool = False
+    """Whether all the exported prompts ask for a marked answer."""
 
 
 def save_grader(task: AnyTask, path: Path) -> None:
-    state = dict.fromkeys(_StoredGrader.model_fields) | {"format": GRADER_FORMAT} | serving_of(task).grader_state()
+    state = dict.fromkeys(_StoredGrader.model_fields) | {"format": GRADER_FORMAT, "marked_answers": True}
+    state |= serving_of(task).grader_state()
     write_text(path, _StoredGrader.model_validate(state).model_dump_json())
 
 
