@@ -127,7 +127,8 @@ def test_every_task_takes_a_template_and_hides_its_answer(tmp_path, task):
 def test_exports_hold_the_template_and_the_system_message(data, out):
     protassay.export(data, to="trl", out=out, template=template("{{ sequence[:3] }}?"), system="Be brief.")
     (row,) = pl.read_parquet(out / "test.parquet")["prompt"].to_list()
-    assert row == [{"role": "system", "content": "Be brief."}, {"role": "user", "content": f"{protein(0)[:3]}?"}]
+    asked = f"{protein(0)[:3]}?\n\nEnd your reply with your answer in place of X: [ANSWER]X[/ANSWER]"
+    assert row == [{"role": "system", "content": "Be brief."}, {"role": "user", "content": asked}]
 
 
 def test_a_dry_run_sends_and_writes_nothing_and_counts_what_is_left(server, questions, out):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from protassay.core.limits import DEFAULT_MAX_TOKENS
 from protassay.core.marking import asking_for_a_mark
 from protassay.formats.files import write_text
 from protassay.formats.outputs import Outputs
@@ -14,6 +13,8 @@ from protassay.training.catalogue import Catalogue, Item, Rows, Shortcuts
 from protassay.training.grader import GRADER_FILE
 from protassay.training.grader_file import save_grader
 
+# lm-eval takes these out of the model's context, and cuts the start off any prompt that is longer than the rest.
+_LM_EVAL_TOKENS = 512
 _VERL_REWARD = '''"""For verl's reward.custom_reward_function.path."""
 
 from pathlib import Path
@@ -64,6 +65,7 @@ generation_kwargs:
   until: []
   do_sample: false
   temperature: 0
+  # This suits a context of 2,048 tokens. A model that reasons needs more: --gen_kwargs max_gen_toks=8192
   max_gen_toks: {tokens}
 metric_list:
   - metric: {reward}
@@ -80,7 +82,8 @@ class Exported:
 
     `shortcuts` has the mean reward of replies that need no model, and `left_out` each split's number of rows that
     `max_baseline` dropped. `shortcuts_by_split` has the same means for each split alone, and `leakage` the figures
-    of `audit` for each pair of splits.
+    of `audit` for each pair of splits. `labels` has, for each split that lost rows, each label's number of rows
+    `before` and `after`, the commonest first.
     """
 
     reward: str
@@ -90,6 +93,7 @@ class Exported:
     left_out: dict[str, int] = field(default_factory=dict)
     shortcuts_by_split: dict[str, dict[str, float]] = field(default_factory=dict)
     leakage: list[dict[str, Any]] = field(default_factory=list)
+    labels: dict[str, dict[str, dict[str, int]]] = field(default_factory=dict)
 
 
 def _prompt(item: Item) -> str:
@@ -142,7 +146,7 @@ class Export:
         self._texts = {"reward.py": _VERL_REWARD} if layout == "verl" else {}
         if layout == "lm-eval":
             names = {"task": catalogue.task.name, "split": self.splits[0], "reward": catalogue.reward}
-            task = _LM_EVAL_TASK.format(**names, tokens=DEFAULT_MAX_TOKENS)
+            task = _LM_EVAL_TASK.format(**names, tokens=_LM_EVAL_TOKENS)
             self._texts = {"hooks.py": _LM_EVAL_HOOKS.format(**names), "task.yaml": task}
         self._tables = {split: f"{split}.{'jsonl' if layout == 'lm-eval' else 'parquet'}" for split in self.splits}
         files = (GRADER_FILE, *self._tables.values(), *self._texts)
