@@ -12,9 +12,9 @@ from pathlib import Path
 import polars as pl
 from huggingface_hub import hf_hub_download
 
-from protassay.formats.files import BUNDLED, read_lines, read_text
+from protassay.formats.files import BUNDLED, read_lines
 from protassay.formats.interpro import read_entries
-from protassay.formats.obo import load_ontology
+from protassay.formats.obo import load_ontology, read_subset
 from protassay.tasks.go.weights import UNSEEN_BITS, weigh_terms
 from protassay.tasks.text.lexicon import NAME_COUNTS, split_words, stem
 
@@ -22,6 +22,7 @@ KEPT_OBO_LINES = (
     *("format-version:", "data-version:", "[Term]", "id:", "name:", "namespace:", "alt_id:", "is_a:"),
     *("relationship: part_of", "is_obsolete:", "replaced_by:"),
 )
+SUBSETS = {"goslim.txt": "goslim_generic", "go_do_not_annotate.txt": "gocheck_do_not_annotate"}
 EVERYDAY_WORDS = ("google-bert/bert-base-uncased", "vocab.txt")
 SAMPLE_SIZES = {
     "go": {"train": 3000, "test": 200},
@@ -40,11 +41,6 @@ def compact_obo(source: Path) -> bytes:
         elif line.startswith("synonym:") and '" EXACT' in line:
             kept.append(line.partition('" EXACT')[0] + '" EXACT []')
     return lzma.compress("\n".join([*kept, ""]).encode(), preset=9 | lzma.PRESET_EXTREME)
-
-
-def generic_slim(source: Path) -> str:
-    stanzas = read_text(source).split("[Term]\nid: ")
-    return "".join(f"{stanza[:10]}\n" for stanza in stanzas if "\nsubset: goslim_generic\n" in stanza)
 
 
 def default_accretion(source: Path) -> bytes:
@@ -93,7 +89,9 @@ def interpro_for(labels: set[str], folder: Path) -> tuple[list[str], list[str]]:
 def main(source: Path) -> None:
     demo = BUNDLED / "demo"
     (BUNDLED / "go.obo.xz").write_bytes(compact_obo(source / "go-basic_2021-12-15.obo.gz"))
-    (BUNDLED / "goslim.txt").write_text(generic_slim(source / "go-basic_2021-12-15.obo.gz"))
+    for name, subset in SUBSETS.items():
+        terms = read_subset(source / "go-basic_2021-12-15.obo.gz", subset)
+        (BUNDLED / name).write_text("\n".join([*terms, ""]))
     (BUNDLED / "ia.tsv.xz").write_bytes(default_accretion(source / "go.parquet"))
     NAME_COUNTS.write_bytes(name_counts(source / "interpro" / "entry.list.gz"))
     samples = {name: sample(source / f"{name}.parquet", sizes) for name, sizes in SAMPLE_SIZES.items()}

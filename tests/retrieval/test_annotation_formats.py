@@ -3,10 +3,12 @@ import pytest
 
 import protassay
 from protassay import InputError
+from protassay.formats.files import read_text
+from protassay.formats.obo import BUNDLED_ONTOLOGY
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from tests.support.browser import can_browse, chromium, resize
 from tests.support.genomes import ATP_BINDING, BINDING, KINASE, MARKUP, PROTEASOME, RIBOSOME, TRANSLATION, known_protein
-from tests.support.tables import protein, write_fasta
+from tests.support.tables import protein, write_fasta, write_rows
 
 FORMATS = ("proteins", "table", "gaf", "gene2go", "html", "cafa")
 
@@ -15,7 +17,7 @@ FORMATS = ("proteins", "table", "gaf", "gene2go", "html", "cafa")
 def written(named, tmp_path_factory):
     folder = tmp_path_factory.mktemp("written")
     queries = {
-        "sp|Q99999|K_ECOLI A kinase": known_protein("P00001"),
+        "sp|Q99999|K_ECOLI Uncharacterized protein": known_protein("P00001"),
         "bad": "MK7",
         "gnl|Prokka|g2": protein("start", 50) + known_protein("P00002"),
         "orphan": protein("orphan", 100),
@@ -30,7 +32,9 @@ def written(named, tmp_path_factory):
 @pytest.mark.slow
 def test_each_record_has_a_row_in_order_with_the_most_informative_terms_first(written):
     table = pl.read_csv(written / "proteins.tsv", separator="\t")
-    assert " ".join(table.columns) == "query product gene ec go_mf go_bp go_cc interpro best_hit identity coverage note"
+    assert " ".join(table.columns) == (
+        "query product gene ec go_mf go_bp go_cc interpro best_hit identity coverage note inferred_product header base"
+    )
     kinase, bad, ribosomal, orphan, formula, _ = table.to_dicts()
     assert (kinase["go_mf"], kinase["interpro"]) == (f"{KINASE};{ATP_BINDING};{BINDING}", "IPR000001")
     assert (bad["product"], bad["note"]) == (
@@ -63,7 +67,8 @@ def test_goatools_takes_every_line_of_the_gaf(written):
     from goatools.anno.gaf_reader import GafReader
 
     gaf = GafReader(str(written / "annotations.gaf"))
-    assert len(gaf.associations) == len(pl.read_csv(written / "findings.tsv", separator="\t").filter(kind="go"))
+    listed = pl.read_csv(written / "findings.tsv", separator="\t").filter(pl.col("label") != BINDING, kind="go")
+    assert len(gaf.associations) == len(listed)
     assert gaf.chk_associations(str(written / "faults.txt"))
     assert {each.DB_ID for each in gaf.associations} == {"Q99999", "gnl_Prokka_g2", "_g3", "_g3_"}
     [line] = (each for each in gaf.associations if each.GO_ID == KINASE)
@@ -72,13 +77,58 @@ def test_goatools_takes_every_line_of_the_gaf(written):
     assert {"part_of"} in [each.Qualifier for each in gaf.associations if each.DB_ID == "_g3"]
 
 
+@pytest.mark.parametrize("name", ["proteins.tsv", "findings.tsv", "annotations.gaf", "annotations.html"])
+def test_an_output_with_room_names_the_base(named, written, name):
+    text = (written / name).read_text()
+    assert protassay.kb_info(named).data in text
+    assert "known.jsonl" in text or name == "findings.tsv"
+
+
+def gaf_rows(path):
+    return [line.split("\t") for line in path.read_text().splitlines() if not line.startswith("!")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("marked", [None, TRANSLATION])
+def test_a_gaf_holds_no_term_that_go_bars_in_the_base_s_own_release(tmp_path, marked):
+    cellular_process, ontology = "GO:0009987", None
+    if marked:
+        ontology = tmp_path / "go.obo"
+        stanza = f"\nid: {marked}\n"
+        ontology.write_text(read_text(BUNDLED_ONTOLOGY).replace(stanza, f"{stanza}subset: gocheck_do_not_annotate\n"))
+    terms = {"a": [BINDING, cellular_process, RIBOSOME], "b": ["GO:0005488", TRANSLATION]}
+    rows = [{"id": key, "sequence": known_protein(key), "go_ids": terms[key]} for key in terms]
+    protassay.kb_build(write_rows(tmp_path / "rows.jsonl", rows), out=tmp_path / "kb", ontology=ontology)
+    protassay.annotate(tmp_path / "rows.jsonl", kb=tmp_path / "kb", out=tmp_path / "a.gaf", format="gaf")
+    assert {row[4] for row in gaf_rows(tmp_path / "a.gaf")} == {RIBOSOME, cellular_process if marked else TRANSLATION}
+    assert "GORULE:0000008: 3 annotations." in (tmp_path / "a.gaf").read_text()
+
+
+@pytest.mark.slow
+def test_a_gaf_has_each_id_s_database_an_isoform_in_column_17_and_the_closest_taxon(
+    named, constraints, tmp_path, caplog
+):
+    headers = ["sp|P12345-2|A_B OX=562", "WP_000001.1 OX=83333", "AAC73112.1 OX=9606", "g1 OX=1", "g2"]
+    queries = write_fasta(tmp_path / "q.fasta", [(header, known_protein("P00002")) for header in headers])
+    protassay.annotate(queries, kb=named, out=tmp_path / "a.gaf", format="gaf", taxon=2, constraints=constraints)
+    assert {(row[0], row[1], row[12], row[16]) for row in gaf_rows(tmp_path / "a.gaf")} == {
+        ("UniProtKB", "P12345", "taxon:562", "UniProtKB:P12345-2"),
+        ("RefSeq", "WP_000001.1", "taxon:83333", ""),
+        ("NCBI_GP", "AAC73112.1", "taxon:2", ""),
+        ("protassay", "g1", "taxon:2", ""),
+        ("protassay", "g2", "taxon:2", ""),
+    }
+    assert "overrules the headers that say Homo sapiens (9606)." in caplog.text
+
+
 @pytest.mark.parametrize("name", ["annotations.gaf", "gene2go.tsv"])
 @pytest.mark.slow
 def test_a_base_reads_the_terms_back(written, tmp_path, name):
     protassay.kb_build([written / "q.fasta", written / name], out=tmp_path / "kb")
     records = {record.id: record for record in KnowledgeBase(tmp_path / "kb").records}
-    assert records["gnl|Prokka|g2"].go == {RIBOSOME, TRANSLATION, ATP_BINDING, BINDING}
-    assert records["_g3"].go == {PROTEASOME, ATP_BINDING, BINDING}
+    general = set() if name.endswith("gaf") else {BINDING}
+    assert records["gnl|Prokka|g2"].go == {RIBOSOME, TRANSLATION, ATP_BINDING, *general}
+    assert records["_g3"].go == {PROTEASOME, ATP_BINDING, *general}
     assert records["gnl|Prokka|g2"].gene == "rplA" * name.endswith("gaf")
 
 

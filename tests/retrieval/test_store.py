@@ -145,7 +145,8 @@ def test_a_stored_base_of_format_1_opens_whole(tmp_path, kb, table):
     for again, stored in zip(
         read_rows(tmp_path / "again.jsonl"), read_rows(FIXTURE / "annotations.jsonl"), strict=True
     ):
-        assert again == stored | {"confidence": pytest.approx(stored["confidence"], abs=0.02)}
+        confidence = pytest.approx(stored["confidence"], abs=0.02)
+        assert again == stored | {"confidence": confidence, "base": "data-ba39900d7a6bcb16"}
     assert protassay.kb_add(table("new"), kb=kb).proteins == protassay.kb_info(FIXTURE / "kb").proteins + 1
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protassay.alignment.alphabet import Indices
+from protassay.alignment.index import Hits
 from protassay.annotation.findings import NO_EVIDENCE, Annotation, Finding, Hit, Query, Term
-from protassay.annotation.naming import name_protein
+from protassay.annotation.naming import keeping_stated, name_protein
 from protassay.annotation.taxa import Taxa, impossible_terms, misleading_terms
 from protassay.core.progress import notices
 from protassay.formats.obo import load_ontology
@@ -43,6 +44,7 @@ class Wanted:
 
 class _Supported(NamedTuple):
     label: int
+    """Or for a description, the row that it is copied from."""
     score: float
     holders: Indices
     """The hits and neighbours that have it, closest first."""
@@ -75,15 +77,15 @@ class Annotator:
         predicted = zip(found, *(self._consensuses[kind].predict(found) for kind in kinds), strict=True)
         for query in queries:
             if query.fault:
-                yield Annotation(query.id, note=f"Skipped: {query.fault}.")
+                yield Annotation(query.id, description=query.description, note=f"Skipped: {query.fault}.")
             else:
                 evidence, *by_kind = next(predicted)
                 yield self._annotation(query, evidence, dict(zip(kinds, by_kind, strict=True)))
 
     def _annotation(self, query: Query, evidence: Evidence, likely: dict[str, ScoredTerms]) -> Annotation:
         wanted, records, hits = self._wanted, self._base.records, evidence.hits
-        made = Annotation(query.id, len(query.sequence), wanted.taxa.given or query.taxon)
-        impossible, unlisted = self._left_out(made.taxon)
+        made = Annotation(query.id, len(query.sequence), wanted.taxa.to_report(query.stated.taxon), query.description)
+        impossible, unlisted = self._left_out(wanted.taxa.given or query.stated.taxon)
         if wanted.scores_from is not None and len(evidence.rows):
             terms, scores = likely["go"]
             kept = (confident := scores >= wanted.scores_from) & ~impossible[terms]
@@ -93,23 +95,26 @@ class Annotator:
             made.removed_scores = int(confident.sum() - kept.sum())
         if (least := wanted.findings_from) is None:
             return made
+        cited: list[int] = []
         for kind, (terms, scores) in likely.items():
             if kind == "description":
-                made.findings += self._description(evidence, likely[kind], least)
-                continue
-            supported = self._supported(kind, evidence, terms[scores >= least], scores[scores >= least].tolist())
+                supported = self._description(evidence, likely[kind], least)
+            else:
+                supported = self._supported(kind, evidence, terms[scores >= least], scores[scores >= least].tolist())
             if kind == "go":
                 made.removed = sum(bool(unlisted[each.label]) for each in self._specific(supported))
                 supported = self._specific([each for each in supported if not unlisted[each.label]])
                 supported.sort(key=lambda each: self._ontology.ids[each.label] in _FILLER)
                 made.terms = list(map(self._term, sorted(supported, key=self._information, reverse=True)))
             made.findings += (self._finding(kind, evidence, each) for each in supported)
-        made.product, made.gene, made.ec, made.note = name_protein(hits, records, made.findings)
-        for at, row in enumerate(hits.rows[:_HITS_SHOWN]):
-            aligned, closeness = hits.alignment(at), (round(float(hits.identity[at]), 3), round(hits.bits[at]))
-            made.hits.append(
-                Hit(records[row].id, records[row].name, *closeness, aligned.query_start + 1, aligned.query_stop)
-            )
+            cited += (row for each in supported for row in each.holders[:_SUPPORTERS_SHOWN].tolist())
+        inferred = name_protein(hits, records, made.findings)
+        named = keeping_stated(inferred, query.stated)
+        made.product, made.product_source = named.product, named.source
+        made.inferred_product, made.inferred_source = inferred.product, inferred.source
+        made.gene, made.ec, made.note = named.gene, list(named.ec), named.note
+        shown = {*range(len(hits))[:_HITS_SHOWN], *named.witnesses, *np.flatnonzero(np.isin(hits.rows, cited)).tolist()}
+        made.hits = [self._hit(hits, at) for at in sorted(shown)]
         if not made.findings:
             weak = Finding("weak evidence", evidence=self._cite(evidence, hits.rows))
             made.findings = [weak if len(hits) else NO_EVIDENCE]
@@ -117,6 +122,21 @@ class Annotator:
             task = f"{_INSTRUCTION}\n\nSequence: {evidence.sequence}"
             made.prompt = "\n\n".join([self._finder.block(evidence, self._summary), task, JSON_ANSWER])
         return made
+
+    def _hit(self, hits: Hits, place: int) -> Hit:
+        record, aligned = self._base.records[hits.rows[place]], hits.alignment(place)
+        return Hit(
+            record.id,
+            record.name,
+            identity=round(aligned.identity, 3),
+            bits=round(hits.bits[place]),
+            start=aligned.query_start + 1,
+            stop=aligned.query_stop,
+            length=len(record.sequence),
+            evalue=float(f"{hits.evalue(place):.2g}"),
+            hit_start=aligned.target_start + 1,
+            hit_stop=aligned.target_stop,
+        )
 
     def _left_out(self, taxon: str) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Mark the terms that are impossible in a taxon, and those that are not worth listing for it."""
@@ -159,29 +179,26 @@ class Annotator:
         return Term(name, self._ontology.aspect(name), self._base.records[term.holders[0]].id)
 
     def _finding(self, kind: str, evidence: Evidence, found: _Supported) -> Finding:
-        label = self._base.labels[kind].names[found.label]
-        name = self._ontology.names[found.label] if kind == "go" else self._entry_names.get(label)
+        label, name = None, None
+        if kind == "description":
+            name = self._base.records[found.label].description
+        else:
+            label = self._base.labels[kind].names[found.label]
+            name = self._ontology.names[found.label] if kind == "go" else self._entry_names.get(label)
         return Finding(kind, label, name, found.score, len(found.holders), self._cite(evidence, found.holders))
 
-    def _description(self, evidence: Evidence, likely: ScoredTerms, least: float) -> Iterator[Finding]:
+    def _description(self, evidence: Evidence, likely: ScoredTerms, least: float) -> list[_Supported]:
         """Choose the description with the best expected F1; its confidence is the share expected to hold."""
-        labels, records = self._base.labels["description"], self._base.records
-        voters = evidence.rows
+        labels, voters = self._base.labels["description"], evidence.rows
         if not len(voters := voters[labels.covered[voters, 0]]):
-            return
+            return []
         right = labels.dense(voters, likely.terms) @ likely.scores
         sizes = np.array([len(labels.of(row)) for row in voters.tolist()])
         best = int(np.argmax(right / (sizes + likely.scores.sum())))
-        if (confidence := round(float(right[best] / sizes[best]), 4)) >= least:
-            same = voters[[np.array_equal(labels.of(row), labels.of(voters[best])) for row in voters.tolist()]]
-            yield Finding(
-                "description",
-                None,
-                records[voters[best]].description,
-                confidence,
-                len(same),
-                self._cite(evidence, same),
-            )
+        if (confidence := round(float(right[best] / sizes[best]), 4)) < least:
+            return []
+        same = voters[[np.array_equal(labels.of(row), labels.of(voters[best])) for row in voters.tolist()]]
+        return [_Supported(int(voters[best]), confidence, same)]
 
     def _cite(self, evidence: Evidence, rows: Indices) -> str:
         cited = []

@@ -1,14 +1,20 @@
 """What `annotate` learns about one protein. Every output format is a view of this."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from protassay.formats.headers import Header
+
+ProductSource = Literal["header", "hit", "putative", "entry", ""]
 
 
 class Query(NamedTuple):
     id: str
     sequence: str
-    taxon: str = ""
-    """An NCBI id, if the header has one."""
+    description: str = ""
+    """The user's own words: a FASTA header after its id, or a table's cells."""
+    stated: Header = Header()
+    """What those words say."""
     fault: str = ""
     """Why a record holds no protein."""
 
@@ -40,6 +46,10 @@ class Hit(NamedTuple):
     start: int
     stop: int
     """On the query, counted from 1, with both ends included."""
+    length: int
+    evalue: float
+    hit_start: int
+    hit_stop: int
 
 
 @dataclass
@@ -48,11 +58,19 @@ class Annotation:
     length: int = 0
     """0 for a record that holds no protein."""
     taxon: str = ""
+    description: str = ""
+    """The user's own words."""
     product: str = ""
+    product_source: ProductSource = ""
+    """Empty if nothing names it."""
+    inferred_product: str = ""
+    """The name that the base alone gives it."""
+    inferred_source: ProductSource = ""
     gene: str = ""
     ec: list[str] = field(default_factory=list)
     note: str = ""
     hits: list[Hit] = field(default_factory=list)
+    """The best few, and each other that is named as support, best first."""
     findings: list[Finding] = field(default_factory=list)
     terms: list[Term] = field(default_factory=list)
     """The GO terms among the findings, most informative first."""

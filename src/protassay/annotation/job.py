@@ -14,7 +14,7 @@ from protassay.core.progress import Advance, begin_stage, notices
 from protassay.core.version import __version__
 from protassay.formats.files import read_bytes, write_bytes
 
-BATCH_FORMAT = 1
+BATCH_FORMAT = 2
 """Part of each batch's name, so one of another format is simply made again."""
 _BATCH = 500
 _STORED = TypeAdapter(list[Annotation])

@@ -1,6 +1,7 @@
 """The proteins to annotate."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from protassay.annotation.findings import Query
@@ -13,8 +14,9 @@ from protassay.datasets.sources import check_mapping, proteins_of, read_source
 from protassay.embeddings.given import TableProtein
 from protassay.formats.fasta import fasta_rows
 from protassay.formats.files import numbered_lines, read_head
-from protassay.formats.headers import read_header
+from protassay.formats.headers import Header, after_id, read_header
 from protassay.formats.kinds import FASTA
+from protassay.formats.origins import ORIGIN_COLUMNS, gene_of_row, name_of_row, taxon_of_row
 from protassay.formats.rows import Row, Table
 from protassay.formats.sequences import SequenceFaults, dna_notes, read_sequence
 from protassay.tasks.task import PlainSequences
@@ -30,7 +32,7 @@ class Queries:
         faults, dna = SequenceFaults(allow_dna=reading.allow_dna), []
         for query in map(_record, faults.usable(_rows(self._fasta), may_skip=True)) if self._fasta else self._held:
             self.count += 1
-            self.taxa.update(filter(None, [query.taxon]))
+            self.taxa.update(filter(None, [query.stated.taxon]))
             if dna_notes([Protein(query.id, query.sequence)]):
                 dna.append(Protein(query.id, query.sequence[:100]))
         self.count += len(faults.skipped)
@@ -54,16 +56,24 @@ def _rows(fasta: Path) -> Iterator[Row]:
 
 def _record(row: Row) -> Query:
     try:
-        return Query(row.required("id"), read_sequence(row, "sequence"), read_header(row.text("header")).taxon)
+        return Query(row.required("id"), read_sequence(row, "sequence"), *_own_words(row))
     except InputError as error:
-        return Query(row.required("id"), "", fault=str(error).removeprefix(str(row.error(""))))
+        return Query(row.required("id"), "", *_own_words(row), fault=str(error).removeprefix(str(row.error(""))))
+
+
+def _own_words(row: Row) -> tuple[str, Header]:
+    """Return what the user says of a protein, as written and as understood. No label is read: it may be the truth."""
+    header, name, gene = row.text("header"), name_of_row(row), gene_of_row(row)
+    said = read_header(header)
+    words = after_id(header) or "; ".join(filter(None, [name, gene, row.text("description", join=" ")]))
+    return words, Header(name or said.name, gene or said.gene, said.taxon or taxon_of_row(row), said.ec)
 
 
 def _read_whole(source: Path | Table, reading: Reading) -> list[Query]:
     read = read_source(source, [PlainSequences], reading, needs_labels=False)
-    check_mapping(source, [read], reading)
+    check_mapping(source, [read], replace(reading, named_columns=ORIGIN_COLUMNS))
     announce(read.notes)
     return [
-        Query(protein.id, protein.sequence, read_header(entry.row.text("header")).taxon)
+        Query(protein.id, protein.sequence, *_own_words(entry.row))
         for protein, entry in zip(proteins_of(read), read.entries, strict=True)
     ]

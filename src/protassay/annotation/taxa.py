@@ -23,10 +23,16 @@ class Taxa:
     """The taxa that the queries belong to, as far as their constraints apply."""
 
     given: str = ""
-    """For every query, whatever its header says."""
+    """Its rules hold for every query, whatever the header says."""
     titles: list[str] = field(default_factory=list)
     forbidden: dict[str, list[str]] = field(default_factory=dict)
     """By taxon, the GO ids that a rule names."""
+    overruled: tuple[str, ...] = ()
+    """The headers' taxa that are known not to lie within the given one."""
+
+    def to_report(self, in_header: str) -> str:
+        """A header names the organism, where the user may have named only a group that GO's taxonomy has."""
+        return in_header if in_header and in_header not in self.overruled else self.given
 
 
 def choose_taxa(given: str | None, in_headers: Collection[str], folder: Path | None) -> Taxa:
@@ -45,10 +51,13 @@ def choose_taxa(given: str | None, in_headers: Collection[str], folder: Path | N
         raise InputError(
             f"{error}. Give GO's taxon files as --constraints DIR, or keep impossible terms with --taxon none"
         ) from None
+    known = {taxon: today for taxon in sorted(in_headers) if (today := rules.known(taxon))}
     if given:
         taxon = rules.taxon(given)
-        return Taxa(taxon, [rules.title(taxon)], {taxon: sorted(rules.forbidden(taxon))})
-    known = {taxon: today for taxon in sorted(in_headers) if (today := rules.known(taxon))}
+        overruled = tuple(stated for stated, today in known.items() if not rules.is_within(today, taxon))
+        if others := [rules.title(known[each]) for each in overruled if not rules.is_within(taxon, known[each])]:
+            notices.warning("--taxon %s overrules the headers that say %s.", rules.title(taxon), listing(others))
+        return Taxa(taxon, [rules.title(taxon)], {taxon: sorted(rules.forbidden(taxon))}, overruled)
     if lacking := sorted(set(in_headers) - known.keys()):
         notices.warning(
             "GO's small taxonomy lacks OX=%s, so those proteins keep impossible terms; %s.",

@@ -12,6 +12,7 @@ from protassay.annotation import writers
 from protassay.annotation.annotator import Annotator, Wanted
 from protassay.annotation.answers import ModelAnswers
 from protassay.annotation.findings import NO_EVIDENCE, Annotation
+from protassay.annotation.gaf import write_gaf
 from protassay.annotation.job import AnnotationJob
 from protassay.annotation.page import write_annotation_page
 from protassay.annotation.queries import Queries
@@ -62,6 +63,8 @@ class AnnotationSummary:
     """Whose constraints applied."""
     removed_terms: int = 0
     """GO terms that would be listed but for those, summed over the queries."""
+    base: str = ""
+    """The knowledge base's sources, and the digest of its content."""
 
 
 @public
@@ -102,7 +105,7 @@ def annotate(
         stack.callback(_remove_if_no_work_is_kept, batches)
         job = AnnotationJob(batches)
         job.run(annotator, proteins, proteins.count)
-        summary = _summarise(job, taxa, is_cafa=next(iter(paths)) == "cafa")
+        summary = _summarise(job, base, taxa, is_cafa=next(iter(paths)) == "cafa")
         by_format, rows = _writers(base, Path(str(source)).name, taxa), []
         answers = ModelAnswers(client, replies) if client else None
         with outputs:
@@ -138,23 +141,24 @@ def _output_paths(formats: Sequence[str], out: Path) -> dict[str, Path]:
 
 
 def _writers(base: KnowledgeBase, title: str, taxa: Taxa) -> Mapping[str, Callable[[Path, Iterable[Annotation]], int]]:
-    ontology, sources = load_ontology(base.ontology_file), listing(Path(each).name for each in base.info.sources)
+    ontology, info = load_ontology(base.ontology_file), base.info
+    compared = f"{info.annotated:,} proteins of the knowledge base {base.folder.resolve().name}, from {info.title}"
     about = [
-        f"Compared with {base.info.annotated:,} proteins from {sources}. GO release {ontology.release}.",
+        f"Compared with {compared}. GO release {ontology.release}.",
         f"Taxon: {listing(taxa.titles, 3)}." if taxa.titles else "No taxon applied, so some terms may be impossible.",
     ]
     return {
-        "table": writers.write_findings,
+        "table": partial(writers.write_findings, base=info.data),
         "cafa": writers.write_cafa,
-        "proteins": writers.write_proteins,
-        "gaf": partial(writers.write_gaf, ontology=ontology),
+        "proteins": partial(writers.write_proteins, base=info.title),
+        "gaf": partial(write_gaf, ontology=ontology, obo=base.ontology_file, about=about[0]),
         "gene2go": writers.write_gene2go,
         "html": partial(write_annotation_page, ontology=ontology, title=title, about=about),
     }
 
 
-def _summarise(job: AnnotationJob, taxa: Taxa, *, is_cafa: bool) -> AnnotationSummary:
-    summary = AnnotationSummary(resumed=job.resumed, taxa=taxa.titles)
+def _summarise(job: AnnotationJob, base: KnowledgeBase, taxa: Taxa, *, is_cafa: bool) -> AnnotationSummary:
+    summary = AnnotationSummary(resumed=job.resumed, taxa=taxa.titles, base=base.info.title)
     for each in job:
         if not each.length:
             summary.skipped += 1

@@ -125,6 +125,7 @@ def annotate(
         show_line(
             f"{summary.rows:,} rows for {summary.queries:,} proteins, {summary.no_evidence:,} with no evidence: {out}"
         )
+        show_line(f"Knowledge base: {summary.base}")
         if summary.taxa:
             show_line(f"GO terms removed as impossible in {listing(summary.taxa, 3)}: {summary.removed_terms:,}.")
     if summary.failed:

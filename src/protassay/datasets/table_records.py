@@ -12,7 +12,7 @@ from protassay.datasets.entries import fingerprint, told_apart
 from protassay.datasets.placing import split_name
 from protassay.formats.enzymes import stated_ec_numbers
 from protassay.formats.headers import read_header
-from protassay.formats.origins import ORIGIN_COLUMNS, gene_of_row, origin_of_row
+from protassay.formats.origins import ORIGIN_COLUMNS, gene_of_row, name_of_row, origin_of_row
 from protassay.formats.records import (
     INTERPRO_ID,
     EvidenceFilter,
@@ -27,8 +27,7 @@ from protassay.tasks.registry import records_of
 from protassay.tasks.task import TaskOptions, TaskRows
 
 _NAMED_ENTRY = re.compile(rf"({INTERPRO_ID.pattern})(?:: (.+?)(?: \(\w+\))?(?: \[[\d-]+\])?$)?", re.MULTILINE)
-_NAME_COLUMNS = ("protein_names", "protein_name", "product")
-RECORD_COLUMNS = frozenset((*_NAME_COLUMNS, *ORIGIN_COLUMNS, "evidence", "interpro_ids", "preferred_name", "header"))
+RECORD_COLUMNS = frozenset((*ORIGIN_COLUMNS, "evidence", "interpro_ids", "preferred_name", "header"))
 
 
 def read_records(options: DataOptions, evidence: EvidenceFilter, columns: set[str]) -> Iterator[Record]:
@@ -68,7 +67,7 @@ def read_records(options: DataOptions, evidence: EvidenceFilter, columns: set[st
         yield Record(
             name.removeprefix(f"{entry.subtask}\n"),
             sequence,
-            next(filter(None, (row.text(column, join="; ") for column in _NAME_COLUMNS)), header.name),
+            name_of_row(row) or header.name,
             entry.subtask if several else "",
             description,
             metadata,

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from protassay.formats.enzymes import cited_ec_numbers
+
 _UNIPROT_TAG = re.compile(r"(?:^|\s)(OS|OX|GN|PE|SV)=")
 _NCBI_TAG = re.compile(r"\[(\w+)=((?:[^\[\]]|\[[^\[\]]*\])*+)\]")
 _ENTRY_NAME = re.compile(r"^[A-Z0-9]{1,10}_[A-Z0-9]{3,5}\s+|^MULTISPECIES:\s*")
@@ -14,28 +16,40 @@ _RECOMMENDED = re.compile(r"(?:RecName|SubName): Full=([^;]+)")
 # NCBI's nr joins the headers of equal sequences.
 _NEXT_HEADER = re.compile(r"\x01|(?<=\]) ?>")
 _CROSS_REFERENCES = re.compile(r"(?:\w+:[^\s,]+,? ?)*")
+_BEFORE_AN_EC_NUMBER = re.compile(r"(?i)\bEC(?:_number)?[:=] ?|^(?=[\d.n-]+~~~)")
 # Positions and scores, which are no name.
 _GENE_FINDER = re.compile(r"^#|\w=\S")
 
 
 class Header(NamedTuple):
-    name: str
-    gene: str
-    taxon: str
-    """An NCBI id. Each is empty where the header does not say."""
+    """Each field is empty where the header does not say."""
+
+    name: str = ""
+    gene: str = ""
+    taxon: str = ""
+    """An NCBI id."""
+    ec: tuple[str, ...] = ()
 
 
 def read_header(header: str) -> Header:
     """Read a header that begins with the id.
 
     >>> read_header("sp|P13738|NHAA_ECOLI Antiporter NhaA OS=Escherichia coli OX=83333 GN=nhaA PE=1")
-    Header(name='Antiporter NhaA', gene='nhaA', taxon='83333')
+    Header(name='Antiporter NhaA', gene='nhaA', taxon='83333', ec=())
     >>> read_header("WP_1.1 MULTISPECIES: DNA gyrase subunit A [Bacillus]").name
     'DNA gyrase subunit A'
     >>> read_header("lcl|NC_1 [gene=thrL] [protein=thr operon leader peptide] [location=190..255]")
-    Header(name='thr operon leader peptide', gene='thrL', taxon='')
+    Header(name='thr operon leader peptide', gene='thrL', taxon='', ec=())
     """
-    text = _NEXT_HEADER.split("".join(header.split(maxsplit=1)[1:]), maxsplit=1)[0]
+    text = _NEXT_HEADER.split(after_id(header), maxsplit=1)[0]
+    return _read_names(text)._replace(ec=tuple(sorted(cited_ec_numbers(_BEFORE_AN_EC_NUMBER.sub(" EC ", text)))))
+
+
+def after_id(header: str) -> str:
+    return "".join(header.split(maxsplit=1)[1:])
+
+
+def _read_names(text: str) -> Header:
     if "~~~" in text:
         return _between_tildes([field.strip() for field in text.split("~~~")])
     if recommended := _RECOMMENDED.search(text):
@@ -43,7 +57,8 @@ def read_header(header: str) -> Header:
     if cluster := _UNIREF.fullmatch(text):
         return Header(cluster[1], "", cluster[2] or "")
     if bracketed := dict(_NCBI_TAG.findall(text)):
-        return Header(bracketed.get("protein", _NCBI_TAG.sub("", text).strip()), bracketed.get("gene", ""), "")
+        name, taxon = bracketed.get("protein", _NCBI_TAG.sub("", text).strip()), bracketed.get("taxid", "")
+        return Header(name, bracketed.get("gene", ""), taxon if taxon.isdecimal() else "")
     if _ENSEMBL.match(text):
         symbol, name = re.search(r" gene_symbol:(\S+)", text), text.partition(" description:")[2]
         return Header(name.partition(" [Source:")[0], symbol[1] if symbol else "", "")

@@ -171,6 +171,13 @@ def _layers(parents: Mapping[str, set[str]], path: Path) -> Iterator[list[str]]:
         sorter.done(*layer)
 
 
+def read_subset(path: Path, name: str) -> list[str]:
+    """Return the ids of the terms that an OBO file puts in a subset."""
+    tag, first_id = re.compile(rf"\n[ \t]*subset:[ \t]*{re.escape(name)}(?!\S)"), re.compile(r"\n[ \t]*id:[ \t]*(\S+)")
+    stanzas = (stanza for stanza in read_text(path).split("[Term]")[1:] if name in stanza and tag.search(stanza))
+    return [found[1] for stanza in stanzas if (found := first_id.search(stanza))]
+
+
 def read_accretion(path: Path, term_ids: Sequence[str], default: float = 0) -> list[float]:
     """Return each term's information accretion in bits. As in CAFA, a negative or infinite value counts as 0."""
     bits: dict[str, float] = {}

@@ -1,4 +1,4 @@
-"""Which organism and gene a protein is from, in each kind of file."""
+"""A protein's organism, gene and name, in each kind of file."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,10 +10,12 @@ _TAXON = "NCBI taxon "
 _ORGANISM_COLUMNS = ("organism", "organism_name", "species")
 _TAXON_COLUMNS = ("organism_id", "taxon_id", "taxon", "taxid")
 _GENE_COLUMNS = ("gene", "gene_names_primary", "gene_names_prim", "gene_symbol", "gene_names", "gene_name")
-ORIGIN_COLUMNS = (*_ORGANISM_COLUMNS, *_TAXON_COLUMNS, *_GENE_COLUMNS, "entry_name")
+_NAME_COLUMNS = ("protein_names", "protein_name", "product")
+ORIGIN_COLUMNS = (*_NAME_COLUMNS, *_ORGANISM_COLUMNS, *_TAXON_COLUMNS, *_GENE_COLUMNS, "entry_name")
 _IN_HEADER = re.compile(r" OS=(.+?)(?= [A-Z]{2}=|$)")
 _SPECIES_CODE = re.compile(r"\w+_([A-Z0-9]{3,5})")
 _GENE_NAME = re.compile(r"(?:Name|OrderedLocusNames|ORFNames)=([^;,{]+)")
+_TAXON_ID = re.compile(r"(?i)(?:(?:ncbi)?taxon[:_])?([1-9]\d*)")
 _NUMBER = re.compile(r"\d+")
 
 
@@ -53,6 +55,15 @@ def origin_of_row(row: Row) -> Origin:
     tag, code = _IN_HEADER.search(row.text("header")), _SPECIES_CODE.fullmatch(row.text("entry_name"))
     organism = _first(row, _ORGANISM_COLUMNS) or (tag and tag[1]) or numbered_taxon(_first(row, _TAXON_COLUMNS))
     return Origin(organism or (code[1] if code else ""))
+
+
+def taxon_of_row(row: Row) -> str:
+    """Return an NCBI id, or nothing: a strain's name has numbers too."""
+    return found[1] if (found := _TAXON_ID.fullmatch(_first(row, _TAXON_COLUMNS))) else ""
+
+
+def name_of_row(row: Row) -> str:
+    return next(filter(None, (row.text(column, join="; ") for column in _NAME_COLUMNS)), "")
 
 
 def gene_of_row(row: Row) -> str:

@@ -64,6 +64,9 @@ class TaxonConstraints:
     def title(self, taxon: str) -> str:
         return f"{self.names[taxon]} ({taxon})"
 
+    def is_within(self, taxon: str, group: str) -> bool:
+        return group in self._lineage(taxon)
+
     def forbidden(self, taxon: str) -> set[str]:
         """Return the GO ids whose own rules allow them in no organism of this taxon.
 

@@ -19,7 +19,7 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from protassay.core.errors import InputError, excerpt
+from protassay.core.errors import InputError, excerpt, listing
 from protassay.formats.files import replacing
 from protassay.formats.outputs import refuse_inputs
 from protassay.formats.records import Record
@@ -69,6 +69,11 @@ class KbInfo(BaseModel, frozen=True):
     sources: list[str]
     checksum: str | None = None
     """Of the other fields. Formats 1 and 2 have none."""
+
+    @property
+    def title(self) -> str:
+        """Its sources' names, and the digest of its content, which tells apart two bases from files of one name."""
+        return f"{listing(Path(source).name for source in self.sources)} ({self.data})"
 
 
 def read_info(folder: Path) -> KbInfo:
