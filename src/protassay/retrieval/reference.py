@@ -12,6 +12,7 @@ from protassay.alignment.engine import Sensitivity
 from protassay.core.example import Annotated, Protein, Question
 from protassay.core.limits import DEFAULT_IDENTITY
 from protassay.core.progress import Advance, begin_stage, unseen
+from protassay.formats.same_protein import ProteinRecords
 from protassay.retrieval.evidence.alignment import Alignments
 from protassay.retrieval.evidence.embedding import Embeddings
 from protassay.retrieval.evidence.kind import SEQUENCE, Evidence, EvidenceKind, Matches
@@ -34,7 +35,7 @@ class ReferenceSet:
     other_kinds: Sequence[EvidenceKind]
     seed: int
     hide_copies: bool
-    """Whether to hide the rows that have a query's own sequence."""
+    """Whether to hide a query's own records."""
     hide_from_identity: float | None
     """Rows that are at least this identical to a query are hidden from it."""
     entry_names: Mapping[str, str] = field(default_factory=dict)
@@ -45,6 +46,7 @@ class ReferenceSet:
         self.proteins, self.searcher = self.alignments.proteins, self.alignments.searcher
         self.kinds: list[EvidenceKind] = [self.alignments, *self.other_kinds]
         self.embeddings = next((kind for kind in self.other_kinds if isinstance(kind, Embeddings)), None)
+        self._records = ProteinRecords(self.rows)
         self._retrieved: dict[str, Evidence] = {}
         self._searched_again: dict[str, Evidence] = {}
         self._matches: dict[tuple[str, Protein, int | None, bytes], Matches] = {}
@@ -59,23 +61,35 @@ class ReferenceSet:
         """Return the rows with exactly this sequence."""
         return self.alignments.index.copies(sequence)
 
+    def own_rows(self, protein: Protein | Question) -> list[int]:
+        """Return the rows that are this very protein: copies of its sequence under any id, and its other records."""
+        return sorted({*self.copies(protein.sequence), *self._records.of(protein.id, protein.sequence)})
+
+    def without_own(self, evidence: Evidence, protein: Protein | Question) -> Evidence:
+        return evidence.without(np.array(self.own_rows(protein), np.int64))
+
     def evidence(self, questions: Sequence[Question]) -> list[Evidence]:
         """Return each question's alignments. It is searched for once, however many baselines and prompts ask."""
         sequences = dict.fromkeys(question.sequence for question in questions)
         if missing := [sequence for sequence in sequences if sequence not in self._retrieved]:
             advance = begin_stage("Searching the reference set", len(missing))
             self._retrieved.update(zip(missing, self.retrieve(missing, advance=advance), strict=True))
-        return [
-            replace(self._retrieved[each.sequence], query=Protein(each.id, each.sequence, each.structure))
-            for each in questions
-        ]
+        return [self._about(question, self._retrieved[question.sequence]) for question in questions]
 
     def thorough_evidence(self, questions: Sequence[Question]) -> list[Evidence]:
         """Search again, more slowly, for the sequences that found nothing."""
         found = self.evidence(questions)
         if missing := sorted({each.sequence for each in found if not len(each.best)} - self._searched_again.keys()):
             self._searched_again.update(zip(missing, self.retrieve(missing, "thorough"), strict=True))
-        return [replace(self._searched_again.get(each.sequence, each), query=each.query) for each in found]
+        return [
+            self._about(question, again) if (again := self._searched_again.get(each.sequence)) else each
+            for question, each in zip(questions, found, strict=True)
+        ]
+
+    def _about(self, question: Question, found: Evidence) -> Evidence:
+        """A search is shared by all questions with one sequence, whatever their ids."""
+        found = replace(found, query=Protein(question.id, question.sequence, question.structure))
+        return self.without_own(found, question) if self.hide_copies else found
 
     def keep_latest(self, count: int) -> None:
         """Forget the earlier searches, in a process that may go on searching for days."""

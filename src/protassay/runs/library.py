@@ -1,25 +1,21 @@
 """Labelled proteins to look examples up in, for prompts, agents and the baselines of training rows."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from protassay.alignment.searcher import Searcher
-from protassay.core.example import Annotated, AnyExample
+from protassay.core.example import Annotated, AnyExample, Protein
 from protassay.core.text import positions_by
 from protassay.datasets.dataset import LabelledRows
-from protassay.datasets.entries import without_mark
 from protassay.datasets.leakage import labelled_rows
+from protassay.formats.same_protein import ProteinRecords
 from protassay.retrieval.builder import build_reference
 from protassay.retrieval.evidence.kind import Evidence
 from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.registry import baselines_of
 from protassay.tasks.task import AnyTask
-
-_SHARED_RESIDUES = 12
 
 
 @dataclass(eq=False)
@@ -62,44 +58,20 @@ class Library:
             if lookup := self.lookup(subtask):
                 searched = lookup.evidence([examples[at].question for at in positions])
                 for at, evidence in zip(positions, searched, strict=True):
-                    found[at] = lookup, without_own(lookup.reference, evidence, examples[at]) if as_new else evidence
+                    protein = examples[at].protein
+                    found[at] = lookup, lookup.reference.without_own(evidence, protein) if as_new else evidence
         return found
 
     def without(self, held_out: Iterable[Annotated[Any]]) -> "Library":
         """Return a library that holds none of these proteins, so that no search of it can find them."""
-        is_held_out, rows_of = _one_of(held_out), {id(rows): rows for rows in self.rows.values()}
-        kept = {key: [row for row in rows if not is_held_out(row)] for key, rows in rows_of.items()}
+        proteins = [each.protein for each in held_out]
+        kept = {id(rows): rows for rows in self.rows.values()}
+        kept = {key: _others(rows, proteins) for key, rows in kept.items()}
         return replace(self, rows={subtask: kept[id(rows)] for subtask, rows in self.rows.items()})
 
 
-def without_own(reference: ReferenceSet, evidence: Evidence, example: Annotated[Any]) -> Evidence:
-    is_own = _one_of([example])
-    own = [row for row in evidence.hits.rows.tolist() if is_own(reference.rows[row])]
-    return evidence.without(np.array(own + reference.copies(example.protein.sequence), np.int64))
-
-
-def _one_of(proteins: Iterable[Annotated[Any]]) -> Callable[[Annotated[Any]], bool]:
-    """Return a test for a protein's records: a copy of its sequence, or its id on another version or a part of it."""
-    sequences: set[str] = set()
-    by_id: dict[str, set[str]] = {}
-    for each in proteins:
-        sequences.add(each.protein.sequence)
-        by_id.setdefault(_given_id(each), set()).add(each.protein.sequence)
-
-    def is_one(row: Annotated[Any]) -> bool:
-        sequence = row.protein.sequence
-        # An id alone proves nothing: two tables may both number their rows.
-        return sequence in sequences or any(_overlap(sequence, other) for other in by_id.get(_given_id(row), ()))
-
-    return is_one
-
-
-def _given_id(row: Annotated[Any]) -> str:
-    """Undo what makes a data set's ids unique."""
-    return without_mark(row.protein.id.removeprefix(f"{row.subtask}/"))
-
-
-def _overlap(first: str, second: str) -> bool:
-    shorter, longer = sorted((first, second), key=len)
-    starts = range(max(len(shorter) - _SHARED_RESIDUES, 0) + 1)
-    return any(shorter[start : start + _SHARED_RESIDUES] in longer for start in starts)
+def _others(rows: LabelledRows, proteins: Sequence[Protein]) -> LabelledRows:
+    """Return the rows that are none of these proteins, as `ReferenceSet.own_rows` tells them."""
+    records, sequences = ProteinRecords(rows), {protein.sequence for protein in proteins}
+    own = {place for protein in proteins for place in records.of(protein.id, protein.sequence)}
+    return [row for place, row in enumerate(rows) if place not in own and row.protein.sequence not in sequences]

@@ -15,7 +15,7 @@ from protassay.core.example import AnyExample, Question
 from protassay.core.text import encodable
 from protassay.datasets.dataset import LabelledRows
 from protassay.retrieval.evidence.kind import Evidence
-from protassay.runs.library import Library, without_own
+from protassay.runs.library import Library
 from protassay.runs.storage.journal import ToolUse
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.task import AnyTask
@@ -113,7 +113,7 @@ def _hits_of(lookup: Baselines | None, batch: Sequence[_Search]) -> list[list[di
     reference.keep_latest(_REMEMBERED_SEARCHES)
 
     def allowed(search: _Search) -> Evidence:
-        evidence = without_own(reference, found[search.sequence], search.example)
+        evidence = reference.without_own(found[search.sequence], search.example.protein)
         of_example = found.get(search.example.question.sequence)
         return evidence.without(of_example.hidden) if of_example else evidence
 

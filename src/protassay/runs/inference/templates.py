@@ -112,9 +112,8 @@ def _cell(row: Row | None, column: str, known: Mapping[str, Any]) -> str:
 
 
 def shown_hits(lookup: Baselines, evidence: Evidence, top: int) -> list[Hit]:
-    """Return the best hits as plain values. Under whatever id, a row with the example's sequence is the example."""
-    hits, proteins = evidence.hits, lookup.reference.proteins
-    kept = [(place, row) for place, row in enumerate(hits.rows.tolist()) if proteins[row].sequence != evidence.sequence]
+    """Return the best hits as plain values. The example's own records are left out."""
+    hits, proteins = lookup.reference.without_own(evidence, evidence.query).hits, lookup.reference.proteins
     identity, coverage, bits = hits.identity, hits.mutual_coverage, hits.bits
     return [
         {
@@ -126,5 +125,5 @@ def shown_hits(lookup: Baselines, evidence: Evidence, top: int) -> list[Hit]:
             "sequence": proteins[row].sequence,
             "annotation": lookup.annotation(lookup.rows[row].answer),
         }
-        for place, row in kept[:top]
+        for place, row in enumerate(hits.rows[:top].tolist())
     ]
