@@ -10,9 +10,12 @@ import protassay
 from protassay.api.options import ExportOptions, ServeOptions
 from protassay.cli.commands import DataArgument, Json, Out, command
 from protassay.cli.console import running, show_json, show_line
+from protassay.core.errors import excerpt
 
 if TYPE_CHECKING:
     from protassay.training.serving import Served
+
+_LABELS_SHOWN = 8
 
 
 @command(ServeOptions)
@@ -63,6 +66,8 @@ def export(
         show_line(f"{splits} rows for {purpose}, in {out}: {', '.join(done.files)}")
         if left_out := ", ".join(f"{size:,} {name}" for name, size in done.left_out.items() if size):
             show_line(f"Left out by --max-baseline: {left_out} rows")
+        for split, labels in done.labels.items():
+            _show_labels(split, labels)
         for pair in done.leakage:
             show_line(
                 f"Leakage, {pair['split']} against {pair['against']}: {pair['related']:.1%} related, "
@@ -73,6 +78,13 @@ def export(
                 _show_shortcuts(shortcuts, f" on {split}")
         if done.shortcuts:
             _show_shortcuts(done.shortcuts)
+
+
+def _show_labels(split: str, labels: Mapping[str, Mapping[str, int]]) -> None:
+    left = sum(bool(rows["after"]) for rows in labels.values())
+    commonest = list(labels.items())[:_LABELS_SHOWN]
+    kept = ", ".join(f"{excerpt(label)} {rows['after']:,} of {rows['before']:,}" for label, rows in commonest)
+    show_line(f"Labels left in {split}: {left:,} of {len(labels):,}. Rows kept of the commonest: {kept}")
 
 
 def _show_shortcuts(shortcuts: Mapping[str, float], scope: str = "") -> None:

@@ -151,6 +151,10 @@ class Baselines:
     def nearest(self, question: Question, evidence: Evidence) -> Prediction:
         return self.nearest_among(question, evidence, self.hits_to_copy(evidence))
 
+    def answers_from_a_hit(self, question: Question, evidence: Evidence) -> bool:
+        """Say whether a significant hit decides what `nearest` answers. Otherwise it guesses."""
+        return bool(len(evidence.hits))
+
     def nearest_among(self, question: Question, evidence: Evidence, matches: Matches) -> Prediction:
         """Answer from the closest rows that one kind of evidence has found, which may be none."""
         return self.copy(matches.rows) if len(matches) else self.prior(question)

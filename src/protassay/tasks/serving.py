@@ -18,6 +18,8 @@ class Serving:
 
     published: ClassVar[PublishedEnvironment | None] = None
     """Another's environment for the task, which the server offers too."""
+    has_labels: ClassVar[bool] = True
+    """Whether rows share the parts of their answers, so that these are worth counting."""
 
     def __init__(self, task: AnyTask) -> None:
         self.task = task

@@ -34,6 +34,8 @@ class Item(NamedTuple):
     templated: str | None = None
     system: str | None = None
     baselines: Shortcuts = Shortcuts()
+    is_looked_up: bool = False
+    """Whether `nearest` answers it from a hit, and not by a guess."""
 
     @property
     def prompt(self) -> str:

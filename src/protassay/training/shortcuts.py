@@ -49,12 +49,13 @@ def with_baselines(items: Sequence[Item], reward: str, library: Library | None, 
     advance = begin_stage("Grading the shortcuts", len(items))
 
     def measured(item: Item, lookup_and_evidence: tuple[Baselines, Evidence] | None) -> Item:
-        earn, nearest, identity = partial(_earned, reward, item), None, None
+        earn, nearest, identity = partial(earned, reward, item), None, None
         if lookup_and_evidence:
             lookup, evidence = lookup_and_evidence
             copied = lookup.nearest(item.example.question, evidence)
             nearest = earn(copied.reply if isinstance(copied, ListedScores) else str(copied))
             identity = evidence.hits.alignment(0).identity if len(evidence.hits) else None
+            item = item._replace(is_looked_up=lookup.answers_from_a_hit(item.example.question, evidence))
         advance(1)
         return item._replace(baselines=Shortcuts(earn(item.prompt), nearest, identity))
 
@@ -88,7 +89,7 @@ def measure_shortcuts(items: Sequence[Item], reward: str, guessed_rows: int = _M
 
 def _guesses(items: Sequence[Item], reward: str) -> dict[str, float]:
     """A model can tell the subtasks apart, so each has guesses of its own."""
-    earned: dict[str, list[float]] = {}
+    rewards_of: dict[str, list[float]] = {}
     items = evenly(items, _MAX_GUESSED_ROWS)
     for positions in positions_by(item.example.subtask for item in items).values():
         own = [items[at] for at in positions]
@@ -97,17 +98,15 @@ def _guesses(items: Sequence[Item], reward: str) -> dict[str, float]:
         for item in own:
             replies = {"exact": guesser.exact(item.example), "specific": guesser.specific(item.example)}
             for name, reply in (replies | {"constant": constant, "shotgun": guesser.shotgun(item.example)}).items():
-                earned.setdefault(name, []).append(_earned(reward, item, reply))
-    return {name: fmean(rewards) for name, rewards in earned.items()}
+                rewards_of.setdefault(name, []).append(earned(reward, item, reply))
+    return {name: fmean(rewards) for name, rewards in rewards_of.items()}
 
 
 def _best_constant(guesser: Guesser, items: Sequence[Item], reward: str) -> str:
-    return max(
-        dict.fromkeys(guesser.constants()), key=lambda reply: sum(_earned(reward, item, reply) for item in items)
-    )
+    return max(dict.fromkeys(guesser.constants()), key=lambda reply: sum(earned(reward, item, reply) for item in items))
 
 
-def _earned(reward: str, item: Item, reply: str) -> float:
+def earned(reward: str, item: Item, reply: str) -> float:
     return float(serving_of(item.task).reward(reward, reply, item.truth))
 
 
@@ -143,7 +142,7 @@ def _sounder_reward(items: Sequence[Item], reward: str) -> str | None:
 
 def _against_echo(items: Sequence[Item], reward: str) -> str:
     def pays(field: str) -> bool:
-        return fmean(_earned(reward, item, str(item.example.question.fields[field])) for item in items) > _HARMLESS
+        return fmean(earned(reward, item, str(item.example.question.fields[field])) for item in items) > _HARMLESS
 
     task = items[0].task
     if items[0].templated:

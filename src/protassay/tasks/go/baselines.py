@@ -43,6 +43,9 @@ class GoBaselines(Baselines):
     def nearest_among(self, question: Question, evidence: Evidence, matches: Matches) -> Prediction:
         return self._copy(matches.rows, self._known(question)) or self.prior(question)
 
+    def answers_from_a_hit(self, question: Question, evidence: Evidence) -> bool:
+        return bool(self._copy(evidence.hits.rows, self._known(question)))
+
     def consensuses(self, questions: Sequence[Question], found: Sequence[Evidence]) -> Iterable[Prediction]:
         return super().consensuses(questions, list(map(self._without_own_past, questions, found)))
 

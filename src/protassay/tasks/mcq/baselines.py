@@ -49,6 +49,9 @@ class McqBaselines(Baselines):
         support = self._support(question, matches.rows)
         return self._pick(question, support[np.minimum(support.max(axis=1), _CLEAR_SUPPORT).argmax()])
 
+    def answers_from_a_hit(self, question: Question, evidence: Evidence) -> bool:
+        return bool(self._support(question, evidence.hits.rows).any())
+
     def consensuses(self, questions: Sequence[Question], found: Sequence[Evidence]) -> Iterable[str]:
         """Every hit votes, the closest by far the most. Choices differ from question to question, so none is fitted."""
         for question, evidence in zip(questions, found, strict=True):

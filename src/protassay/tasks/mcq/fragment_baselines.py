@@ -45,6 +45,9 @@ class FragmentBaselines(Baselines):
 
         return self._pick(question, score)
 
+    def answers_from_a_hit(self, question: Question, evidence: Evidence) -> bool:
+        return any(self.rows[row].answer in offered(question) for row in evidence.hits.rows.tolist())
+
     def nearest_among(self, question: Question, evidence: Evidence, matches: Matches) -> str:
         return self._pick(question, lambda entry: matches.scores_of(self._shown(entry, evidence)).max(initial=-1))
 

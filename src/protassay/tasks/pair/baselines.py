@@ -62,11 +62,17 @@ class PairBaselines(Baselines):
         return f"{self._network.prior:.9f}"
 
     def nearest(self, question: Question, evidence: Evidence) -> str:
+        return f"{self._network.nearest(*self._partners_in(question, evidence)):.9f}"
+
+    def answers_from_a_hit(self, question: Question, evidence: Evidence) -> bool:
+        return bool(self._network.similar_pairs(*self._partners_in(question, evidence)))
+
+    def _partners_in(self, question: Question, evidence: Evidence) -> tuple[Partner, Partner]:
         """With any row hidden, as for a training pair, the partners are known only by their relatives."""
         [partners] = self._looked_up([(question.fields["sequence_a"], question.fields["sequence_b"])])
         if len(evidence.hidden):
-            partners = _as_new(partners[0], *partners), _as_new(partners[1], *partners)
-        return f"{self._network.nearest(*partners):.9f}"
+            return _as_new(partners[0], *partners), _as_new(partners[1], *partners)
+        return partners
 
     def annotation(self, answer: str) -> str:
         return "yes" if answer == YES else "no"

@@ -30,6 +30,8 @@ class _Guesser(Guesser):
 class RegressionServing(Serving):
     task: RegressionTask
 
+    has_labels = False
+
     def guesser(self, examples: Sequence[AnyExample]) -> Guesser:
         return _Guesser(self.task, examples)
 

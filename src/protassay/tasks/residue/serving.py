@@ -28,5 +28,7 @@ class _PositionGuesser(Guesser):
 
 
 class ResidueServing(Serving):
+    has_labels = False
+
     def guesser(self, examples: Sequence[AnyExample]) -> Guesser:
         return _PositionGuesser(self.task, examples)
