@@ -9,7 +9,7 @@ import pytest
 from protassay.alignment.columns import paired_positions
 from protassay.alignment.residues import plain_codes
 from protassay.alignment.sensitive import SensitiveIndex
-from protassay.alignment.structural import StructureIndex, related_structure_pairs
+from protassay.alignment.structural import StructureIndex, related_structure_pairs, related_targets
 from protassay.core.errors import InputError
 from protassay.core.example import Protein
 from tests.support.commands import run
@@ -79,10 +79,10 @@ def test_a_like_shape_is_found_and_related_whatever_its_sequence(searcher):
     alike, lacking = Protein("alike", protein("other", 150), mutated(SHAPE, 0.7)), Protein("lacking", SEQUENCE)
     index = StructureIndex([lacking, alike, *DECOYS], searcher)
     novel = Protein("novel", protein("new"), protein("fold"))
-    found, nothing, chance = index.search([Protein("query", SEQUENCE, SHAPE), lacking, novel], top=25)
-    assert (found.rows[0], found.related, 0 in found.rows) == (1, True, False)
-    assert (len(nothing), nothing.related) == (0, False)
-    assert (len(chance), chance.related) == (25, False)
+    queries = [Protein("query", SEQUENCE, SHAPE), lacking, novel]
+    found, nothing, chance = index.search(queries, top=25)
+    assert (found.rows[0], 0 in found.rows, len(nothing), len(chance)) == (1, False, 0, 25)
+    assert list(index.closest_relatives(queries)) == [1, None, None]
 
 
 def test_no_targets_give_no_hits_and_no_pairs(searcher):
@@ -104,8 +104,9 @@ def test_the_pairs_of_a_set_are_those_that_a_search_calls_related(searcher):
     assert {(0, 12), (13, 14)} <= pairs
     assert (0, 1) not in pairs
     for row, target in enumerate(proteins):
-        for other, hits in enumerate(StructureIndex([target], searcher).search(proteins, top=1)):
-            assert hits.related == (row == other or (min(row, other), max(row, other)) in pairs)
+        related = [row == other or (min(row, other), max(row, other)) in pairs for other in range(len(proteins))]
+        assert [each == 0 for each in StructureIndex([target], searcher).closest_relatives(proteins)] == related
+        assert related_targets([target], proteins, searcher) == dict.fromkeys(np.flatnonzero(related).tolist(), 0)
 
 
 def test_the_command_searches_tables_by_structure_and_counts_rows_without_one(tmp_path):

@@ -37,12 +37,14 @@ def test_an_audit_gives_rates_distribution_and_closest_examples(data, out, engin
     ]
 
 
-@pytest.mark.parametrize("number", [1, 2])
+@pytest.mark.parametrize("number", [1, 2, 3])
 def test_every_field_of_a_stored_audit_keeps_its_meaning(data, number):
     stored = protassay.Audit.model_validate_json(
         (Path(__file__).parents[1] / f"fixtures/audit-format-{number}.json").read_text()
     )
     varying = dict.fromkeys(("format", "version", "related_at"), True)
+    if number < 3:
+        varying |= {"relatives": True, "relatives_complete": True}
     varying["closest"] = {"__all__": {"evalue", "coverage", "related_up_to"}}
     assert protassay.audit(data).model_dump(exclude=varying) == stored.model_dump(exclude=varying)
 

@@ -49,7 +49,7 @@ def parts(monkeypatch):
         return SequenceIndex(proteins, *arguments, **options)
 
     searched = Parts()
-    monkeypatch.setattr("protassay.datasets.corpus.SequenceIndex", index)
+    monkeypatch.setattr("protassay.datasets.corpus_search.SequenceIndex", index)
     return searched
 
 
@@ -74,7 +74,8 @@ def test_the_share_at_each_threshold_is_that_of_an_audit_with_it(files):
         )
     assert (audit.related_at["35"], audit.related_at["100"]) == (5 / 7, 2 / 7)
     assert audit.closest[-1].related_up_to == 7 / 8
-    assert (audit.closest[2].closest_id, audit.closest[2].related_up_to) == ("far2", 1)
+    row = audit.closest[2]
+    assert (row.best_hit_id, row.closest_id, row.closest_identity, row.related_up_to) == ("far2", "piece", 1, 1)
 
 
 def test_an_interrupted_audit_searches_only_the_rest(files, parts, out):
@@ -94,12 +95,14 @@ def test_an_interrupted_audit_searches_only_the_rest(files, parts, out):
     assert not (out / "progress.json").exists()
 
 
-def test_stored_progress_resumes(files, parts, out):
+@pytest.mark.parametrize("number", [1, 2])
+def test_stored_progress_resumes(files, parts, out, number):
     out.mkdir(exist_ok=True)
-    shutil.copy(Path(__file__).parents[1] / "fixtures" / "audit-progress-1.json", out / "progress.json")
+    shutil.copy(Path(__file__).parents[1] / "fixtures" / f"audit-progress-{number}.json", out / "progress.json")
     resumed = protassay.audit(files[0], train=files[1], out=out)
     assert 0 < sum(parts) < len(CORPUS)
     assert resumed.related == 5 / 7
+    assert ("more may remain" in resumed.remedy()) == (number == 1)
 
 
 def test_reading_a_corpus_takes_the_same_memory_at_any_size(tmp_path, monkeypatch):

@@ -1,7 +1,8 @@
 """Searching by comparing every query with every target. `sensitive.py` and `structural.py` say how pairs are scored."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,21 @@ _BATCH_RESIDUES, _BATCHES_AT_ONCE = 6000, 64
 # Each query of a batch has a byte for every target, so a batch must not hold too many peptides.
 _MIN_COUNTED_LENGTH = 50
 _NONE = np.empty(0, np.int64)
+_Result = TypeVar("_Result")
+
+
+class Query(NamedTuple):
+    """A query with its targets ranked."""
+
+    letters: Letters
+    codes: JointCodes
+    profile: Profile
+    ranked: Ranked
+    hidden: set[int]
+
+
+def by_length(letters: Letters) -> tuple[int, Letters]:
+    return len(letters[0]), letters
 
 
 def encoded(proteins: Sequence[Letters]) -> Targets:
@@ -45,10 +61,10 @@ class ExhaustiveIndex:
         self._method, self._proteins, self._searcher = method, proteins, searcher
         positions = positions_by(letters)
         # Sorted, so that nothing depends on the order of the rows.
-        self.distinct = sorted(filter(None, positions), key=lambda each: (len(each[0]), each))
+        self.distinct = sorted(filter(None, positions), key=by_length)
         self.copies = [sorted(positions[each], key=lambda row: proteins[row].id) for each in self.distinct]
-        self._number_of = {each: number for number, each in enumerate(self.distinct)}
-        self._numbers = np.array([self._number_of.get(each, -1) for each in letters], np.int64)
+        self.number_of = {each: number for number, each in enumerate(self.distinct)}
+        self._numbers = np.array([self.number_of.get(each, -1) for each in letters], np.int64)
         self._copy_counts = np.array(list(map(len, self.copies)), np.int64)
         self.ranker = Ranker(method, encoded(self.distinct))
         self._residues = int(np.diff(self.ranker.targets.starts) @ self._copy_counts)
@@ -59,33 +75,43 @@ class ExhaustiveIndex:
     def _scan(self, profiles: Sequence[Profile]) -> NDArray[np.uint8]:
         return ungapped_scores(profiles, self.ranker.targets)
 
-    def _is_related(self, query: Letters, found: Ranked) -> bool:
-        return False
-
     def _search(self, queries: Sequence[Letters], top: int, hidden: Sequence[Indices] | None) -> Iterator[Hits]:
+        no_hits = Hits(_NONE, np.empty((0, 8), np.int32), np.empty(0, np.int32), 0, self._residues, False)
+        return self._ranked(queries, top, hidden, partial(self._hits, top), no_hits)
+
+    def _ranked(
+        self,
+        queries: Sequence[Letters],
+        top: int,
+        hidden: Sequence[Indices] | None,
+        finish: Callable[[Query], _Result],
+        unsearchable: _Result,
+    ) -> Iterator[_Result]:
+        """Rank the targets for each query, and yield what `finish` makes of that."""
         hidden = [_NONE] * len(queries) if hidden is None else hidden
         spans = batches([len(query[0]) if query else 0 for query in queries])
+
+        def search(span: slice) -> list[_Result]:
+            ranked = self._rank_batch(queries[span], top, hidden[span])
+            return [unsearchable if query is None else finish(query) for query in ranked]
+
         for first in range(0, len(spans), _BATCHES_AT_ONCE):
-            some = spans[first : first + _BATCHES_AT_ONCE]
-            work = ([queries[span] for span in some], [hidden[span] for span in some])
-            for found in self._searcher.executor.map(partial(self._search_batch, top), *work):
+            for found in self._searcher.executor.map(search, spans[first : first + _BATCHES_AT_ONCE]):
                 yield from found
 
-    def _search_batch(self, top: int, queries: Sequence[Letters], hidden: Sequence[Indices]) -> list[Hits]:
+    def _rank_batch(self, queries: Sequence[Letters], top: int, hidden: Sequence[Indices]) -> Iterator[Query | None]:
         codes = {place: encoded([query]).codes for place, query in enumerate(queries) if query and query[0]}
         profiles = {place: self._profile(query) for place, query in codes.items()}
         scanned = dict(zip(codes, self._scan(list(profiles.values())), strict=True))
-        found = []
         for place, (query, rows) in enumerate(zip(queries, hidden, strict=True)):
             if place not in codes:
-                found.append(Hits(_NONE, np.empty((0, 8), np.int32), np.empty(0, np.int32), 0, self._residues, False))
+                yield None
                 continue
             unseen = self._wholly_hidden(rows)
             ranked = self.ranker.rank(codes[place], profiles[place], scanned[place], unseen, top)
-            if (copy := self._number_of.get(query)) is not None and copy not in unseen:
+            if (copy := self.number_of.get(query)) is not None and copy not in unseen:
                 ranked = self._with_first(ranked, copy)
-            found.append(self._hits(query, codes[place], profiles[place], ranked, set(np.asarray(rows).tolist()), top))
-        return found
+            yield Query(query, codes[place], profiles[place], ranked, set(np.asarray(rows).tolist()))
 
     def _wholly_hidden(self, rows: Indices) -> Indices:
         numbers, counts = np.unique(self._numbers[np.unique(rows).astype(np.int64)], return_counts=True)
@@ -97,15 +123,14 @@ class ExhaustiveIndex:
         others, score = ranked.where(ranked.numbers != copy), ranked.scores.max(initial=self._method.chance_bits)
         return Ranked(np.append(copy, others.numbers), np.append(score, others.scores))
 
-    def _hits(
-        self, query: Letters, codes: JointCodes, profile: Profile, ranked: Ranked, hidden: set[int], top: int
-    ) -> Hits:
+    def _hits(self, top: int, searched_for: Query) -> Hits:
+        query, codes, profile, ranked, hidden = searched_for
         targets, searched = self.ranker.targets, int(self._copy_counts.sum())
         significant = int((ranked.scores >= self._method.min_score(MAX_EVALUE, searched)).sum())
         count = min(top, max(significant, MIN_HITS))
         numbers, scores = ranked.numbers[:count], ranked.scores[:count]
         paired = paired_by_profile(profile, self._method.gaps, targets, numbers)
-        paired[numbers == self._number_of.get(query, -1)] = np.arange(len(codes))
+        paired[numbers == self.number_of.get(query, -1)] = np.arange(len(codes))
         aligned = np.flatnonzero((paired >= 0).any(axis=1))
         numbers, scores, paired = numbers[aligned], scores[aligned], paired[aligned]
         alignments = _alignments(codes, targets.codes[paired + targets.starts[numbers, None]], paired)
@@ -117,8 +142,7 @@ class ExhaustiveIndex:
             rows += seen
             places += [place] * len(seen)
         lengths = (targets.starts[numbers + 1] - targets.starts[numbers]).astype(np.int32)
-        related = self._is_related(query, ranked)
-        return Hits(np.array(rows, np.int64), alignments[places], lengths[places], len(codes), self._residues, related)
+        return Hits(np.array(rows, np.int64), alignments[places], lengths[places], len(codes), self._residues, False)
 
 
 def _alignments(query: JointCodes, facing: JointCodes, paired: NDArray[np.int32]) -> NDArray[np.int32]:

@@ -1,8 +1,9 @@
 """Searching a set of proteins."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +11,16 @@ from numpy.typing import NDArray
 from protassay.alignment.alphabet import Codes, Indices
 from protassay.alignment.comparison import Aligned, Comparison, HitFinder
 from protassay.alignment.engine import Sensitivity
-from protassay.alignment.peptides import PeptideIndex, peptide_identity
+from protassay.alignment.peptides import PEPTIDE_LENGTH, PeptideIndex, peptide_identity
 from protassay.alignment.relation import MAX_HIT_EVALUE, Relation, bit_score, evalue
+from protassay.alignment.relatives import further_relatives
 from protassay.alignment.residues import Residues, encode
 from protassay.alignment.searcher import Searcher, rounds
 from protassay.alignment.traceback import Alignment, self_alignment
 from protassay.core.example import Protein
 
 _MIN_ALIGNED = 64
+_QUERIES_AT_ONCE = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +69,22 @@ class Hits:
         of_target = (target_stop - target_start) / self.target_lengths
         return np.asarray(np.minimum((query_stop - query_start) / self.query_length, of_target))
 
+    def related_up_to(self, relation: Relation) -> NDArray[np.float64]:
+        """Return for each hit the highest identity threshold at which it is related; 0 if there is none."""
+        fields, length, lengths = Alignment._make(self.alignments.T), self.query_length, self.target_lengths
+        shorter = np.minimum(lengths, length).astype(np.int64)
+        covered = np.maximum(
+            (fields.query_stop - fields.query_start) * (length <= lengths),
+            (fields.target_stop - fields.target_start) * (lengths <= length),
+        )
+        is_close = (fields.score >= relation.min_scores(shorter)) & (covered / shorter >= relation.min_shorter_coverage)
+        is_copy = (fields.identical == length) & (lengths == length)
+        identities = np.where(is_close | is_copy, fields.identity, 0.0)
+        for place in np.flatnonzero(shorter < PEPTIDE_LENGTH).tolist():
+            as_peptides = peptide_identity(self.alignment(place), length, int(lengths[place]))
+            identities[place] = max(identities[place], as_peptides or 0)
+        return identities
+
 
 class SequenceIndex:
     def __init__(
@@ -82,7 +101,7 @@ class SequenceIndex:
         """
         self._proteins = proteins
         self._searcher = searcher
-        self._relation = relation
+        self.relation = relation
         copies = defaultdict(list)
         for position, protein in enumerate(proteins):
             copies[protein.sequence].append(position)
@@ -113,8 +132,39 @@ class SequenceIndex:
         keeps the weak candidates that the engine proposes anyway; it does not look for more.
         `depth` looks as hard for the top hits as a search for that many would.
         """
+        for sequence, _, aligned in self._aligned(sequences, top, depth, sensitivity, max_evalue):
+            yield self._ranked(sequence, aligned, top)
+
+    def search_with_relatives(
+        self, sequences: Iterable[str], *, top: int, depth: int, every_relative: bool
+    ) -> Iterator[tuple[str, Hits, Hits]]:
+        """Yield each distinct query with its hits, and with at least one of its relatives if it has any.
+
+        With `every_relative`, each protein that is related to any query is among the relatives of some query.
+        """
+        searched = self._aligned(sorted(set(sequences)), top, depth, "usual", MAX_HIT_EVALUE)
+        is_found, reported = np.zeros(len(self.targets), bool), dict[int, list[int]]()
+        while batch := list(islice(searched, _QUERIES_AT_ONCE)):
+            relatives = [[hit for hit in aligned if hit[2]] for _, _, aligned in batch]
+            if every_relative:
+                is_found[[target for related in relatives for target, _, _ in related]] = True
+                # All the candidates of the other queries have been aligned.
+                places = [place for place, related in enumerate(relatives) if related]
+                comparisons = [batch[place][1] for place in places]
+                further = further_relatives(comparisons, is_found, self.relation, self._searcher.workers)
+                for place, more in zip(places, further, strict=True):
+                    relatives[place] += more
+            for (sequence, _, aligned), related in zip(batch, relatives, strict=True):
+                yield sequence, self._ranked(sequence, aligned, top), self._ranked(sequence, related, None, reported)
+                for target in (target for target, _, _ in related if target not in reported):
+                    # From now on one of its copies is enough.
+                    reported[target] = [min(self._copies[target], key=lambda row: self._proteins[row].id)]
+
+    def _aligned(
+        self, sequences: Sequence[str], top: int, depth: int, sensitivity: Sensitivity, max_evalue: float
+    ) -> Iterator[tuple[str, Comparison, list[Aligned]]]:
         searcher = self._searcher
-        finder = HitFinder(self._relation, self._residues, top, max(_MIN_ALIGNED, 2 * top, 2 * depth), max_evalue)
+        finder = HitFinder(self.relation, self._residues, top, max(_MIN_ALIGNED, 2 * top, 2 * depth), max_evalue)
         queries = encode(sequences, searcher.workers)
         for numbers, proposed in rounds(
             searcher.engine.candidates(queries, self.targets, sensitivity, searcher.workers)
@@ -131,7 +181,7 @@ class SequenceIndex:
             aligned = searcher.workers.map(finder, comparisons, has_relative)
             for sequence, hits, comparison, found in zip(asked, judged, comparisons, aligned, strict=True):
                 hits += ((int(comparison.candidates[place]), alignment, related) for place, alignment, related in found)
-                yield self._ranked(sequence, hits, top)
+                yield sequence, comparison, hits
 
     def _certain(self, sequences: Sequence[str], plains: Sequence[Codes]) -> list[dict[int, Alignment]]:
         """Return the hits that no engine need propose."""
@@ -144,7 +194,7 @@ class SequenceIndex:
 
     def _judged(self, sequence: str, certain: Mapping[int, Alignment]) -> list[Aligned]:
         """A copy is always related. A matching peptide is unless the relation asks for more identity than it has."""
-        relation, judged = self._relation, []
+        relation, judged = self.relation, []
         for target, alignment in certain.items():
             lengths = len(sequence), int(self.targets.lengths[target])
             is_copy = target == self._number_of.get(sequence)
@@ -154,9 +204,12 @@ class SequenceIndex:
             judged.append((target, alignment, related))
         return judged
 
-    def _ranked(self, sequence: str, aligned: Sequence[Aligned], top: int) -> Hits:
+    def _ranked(
+        self, sequence: str, aligned: Sequence[Aligned], top: int | None, only: Mapping[int, list[int]] = {}
+    ) -> Hits:
+        """`only` has the rows that stand for some targets, in place of all their copies."""
         proteins = self._proteins
-        found = [(row, alignment) for target, alignment, _ in aligned for row in self._copies[target]]
+        found = [(row, alignment) for target, alignment, _ in aligned for row in only.get(target, self._copies[target])]
         found.sort(key=lambda hit: (-hit[1].score, proteins[hit[0]].sequence != sequence, proteins[hit[0]].id))
         rows = [row for row, _ in found[:top]]
         return Hits(

@@ -13,7 +13,7 @@ from protassay.alignment.residues import Residues, letters
 from protassay.alignment.smith_waterman import find_ends
 from protassay.alignment.traceback import Alignment, trace
 
-_PEPTIDE_LENGTH = 30
+PEPTIDE_LENGTH = 30
 _PARTNER_LENGTH = 60
 _IDENTITY = 0.8
 _QUERIES_AT_ONCE = 64
@@ -23,7 +23,7 @@ def peptide_identity(alignment: Alignment, query_length: int, target_length: int
     """Return the share of the shorter sequence that is identical, if the two are a match of peptides."""
     shorter, longer = sorted((query_length, target_length))
     identity = alignment.identical / shorter
-    return identity if shorter < _PEPTIDE_LENGTH and longer < _PARTNER_LENGTH and identity >= _IDENTITY else None
+    return identity if shorter < PEPTIDE_LENGTH and longer < _PARTNER_LENGTH and identity >= _IDENTITY else None
 
 
 class PeptideIndex:
@@ -57,7 +57,7 @@ class PeptideIndex:
 
     def _min_identical(self, query_length: int) -> Codes:
         shorter = np.minimum(self._lengths, query_length)
-        return np.where(shorter < _PEPTIDE_LENGTH, np.ceil(_IDENTITY * shorter - 1e-9), 255).astype(np.uint8)
+        return np.where(shorter < PEPTIDE_LENGTH, np.ceil(_IDENTITY * shorter - 1e-9), 255).astype(np.uint8)
 
     def _aligned(self, query: Codes, places: Indices, min_identical: Codes) -> dict[int, Alignment]:
         if not len(places):

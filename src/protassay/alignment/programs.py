@@ -25,6 +25,8 @@ _DEBIAN_PACKAGES = {"mmseqs": "mmseqs2", "diamond": "diamond-aligner"}
 _SEEDABLE = re.compile(r"[^X]{14}")
 # Generous, since their E-values are not ours.
 _EVALUE = "10"
+MAX_PROPOSED = 5000
+"""MMseqs2 gives a query no more candidates."""
 
 
 class Program:
@@ -75,7 +77,7 @@ def _run_mmseqs(program: Program, folder: Path, sensitivity: Sensitivity, target
         folder,
         *("easy-search", "queries.fasta", "targets.fasta", "hits.tsv", "tmp", "--dbtype", "1", "--mask", "0"),
         *("-s", {"quick": "5.7", "usual": "7.5", "thorough": "8.5"}[sensitivity], "-e", _EVALUE, "-v", "1"),
-        *("--max-seqs", str(min(targets, 5000)), "--format-output", "query,target,bits"),
+        *("--max-seqs", str(min(targets, MAX_PROPOSED)), "--format-output", "query,target,bits"),
     )
 
 

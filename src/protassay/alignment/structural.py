@@ -3,6 +3,7 @@
 3Di (van Kempen et al., 2024) describes each residue by how it lies against its nearest neighbour in space.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,10 +11,10 @@ from functools import partial
 import numpy as np
 
 from protassay.alignment.alphabet import Indices
-from protassay.alignment.exhaustive import ExhaustiveIndex, Letters, batches, encoded
+from protassay.alignment.exhaustive import ExhaustiveIndex, Letters, Query, batches, by_length, encoded
 from protassay.alignment.index import Hits
-from protassay.alignment.profiles import AMINO_ACIDS, Gaps, Substitutions, Targets
-from protassay.alignment.ranking import Method, Ranked, Ranker
+from protassay.alignment.profiles import AMINO_ACIDS, Gaps, Profile, Substitutions, Targets
+from protassay.alignment.ranking import Method, Ranker
 from protassay.alignment.searcher import Searcher
 from protassay.alignment.ungapped import UNITS_PER_BIT, ungapped_scores
 from protassay.core.errors import InputError
@@ -41,12 +42,11 @@ MIN_RELATED_BITS, MIN_RELATED_UNGAPPED_BITS = 74, 28
 """Two structures are related if the longer, as the query, scores this much with the other. Copies always are."""
 # A hit's score has the query in the longer one's place, so it only says which hits are worth the test.
 _RELATED_MARGIN, _MAX_RELATED_TESTS = 10, 16
+_BATCHES_A_ROUND = 8
 
 
 class StructureIndex(ExhaustiveIndex):
-    def __init__(self, proteins: Sequence[Protein], searcher: Searcher, *, tests_relation: bool = True) -> None:
-        """Without `tests_relation`, a search is a little faster, and `related` is always False."""
-        self._tests_relation = tests_relation
+    def __init__(self, proteins: Sequence[Protein], searcher: Searcher) -> None:
         super().__init__(BY_STRUCTURE, proteins, list(map(_letters, proteins)), searcher)
 
     def search(
@@ -55,17 +55,72 @@ class StructureIndex(ExhaustiveIndex):
         """Yield each query's hits, in input order and best first: the best 25, and any others with E <= 10.
 
         A protein without a structure neither gets nor gives a hit. Query i does not see the rows `hidden[i]`.
-        `related` says whether a target is structurally related.
+        `related` is always False: see `closest_relatives`.
         """
         return self._search(list(map(_letters, queries)), top, hidden)
 
-    def _is_related(self, query: Letters, found: Ranked) -> bool:
-        if not self._tests_relation:
-            return False
+    def closest_relatives(self, queries: Sequence[Protein]) -> Iterator[int | None]:
+        """Yield for each query the best of its hits that is related to it, if any is. It need not be the best hit."""
+        for found in self._ranked(list(map(_letters, queries)), 1, None, self._first_relative, None):
+            yield None if found is None else self.copies[found][0]
+
+    def _first_relative(self, query: Query) -> int | None:
+        found = query.ranked
         likely = found.numbers[found.scores >= MIN_RELATED_BITS - _RELATED_MARGIN][:_MAX_RELATED_TESTS]
-        if len(found.numbers) and self.distinct[found.numbers[0]] == query:
-            return True
-        return any(_are_related(query, self.distinct[number]) for number in likely.tolist())
+        if len(found.numbers) and self.distinct[found.numbers[0]] == query.letters:
+            return int(found.numbers[0])
+        return next((each for each in likely.tolist() if _are_related(query.letters, self.distinct[each])), None)
+
+
+def related_targets(queries: Sequence[Protein], targets: Sequence[Protein], searcher: Searcher) -> dict[int, int]:
+    """Return the position of every target that is structurally related to a query, with that of one such query."""
+    asked, known = StructureIndex(queries, searcher), StructureIndex(targets, searcher)
+    advance = begin_stage("Relating the structures", len(asked.distinct) + len(known.distinct))
+    found: dict[int, int] = {}
+    # Of each pair, the longer is the query of the test.
+    spans = batches([len(letters[0]) for letters in known.distinct])
+    for relatives in searcher.executor.map(partial(_one_shorter_relative, known, asked), spans):
+        found |= relatives
+    advance(len(known.distinct))
+    spans = batches([len(letters[0]) for letters in asked.distinct])
+    for first in range(0, len(spans), _BATCHES_A_ROUND):
+        work = partial(_new_shorter_relatives, asked, known, list(found))
+        for relatives in searcher.executor.map(work, spans[first : first + _BATCHES_A_ROUND]):
+            found = relatives | found
+    advance(len(asked.distinct))
+    return {row: asked.copies[query][0] for target, query in found.items() for row in known.copies[target]}
+
+
+def _one_shorter_relative(longer: StructureIndex, shorter: StructureIndex, span: slice) -> dict[int, int]:
+    found = {}
+    for number, profile, candidates in _shorter_candidates(longer, shorter, span):
+        if (copy := shorter.number_of.get(longer.distinct[number])) is not None:
+            found[number] = copy
+            continue
+        for step in np.split(candidates, [_MAX_RELATED_TESTS]):
+            if len(related := shorter.ranker.at_least(profile, step, MIN_RELATED_BITS).numbers):
+                found[number] = int(related[0])
+                break
+    return found
+
+
+def _new_shorter_relatives(
+    longer: StructureIndex, shorter: StructureIndex, known: list[int], span: slice
+) -> dict[int, int]:
+    """Return each relative that is not yet known, with the first of the longer ones that it is related to."""
+    found, is_new = {}, np.isin(np.arange(len(shorter.distinct)), known, invert=True)
+    for number, profile, candidates in _shorter_candidates(longer, shorter, span):
+        related = shorter.ranker.at_least(profile, candidates[is_new[candidates]], MIN_RELATED_BITS).numbers
+        found |= dict.fromkeys(related.tolist(), number)
+        is_new[related] = False
+    return found
+
+
+def _shorter_candidates(
+    longer: StructureIndex, shorter: StructureIndex, span: slice
+) -> Iterator[tuple[int, Profile, Indices]]:
+    counts = [bisect_left(shorter.distinct, by_length(letters), key=by_length) for letters in longer.distinct[span]]
+    return _candidates(longer.ranker.targets, span, shorter.ranker.targets, counts)
 
 
 def related_structure_pairs(proteins: Sequence[Protein], searcher: Searcher) -> Indices:
@@ -92,17 +147,27 @@ def _letters(protein: Protein) -> Letters:
 
 
 def _are_related(*pair: Letters) -> bool:
-    ordered = sorted(pair, key=lambda each: (len(each[0]), each))
+    ordered = sorted(pair, key=by_length)
     [(_, relatives)] = _earlier_relatives(Ranker(BY_STRUCTURE, encoded(ordered)), slice(1, 2))
     return bool(len(relatives))
 
 
 def _earlier_relatives(ranker: Ranker, span: slice) -> list[tuple[int, Indices]]:
     """Return each of these targets' relatives among those before it, which are no longer than it is."""
-    (codes, starts), numbers = ranker.targets, range(span.start, span.stop)
+    proposed = _candidates(ranker.targets, span, ranker.targets, range(span.start, span.stop))
+    return [
+        (number, ranker.at_least(profile, candidates, MIN_RELATED_BITS).numbers)
+        for number, profile, candidates in proposed
+    ]
+
+
+def _candidates(
+    queries: Targets, span: slice, targets: Targets, counts: Sequence[int]
+) -> Iterator[tuple[int, Profile, Indices]]:
+    """Yield each query of the span, with those of so many first targets that may be related, the likeliest first."""
+    (codes, starts), numbers = queries, range(span.start, span.stop)
     profiles = [BY_STRUCTURE.profile(codes[starts[number] : starts[number + 1]]) for number in numbers]
-    scanned, found = ungapped_scores(profiles, Targets(codes, starts[: span.stop])), []
-    for number, profile, ungapped in zip(numbers, profiles, scanned, strict=True):
-        candidates = np.flatnonzero(ungapped[:number] >= MIN_RELATED_UNGAPPED_BITS * UNITS_PER_BIT)
-        found.append((number, ranker.at_least(profile, candidates, MIN_RELATED_BITS).numbers))
-    return found
+    scanned = ungapped_scores(profiles, Targets(targets.codes, targets.starts[: counts[-1] + 1]))
+    for number, profile, ungapped, count in zip(numbers, profiles, scanned, counts, strict=True):
+        candidates = np.flatnonzero(ungapped[:count] >= MIN_RELATED_UNGAPPED_BITS * UNITS_PER_BIT)
+        yield number, profile, candidates[np.argsort(~ungapped[candidates], kind="stable")]

@@ -15,19 +15,23 @@ from protassay.core.progress import announce
 from protassay.core.text import AnyPath
 from protassay.datasets.audit import Audit, audit_dataset
 from protassay.datasets.closest import Closest
-from protassay.datasets.corpus import Corpus, audit_corpus
+from protassay.datasets.corpus import Corpus
+from protassay.datasets.corpus_search import audit_corpus
 from protassay.datasets.dataset import DataOptions, Dataset
+from protassay.datasets.related_rows import RelatedRow
 from protassay.formats.outputs import Outputs
 from protassay.formats.stored import held_folder, write_stored
 from protassay.formats.table_output import write_table
+
+_FILES = ("audit.json", "closest.tsv", "relatives.tsv", "audit.html")
 
 
 @public
 def audit(data: Data, *, out: AnyPath | None = None, **options: Unpack[AuditOptions]) -> Audit:
     """Measure how much of the test set is in the training set: `protassay audit`.
 
-    With `out`, `audit.json`, `closest.tsv` and `audit.html` are saved in that folder. FASTA given as `train` may be
-    of any size, and its audit then resumes where it stopped.
+    With `out`, `audit.json`, `closest.tsv`, `relatives.tsv` and `audit.html` are saved in that folder. FASTA given as
+    `train` may be of any size, and its audit then resumes where it stopped.
     """
     paper = Program("mmseqs", options["threads"]) if options["protocol"] == "paper" else None
     given, relation = data_options(data, options), Relation(options["max_identity"])
@@ -42,7 +46,7 @@ def audit(data: Data, *, out: AnyPath | None = None, **options: Unpack[AuditOpti
             )
         if folder:
             inputs = [options, *(source.paths for source in dataset.sources)]
-            outputs = Outputs("audit", [folder / name for name in ("audit.json", "closest.tsv", "audit.html")], inputs)
+            outputs = Outputs("audit", [folder / name for name in _FILES], inputs)
         if progress := folder / "progress.json" if folder and corpus else None:
             stack.enter_context(held_folder(progress.parent))
         if corpus:
@@ -61,7 +65,10 @@ def audit(data: Data, *, out: AnyPath | None = None, **options: Unpack[AuditOpti
 def _save_audit(folder: Path, result: Audit, given: DataOptions) -> None:
     from protassay.reports.html import write_audit
 
-    rows = [row.model_dump() for row in result.closest]
+    ranked = [*result.closest_relatives(), *(row for row in result.closest if not row.related)]
+    rows = [row.model_dump() for row in ranked]
     write_table(folder / "closest.tsv", rows, dict.fromkeys(chain(Closest.model_fields, *rows)))
+    relatives = [row.model_dump() for row in result.relatives]
+    write_table(folder / "relatives.tsv", relatives, dict.fromkeys(RelatedRow.model_fields))
     write_audit(folder / "audit.html", result, *(Path(str(each or "")).name for each in (given.data, given.train)))
     write_stored(folder / "audit.json", result)

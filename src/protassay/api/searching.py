@@ -52,7 +52,7 @@ def search_sequences(queries: Data, targets: Data, *, out: AnyPath, **options: U
         outputs = Outputs("search", [local(out)], paths)
         advance, sequences = begin_stage("Searching", len(asked)), [query.sequence for query in asked]
         if by_structure:
-            found = StructureIndex(searched, searcher, tests_relation=False).search(asked, top=top)
+            found = StructureIndex(searched, searcher).search(asked, top=top)
         elif options["sensitive"]:
             found = SensitiveIndex(searched, searcher).search(sequences, top=top)
         else:

@@ -39,8 +39,10 @@ def audit(
         from protassay.reports.tables import render_audit
 
         show(render_audit(result))
+        if remedy := result.remedy():
+            show_line(remedy)
         saved = f"Every example: {out / 'closest.tsv'}. As a page: {out / 'audit.html'}" if out else None
-        show_line(saved or "For every example, and a page with more thresholds, add --out DIR.")
+        show_line(saved or "For every example, relatives.tsv and a page with more thresholds, add --out DIR.")
     if fail_above is not None and (failures := list(result.failures(fail_above))):
         fail_check("; ".join(failures))
 

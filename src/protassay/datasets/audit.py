@@ -1,6 +1,7 @@
 """`audit`: how much of a test set is in its training set, and where."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,18 +11,21 @@ from protassay.alignment.programs import Program, first_accepted_hits
 from protassay.alignment.relation import Relation
 from protassay.alignment.searcher import Searcher
 from protassay.core.example import Annotated
-from protassay.core.text import positions_by
+from protassay.core.text import counted, positions_by
 from protassay.core.version import __version__
 from protassay.datasets.breakdowns import shares_in_words
 from protassay.datasets.closest import Closest, Examined, LeakageFigures, examine, figures_of, own_training
 from protassay.datasets.dataset import Dataset, LabelledRows, annotated
 from protassay.datasets.leakage import same_label, sharing_rows
-from protassay.datasets.split_pairs import SplitPair, against_training, among_held_out, held_out_splits
+from protassay.datasets.related_rows import RelatedRow, most_identical_first, related_rows
+from protassay.datasets.split_pairs import TRAIN, SplitPair, among_held_out, held_out_splits
 from protassay.datasets.unread import unread_parts
+from protassay.formats.rows import Entry
 from protassay.tasks.task import AnyTask
 
-AUDIT_FORMAT = 2
-"""In format 1, the first figures and `closest` were against each subtask's own training rows."""
+AUDIT_FORMAT = 3
+"""Up to format 2, the closest example was the best hit. In format 1, it and the first figures were against each
+subtask's own training rows."""
 _THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1.0)
 _PAPER_NOTE = (
     "label_match uses the paper's MMseqs2 command, whose hit is the first accepted at E <= 1e5, not the best. "
@@ -52,10 +56,37 @@ class Audit(LeakageFigures, frozen=True):
     related_at: dict[str, float] = Field(default_factory=dict)
     """By percent identity, what `related` would be with that threshold."""
     closest: list[Closest]
+    relatives: list[RelatedRow] = Field(default_factory=list)
+    """The training rows that are related to an example of any held-out split, the most identical first."""
+    relatives_complete: bool = False
+    """Whether those are all that there are."""
     notes: list[str]
 
     def closest_relatives(self) -> list[Closest]:
+        """Return the related examples, the one with the most identical relative first."""
         return sorted((row for row in self.closest if row.related), key=lambda row: -(row.closest_identity or 0))
+
+    def remedy(self) -> str | None:
+        """Say what to remove for the training rows to hold no relative."""
+        named = len(self.relatives)
+        if not self.relatives_complete:
+            if not (named or self.related):
+                return None
+            return (
+                f"relatives.tsv names {counted(named, 'related training row')}, and more may remain. To remove them "
+                "all, remove those and audit again until it names none."
+            )
+        if not named:
+            return None
+        if named == self.training:
+            return (
+                "Every training row is a relative, so removing them leaves none: make new sides with protassay split."
+            )
+        splits = " or ".join(dict.fromkeys(row.split for row in self.relatives))
+        return (
+            f"To leave no relative of a {splits} row, remove {named:,} of the {self.training:,} training rows. "
+            "relatives.tsv names them all: an example may have more relatives than its closest."
+        )
 
     def caveats(self) -> Iterator[str]:
         """Say what the first figures do not show."""
@@ -83,29 +114,45 @@ class Audit(LeakageFigures, frozen=True):
 def audit_dataset(dataset: Dataset, searcher: Searcher, relation: Relation, paper: Program | None) -> Audit:
     """With `paper`, labels are compared with the hits of the paper's own search."""
     task, training, held_out = dataset.task, dataset.training, held_out_splits(dataset)
-    (_, tests), *others = held_out.items()
-    parts = []
-    for rows, known in [(tests, training)] if training else _each_fold(dataset):
-        part = examine(task, rows, known, searcher, relation)
+    first, *others = held_out
+    tests, parts, between = held_out[first], list[Examined](), list[SplitPair]()
+    relatives: dict[int, RelatedRow] = {}
+    uses = Counter(entry.id for entry in dataset.sources[-1].entries)
+    for rows, known, entries in [(tests, training, _training_entries(dataset))] if training else _each_fold(dataset):
+        splits = held_out if training else {first: rows}
+        by_split = {
+            name: examine(task, splits[name], known, searcher, relation, every_relative=True) for name in splits
+        }
+        part = by_split[first]
         parts.append(_with_paper_hits(part, task, rows, _paper_hits(paper, rows, known)) if paper else part)
+        between += (SplitPair.of(name, TRAIN, by_split[name].pooled) for name in others if training)
+        links = related_rows(task, splits, by_split, known, searcher, relation)
+        for row, entry in zip(known, entries, strict=True):
+            if row in links:
+                has_own_id = entry.row.text("id") and uses[entry.id] == 1
+                relatives.setdefault(id(entry), links.described(row, entry.id, None if has_own_id else entry.row))
     pooled = [row for part in parts for row in part.pooled]
     has_own = any(part.own is not part.pooled for part in parts)
     examined = Examined(pooled, [row for part in parts for row in part.own] if has_own else pooled)
-    between = [
-        *against_training(task, dict(others), training, searcher, relation),
-        *among_held_out(task, held_out, searcher, relation),
-    ]
+    between += among_held_out(task, held_out, searcher, relation)
     audit = summarise(examined, between, dataset, len(training or tests), relation)
+    audit = audit.model_copy(update={"relatives": most_identical_first(relatives.values()), "relatives_complete": True})
     return audit.model_copy(update={"protocol": "paper", "notes": [*audit.notes, _PAPER_NOTE]}) if paper else audit
 
 
-def _each_fold(dataset: Dataset) -> Iterator[tuple[LabelledRows, LabelledRows]]:
-    """Yield each fold's rows, with those of the other folds."""
+def _training_entries(dataset: Dataset) -> list[Entry]:
+    by_row = {id(entry.row): entry for entry in dataset.sources[-1].entries}
+    return [by_row[id(row)] for row in dataset.training_rows]
+
+
+def _each_fold(dataset: Dataset) -> Iterator[tuple[LabelledRows, LabelledRows, list[Entry]]]:
+    """Yield each fold's rows, with those of the other folds and their entries."""
     evaluated = set(map(id, dataset.task.rows.evaluated))
     entries = [entry for entry in dataset.sources[0].entries if id(entry.row) in evaluated]
     rows, folds = annotated(dataset.task, entries), [entry.row.text("fold").removesuffix(".0") for entry in entries]
     for fold, positions in sorted(positions_by(folds).items()):
-        yield [rows[at] for at in positions], [row for row, its in zip(rows, folds, strict=True) if its != fold]
+        others = [at for at, its in enumerate(folds) if its != fold]
+        yield [rows[at] for at in positions], [rows[at] for at in others], [entries[at] for at in others]
 
 
 def summarise(

@@ -8,7 +8,8 @@ from protassay.alignment.searcher import Searcher
 from protassay.core.example import Annotated, Protein
 from protassay.core.progress import say_read
 from protassay.core.text import counted
-from protassay.datasets.corpus import Corpus, Progress, announce_resuming, search_corpus
+from protassay.datasets.corpus import Corpus
+from protassay.datasets.corpus_search import Progress, announce_resuming, search_corpus
 from protassay.formats.cache import content_digest, read_entry, write_entry
 from protassay.formats.files import file_digest
 from protassay.retrieval.saved_hits import engine_version

@@ -13,8 +13,9 @@ from protassay.core.progress import begin_stage
 from protassay.core.text import positions_by
 from protassay.datasets.dataset import LabelledRows
 from protassay.datasets.entries import without_mark
-from protassay.datasets.leakage import ClosestRow, related_up_to
+from protassay.datasets.leakage import ClosestRow
 from protassay.tasks.registry import relatedness_of
+from protassay.tasks.relatedness import relatives_among
 from protassay.tasks.task import AnyTask
 
 
@@ -40,18 +41,29 @@ def earlier_selves(task: AnyTask, tests: LabelledRows, training: LabelledRows) -
 
 
 def closest_others(
-    tests: LabelledRows, training: LabelledRows, selves: Sequence[Sequence[int]], searcher: Searcher, relation: Relation
+    tests: LabelledRows,
+    training: LabelledRows,
+    selves: Sequence[Sequence[int]],
+    searcher: Searcher,
+    relation: Relation,
+    *,
+    every_relative: bool,
 ) -> list[ClosestRow]:
     index = SequenceIndex([row.protein for row in training], searcher, relation)
-    advance, found = begin_stage("Searching the training set", len(tests)), []
-    searched = index.search([test.protein.sequence for test in tests], top=EVIDENCE_HITS)
-    for test, own, hits in zip(tests, selves, searched, strict=True):
-        others = hits.where(np.flatnonzero(np.isin(hits.rows, own, invert=True)))
-        if len(others) < len(hits):
-            others = replace(others, related=False)
-            is_copy = not set(others.rows.tolist()).isdisjoint(index.copies(test.protein.sequence))
-            others = replace(others, related=is_copy or (related_up_to(others, relation) or 0) >= relation.identity)
-        labelled = others.where(np.flatnonzero([training[row].answer is not None for row in others.rows.tolist()]))
-        found.append(replace(ClosestRow.among(training, others), labelled_row=ClosestRow.among(training, labelled).row))
-        advance(1)
+    advance, found = begin_stage("Searching the training set", len(tests)), [ClosestRow()] * len(tests)
+    places = positions_by(test.protein.sequence for test in tests)
+    searched = index.search_with_relatives(places, top=EVIDENCE_HITS, depth=0, every_relative=every_relative)
+    for sequence, *both in searched:
+        for place in places[sequence]:
+            hits, related = (
+                each.where(np.flatnonzero(np.isin(each.rows, selves[place], invert=True))) for each in both
+            )
+            # Its own row may be the only one of several copies that `related` has.
+            relatives = [
+                each for among in (hits, related) for each in relatives_among(training, among, sequence, relation)
+            ]
+            labelled = hits.where(np.flatnonzero([training[row].answer is not None for row in hits.rows.tolist()]))
+            closest = ClosestRow.among(training, hits, relatives)
+            found[place] = replace(closest, labelled_row=ClosestRow.among(training, labelled).row)
+            advance(1)
     return found

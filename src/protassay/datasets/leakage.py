@@ -1,25 +1,25 @@
 """Each test protein's closest training row, and the leakage figures that follow."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
-
-import numpy as np
 
 from protassay.alignment.index import Hits, SequenceIndex
 from protassay.alignment.peptides import peptide_identity
 from protassay.alignment.relation import Relation
 from protassay.alignment.searcher import Searcher
 from protassay.core.example import Annotated
-from protassay.core.limits import EVIDENCE_HITS
-from protassay.core.progress import begin_stage
+from protassay.core.limits import DEFAULT_IDENTITY, EVIDENCE_HITS
+from protassay.core.progress import Advance, begin_stage, unseen
 from protassay.core.summary import Leakage
 from protassay.core.text import positions_by
 from protassay.datasets.breakdowns import leakage_shares
 from protassay.datasets.dataset import LabelledRows
+from protassay.retrieval.evidence.kind import Evidence
 from protassay.tasks.registry import parts_of, relatedness_of
+from protassay.tasks.relatedness import Relative, relatives_among
 from protassay.tasks.task import AnyTask
 
 IDENTITY_BINS = ("no hit", "<30", "30-50", "50-70", "70-90", "90+")
@@ -28,12 +28,13 @@ _BIN_EDGES = (0.3, 0.5, 0.7, 0.9)
 
 @dataclass(frozen=True)
 class ClosestRow:
-    """What a sequence search finds for one protein."""
+    """What a sequence search finds for one protein: its best hit, which need not be related, and its relatives."""
 
     row: Annotated[Any] | None = None
     hit: Hits | None = None
     score: int = -1
-    related: bool = False
+    relatives: Sequence[Relative] = ()
+    """At least one, if it has any."""
     labelled_row: Annotated[Any] | None = None
     """The best hit that has a label, so that an unlabelled copy hides no label that leaks."""
     labelled_score: int = -1
@@ -43,28 +44,43 @@ class ClosestRow:
     """Its cells in further columns: see `breakdowns.py`."""
 
     @classmethod
-    def among(cls, rows: LabelledRows, hits: Hits) -> "ClosestRow":
+    def among(cls, rows: LabelledRows, hits: Hits, relatives: Iterable[Relative] = ()) -> "ClosestRow":
         if not len(hits):
             return cls()
-        row, score = rows[hits.rows[0]], hits.alignment(0).score
-        found = cls(row, hits, score, hits.related, all_hits=(hits,), identity=hits.alignment(0).identity)
+        row, alignment = rows[hits.rows[0]], hits.alignment(0)
+        score, identity = alignment.score, alignment.identity
+        if peptide_identity(alignment, hits.query_length, len(row.protein.sequence)):
+            # A local alignment leaves out the ends of two peptides where they differ.
+            identity = float(hits.best.related_up_to(Relation(DEFAULT_IDENTITY))[0])
+        found = cls(row, hits, score, tuple(relatives), all_hits=(hits,), identity=identity)
         return found if row.answer is None else replace(found, labelled_row=row, labelled_score=score)
+
+    @property
+    def related(self) -> bool:
+        return bool(self.relatives)
+
+    @property
+    def relative(self) -> Relative | None:
+        return min(self.relatives, key=lambda each: each.rank, default=None)
 
     def merged(self, other: "ClosestRow") -> "ClosestRow":
         labelled = max(self, other, key=lambda each: each.labelled_score)
         return replace(
             max(self, other, key=lambda each: each.score),
-            related=self.related or other.related,
+            relatives=(*self.relatives, *other.relatives) if self.relatives else other.relatives,
             labelled_row=labelled.labelled_row,
             labelled_score=labelled.labelled_score,
             all_hits=self.all_hits + other.all_hits,
         )
 
     def cells(self) -> dict[str, Any]:
+        relative = self.relative
         return {
             "closest_id": self.row.protein.id if self.row else None,
             "closest_identity": self.identity,
             "related": self.related,
+            "relative_id": relative.row.protein.id if relative else None,
+            "relative_identity": relative.identity if relative else None,
             **self.breakdowns,
         }
 
@@ -88,6 +104,7 @@ def find_closest(
     *,
     only_unlabelled: bool = False,
     top: int = 1,
+    every_relative: bool = False,
 ) -> list[ClosestRow]:
     """The default depth is that of the baselines' search, so that `audit` and `eval` find the same best hits."""
     found = [ClosestRow()] * len(tests)
@@ -100,10 +117,49 @@ def find_closest(
                 continue
             advance = begin_stage("Searching the training set", len(positions))
             index = SequenceIndex([row.protein for row in rows], searcher, relation, other_residues=others)
-            for position, hits in zip(positions, index.search(sequences, top=top, depth=depth), strict=True):
-                found[position] = found[position].merged(ClosestRow.among(rows, hits))
-                advance(1)
+            searched = search_rows(index, rows, sequences, top, depth, advance, every_relative=every_relative)
+            for position, closest in zip(positions, searched, strict=True):
+                found[position] = found[position].merged(closest)
     return found
+
+
+def search_rows(
+    index: SequenceIndex,
+    rows: LabelledRows,
+    sequences: Sequence[str],
+    top: int,
+    depth: int = EVIDENCE_HITS,
+    advance: Advance = unseen,
+    *,
+    every_relative: bool = False,
+) -> list[ClosestRow]:
+    """`index` holds the rows. With `every_relative`, each related row is among the relatives of some sequence."""
+    found, places = [ClosestRow()] * len(sequences), positions_by(sequences)
+    for sequence, hits, related in index.search_with_relatives(
+        places, top=top, depth=depth, every_relative=every_relative
+    ):
+        relatives = relatives_among(rows, related, sequence, index.relation)
+        closest = ClosestRow.among(rows, hits, relatives if every_relative else islice(relatives, 1))
+        for place in places[sequence]:
+            found[place] = closest
+        advance(len(places[sequence]))
+    return found
+
+
+def closest_in_evidence(rows: LabelledRows, found: Sequence[Evidence], index: SequenceIndex) -> list[ClosestRow]:
+    """Use the baselines' search of these rows. It is repeated only where the relative is not among the hits kept."""
+    closest = []
+    for each in found:
+        relatives: list[Relative] = []
+        # The best hit may be hidden, and so not among the others.
+        for hits in (each.best, each.hits) if each.best.related else ():
+            relatives += islice(relatives_among(rows, hits, each.sequence, index.relation), 1)
+        closest.append(ClosestRow.among(rows, each.best, relatives))
+    if unnamed := [at for at, each in enumerate(found) if each.best.related and not closest[at].related]:
+        searched = search_rows(index, rows, [found[at].sequence for at in unnamed], EVIDENCE_HITS)
+        for at, again in zip(unnamed, searched, strict=True):
+            closest[at] = replace(closest[at], relatives=again.relatives)
+    return closest
 
 
 def pool_subtasks(
@@ -115,9 +171,11 @@ def pool_subtasks(
     relation: Relation,
     *,
     top: int = 1,
+    every_relative: bool = False,
 ) -> list[ClosestRow]:
     """Add every subtask's training rows to what was `found` in each one's own, since a model is trained on them all."""
-    everywhere = find_closest(tests, {test.subtask: training for test in tests}, searcher, relation, top=top)
+    of_all = {test.subtask: training for test in tests}
+    everywhere = find_closest(tests, of_all, searcher, relation, top=top, every_relative=every_relative)
     pooled = []
     for test, own, anywhere in zip(tests, found, everywhere, strict=True):
         merged = own.merged(anywhere)
@@ -128,19 +186,6 @@ def pool_subtasks(
             merged = replace(merged, labelled_row=anywhere.labelled_row)
         pooled.append(merged)
     return pooled
-
-
-def related_up_to(hits: Hits, relation: Relation) -> float | None:
-    """Return the highest identity threshold at which one of these hits would be related, if any would."""
-    length, lengths = hits.query_length, hits.target_lengths.astype(np.int64)
-    identities = [relation.identity] * hits.related
-    for place, least in enumerate(relation.min_scores(np.minimum(lengths, length)).tolist()):
-        alignment, other = hits.alignment(place), int(lengths[place])
-        if identity := peptide_identity(alignment, length, other):
-            identities.append(identity)
-        if alignment.score >= least and alignment.shorter_coverage(length, other) >= relation.min_shorter_coverage:
-            identities.append(alignment.identity)
-    return max(identities, default=None)
 
 
 def labelled_rows(shared_rows: LabelledRows) -> LabelledRows:

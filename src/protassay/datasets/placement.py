@@ -1,5 +1,6 @@
 """Leakage that a search of each row's one sequence does not show: by partner, by structure, or by a task's own rule."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,19 +19,28 @@ CLOSEST_STRUCTURE = "closest_structure_id"
 
 
 def placed_rows(
-    task: AnyTask, tests: LabelledRows, training: LabelledRows, searcher: Searcher, relation: Relation
+    task: AnyTask,
+    tests: LabelledRows,
+    training: LabelledRows,
+    searcher: Searcher,
+    relation: Relation,
+    *,
+    every_relative: bool = False,
 ) -> list[ClosestRow] | None:
     """Return each test's closest training row, or None where the usual search finds it."""
     if not (tests and training):
         return None
-    if (placements := relatedness_of(task).place(tests, training, searcher, relation)) is not None:
+    placements = relatedness_of(task).place(tests, training, searcher, relation, every_relative=every_relative)
+    if placements is not None:
         return [
-            ClosestRow(each.closest, related=each.related, identity=each.identity, breakdowns=each.cells)
+            ClosestRow(each.closest, relatives=each.relatives, identity=each.identity, breakdowns=each.cells)
             for each in placements
         ]
     if any(selves := earlier_selves(task, tests, training)):
-        return closest_others(tests, training, selves, searcher, relation)
-    return _by_partners(tests, training, searcher, relation) if task.layout.partner else None
+        return closest_others(tests, training, selves, searcher, relation, every_relative=every_relative)
+    if task.layout.partner:
+        return _by_partners(tests, training, searcher, relation, every_relative=every_relative)
+    return None
 
 
 def protein_rows(rows: LabelledRows) -> dict[str, Annotated[Any]]:
@@ -40,27 +50,37 @@ def protein_rows(rows: LabelledRows) -> dict[str, Annotated[Any]]:
 
 
 def _by_partners(
-    tests: LabelledRows, training: LabelledRows, searcher: Searcher, relation: Relation
+    tests: LabelledRows, training: LabelledRows, searcher: Searcher, relation: Relation, *, every_relative: bool
 ) -> list[ClosestRow]:
     """The closest row is the same pair if there is one, and else one with the closer partner's best hit."""
     asked, known = protein_rows(tests), list(protein_rows(training).values())
-    of_protein = dict(zip(asked, find_closest(list(asked.values()), {"": known}, searcher, relation), strict=True))
-    by_id = sorted(training, key=lambda row: row.protein.id, reverse=True)
-    same_pair = {row.sequences: row for row in by_id}
-    holding = {protein.sequence: row for row in by_id for protein in row.proteins}
-    found = []
-    for test in tests:
+    searched = find_closest(list(asked.values()), {"": known}, searcher, relation, every_relative=every_relative)
+    of_protein = dict(zip(asked, searched, strict=True))
+    same_pair: dict[tuple[str, ...], Annotated[Any]] = {}
+    holding = defaultdict(list)
+    for row in sorted(training, key=lambda row: row.protein.id):
+        same_pair.setdefault(row.sequences, row)
+        for sequence in row.sequences:
+            holding[sequence].append(row)
+    # A protein may be in thousands of pairs, which are named once.
+    found, unnamed = [ClosestRow()] * len(tests), dict(holding) if every_relative else {}
+    for position, test in sorted(enumerate(tests), key=lambda each: each[1].protein.id):
         partners = [of_protein[sequence] for sequence in test.sequences]
         closer = max(partners, key=lambda each: (each.related, each.identity or 0))
-        row = same_pair.get(test.sequences) or (holding[closer.row.protein.sequence] if closer.row else None)
-        found.append(
-            replace(
-                closer,
-                row=row,
-                labelled_row=None,
-                all_hits=tuple(hits for each in partners for hits in each.all_hits),
-                breakdowns={PARTNERS: BY_RELATED_PARTNERS[sum(each.related for each in partners)]},
-            )
+        copy, relatives = same_pair.get(test.sequences), []
+        for relative in (relative for partner in partners for relative in partner.relatives):
+            sequence = relative.row.protein.sequence
+            rows = unnamed.pop(sequence, holding[sequence][:1])
+            relatives += (relative._replace(row=row, is_copy=False) for row in rows)
+            if copy and relative.is_copy:
+                relatives.append(relative._replace(row=copy))
+        found[position] = replace(
+            closer,
+            row=copy or (holding[closer.row.protein.sequence][0] if closer.row else None),
+            relatives=relatives,
+            labelled_row=None,
+            all_hits=tuple(hits for each in partners for hits in each.all_hits),
+            breakdowns={PARTNERS: BY_RELATED_PARTNERS[sum(each.related for each in partners)]},
         )
     return found
 
@@ -74,13 +94,12 @@ def with_structural_relatives(
         return found
     from protassay.alignment.structural import StructureIndex
 
-    index = StructureIndex(known, searcher)
-    asked = [test.protein for test in tests]
-    searched = index.search(asked, top=1)
-    described = []
-    for closest, protein, hits in zip(found, asked, searched, strict=True):
+    asked, described = [test.protein for test in tests], []
+    for closest, protein, row in zip(
+        found, asked, StructureIndex(known, searcher).closest_relatives(asked), strict=True
+    ):
         cells = {STRUCTURE: UNRELATED if protein.structure else NO_STRUCTURE}
-        if hits.related:
-            cells = {STRUCTURE: RELATED, CLOSEST_STRUCTURE: known[hits.rows[0]].id}
+        if row is not None:
+            cells = {STRUCTURE: RELATED, CLOSEST_STRUCTURE: known[row].id}
         described.append(replace(closest, breakdowns={**closest.breakdowns, **cells}))
     return described

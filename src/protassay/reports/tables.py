@@ -59,7 +59,7 @@ def render_audit(audit: "Audit") -> RenderableType:
         text_table(["test set", "examples", *_RATES, "duplicates"], rates),
         text_table(["best identity, %", "examples", ""], histogram),
         *(
-            [text_table(["test example", "closest training example", "identity", "shorter covered"], pairs)]
+            [text_table(["test example", "closest relative in training", "identity", "shorter covered"], pairs)]
             if pairs
             else []
         ),

@@ -14,7 +14,14 @@ from protassay.core.errors import InputError
 from protassay.core.example import Annotated, AnyExample, Protein, Question
 from protassay.core.limits import DEFAULT_IDENTITY
 from protassay.datasets.dataset import Dataset, LabelledRows
-from protassay.datasets.leakage import ClosestRow, find_closest, labelled_rows, pool_subtasks, sharing_rows
+from protassay.datasets.leakage import (
+    ClosestRow,
+    closest_in_evidence,
+    find_closest,
+    labelled_rows,
+    pool_subtasks,
+    sharing_rows,
+)
 from protassay.datasets.placement import placed_rows, with_structural_relatives
 from protassay.datasets.split_pairs import validation_notes
 from protassay.embeddings.embedder import SequenceEmbedder
@@ -180,7 +187,12 @@ class Run:
 
     @cached_property
     def _looked_up(self) -> dict[int, ClosestRow]:
-        return {at: ClosestRow.among(lookup.rows, evidence.best) for at, lookup, evidence in self.evidence()}
+        found = {}
+        for lookup, positions in self.lookups:
+            evidence = lookup.reference.evidence([example.question for example in self.examples_at(positions)])
+            closest = closest_in_evidence(lookup.rows, evidence, lookup.reference.alignments.index)
+            found.update(zip(positions, closest, strict=True))
+        return found
 
     def _closest_in(self, holdout: Holdout) -> Sequence[ClosestRow]:
         """Search the training rows that the baselines did not."""

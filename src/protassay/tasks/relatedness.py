@@ -1,6 +1,6 @@
 """The optional part of a task that says when a training row gives a test row away."""
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -9,10 +9,41 @@ from protassay.formats.rows import Entry
 from protassay.tasks.task import AnyTask
 
 if TYPE_CHECKING:
+    from protassay.alignment.index import Hits
     from protassay.alignment.relation import Relation
     from protassay.alignment.searcher import Searcher
 
 Rows = Sequence[Annotated[Any]]
+
+
+class Relative(NamedTuple):
+    """A training row that is related to a test row. Variants are compared without an alignment, and have no E-value."""
+
+    row: Annotated[Any]
+    identity: float
+    is_copy: bool
+    score: int = 0
+    coverage: float | None = None
+    evalue: float | None = None
+
+    @property
+    def rank(self) -> tuple[float, bool, int, str]:
+        """The closest relative is the most identical."""
+        return -self.identity, not self.is_copy, -self.score, self.row.protein.id
+
+    def cells(self) -> dict[str, Any]:
+        return {"identity": self.identity, "coverage": self.coverage, "evalue": self.evalue}
+
+
+def relatives_among(rows: Rows, hits: "Hits", sequence: str, relation: "Relation") -> Iterator[Relative]:
+    """Yield those of a sequence's hits that are related to it, the closest first."""
+    identities = hits.related_up_to(relation)
+    count = ((identities > 0) & (identities >= relation.identity)).sum()
+    for place in (-identities).argsort(kind="stable")[:count].tolist():
+        row, alignment = rows[hits.rows[place]], hits.alignment(place)
+        coverage = alignment.shorter_coverage(hits.query_length, int(hits.target_lengths[place]))
+        is_copy = row.protein.sequence == sequence
+        yield Relative(row, float(identities[place]), is_copy, alignment.score, coverage, hits.evalue(place))
 
 
 class Placement(NamedTuple):
@@ -20,7 +51,8 @@ class Placement(NamedTuple):
 
     closest: Annotated[Any] | None
     identity: float | None
-    related: bool
+    relatives: Sequence[Relative]
+    """At least one, if it has any."""
     cells: Mapping[str, str] = {}
     """Its value in each of the breakdowns."""
 
@@ -73,9 +105,12 @@ class Relatedness:
         return frozenset()
 
     def place(
-        self, tests: Rows, training: Rows, searcher: "Searcher", relation: "Relation"
+        self, tests: Rows, training: Rows, searcher: "Searcher", relation: "Relation", *, every_relative: bool
     ) -> Sequence[Placement] | None:
-        """Return what stands in for the search of these rows, if anything does."""
+        """Return what stands in for the search of these rows, if anything does.
+
+        With `every_relative`, each training row that makes a test row related is among the relatives of some test row.
+        """
         return None
 
     def grouping(self, examples: Rows) -> Grouping | None:

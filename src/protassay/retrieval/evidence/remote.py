@@ -138,7 +138,7 @@ class StructureHits(_RemoteSearch):
 
     @cached_property
     def _index(self) -> StructureIndex:
-        return StructureIndex(self.proteins, self.searcher, tests_relation=False)
+        return StructureIndex(self.proteins, self.searcher)
 
     def _scan(self, queries: Sequence[Protein], hidden: Sequence[Indices]) -> Iterator[Hits]:
         return self._index.search(queries, top=_TOP, hidden=hidden)

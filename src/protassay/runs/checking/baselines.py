@@ -7,6 +7,7 @@ import polars as pl
 from protassay.runs.checking.findings import CheckedRun, for_examples
 from protassay.runs.checking.scores import count_differences, metrics_of, samples_of
 from protassay.runs.scoring.baselines import BaselineResults
+from protassay.runs.storage.example_table import RELATIVE_COLUMNS
 from protassay.runs.storage.finished import FinishedRun
 from protassay.runs.storage.training_rows import found_other_rows
 from protassay.tasks.task import AnyTask
@@ -36,6 +37,9 @@ def check_baselines(
 def _about_examples(run: FinishedRun, found: pl.DataFrame, skipped: Collection[str]) -> Iterator[str]:
     stored = run.examples
     found = stored.select("id").join(found, on="id", how="left", maintain_order="left")
+    if stored["relative_id"].is_null().all() and not run.is_of_this_release:
+        # The first releases named no relative.
+        skipped = {*skipped, *RELATIVE_COLUMNS}
     for column in (each for each in stored.columns if each not in skipped):
         before, now = (table[column].cast(stored[column].dtype) for table in (stored, found))
         if before.dtype.is_float():

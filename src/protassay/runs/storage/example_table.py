@@ -25,6 +25,7 @@ from protassay.tasks.task import Grade, shown_truth
 
 JUDGE_REASON = "judge_reason"
 _TEXTS = pl.List(pl.String)
+RELATIVE_COLUMNS = {"relative_id": pl.String(), "relative_identity": pl.Float64()}
 _ADDED_LATER = {
     **dict.fromkeys(("unparsed_reason", "scored_reply", "tool_calls"), pl.String()),
     **dict.fromkeys(("implied", "ungraded"), _TEXTS),
@@ -51,6 +52,7 @@ def example_columns() -> dict[str, pl.DataType]:
         "closest_identity": pl.Float64(),
         "closest_label": _TEXTS,
         **dict.fromkeys(("related", "same_label"), pl.Boolean()),
+        **RELATIVE_COLUMNS,
     }
 
 
@@ -145,7 +147,8 @@ def read_examples(path: Path, summary: Summary) -> pl.DataFrame:
     with suppress(OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         table = pl.read_parquet(path, glob=False)
         groupings = (column for parts in TASKS.values() for column in parts.report.groupings)
-        later = _ADDED_LATER | GROUP_COLUMNS | dict.fromkeys(("fold", *groupings, *breakdowns()), pl.String())
+        later = _ADDED_LATER | GROUP_COLUMNS | RELATIVE_COLUMNS
+        later |= dict.fromkeys(("fold", *groupings, *breakdowns()), pl.String())
         table = table.with_columns(pl.lit(None, later[name]).alias(name) for name in later if name not in table)
         names = [name for name, result in summary.results.items() for _ in range(summary.examples * result.samples)]
         if {*example_columns(), *_ABOUT_REPLY}.issubset(table.columns) and table["result"].to_list() == names:

@@ -1,18 +1,28 @@
 """Leakage among variants. Each is related to every other, so what matters is how near, and at which position."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from protassay.core.errors import InputError, excerpt, listing
+from protassay.core.example import Annotated
 from protassay.core.progress import notices
 from protassay.core.text import positions_by
 from protassay.tasks.regression.splits import split_by_mutations, split_by_position
 from protassay.tasks.regression.task import RegressionTask
 from protassay.tasks.regression.variants import Variant, find_variants, first_differences
-from protassay.tasks.relatedness import Breakdown, Grouping, Placement, Relatedness, Rows, Share
+from protassay.tasks.relatedness import (
+    Breakdown,
+    Grouping,
+    Placement,
+    Relatedness,
+    Relative,
+    Rows,
+    Share,
+    relatives_among,
+)
 
 if TYPE_CHECKING:
     from protassay.alignment.relation import Relation
@@ -41,7 +51,9 @@ class RegressionRelatedness(Relatedness):
     split_methods = ("position", "mutations")
     compares_labels = False
 
-    def place(self, tests: Rows, training: Rows, searcher: "Searcher", relation: "Relation") -> list[Placement] | None:
+    def place(
+        self, tests: Rows, training: Rows, searcher: "Searcher", relation: "Relation", *, every_relative: bool
+    ) -> list[Placement] | None:
         from protassay.tasks.regression.distances import NO_ROW, find_neighbours
 
         sequences, variant_of = [test.protein.sequence for test in tests], self.task.variant_of
@@ -52,7 +64,8 @@ class RegressionRelatedness(Relatedness):
         seen = {site for each in known if each in variant_of for site in variant_of[each].sites}
         found = find_neighbours(sequences, known, np.zeros(len(known)))
         far = [sequence for sequence, row in zip(sequences, found.rows, strict=True) if row == NO_ROW]
-        searched, placed = self._search(far, training, searcher, relation), []
+        searched, placed = self._search(far, training, searcher, relation, every_relative=every_relative), []
+        further = _near_rows(sequences, training) if every_relative else {}
         for sequence, row, distance in zip(sequences, found.rows.tolist(), found.distances.tolist(), strict=True):
             cells = {"distance": _DISTANCES[min(distance, len(_DISTANCES) - 1)]}
             if variant := variant_of.get(sequence):
@@ -60,28 +73,38 @@ class RegressionRelatedness(Relatedness):
             if row == NO_ROW:
                 placed.append(searched[sequence]._replace(cells=cells))
             else:
-                identity = 1 - distance / len(sequence)
-                placed.append(Placement(training[row], identity, identity >= relation.identity, cells))
+                near = [_substituted(training[row], distance), *further.pop(sequence, ())]
+                relatives = [each for each in near if each.identity >= relation.identity]
+                placed.append(Placement(training[row], near[0].identity, relatives, cells))
         return placed
 
     def _search(
-        self, sequences: Sequence[str], training: Rows, searcher: "Searcher", relation: "Relation"
+        self,
+        sequences: Sequence[str],
+        training: Rows,
+        searcher: "Searcher",
+        relation: "Relation",
+        *,
+        every_relative: bool,
     ) -> dict[str, Placement]:
         from protassay.alignment.columns import align_pair
         from protassay.alignment.index import SequenceIndex
         from protassay.alignment.residues import plain_codes
 
-        placed = dict.fromkeys(sequences, Placement(None, None, related=False))
+        placed = dict.fromkeys(sequences, Placement(None, None, ()))
         if not (sequences and training):
             return placed
         queries = positions_by(map(self.task.searched_as, sequences))
         index = SequenceIndex([row.protein for row in training], searcher, relation)
-        for hits, places in zip(index.search(list(queries), top=1), queries.values(), strict=True):
-            for sequence in (sequences[place] for place in places if len(hits)):
+        for query, hits, related in index.search_with_relatives(queries, top=1, depth=0, every_relative=every_relative):
+            relatives = list(relatives_among(training, related, query, relation))
+            for sequence in (sequences[place] for place in queries[query] if len(hits)):
                 closest, alignment = training[hits.rows[0]], hits.alignment(0)
                 if sequence not in queries:
                     alignment = align_pair(plain_codes(sequence), plain_codes(closest.protein.sequence)) or alignment
-                placed[sequence] = Placement(closest, alignment.identity, hits.related)
+                placed[sequence] = Placement(closest, alignment.identity, relatives)
+                # The other variants of this protein have the same.
+                relatives = relatives[:1]
         return placed
 
     def grouping(self, examples: Rows) -> Grouping | None:
@@ -141,6 +164,22 @@ class RegressionRelatedness(Relatedness):
                 f"of {len(rows):,} rows do not ({listing(others)}); leave those out, or use another method"
             )
         return [variant_of[sequence] for sequence in sequences]
+
+
+def _substituted(row: Annotated[Any], distance: int) -> Relative:
+    return Relative(row, 1 - distance / len(row.protein.sequence), is_copy=not distance)
+
+
+def _near_rows(sequences: Sequence[str], training: Rows) -> dict[str, list[Relative]]:
+    """Return each training row under the sequence that it is the fewest substitutions from, if any is near."""
+    from protassay.tasks.regression.distances import NO_ROW, find_neighbours
+
+    distinct, near = sorted(set(sequences)), defaultdict(list)
+    found = find_neighbours([row.protein.sequence for row in training], distinct, np.zeros(len(distinct)))
+    for row, closest, distance in zip(training, found.rows.tolist(), found.distances.tolist(), strict=True):
+        if closest != NO_ROW:
+            near[distinct[closest]].append(_substituted(row, distance))
+    return near
 
 
 def _groups(variants: Sequence[Variant]) -> tuple[str, list[str]]:
