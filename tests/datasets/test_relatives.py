@@ -38,7 +38,7 @@ def removed(rows, **options):
     """Audit, remove the rows that the files name, and audit again. Return their ids."""
     audit = protassay.audit(rows, out="out", **options)
     names = saved("relatives")["training_id"].to_list()
-    assert f"remove {len(names):,} of the {audit.training:,} training rows" in audit.remedy()
+    assert f"remove the {len(names):,} training row" in audit.remedy()
     again = protassay.audit(rows.filter(~pl.col("id").is_in(names)), **options)
     assert (again.examples, again.related, again.further_shares.get("structure_related", 0)) == (audit.examples, 0, 0)
     assert not any(pair.related for pair in again.between if pair.against == "train")
@@ -165,7 +165,7 @@ def test_a_corpus_s_relatives_are_named_up_to_a_limit_and_the_rest_is_said_to_re
     with monkeypatch.context() as patch:
         patch.setattr("protassay.datasets.corpus_search.MAX_RELATIVES", 20)
         assert "names 20 related training rows, and more may remain" in audit_and_remove().remedy()
-    assert "remove 281 of the 282" in audit_and_remove().remedy()
+    assert "remove the 281 training rows" in audit_and_remove().remedy()
     assert (audit_and_remove().related, list(corpus)) == (0, ["domain"])
 
 

@@ -1,7 +1,6 @@
 """`audit`: how much of a test set is in its training set, and where."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -17,7 +16,7 @@ from protassay.datasets.breakdowns import shares_in_words
 from protassay.datasets.closest import Closest, Examined, LeakageFigures, examine, figures_of, own_training
 from protassay.datasets.dataset import Dataset, LabelledRows, annotated
 from protassay.datasets.leakage import same_label, sharing_rows
-from protassay.datasets.related_rows import RelatedRow, most_identical_first, related_rows
+from protassay.datasets.related_rows import RelatedRow, TrainingTable, most_identical_first, related_rows
 from protassay.datasets.split_pairs import TRAIN, SplitPair, among_held_out, held_out_splits
 from protassay.datasets.unread import unread_parts
 from protassay.formats.rows import Entry
@@ -84,8 +83,8 @@ class Audit(LeakageFigures, frozen=True):
             )
         splits = " or ".join(dict.fromkeys(row.split for row in self.relatives))
         return (
-            f"To leave no relative of a {splits} row, remove {named:,} of the {self.training:,} training rows. "
-            "relatives.tsv names them all: an example may have more relatives than its closest."
+            f"To leave no relative of a {splits} row, remove the {counted(named, 'training row')} in relatives.tsv. "
+            "An example may have more relatives than its closest."
         )
 
     def caveats(self) -> Iterator[str]:
@@ -117,7 +116,7 @@ def audit_dataset(dataset: Dataset, searcher: Searcher, relation: Relation, pape
     first, *others = held_out
     tests, parts, between = held_out[first], list[Examined](), list[SplitPair]()
     relatives: dict[int, RelatedRow] = {}
-    uses = Counter(entry.id for entry in dataset.sources[-1].entries)
+    table = TrainingTable(dataset.sources[-1].entries)
     for rows, known, entries in [(tests, training, _training_entries(dataset))] if training else _each_fold(dataset):
         splits = held_out if training else {first: rows}
         by_split = {
@@ -129,8 +128,8 @@ def audit_dataset(dataset: Dataset, searcher: Searcher, relation: Relation, pape
         links = related_rows(task, splits, by_split, known, searcher, relation)
         for row, entry in zip(known, entries, strict=True):
             if row in links:
-                has_own_id = entry.row.text("id") and uses[entry.id] == 1
-                relatives.setdefault(id(entry), links.described(row, entry.id, None if has_own_id else entry.row))
+                named = table.whole_row(entry)
+                relatives.setdefault(id(named), links.described(row, named.id, table.place(named)))
     pooled = [row for part in parts for row in part.pooled]
     has_own = any(part.own is not part.pooled for part in parts)
     examined = Examined(pooled, [row for part in parts for row in part.own] if has_own else pooled)

@@ -12,8 +12,8 @@ from protassay.core.limits import EVIDENCE_HITS
 from protassay.core.progress import begin_stage
 from protassay.core.text import positions_by
 from protassay.datasets.dataset import LabelledRows
-from protassay.datasets.entries import without_mark
 from protassay.datasets.leakage import ClosestRow
+from protassay.formats.same_protein import ProteinRecords
 from protassay.tasks.registry import relatedness_of
 from protassay.tasks.relatedness import relatives_among
 from protassay.tasks.task import AnyTask
@@ -26,13 +26,13 @@ def earlier_selves(task: AnyTask, tests: LabelledRows, training: LabelledRows) -
     if not any(had):
         return [[] for _ in tests]
     labels = [frozenset() if row.answer is None else task.label_parts(row.answer) for row in training]
-    by_id = positions_by(without_mark(row.protein.id) for row in training)
+    records = ProteinRecords(training)
     by_sequence = positions_by(row.protein.sequence for row in training)
     selves: list[list[int]] = []
     for test, known in zip(tests, had, strict=True):
         if not known:
             selves.append([])
-        elif namesakes := by_id.get(without_mark(test.protein.id)):
+        elif namesakes := records.of(test.protein.id, test.protein.sequence):
             selves.append([row for row in namesakes if labels[row] <= known])
         else:
             # Its accession has changed.

@@ -1,5 +1,6 @@
 """The training rows that must go for a test set to have no relative left."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +12,7 @@ from protassay.core.example import Annotated
 from protassay.datasets.closest import Examined, search_training
 from protassay.datasets.dataset import LabelledRows
 from protassay.datasets.leakage import ClosestRow
-from protassay.formats.rows import Row
+from protassay.formats.rows import Entry, Row
 from protassay.tasks.relatedness import Relative
 from protassay.tasks.task import AnyTask
 
@@ -100,6 +101,23 @@ class Links:
             by="sequence" if relative else "structure",
             **(relative.cells() if relative else {}),
         )
+
+
+class TrainingTable:
+    """How a user finds a training entry in the data."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._uses = Counter(entry.id for entry in entries)
+        self._first_at = {(entry.row.path, entry.row.number): entry for entry in reversed(entries)}
+
+    def whole_row(self, entry: Entry) -> Entry:
+        """A row's further sequences are entries of their own, named like P1:sequence_b."""
+        first = self._first_at[entry.row.path, entry.row.number]
+        return first if entry.id.startswith(f"{first.id}:") else entry
+
+    def place(self, entry: Entry) -> Row | None:
+        """Return its row, if its id does not tell it from the others."""
+        return None if entry.row.text("id") and self._uses[entry.id] == 1 else entry.row
 
 
 def related_rows(
