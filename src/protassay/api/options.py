@@ -54,6 +54,14 @@ _Context = Annotated[
         "go: what prompts show: sequence (the default), column names joined by commas, standard or all.",
     ),
 ]
+_Group = Annotated[
+    str | None, Option("COLUMN|none", "The groups that intervals resample, if not the related examples.")
+]
+_Limit = Annotated[int | None, Option("N", "Only the first N examples, from each subtask in turn.", rule=POSITIVE)]
+_MaxTokens = Annotated[int, Option("N", "The longest reply.", limits.DEFAULT_MAX_TOKENS, POSITIVE)]
+_Temperature = Annotated[float, Option("T", "0 always takes the likeliest token.", 0.0, NOT_NEGATIVE)]
+_Samples = Annotated[int, Option("N", "How often to ask each example.", 1, POSITIVE)]
+_BatchSize = Annotated[int, Option("N", "hf: how many prompts go at once.", limits.DEFAULT_BATCH_SIZE, POSITIVE)]
 _Pool = Annotated[AnyPath | None, Option("FILE", "The entries to draw from, if not the fragments' labels.")]
 
 
@@ -133,7 +141,7 @@ class _Judging(_Calling, total=False):
 
 class _Asking(_Calling, total=False):
     base_url: Annotated[str | None, Option("URL", "The OpenAI-compatible endpoint, if not OPENAI_BASE_URL.")]
-    max_tokens: Annotated[int, Option("N", "The longest reply.", limits.DEFAULT_MAX_TOKENS, POSITIVE)]
+    max_tokens: _MaxTokens
     top_k: Annotated[int, Option("K", "The most hits that RAPM, a template or a search shows.", 10, POSITIVE)]
     alpha: Annotated[float, Option("SHARE", "RAPM: the weight of identity against embedding cosine.", 0.5, SHARE)]
     confidence: Annotated[str, Option.choice("calibrated|paper", "RAPM: paper has High from 0.9, Medium from 0.6.")]
@@ -177,6 +185,7 @@ class ReportOptions(_Ranked, total=False):
         str | Sequence[str],
         Option("BREAKDOWN", "Give the tables by setting, aspect, identity, subtask or the like.", (), repeatable=True),
     ]
+    curve: Annotated[bool, Option("", "Draw the score against the step, from names such as checkpoint-20.", False)]
     figures: Annotated[str | None, Option("svg|pdf|png", "Also write figures.", rule=one_of("svg", "pdf", "png"))]
 
 
@@ -207,10 +216,8 @@ class GradedRunOptions(_TableOfIds, _Structured, GradeOptions, _Searching, _Rank
     train: _Train
     split: _Split
     aspect: _Aspect
-    group: Annotated[
-        str | None, Option("COLUMN|none", "The groups that intervals resample, if not the related examples.")
-    ]
-    limit: Annotated[int | None, Option("N", "Only the first N examples, from each subtask in turn.", rule=POSITIVE)]
+    group: _Group
+    limit: _Limit
     baselines: Annotated[bool, Option("", "The baselines and the leakage figures.", True)]
     kb: _Kb
     embedding: _Embedding
@@ -245,13 +252,13 @@ class EvaluateOptions(_Asking, _Prompted, _Tools, GradedRunOptions, total=False)
             True,
         ),
     ]
-    temperature: Annotated[float, Option("T", "0 always takes the likeliest token.", 0.0, NOT_NEGATIVE)]
+    temperature: _Temperature
     top_p: Annotated[float | None, Option("P", "Sample from the likeliest tokens up to this share.", rule=_TOP_P)]
     request: Annotated[
         str | Mapping[str, Any] | None, Option("JSON", """More fields for each request, such as '{"seed": 1}'.""")
     ]
-    samples: Annotated[int, Option("N", "How often to ask each example.", 1, POSITIVE)]
-    batch_size: Annotated[int, Option("N", "hf: how many prompts go at once.", limits.DEFAULT_BATCH_SIZE, POSITIVE)]
+    samples: _Samples
+    batch_size: _BatchSize
     fresh: Annotated[bool, Option("", "Drop these models' saved replies, and ask again.", False)]
     dry_run: Annotated[bool, Option("", "Send nothing; show the first prompt, the requests and the tokens.", False)]
     probes: Annotated[
@@ -270,6 +277,19 @@ class EvaluateOptions(_Asking, _Prompted, _Tools, GradedRunOptions, total=False)
         Option("ENCODER", "regression: score variants by a masked encoder's log-odds.", (), repeatable=True),
     ]
     rotate: Annotated[bool, Option("", "mcq: ask every rotation of the options.", False)]
+
+
+class CurveOptions(_Searching, _Ranked, total=False):
+    split: _Split
+    limit: _Limit
+    group: _Group
+    train: _Train
+    kb: _Kb
+    max_identity: _HideFrom
+    max_tokens: _MaxTokens
+    temperature: _Temperature
+    samples: _Samples
+    batch_size: _BatchSize
 
 
 class AuditOptions(_TableOfIds, _Structured, _Searching, total=False):
@@ -375,6 +395,10 @@ class AnnotateOptions(_Columns, _Asking, _Searching, total=False):
     ]
     constraints: Annotated[AnyPath | None, Option("DIR", "GO's taxon files; downloaded once if not given.")]
     min_confidence: Annotated[float | None, Option("P", "The least to list: 0.3, or 0.01 for cafa.", rule=SHARE)]
+    exclude_term: Annotated[
+        str | Sequence[str] | None,
+        Option("GO_ID|NAME|FILE", "Never give this GO term, nor its kinds and parts.", repeatable=True),
+    ]
     max_identity: _HideFrom
     embedding: _Embedding
 

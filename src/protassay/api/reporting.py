@@ -26,7 +26,7 @@ from protassay.runs.storage.finished import read_runs
 from protassay.runs.storage.folder import RunFolder
 
 _TABLES = {"markdown": "table.md", "latex": "table.tex", "csv": "table.csv"}
-_FIGURES = ("leaderboard", "identity", "precision_recall")
+_FIGURES = ("leaderboard", "identity", "precision_recall", "curve")
 
 
 @public
@@ -56,13 +56,22 @@ def report(
         raise InputError(
             f'--by is "{excerpt(unknown)}"; these runs can be broken down by: {listing(offered, 30) or "nothing"}'
         )
+    if options["curve"] and not any(each.training_runs for each in comparers.values()):
+        models = dict.fromkeys(name for run in found for name in run.summary.models)
+        raise InputError(
+            f"--curve needs results named for their steps, such as checkpoint-20 or step_20, and the models are: "
+            f"{listing(models, 12) or 'none'}; name them with --name in eval or score, or name each run's folder so"
+        )
     with ExitStack() as stack:
         if folder := None if out is None else RunFolder(local(out)):
             places = _places(folder, comparers)
             outputs = _outputs(folder, places.values(), formats, options["figures"])
             stack.enter_context(held_folder(folder.path))
             stack.enter_context(outputs)
-        compared = {name: each.compare(options["seed"], metric, against, by) for name, each in comparers.items()}
+        compared = {
+            name: each.compare(options["seed"], metric, against, by, curve=options["curve"])
+            for name, each in comparers.items()
+        }
         summaries = {name: each.summary for name, each in compared.items()}
         overview = overview_of(summaries)
         if folder:

@@ -118,6 +118,37 @@ class CrossTable(BaseModel, frozen=True):
     parts: list[Part]
 
 
+class CurvePoint(BaseModel, frozen=True):
+    result: str
+    step: int | None
+    """None for a baseline, and for a model that is named for no step."""
+    score: Score | None
+    """None if too little of its work was done."""
+    unrelated: Score | None
+    """On the examples with no relative in training."""
+
+
+class CurveLine(BaseModel, frozen=True):
+    """The checkpoints of one training run, by step."""
+
+    name: str
+    points: list[CurvePoint]
+    change: Margin | None
+    """The last checkpoint against the first."""
+
+
+class Curve(BaseModel, frozen=True):
+    """What `report --curve` adds."""
+
+    metric: str
+    lines: list[CurveLine]
+    references: list[CurvePoint]
+    """The results that have no step."""
+    unrelated_examples: int | None
+    """None if no training rows were searched."""
+    unrelated_groups: int | None
+
+
 class Tokens(BaseModel, frozen=True):
     prompt: int
     completion: int
@@ -179,6 +210,7 @@ class Summary(WithTable, frozen=True):
     settings: dict[str, str] = {}
     """For each metric, all that its value depends on."""
     by: CrossTable | None = None
+    curve: Curve | None = None
 
     @property
     def models(self) -> dict[str, Result]:

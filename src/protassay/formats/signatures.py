@@ -35,7 +35,7 @@ _RUN = [
     Signature("labels.json", rb'\A\{\n"[^\n]*": "'),
 ]
 _JUDGEMENTS = Signature("judgements.jsonl", rb'(?m:^)\{"model": "judge |\A\{["model: judg]{0,16}\Z')
-_FIGURES = ("leaderboard.*", "identity.*", "precision_recall.*")
+_FIGURES = ("leaderboard.*", "identity.*", "precision_recall.*", "curve.*")
 _MANIFESTS = [
     Signature("*.manifest.json", _STORED + rb'("recipe"|"task": ?"\w+",\s*"evidence")', is_unique=True),
     Signature("*.card.md", rb"\A# Fragment questions:  ... made by protassay"),
@@ -69,6 +69,7 @@ _SIGNATURES: dict[str, Sequence[Signature]] = {
     "audit": [
         Signature("audit.json", rb'\A\{\s*"related": ... "duplicates": ... "format":', is_unique=True),
         Signature("audit.html", _PAGE + rb": audit", is_unique=True),
+        Signature("relatives.tsv", rb"\Atraining_id\tsubtask\tfile\trow\tsplit\trelated_to\t", is_unique=True),
         Signature("closest.tsv", rb"\Aid\tsubtask\tclosest_id\tclosest_identity\t", is_unique=True),
     ],
     "annotate": [
@@ -80,6 +81,7 @@ _SIGNATURES: dict[str, Sequence[Signature]] = {
     ],
     "export": [
         Signature("grader.json", rb'\A\{"format":\d+,"ontology":', is_unique=True),
+        Signature("source.zip", rb"\APK.{28}source\.json"),
         Signature("reward.py", rb"\A\"{3}For verl's reward.custom_reward_function.path ... from protassay import"),
         Signature("hooks.py", rb'\A"{3}Loading and grading for the task in this folder ... from protassay.rewards'),
         Signature("task.yaml", rb"\Atask: protassay_"),

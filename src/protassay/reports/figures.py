@@ -21,7 +21,8 @@ from protassay.core.text import printable
 from protassay.formats.files import write_bytes
 from protassay.metrics.metric import Floats, Totals
 from protassay.reports import wording
-from protassay.reports.charts import IdentityChart, identity_chart
+from protassay.reports.charts import IdentityChart, Point, identity_chart
+from protassay.reports.curve_chart import CurveChart, Panel
 from protassay.reports.styles import Style, styles_of
 from protassay.runs.scoring.comparison import Comparison
 from protassay.tasks.registry import TASKS
@@ -48,6 +49,7 @@ def write_figures(folder: Path, compared: Mapping[str, Comparison], suffix: str)
     styles = styles_of(item for summary in summaries.values() for item in wording.scored(summary))
     searched = {name: summary for name, summary in summaries.items() if summary.leakage}
     panels = dict(panel for name in summaries for panel in _curves(name, compared[name], len(summaries) > 1))
+    learning = {name: chart for name, summary in summaries.items() if (chart := CurveChart.of(summary))}
     with _drawing():
         if summaries:
             _save(_leaderboard(summaries, styles), folder / f"leaderboard.{suffix}")
@@ -55,6 +57,8 @@ def write_figures(folder: Path, compared: Mapping[str, Comparison], suffix: str)
             _save(_by_identity(searched, styles), folder / f"identity.{suffix}")
         if panels:
             _save(_precision_recall(panels, styles), folder / f"precision_recall.{suffix}")
+        if learning:
+            _save(_learning_curves(learning), folder / f"curve.{suffix}")
     if not searched:
         notices.warning("No run searched training rows, so there is no figure of the score against identity.")
 
@@ -139,16 +143,41 @@ def _by_identity(summaries: Mapping[str, Summary], styles: Mapping[str, Style]) 
     return _figure_of(panels)
 
 
-def _draw_by_identity(axes: Axes, chart: IdentityChart, styles: Mapping[str, Style]) -> None:
-    for name, points in chart.lines.items():
+def _draw_lines(axes: Axes, lines: Mapping[str, Sequence[Point]], styles: Mapping[str, Style]) -> None:
+    for name, points in lines.items():
         for point in points:
             if point.interval:
                 axes.vlines(point.x, *point.interval, styles[name].colour, lw=0.8)
         places, scores = [point.x for point in points], [point.value for point in points]
         axes.plot(places, scores, **styles[name].line, ms=4, lw=1.2, clip_on=False)
+
+
+def _draw_by_identity(axes: Axes, chart: IdentityChart, styles: Mapping[str, Style]) -> None:
+    _draw_lines(axes, chart.lines, styles)
     axes.set_xticks(range(len(chart.counts)), [f"{name}\n({count:,})" for name, count in chart.counts.items()])
     axes.set(xlim=(-0.5, len(chart.counts) - 0.5), ylim=(chart.score_axis.low, chart.score_axis.high))
     axes.set_xlabel("identity to the best training hit, % (examples)")
+
+
+def _learning_curves(charts: Mapping[str, CurveChart]) -> Figure:
+    """A line or a level that several data sets have keeps the style that it has in the first."""
+    lines, levels = dict[str, Style](), dict[str, Style]()
+    drawn: dict[str, tuple[CurveChart, Panel]] = {}
+    for data_set, chart in charts.items():
+        lines, levels = chart.line_styles | lines, chart.level_styles | levels
+        for panel in chart.panels:
+            drawn[f"{data_set}: {panel.title}" if len(charts) > 1 else panel.title] = chart, panel
+    panels = _panels(list(drawn), 2.6, lines | levels)
+    for axes, (chart, panel) in zip(panels, drawn.values(), strict=True):
+        steps, scores = chart.step_axis, chart.score_axis
+        for name, value in panel.levels.items():
+            across = [steps.low, chart.marker_step(name), steps.high]
+            axes.plot(across, [value] * 3, **levels[name].line, markevery=[1], ms=4, lw=1.2)
+        _draw_lines(axes, panel.lines, lines)
+        axes.set_xticks(list(steps.ticks()), list(steps.ticks().values()))
+        axes.set(xlim=(steps.low, steps.high), ylim=(scores.low, scores.high))
+        axes.set(xlabel="training step", ylabel=_axis(chart.summary))
+    return _figure_of(panels)
 
 
 def _curves(data_set: str, compared: Comparison, is_one_of_several: bool) -> Iterator[tuple[str, _Curves]]:

@@ -13,6 +13,7 @@ from protassay.datasets.breakdowns import breakdowns
 from protassay.reports import wording
 from protassay.reports.caveats import caveats
 from protassay.reports.cross_table import CrossView
+from protassay.reports.curve_chart import CurveChart
 from protassay.reports.score_table import ScoreTable
 from protassay.reports.standings import HEADINGS, standing_caption, standing_rows
 from protassay.reports.tables import text_table
@@ -42,7 +43,14 @@ def render_summary(summary: Summary) -> RenderableType:
         parts.append(_pairs(summary))
     sentences = [*caveats(summary), wording.leakage_sentence(summary), *wording.detail_sentences(summary)]
     sentences += [wording.agreement_sentence(summary), *_reply_counts(summary)]
-    return Group(*parts, *(Text(printable(sentence)) for sentence in sentences if sentence))
+    return Group(*parts, *(Text(printable(sentence)) for sentence in sentences if sentence), *_curve(summary))
+
+
+def _curve(summary: Summary, data_set: str = "") -> Iterator[RenderableType]:
+    if chart := CurveChart.of(summary):
+        title = f"{data_set}: {summary.metric}" if data_set else summary.metric
+        yield text_table([title, *chart.headings[1:]], chart.rows())
+        yield from (Text(printable(sentence)) for sentence in chart.sentences())
 
 
 def _verdict_table(title: str, verdicts: VerdictTable) -> Table:
@@ -136,6 +144,7 @@ def render_overview(overview: Overview) -> RenderableType:
     for name, summary in overview.datasets.items():
         if (verdicts := VerdictTable(summary)).models:
             parts.append(_verdict_table(name, verdicts))
+        parts += _curve(summary, name)
     if overview.standings:
         parts += [text_table(HEADINGS, list(standing_rows(overview))), Text(printable(standing_caption(overview)))]
     said = dict.fromkeys(caveat for summary in overview.datasets.values() for caveat in caveats(summary))

@@ -1,16 +1,21 @@
 """`report`: finished runs on one data set as one, paired by example."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 import polars as pl
 
 from protassay.core.errors import InputError, listing
 from protassay.core.summary import BY_COLUMN, BY_ROW, NO_SEQUENCES, Summary
+from protassay.core.text import encodable
 from protassay.core.version import __version__
 from protassay.datasets.breakdowns import breakdowns
 from protassay.runs.scoring.cross_table import cross_table
+from protassay.runs.scoring.curve import Origin, TrainingRuns, curve_of, training_runs
 from protassay.runs.scoring.groups import GROUP_COLUMNS
 from protassay.runs.scoring.results import leakage_in, summarise
 from protassay.runs.storage.counts import Counted
@@ -49,8 +54,9 @@ class Comparer:
             self._examples = self._examples.update(run.examples.select("id", *empty), on="id")
         self.results: dict[str, Counted] = {}
         self._tables = []
-        for name, counted, table in _named_results(runs, self._examples["id"].to_list()):
-            self.results[name] = counted
+        self._origins: dict[str, Origin] = {}
+        for name, origin, counted, table in _named_results(runs, self._examples["id"].to_list()):
+            self.results[name], self._origins[name] = counted, origin
             replies = table.drop(list(example_columns())).with_columns(result=pl.lit(name))
             about = pl.concat([self._examples] * len(counted.samples))
             self._tables.append(about.hstack(replies).select("result", pl.exclude("result")))
@@ -62,7 +68,14 @@ class Comparer:
         meant = [each for each in self.results if each.startswith(f"{name} (")]
         return meant[0] if len(meant) == 1 else None
 
-    def compare(self, seed: int, metric: str | None, against: str | None, by: Sequence[str] = ()) -> Comparison:
+    @cached_property
+    def training_runs(self) -> TrainingRuns:
+        models = [name for name, result in self.results.items() if result.kind == "model"]
+        return training_runs({name: self._origins[name] for name in models})
+
+    def compare(
+        self, seed: int, metric: str | None, against: str | None, by: Sequence[str] = (), *, curve: bool = False
+    ) -> Comparison:
         """A metric, a result or a breakdown that these runs lack is passed over: another data set has it."""
         runs, searched, examples = self._runs, self._searched, self._examples
         contexts = [result.context for result in self.results.values() if result.kind == "model"]
@@ -84,6 +97,7 @@ class Comparer:
                 "runs": [run.name for run in runs],
                 "notes": notes,
                 "by": cross_table(summary, self.results, examples, by, manifest, is_named=is_named) if by else None,
+                "curve": curve_of(summary, self.training_runs) if curve and self.training_runs else None,
             }
         )
         names = {label: name for run in runs for label, name in run.label_names.items()}
@@ -116,7 +130,9 @@ def _require_same_settings(first: FinishedRun, other: FinishedRun) -> None:
         )
 
 
-def _named_results(runs: Sequence[FinishedRun], ids: Sequence[str]) -> Iterator[tuple[str, Counted, pl.DataFrame]]:
+def _named_results(
+    runs: Sequence[FinishedRun], ids: Sequence[str]
+) -> Iterator[tuple[str, Origin, Counted, pl.DataFrame]]:
     """A baseline that several runs share comes once. Other results with one name get their run's too."""
     kept: list[tuple[str, FinishedRun, Counted, pl.DataFrame]] = []
     for run in runs:
@@ -128,8 +144,12 @@ def _named_results(runs: Sequence[FinishedRun], ids: Sequence[str]) -> Iterator[
             if result.kind == "model" or not any(name == each[0] and counted.scores_as(each[2]) for each in kept):
                 kept.append((name, run, counted, table))
     uses = Counter(name for name, *_ in kept)
+    shared = Path(os.path.commonpath([run.folder.resolve().parent for run in runs]))
     for name, run, counted, table in kept:
-        yield name if uses[name] == 1 else f"{name} ({run.name})", counted, table
+        origin = Origin(
+            name.removesuffix(f" ({run.name})"), encodable(run.folder.resolve().relative_to(shared).as_posix())
+        )
+        yield name if uses[name] == 1 else f"{name} ({run.name})", origin, counted, table
 
 
 def _notes(

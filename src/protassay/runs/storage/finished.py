@@ -27,6 +27,7 @@ class FinishedRun:
     results: dict[str, Counted]
     table: pl.DataFrame
     label_names: Mapping[str, str]
+    folder: Path
 
     @property
     def examples(self) -> pl.DataFrame:
@@ -80,7 +81,8 @@ def read_finished(folder: RunFolder) -> tuple[Manifest, Summary]:
 
 def read_run(folder: RunFolder, name: str, manifest: Manifest, summary: Summary) -> FinishedRun:
     counts, table = read_counts(folder.counts, summary), read_examples(folder.examples, summary)
-    return FinishedRun(name, manifest, summary, counts, table, read_label_names(folder.label_names, summary, table))
+    label_names = read_label_names(folder.label_names, summary, table)
+    return FinishedRun(name, manifest, summary, counts, table, label_names, folder.path)
 
 
 def _named_apart(runs: Sequence[FinishedRun]) -> list[FinishedRun]:
