@@ -15,6 +15,7 @@ __all__ = [
     "BuiltTable",
     "CafaResult",
     "CheckedRun",
+    "CurveCallback",
     "DryRun",
     "Exported",
     "Fetched",
@@ -59,6 +60,7 @@ if TYPE_CHECKING:
     from protassay.api.auditing import audit
     from protassay.api.building import data_build
     from protassay.api.cafa_evaluation import cafa
+    from protassay.api.callback import CurveCallback
     from protassay.api.evaluating import demo, evaluate, grade, score
     from protassay.api.fetching import Fetched, data_fetch
     from protassay.api.knowledge import kb_add, kb_build, kb_info
@@ -86,6 +88,7 @@ else:
         "protassay.api.annotating": "AnnotationSummary annotate",
         "protassay.api.building": "data_build",
         "protassay.api.cafa_evaluation": "cafa",
+        "protassay.api.callback": "CurveCallback",
         "protassay.api.evaluating": "demo evaluate grade score",
         "protassay.api.fetching": "Fetched data_fetch",
         "protassay.api.knowledge": "kb_add kb_build kb_info",

@@ -1,7 +1,6 @@
 """`eval`, `score` and `demo`: load, predict, grade, summarise, show."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,25 +19,31 @@ from protassay.api.arguments import (
 )
 from protassay.api.data_sets import evaluate_each
 from protassay.api.options import USUAL_PROMPT, Data, DemoOptions, EvaluateOptions, GradeOptions, ScoreOptions
-from protassay.api.provenance import grading_files, with_provenance
+from protassay.api.provenance import with_provenance
 from protassay.api.reading_replies import Replies, read_score_inputs
-from protassay.api.run_setup import given_names, judge_for, require_distinct, require_endpoints, start_run
+from protassay.api.run_setup import (
+    given_names,
+    judge_for,
+    require_distinct,
+    require_endpoints,
+    start_run,
+    with_exported_system,
+)
+from protassay.api.saving import claimed, save_summary
 from protassay.core import limits
 from protassay.core.errors import InputError
 from protassay.core.example import Protein
-from protassay.core.memory import release_freed_memory
 from protassay.core.progress import announce
 from protassay.core.summary import Overview, Summary
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import Dataset
 from protassay.datasets.demo import demo_tables, write_demo_data
 from protassay.datasets.layouts import set_up, task_named
-from protassay.formats.stored import held_folder, write_stored
+from protassay.formats.stored import write_stored
 from protassay.metrics.metric import Totals
 from protassay.models.model import CallOptions, Model
 from protassay.models.request import read_request
 from protassay.models.specs import make_client
-from protassay.reports.html import write_report
 from protassay.retrieval.rapm import Fusion
 from protassay.runs.evaluation import (
     ask_models,
@@ -68,7 +73,6 @@ from protassay.runs.scoring.corpus import with_corpus
 from protassay.runs.scoring.grading import Graded, Sampled
 from protassay.runs.storage.earlier_reading import dataset_for_run
 from protassay.runs.storage.folder import RunFolder, describe_run
-from protassay.runs.storage.grading_rows import replies_digest, write_grading
 from protassay.runs.storage.journal import Samples, write_replies
 from protassay.tasks.predictor import Predictor
 from protassay.tasks.registry import prompts_of
@@ -134,6 +138,9 @@ def _evaluate(
     clients = [make_client(model, calling) for model in models]
     names = given_names(options, [client.name for client in clients], "model")
     dataset = _to_ask(data, options, None if out is None else RunFolder(local(out)))
+    if dataset.export:
+        calling = with_exported_system(calling, dataset)
+        clients = [make_client(model, calling) for model in models]
     method, judge = prompts_of(dataset.task).retrieval, judge_for(dataset, options, calling)
     styles = list(dict.fromkeys(several(options["prompts"])))
     if options["prompts"] is USUAL_PROMPT or not styles:
@@ -167,7 +174,7 @@ def _evaluate(
             )
         if judge:
             judge.check()
-        with _claimed(out, "eval", dataset, options) as folder, baselines_beside(run, jobs, judge) as baselines:
+        with claimed(out, "eval", dataset, options) as folder, baselines_beside(run, jobs, judge) as baselines:
             if folder:
                 manifest = with_provenance(manifest, run, options, [client.name for client in clients], [])
             answers, manifest = ask_models(run, jobs, manifest, folder, fresh=options["fresh"])
@@ -206,7 +213,7 @@ def score(
     with searcher_for(options) as searcher:
         run, corpus = start_run(dataset, options, searcher)
         manifest, answers = describe_run(run, None), {each.name: each.to(run.examples) for each in matched}
-        with _claimed(out, "score", dataset, [options, inputs.files]) as folder:
+        with claimed(out, "score", dataset, [options, inputs.files]) as folder:
             if folder:
                 write_stored(folder.manifest, with_provenance(manifest, run, options, [], inputs.files))
                 write_replies(folder.replies, each_reply(answers))
@@ -253,18 +260,6 @@ def demo(*, out: AnyPath = limits.DEFAULT_DEMO_FOLDER, **options: Unpack[DemoOpt
     return {task: evaluate(table, out=Path(out) / task, **options) for task, table in demo_tables(Path(out)).items()}
 
 
-@contextmanager
-def _claimed(out: AnyPath | None, command: str, dataset: Dataset, inputs: object) -> Iterator[RunFolder | None]:
-    """Keep other processes out of the run's folder, and put its results in place together at the end."""
-    if out is None:
-        yield None
-        return
-    folder = RunFolder(local(out))
-    outputs = folder.outputs(command, [inputs, [table.path for source in dataset.sources for table in source.tables]])
-    with held_folder(folder.path), outputs:
-        yield folder
-
-
 def _to_ask(data: Data, options: EvaluateOptions, folder: RunFolder | None) -> Dataset:
     """A run that is resumed keeps the examples, the context and the wording that it was begun with."""
     begun = folder.begun() if folder else None
@@ -279,11 +274,6 @@ def _to_ask(data: Data, options: EvaluateOptions, folder: RunFolder | None) -> D
 
 def _show(summary: Summary, dataset: Dataset, answers: Mapping[str, Samples], folder: RunFolder | None) -> Summary:
     if folder:
-        release_freed_memory(summary.examples)
-        table = summary.table()
-        digests = {name: replies_digest(table.filter(result=name), answers.get(name, ())) for name in summary.results}
-        write_grading(folder.grading, dataset, grading_files(), digests)
-        write_stored(folder.summary, summary)
-        write_report(folder.report, summary)
+        save_summary(summary, dataset, answers, folder)
     announce(summary.notes)
     return summary

@@ -2,19 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, Unpack
 
 from protassay.alignment.searcher import Searcher
 from protassay.api.arguments import (
     local,
     pick,
+    public,
     several,
 )
-from protassay.api.options import GradedRunOptions
+from protassay.api.options import EvaluateOptions, GradedRunOptions
 from protassay.core.errors import InputError, listing
 from protassay.core.text import counted, encodable
 from protassay.datasets.corpus import Corpus
 from protassay.datasets.dataset import Dataset
+from protassay.datasets.exports import ExportFolder
 from protassay.metrics.judged import JUDGE
 from protassay.models.address import has_address
 from protassay.models.endpoint import EndpointClient
@@ -37,8 +40,36 @@ def start_run(
         require_metric(options["metric"], [*dataset.task.metric_settings(), *([JUDGE] if options["judge"] else [])])
     hits = tuple(map(local, several(options["hits"])))
     chosen = pick(RunOptions, options, kb=local(options["kb"]) if options["kb"] else None, hits=hits)
+    if dataset.export:
+        chosen = _as_exported(chosen, dataset, dataset.export, retrieves=retrieves)
     run = Run(dataset, chosen, searcher, retrieves=retrieves)
     return run, open_corpus(local(options["corpus"]), run) if options["corpus"] else None
+
+
+def _as_exported(chosen: RunOptions, dataset: Dataset, export: ExportFolder, *, retrieves: bool) -> RunOptions:
+    """Rank by the export's reward, and look up as it did, unless the user says otherwise."""
+    settings = export.settings
+    if chosen.metric is None and settings.reward in dataset.task.metric_settings():
+        chosen = replace(chosen, metric=settings.reward)
+    if chosen.max_identity is None:
+        chosen = replace(chosen, max_identity=settings.max_identity)
+    if settings.kb and not (chosen.kb or dataset.options.train) and (chosen.baselines or retrieves):
+        if not Path(settings.kb).is_dir():
+            raise InputError(f"{export.path}: was exported with --kb {settings.kb}, which is gone; name it with --kb")
+        chosen = replace(chosen, kb=Path(settings.kb))
+    return chosen
+
+
+def with_exported_system(calling: CallOptions, dataset: Dataset) -> CallOptions:
+    if dataset.export and calling.system is None:
+        return replace(calling, system=dataset.export.system(dataset.prompts))
+    return calling
+
+
+@public
+def with_defaults(**options: Unpack[EvaluateOptions]) -> EvaluateOptions:
+    """Fill in the defaults of `eval`, and check the options that are given."""
+    return options
 
 
 def judge_for(dataset: Dataset, options: Mapping[str, Any], models: CallOptions | None = None) -> Judge | None:

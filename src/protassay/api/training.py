@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 from typing import Unpack
 
 from protassay.alignment.searcher import Searcher
@@ -15,7 +16,9 @@ from protassay.core.errors import InputError
 from protassay.core.progress import announce
 from protassay.core.text import AnyPath
 from protassay.datasets.dataset import Dataset
+from protassay.datasets.export_source import ExportSettings
 from protassay.datasets.split_pairs import exported_leakage
+from protassay.formats.export_tables import refuse_export
 from protassay.runs.inference.search_tool import SearchTool
 from protassay.runs.inference.templates import PromptTemplate
 from protassay.tasks.registry import serving_of
@@ -40,11 +43,11 @@ def serve(
     """
     token = options["token"] or os.environ.get("PROTASSAY_TOKEN")
     with listen(options["host"], options["port"], token) as listener, searcher_for(options) as searcher:
-        dataset = Dataset(data_options(data, options), task_options(options), scores=False)
-        catalogues, libraries = _catalogues(dataset, options, searcher, is_served=True)
+        dataset, template = _read(data, options)
+        catalogues, libraries = _catalogues(dataset, template, options, searcher, is_served=True)
         search_tool = _search_tool(catalogues[0], libraries, options) if options["tools"] else None
         shortcuts = _sampled_shortcuts(catalogues, libraries, options)
-        del dataset, libraries
+        del dataset, template, libraries
         run_server(
             catalogues,
             listener,
@@ -64,8 +67,8 @@ def export(data: Data, *, to: str, out: AnyPath, **options: Unpack[ExportOptions
 
         return export_to_hub(data, out, options)
     with searcher_for(options) as searcher:
-        dataset = Dataset(data_options(data, options), task_options(options), scores=False)
-        [catalogue], libraries = _catalogues(dataset, options, searcher)
+        dataset, template = _read(data, options)
+        [catalogue], libraries = _catalogues(dataset, template, options, searcher)
         files = Export(catalogue, to, local(out), [options, *(source.paths for source in dataset.sources)])
         rows = _measured(catalogue, {split: catalogue.splits[split] for split in files.splits}, libraries, options)
         kept = rows if options["max_baseline"] is None else harder_rows(rows, options["max_baseline"])
@@ -81,14 +84,37 @@ def export(data: Data, *, to: str, out: AnyPath, **options: Unpack[ExportOptions
     }
     left_out: dict[str, int] = {split: len(rows[split]) - len(kept[split]) for split in rows}
     leakage = [pair.model_dump() for pair in pairs]
-    return Exported(catalogue.reward, sizes, files.write(kept), shortcuts, left_out, by_split, leakage)
+    written = files.write(kept, dataset.sources, _settings(template, options))
+    return Exported(catalogue.reward, sizes, written, shortcuts, left_out, by_split, leakage)
+
+
+def _read(data: Data, options: ExportOptions | ServeOptions) -> tuple[Dataset, PromptTemplate | None]:
+    given = data_options(data, options)
+    if isinstance(given.data, Path):
+        refuse_export(given.data)
+    dataset = Dataset(given, task_options(options), scores=False)
+    return dataset, PromptTemplate(local(options["template"]), dataset) if options["template"] else None
+
+
+def _settings(template: PromptTemplate | None, options: ExportOptions) -> ExportSettings:
+    shown = template.settings if template else {}
+    return ExportSettings(
+        reward=options["reward"],
+        kb=str(local(options["kb"]).absolute()) if options["kb"] else None,
+        max_identity=options["max_identity"],
+        template={name: str(shown[name]) for name in ("template_name", "context") if name in shown},
+    )
 
 
 def _catalogues(
-    dataset: Dataset, options: ExportOptions | ServeOptions, searcher: Searcher, *, is_served: bool = False
+    dataset: Dataset,
+    template: PromptTemplate | None,
+    options: ExportOptions | ServeOptions,
+    searcher: Searcher,
+    *,
+    is_served: bool = False,
 ) -> tuple[list[Catalogue], Libraries]:
     """Return the task's own catalogue, and for a server any published one after it."""
-    template = PromptTemplate(local(options["template"]), dataset) if options["template"] else None
     catalogue = load_catalogue(dataset, options["reward"], with_parts=is_served)
     answers = [item.example.answer for item in catalogue.whole]
     announce(serving_of(catalogue.task).answer_warnings(catalogue.reward, answers))

@@ -11,7 +11,7 @@ from protassay.api.arguments import data_options, local, opened, public, searche
 from protassay.api.declaring import options_of
 from protassay.api.options import Data, EvaluateOptions, GradedRunOptions, VerifyOptions
 from protassay.api.provenance import DATA, DECLARED, files_read, flag_of, grading_files, input_digest, names_models
-from protassay.api.run_setup import start_run
+from protassay.api.run_setup import start_run, with_defaults
 from protassay.core.errors import InputError
 from protassay.core.summary import BY_COLUMN, BY_ROW
 from protassay.core.text import AnyPath, encodable
@@ -95,7 +95,7 @@ def _check_data(
     lost = [each for each, found in inputs if found is None and each.option in _REPEATED - copied.keys()]
     checked.unchecked += (f"{flag_of(each.option)} {each.name} was not found; give it with --input" for each in lost)
     lacking = {each.option for each in lost}
-    options = _run_options(**_stored_options(run, inputs, lacking) | copied, threads=given["threads"])
+    options = with_defaults(**_stored_options(run, inputs, lacking) | copied, threads=given["threads"])
     dataset, failure = None, None
     try:
         dataset = None if "sequences" in lacking else _read(data, options, manifest)
@@ -136,12 +136,6 @@ def _check_training(
             checked.record("the training rows", [] if is_same else [f"the training rows are not the run's{counts}"])
         again = with_corpus(run_baselines(run, is_judged=False), run, corpus)
     check_baselines(checked, stored, again, dataset.task, skipped=skipped)
-
-
-@public
-def _run_options(**options: Unpack[EvaluateOptions]) -> EvaluateOptions:
-    """Fill in the defaults, and check what the manifest gives."""
-    return options
 
 
 def _stored_options(run: FinishedRun, inputs: Sequence[tuple[Input, Found]], lacking: set[str]) -> dict[str, Any]:

@@ -14,12 +14,14 @@ from protassay.core.example import Annotated, AnyExample, Example, Protein
 from protassay.core.text import positions_by
 from protassay.datasets.accounting import readable_columns
 from protassay.datasets.entries import unique_ids
+from protassay.datasets.exports import ExportFolder
 from protassay.datasets.label_layouts import merged_by_protein
 from protassay.datasets.layouts import every_form, missing_columns, task_named
 from protassay.datasets.placing import split_name
 from protassay.datasets.reading import Reading
 from protassay.datasets.sources import Source, check_mapping, read_source
 from protassay.datasets.structures import add_structures, read_protein
+from protassay.formats.export_tables import is_export
 from protassay.formats.rows import Entry, Row, Table
 from protassay.formats.sequences import dna_notes
 from protassay.tasks.registry import parts_of, prompts_of
@@ -57,15 +59,22 @@ class Dataset:
         `other_columns` are those of further tables that `--column` may name.
         """
         self.options = options
-        self.sources = read_sources(options, other_columns, needs_labels=needs_labels, takes_partners=not needs_labels)
+        self.export = ExportFolder(options.data) if is_export(options.data) else None
+        self.sources = read_sources(
+            options, other_columns, needs_labels=needs_labels, takes_partners=not needs_labels, export=self.export
+        )
         self.notes = [note for source in self.sources for note in source.notes]
         for source in self.sources:
             source.entries = merged_by_protein(source.entries, source.task)
         self.split, evaluated = _evaluated(self.sources[0], options, self.notes, scores=scores and needs_labels)
-        self._training = _training(self.sources, evaluated)
+        # A model learns from an export's own training rows, whatever `--train` they were looked up in.
+        has_both = self.export and len(self.sources) > 1 and not options.train
+        self._exported_training = _training(self.sources[:1], evaluated) if has_both else []
+        self._training = [*self._exported_training, *_training(self.sources, [*evaluated, *self._exported_training])]
         everything = [entry for source in self.sources for entry in source.entries]
-        rows = ([entry.row for entry in each] for each in (everything, self._training, evaluated))
-        self.task = self.sources[0].set_up(task_options or TaskOptions(), TaskRows(self.sources[0].columns, *rows))
+        parts = ([entry.row for entry in each] for each in (everything, self._training, evaluated))
+        set_up = partial(self.export.set_up, self.sources[0]) if self.export else self.sources[0].set_up
+        self.task = set_up(task_options or TaskOptions(), TaskRows(self.sources[0].columns, *parts))
         self._tests = list(zip(annotated(self.task, evaluated), (entry.row for entry in evaluated), strict=True))
         if needs_labels or any(test.answer is not None for test, _ in self._tests):
             self._tests = [(test, row) for test, row in self._tests if test.answer is not None]
@@ -101,6 +110,8 @@ class Dataset:
         for test, row in self._tests:
             extras = {column: row.text(column, join=" ") for column in task.layout.extra_columns}
             examples.append(Example.asking(test, task.read_question(row), extras))
+        if self.export:
+            self.export.require_exported(task, examples)
         return examples
 
     @cached_property
@@ -116,6 +127,8 @@ class Dataset:
 
     @cached_property
     def prompts(self) -> dict[str, str]:
+        if self.export:
+            return {example.id: self.export.prompt(example.id) for example in self.examples}
         return {example.id: self.task.prompt(example.question) for example in self.examples}
 
     def first(self, limit: int | None) -> list[AnyExample]:
@@ -142,17 +155,31 @@ class Dataset:
         subtasks = list(dict.fromkeys(test.subtask for test in self.tests))
         if prompts_of(self.task).retrieval.pools_subtasks and self.training:
             return dict.fromkeys(subtasks, self.training)
-        return rows_by_subtask(self.training, subtasks, self.notes, may_pool=len(self.sources) > 1)
+        count = len(self._exported_training)
+        own, others = (self.training[:count], self.training[count:]) if count else ([], self.training)
+        found = rows_by_subtask(others, subtasks, [] if own else self.notes, may_pool=len(self.sources) > 1)
+        for subtask, rows in rows_by_subtask(own, subtasks, [], may_pool=False).items():
+            found[subtask] = [*rows, *found.get(subtask, ())]
+        return found
 
 
 def read_sources(
-    options: DataOptions, other_columns: Collection[str] = (), *, needs_labels: bool, takes_partners: bool = False
+    options: DataOptions,
+    other_columns: Collection[str] = (),
+    *,
+    needs_labels: bool,
+    takes_partners: bool = False,
+    export: ExportFolder | None = None,
 ) -> list[Source]:
-    """Read DATA, then any `--train`."""
+    """Read DATA, unless it is an `export` that has been read, and then any `--train`."""
     named = options.task or ("label" if options.label_columns else None)
     among = task_named(named, needs_labels=needs_labels).forms if named else every_form()
     read = partial(read_source, reading=options, needs_labels=needs_labels, takes_partners=takes_partners)
-    sources = [read(options.data, among)]
+    if export:
+        export.require_same_reading(options, named, other_columns, has_train=bool(options.train))
+        sources = [export.data, *(() if options.train else export.further_training)]
+    else:
+        sources = [read(options.data, among)]
     if options.train:
         among = [
             sources[0].task,

@@ -85,6 +85,8 @@ def without_mark(name: str) -> str:
 
 def unique_ids(entries: Sequence[Entry]) -> list[str]:
     """Each split is named on its own, so that a test row has one id whichever rows stand beside it."""
+    if all(entry.name for entry in entries):
+        return numbered_repeats([entry.name for entry in entries])
     several = len({entry.subtask for entry in entries}) > 1
     names = [f"{entry.subtask}/{entry.id}" if several else entry.id for entry in entries]
     if len(set(names)) == len(names) or not any(entry.fingerprint for entry in entries):

@@ -24,6 +24,7 @@ from protassay.datasets.reading import Reading, complete_columns, read_file
 from protassay.datasets.sequence_columns import other_proteins, sequences_in
 from protassay.datasets.split_marks import read_split_marks
 from protassay.datasets.structures import read_protein
+from protassay.formats.export_tables import refuse_export
 from protassay.formats.fasta import fasta_rows
 from protassay.formats.files import numbered_lines, read_head
 from protassay.formats.kinds import FASTA
@@ -42,6 +43,8 @@ class Source:
     """The files of a folder that may hold proteins, and were not read."""
     sequence_file: Path | None = None
     """`--sequences`, if a table took its sequences from it."""
+    stored_in: Sequence[Path] = ()
+    """The files of an export, which holds the tables' rows in their place."""
 
     @property
     def columns(self) -> set[str]:
@@ -50,7 +53,7 @@ class Source:
     @property
     def paths(self) -> list[Path]:
         """Every file that was read."""
-        return [*(table.path for table in self.tables), *filter(None, [self.sequence_file])]
+        return list(self.stored_in) or [*(table.path for table in self.tables), *filter(None, [self.sequence_file])]
 
     @property
     def skipped(self) -> int:
@@ -78,6 +81,8 @@ def read_source(
 
     A further column of proteins is an error, unless `takes_partners`: then each of them is an entry with no label.
     """
+    if isinstance(source, Path):
+        refuse_export(source)
     notes: list[str] = []
     passed_over: list[str] = []
     tables = _tables_of(source, among, reading, notes, passed_over)

@@ -50,6 +50,11 @@ class Row:
     def text(self, column: str, *, join: str | None = None) -> str:
         """Return a cell's trimmed text, empty when absent. With `join`, the cell may be a list."""
         value = self.cells.get(column)
+        # Nearly every cell is one of these two, and a large table has millions.
+        if value is None:
+            return ""
+        if isinstance(value, str) and value.isascii() and "\r" not in value and len(value) <= MAX_LINE_BYTES:
+            return value.strip()
         if join is not None and isinstance(value, list):
             return encodable(join.join([str(item) for item in value if item is not None]))
         return (self.raw_text(column) or "").strip().replace("\r\n", "\n")
@@ -149,3 +154,5 @@ class Entry:
     subtask: str
     fingerprint: str = ""
     """Of its sequence, question and answer, if another row has its id."""
+    name: str = ""
+    """The id that an export gave it, which holds whichever rows stand beside it."""

@@ -6,6 +6,7 @@ import warnings
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
@@ -15,7 +16,7 @@ from protassay.core.errors import ModelError, excerpt, listing
 from protassay.core.replies import is_reasoning_mark, opens_reasoning
 from protassay.models.checkpoint import Checkpoint
 from protassay.models.generation import Generation, Generator, drop_own_decoding
-from protassay.models.model import Call, CallError, CallOptions, Completion, Outcome, Settings
+from protassay.models.model import Call, CallError, CallOptions, Completion, Fingerprint, Outcome, Settings
 
 DECODING = "decoding"
 """The setting which says that a checkpoint's own penalties and cut-offs were left out."""
@@ -29,7 +30,8 @@ class TransformersClient:
         self._closed = threading.Event()
         self._generator: Generator | None = None
         self.name = f"hf:{source}"
-        self.fingerprint = self._checkpoint = Checkpoint(source, self.name)
+        self._checkpoint = Checkpoint(source, self.name)
+        self.fingerprint: Fingerprint | None = self._checkpoint
         self.batch_size, self.keeps_own_decoding = options.batch_size, False
         self.settings: Settings = {**options.settings, DECODING: "plain"}
         # What is left of a request's fields once these are taken is for `generate`.
@@ -63,7 +65,6 @@ class TransformersClient:
         with self._loading():
             self._config = _load(transformers.AutoConfig, self._whole)
             self._tokenizer = _load(transformers.AutoTokenizer, self._checkpoint if has_own_tokenizer else self._whole)
-        self._special = _special_tokens(self._tokenizer)
         if masked := [name for name in self._config.architectures or () if name.endswith("ForMaskedLM")]:
             raise ModelError(f"{self.name} is an encoder ({masked[0]}) and writes no text; for ESM-2, see --embedding")
 
@@ -84,6 +85,10 @@ class TransformersClient:
     def close(self) -> None:
         self._closed.set()
         self._generator = None
+
+    @cached_property
+    def _special(self) -> dict[int, str]:
+        return _special_tokens(self._tokenizer)
 
     def _outcome(self, generation: Generation) -> Outcome:
         if generation.failure:

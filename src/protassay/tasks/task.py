@@ -43,6 +43,13 @@ class TaskRows:
     all: Sequence[Row] = ()
     training: Sequence[Row] = ()
     evaluated: Sequence[Row] = ()
+    grader_training: Sequence[Row] | None = None
+    """Of an export: the training rows before any were filtered out."""
+
+    @property
+    def for_grading(self) -> Sequence[Row]:
+        """The training rows that weights and scales are learnt from."""
+        return self.training if self.grader_training is None else self.grader_training
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,14 @@
 """A catalogue in the layouts of TRL, verl and lm-eval."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from protassay.core.marking import asking_for_a_mark
+from protassay.datasets.export_source import ExportContents, ExportSettings, grader_digest, write_source
+from protassay.datasets.sources import Source
+from protassay.formats.export_tables import SOURCE_FILE
 from protassay.formats.files import write_text
 from protassay.formats.outputs import Outputs
 from protassay.formats.table_output import write_table
@@ -149,20 +152,27 @@ class Export:
             task = _LM_EVAL_TASK.format(**names, tokens=_LM_EVAL_TOKENS)
             self._texts = {"hooks.py": _LM_EVAL_HOOKS.format(**names), "task.yaml": task}
         self._tables = {split: f"{split}.{'jsonl' if layout == 'lm-eval' else 'parquet'}" for split in self.splits}
-        files = (GRADER_FILE, *self._tables.values(), *self._texts)
+        files = (GRADER_FILE, SOURCE_FILE, *self._tables.values(), *self._texts)
         self._outputs = Outputs("export", [folder / name for name in files], inputs)
 
-    def write(self, kept: Rows) -> list[str]:
+    def write(self, kept: Rows, sources: Sequence[Source], settings: ExportSettings) -> list[str]:
         """Return the names of the files. A split with no row left has none."""
         folder, reward, make_row = self._folder, self._catalogue.reward, EXPORT_ROWS[self._layout]
+        task, tables = (
+            self._catalogue.task,
+            {split: name if kept[split] else None for split, name in self._tables.items()},
+        )
+        offered = {id(item.row): item.example.id for split in tables for item in self._catalogue.splits[split]}
         with self._outputs:
-            save_grader(self._catalogue.task, folder / GRADER_FILE)
+            grader = save_grader(task, folder / GRADER_FILE)
+            contents = ExportContents(tables=dict(tables.items()), grader_sha256=grader_digest(grader))
+            write_source(folder / SOURCE_FILE, task, sources, offered, contents, settings)
             for split, name in self._tables.items():
                 if rows := [make_row(item, reward, split, index) for index, item in enumerate(kept[split])]:
                     write_table(folder / name, rows, _column_types(rows[0]))
             for name, text in self._texts.items():
                 write_text(folder / name, text)
-        return [GRADER_FILE, *(name for split, name in self._tables.items() if kept[split]), *self._texts]
+        return [GRADER_FILE, *filter(None, tables.values()), *self._texts, SOURCE_FILE]
 
 
 def _column_types(row: Mapping[str, Any]) -> dict[str, Any]:

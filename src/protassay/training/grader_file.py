@@ -24,10 +24,12 @@ class _StoredGrader(BaseModel, extra="allow"):
     """Whether all the exported prompts ask for a marked answer."""
 
 
-def save_grader(task: AnyTask, path: Path) -> None:
+def save_grader(task: AnyTask, path: Path) -> str:
+    """Return the text that was written."""
     state = dict.fromkeys(_StoredGrader.model_fields) | {"format": GRADER_FORMAT, "marked_answers": True}
     state |= serving_of(task).grader_state()
-    write_text(path, _StoredGrader.model_validate(state).model_dump_json())
+    write_text(path, text := _StoredGrader.model_validate(state).model_dump_json())
+    return text
 
 
 def read_grader(path: Path) -> dict[str, Any]:

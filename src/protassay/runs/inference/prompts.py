@@ -79,7 +79,8 @@ class Prompting:
     def settings(self) -> Settings:
         """All that decides what the prompts show."""
         run, fusion, options = self.run, self.fusion, self.run.options
-        settings = dict(self.template.settings if self.template else {})
+        exported = run.dataset.export.settings.template if run.dataset.export else {}
+        settings = dict(self.template.settings if self.template else exported)
         if not self.retrieves:
             return settings
         if not run.lookups:

@@ -11,6 +11,7 @@ import polars as pl
 
 from protassay.core.background import in_background
 from protassay.core.memory import release_freed_memory
+from protassay.datasets.export_source import GRADING_FILES, option_files
 from protassay.formats.cache import content_digest, read_entry, write_entry
 from protassay.formats.files import file_digest
 from protassay.formats.remote import local_copy
@@ -87,7 +88,9 @@ def _entry_name(run: Run) -> str | None:
 
 def _inputs(run: Run) -> Iterator[object]:
     task, embedder = run.task, run.embedder
-    yield type(task), task.options, task.metric_settings(), replace(run.options, kb=None), run.base_info
+    # An export's copies of files lie in a new folder each time. Their content is in the entry's name.
+    names = {option: [file.name for file in option_files(task.options, option)] for option in GRADING_FILES}
+    yield type(task), vars(task.options) | names, task.metric_settings(), replace(run.options, kb=None), run.base_info
     yield engine_version(run.searcher.engine_name), embedder and embedder.fingerprint
     yield [search.digest for search in run.outside_searches]
     yield run.dataset.split, [example.id for example in run.examples], run.prompts

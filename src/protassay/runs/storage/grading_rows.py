@@ -45,6 +45,7 @@ class _About(BaseModel, frozen=True):
     paths: list[str]
     training: list[int]
     evaluated: list[int]
+    grader_training: list[int] | None = None
     examples: list[tuple[str, str, int]]
     """The id, the subtask and the row of each example of the split, whatever the limit."""
     replies_sha256: dict[str, str]
@@ -66,6 +67,7 @@ def write_grading(path: Path, dataset: Dataset, files: Collection[str], replies_
     number_of = {id(row): number for number, row in enumerate(task.rows.all)}
     paths = {each: number for number, each in enumerate(dict.fromkeys(row.path for row in task.rows.all))}
     members: dict[str, list[str]] = {}
+    of_export = task.rows.grader_training
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for name in files:
             given = options.pop(name)
@@ -84,6 +86,7 @@ def write_grading(path: Path, dataset: Dataset, files: Collection[str], replies_
             paths=[each.as_posix().encode(errors="replace").decode() for each in paths],
             training=[number_of[id(row)] for row in task.rows.training],
             evaluated=[number_of[id(row)] for row in task.rows.evaluated],
+            grader_training=None if of_export is None else [number_of[id(row)] for row in of_export],
             examples=[(each.id, each.subtask, number_of[id(dataset.rows_by_id[each.id])]) for each in dataset.examples],
             replies_sha256=dict(replies_sha256),
         )
@@ -131,12 +134,13 @@ def read_grading(path: Path, task_name: str, scratch: Path) -> StoredGrading:
             options = TaskOptions(**about.options, **dict(_unpacked(archive, about.files, scratch)))
         form = {each.__name__: each for each in TASKS[task_name].forms}[about.form]
         training, evaluated = ([rows[at] for at in places] for places in (about.training, about.evaluated))
+        of_export = None if about.grader_training is None else [rows[at] for at in about.grader_training]
         asked = [(name, subtask, rows[at]) for name, subtask, at in about.examples]
     except InputError:
         raise
     except (OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise DamagedGradingError(f"{path.name} is missing or damaged") from None
-    task = form(options, TaskRows(about.columns, rows, training, evaluated))
+    task = form(options, TaskRows(about.columns, rows, training, evaluated, of_export))
     return StoredGrading(task, [_example(task, *each) for each in asked], about.replies_sha256)
 
 

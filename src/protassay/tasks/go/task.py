@@ -95,7 +95,7 @@ class GoTask(Task[GoTerms]):
     @cached_property
     def weighted(self) -> WeightedOntology:
         # From all aspects, so that a reply gets one score however it is asked for.
-        return weigh_terms(self.ontology, training=map(stated_terms, self.rows.training))
+        return weigh_terms(self.ontology, training=map(stated_terms, self.rows.for_grading))
 
     def read_answer(self, row: Row) -> GoTerms | None:
         terms = self._stated_answer(row)

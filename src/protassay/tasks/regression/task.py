@@ -96,7 +96,7 @@ class RegressionTask(Task[float]):
     @cached_property
     def deviation(self) -> float:
         """How far a value typically lies from its assay's median: the error that halves `closeness`."""
-        assays = self.values_by_assay(self.rows.training) or self.values_by_assay(self.rows.all)
+        assays = self.values_by_assay(self.rows.for_grading) or self.values_by_assay(self.rows.all)
         deviations = np.concatenate([abs(values - np.median(values)) for values in assays]) if assays else np.zeros(1)
         return float(f"{deviations.mean():.6g}") or 1.0
 
