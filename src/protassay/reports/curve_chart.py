@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from protassay.core.summary import Curve, CurvePoint, Score, Summary
@@ -33,21 +34,17 @@ class CurveChart:
 
     @property
     def line_styles(self) -> dict[str, Style]:
-        return dict(zip((line.name for line in self.curve.lines), self._styles(), strict=False))
+        return {line.name: self._styles[line.points[0].result] for line in self.curve.lines}
 
     @property
     def level_styles(self) -> dict[str, Style]:
-        styles = list(self._styles())[len(self.curve.lines) :]
-        names = (point.result for point in self.curve.references)
-        return {name: style._replace(is_dashed=True) for name, style in zip(names, styles, strict=True)}
+        return {point.result: self._styles[point.result]._replace(is_dashed=True) for point in self.curve.references}
 
-    def _styles(self) -> Iterator[Style]:
-        """Baselines are styled in the order of their rank, as in the other charts."""
-        first = [line.points[0].result for line in self.curve.lines]
-        levels = [point.result for point in self.curve.references]
-        ranked = [name for name, _ in wording.scored(self.summary) if name in levels]
-        styles = styles_of((name, self.summary.results[name]) for name in (*first, *ranked))
-        return (styles[name] for name in (*first, *levels))
+    @cached_property
+    def _styles(self) -> dict[str, Style]:
+        """A line's first checkpoint stands for it."""
+        points = [*(line.points[0] for line in self.curve.lines), *self.curve.references]
+        return styles_of((point.result, self.summary.results[point.result]) for point in points)
 
     @property
     def panels(self) -> list[Panel]:
