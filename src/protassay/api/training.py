@@ -24,11 +24,12 @@ from protassay.runs.inference.templates import PromptTemplate
 from protassay.tasks.registry import serving_of
 from protassay.training.catalogue import Catalogue, Rows, load_catalogue
 from protassay.training.exporting import EXPORT_ROWS, Export, Exported
+from protassay.training.filtering import harder_rows, label_counts, lost_label_warnings
 from protassay.training.looking_up import Libraries, open_libraries
 from protassay.training.prompting import reworded
 from protassay.training.published import published_catalogue
 from protassay.training.serving import Served, listen, run_server
-from protassay.training.shortcuts import evenly, harder_rows, measure_shortcuts, shortcut_warnings, with_baselines
+from protassay.training.shortcuts import evenly, measure_shortcuts, shortcut_warnings, with_baselines
 
 _SAMPLED_ROWS = 300
 
@@ -71,11 +72,12 @@ def export(data: Data, *, to: str, out: AnyPath, **options: Unpack[ExportOptions
         [catalogue], libraries = _catalogues(dataset, template, options, searcher)
         files = Export(catalogue, to, local(out), [options, *(source.paths for source in dataset.sources)])
         rows = _measured(catalogue, {split: catalogue.splits[split] for split in files.splits}, libraries, options)
-        kept = rows if options["max_baseline"] is None else harder_rows(rows, options["max_baseline"])
+        kept = rows if options["max_baseline"] is None else harder_rows(rows, catalogue.reward, options["max_baseline"])
         dropped = {id(item.row) for item in chain(*rows.values())} - {id(item.row) for item in chain(*kept.values())}
         pairs, leaks = exported_leakage(dataset, searcher if options["baselines"] else None, dropped)
     shortcuts, warnings = _shortcuts(catalogue, kept)
-    announce([*warnings, *leaks])
+    labels = label_counts(rows, kept)
+    announce([*warnings, *lost_label_warnings(rows, labels), *leaks])
     sizes: dict[str, int] = {split: len(items) for split, items in kept.items() if items}
     by_split: dict[str, dict[str, float]] = {
         split: measure_shortcuts(items, catalogue.reward, _SAMPLED_ROWS) if len(sizes) > 1 else shortcuts
@@ -85,7 +87,7 @@ def export(data: Data, *, to: str, out: AnyPath, **options: Unpack[ExportOptions
     left_out: dict[str, int] = {split: len(rows[split]) - len(kept[split]) for split in rows}
     leakage = [pair.model_dump() for pair in pairs]
     written = files.write(kept, dataset.sources, _settings(template, options))
-    return Exported(catalogue.reward, sizes, written, shortcuts, left_out, by_split, leakage)
+    return Exported(catalogue.reward, sizes, written, shortcuts, left_out, by_split, leakage, labels)
 
 
 def _read(data: Data, options: ExportOptions | ServeOptions) -> tuple[Dataset, PromptTemplate | None]:

@@ -6,8 +6,6 @@ from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
-import numpy as np
-
 from protassay.core.errors import InputError
 from protassay.core.example import Annotated, Question
 from protassay.models.model import Settings
@@ -125,14 +123,12 @@ def _rapm(lookup: Baselines, questions: Sequence[Question], prompts: Sequence[st
     )
     found = finder.completed(reference.evidence(questions))
     for question, prompt, evidence in zip(questions, prompts, found, strict=True):
-        # Under whatever id, a row with the example's sequence is the example.
-        copies = [] if prompts_of(lookup.task).retrieval.shows_copies else reference.copies(question.sequence)
-        evidence = evidence.without(np.array(copies, np.int64))
+        if not prompts_of(lookup.task).retrieval.shows_copies:
+            evidence = reference.without_own(evidence, question)
         block = finder.block(evidence, partial(lookup.retrieved, evidence=evidence))
         yield "\n\n".join([block, *lookup.after_retrieval(prompt, _shots(reference, question, evidence))])
 
 
 def _shots(reference: ReferenceSet, question: Question, evidence: Evidence | None) -> list[Annotated[Any]]:
-    hidden = set(evidence.hidden.tolist()) if evidence else set()
-    allowed = (reference.rows[row] for row in reference.shots if row not in hidden)
-    return list(islice((row for row in allowed if row.protein.sequence != question.sequence), _SHOTS))
+    hidden = {*reference.own_rows(question), *(evidence.hidden.tolist() if evidence else ())}
+    return list(islice((reference.rows[row] for row in reference.shots if row not in hidden), _SHOTS))
