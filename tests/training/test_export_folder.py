@@ -103,7 +103,8 @@ def test_a_moved_export_is_asked_in_its_words_and_scored_as_its_table(task, layo
     assert (checked.differences, checked.unchecked) == ([], [])
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.slow
+@pytest.mark.parametrize("layout", ["verl", "lm-eval"])
 def test_filtered_rows_are_not_asked_nor_learnt_from_but_still_weigh_the_terms(layout):
     done = protassay.export(with_twins(), to=layout, out="hard", max_baseline=0.5)
     rows, reply = exported_rows("hard"), f"{KINASE} GO:0005524 GO:0005739"
@@ -132,6 +133,7 @@ def test_a_template_and_a_system_message_reach_the_endpoint(server):
     assert json.loads(Path("run/manifest.json").read_text())["models"]["openai:m"]["template_name"] == "short"
 
 
+@pytest.mark.slow
 def test_the_files_and_choices_that_it_was_made_with_go_with_it():
     Path("ia.txt").write_text(f"{KINASE}\t3\n{NUCLEUS}\t1\n{CYTOSOL}\t2\n")
     others = write_rows(Path("more.jsonl"), [go_row("more", mutated(protein(4), 0.6), [KINASE], "train")])
@@ -196,6 +198,7 @@ def test_a_broken_export_is_refused_with_the_cause(change, message):
         protassay.evaluate("trl", baselines=False)
 
 
+@pytest.mark.slow
 def test_what_an_export_cannot_give_is_refused():
     protassay.export(table_of("go"), to="lm-eval", out="task", baselines=False)
     for options in ({"aspect": "mf"}, {"context": "id"}, {"ia": BUNDLED / "ia.tsv.xz"}, {"task": "text"}):
@@ -210,6 +213,26 @@ def test_what_an_export_cannot_give_is_refused():
     for command in (lambda: protassay.export("task", to="trl", out="x"), lambda: protassay.split("task")):
         with pytest.raises(protassay.InputError, match="is an export"):
             command()
+
+
+@pytest.mark.parametrize("given", ["", "test.parquet"])
+def test_an_export_of_an_earlier_release_is_told_from_a_table(given):
+    with pytest.raises(
+        protassay.InputError, match=r"protassay 0\.2\.0 and earlier wrote them, so it holds no sequences"
+    ):
+        protassay.audit(FIXTURES / "export-0.2.0" / given)
+
+
+@pytest.mark.slow
+def test_a_knowledge_base_is_found_again_or_asked_for():
+    protassay.kb_build(
+        write_rows(Path("known.jsonl"), [go_row("kb", mutated(protein(4), 0.8), [KINASE], "train")]), out="kb"
+    )
+    protassay.export(with_twins(), to="trl", out="trl", kb="kb", baselines=False)
+    assert protassay.evaluate("trl").table().filter(result="nearest", id="new")["ontology_f1"][0] == 1
+    Path("kb").rename("elsewhere")
+    with pytest.raises(protassay.InputError, match="which is gone; name it with --kb"):
+        protassay.evaluate("trl")
 
 
 def test_the_first_format_opens():

@@ -99,7 +99,7 @@ def _fits(value: Any, kind: Any) -> bool:
         return isinstance(value, Frame) or hasattr(value, "collect") or hasattr(value, "iloc")
     if origin is bool:
         return not isinstance(value, Iterable) and value in (True, False)
-    return origin is Any or isinstance(value, _NUMBERS.get(origin, origin))
+    return origin in (Any, inspect.Parameter.empty) or isinstance(value, _NUMBERS.get(origin, origin))
 
 
 def _described(kind: Any) -> Iterator[str]:
