@@ -1,6 +1,6 @@
 """CAFA's Fmax, weighted Fmax and Smin for a run's examples."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -87,10 +87,27 @@ def _annotations(proteins: Sequence[ScoredTerms]) -> TermLevels:
     return annotations.where(annotations.levels > 0)
 
 
-def _fmax(weighting: str, aspect: str, totals: Totals) -> Floats:
+def _f1_curve(weighting: str, aspect: str, totals: Totals) -> Floats:
     predicted, precision, recall = (totals[f"{aspect}_{weighting}{name}"] for name in ("n", "pr", "rc"))
-    curve = harmonic_mean(ratio(precision, predicted), ratio(recall, totals[f"{aspect}_targets"]))
-    return np.asarray(curve.max(axis=1))
+    return harmonic_mean(ratio(precision, predicted), ratio(recall, totals[f"{aspect}_targets"]))
+
+
+def _fmax(weighting: str, aspect: str, totals: Totals) -> Floats:
+    return np.asarray(_f1_curve(weighting, aspect, totals).max(axis=1))
+
+
+def f1_at_fmax(columns: Mapping[str, Floats]) -> Floats | None:
+    """Return each example's F1 at the thresholds that give the result its Fmax, as a mean over the example's aspects.
+
+    None for counts that have no thresholds.
+    """
+    if not (aspects := [aspect for aspect in ASPECTS if f"{aspect}_targets" in columns]):
+        return None
+    whole, each_f1 = Totals.whole(columns), []
+    for aspect in aspects:
+        best = _f1_curve("", aspect, whole).argmax()
+        each_f1.append(harmonic_mean(columns[f"{aspect}_pr"][:, best], columns[f"{aspect}_rc"][:, best]))
+    return ratio(np.sum(each_f1, axis=0, dtype=float), sum(columns[f"{aspect}_targets"][:, 0] for aspect in aspects))
 
 
 def _smin(aspect: str, totals: Totals) -> Floats:

@@ -12,7 +12,8 @@ _ROWS_AT_ONCE = 5000
 
 
 def write_spreadsheet(path: Path, table: pl.DataFrame) -> None:
-    flat = table.drop("question", "scored_reply").with_columns(pl.col(pl.List(pl.String)).list.join(" | "))
+    flat = table.drop("question", "scored_reply", "scored_labels", "label_scores")
+    flat = flat.with_columns(pl.col(pl.List(pl.String)).list.join(" | "))
     flat = flat.with_columns(pl.col(pl.String).str.head(_MAX_CELL_LENGTH))
     parts = (part.to_dicts() for part in flat.iter_slices(_ROWS_AT_ONCE))
     write_batches(path, parts, dict.fromkeys(flat.columns))

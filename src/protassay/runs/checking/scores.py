@@ -8,11 +8,13 @@ import numpy as np
 import polars as pl
 
 from protassay.core.summary import Leakage
+from protassay.metrics.fmax import f1_at_fmax
 from protassay.metrics.judged import JUDGE
 from protassay.metrics.metric import Floats, Metric, Totals
 from protassay.runs.checking.findings import for_examples
 from protassay.runs.scoring.results import summarise
 from protassay.runs.storage.finished import FinishedRun
+from protassay.runs.storage.label_scores import F1_AT_FMAX
 from protassay.tasks.registry import TASKS
 
 _WORKED_OUT = {"task", "examples", "groups", "metric", "leakage", "results", "pairs", "agreement"}
@@ -81,10 +83,14 @@ def table_differences(run: FinishedRun) -> Iterator[str]:
         for rows, counts in zip(samples_of(run, name), result.samples, strict=True):
             for column in (each for each in about.columns if not rows[each].equals(about[each])):
                 yield f"examples.parquet: {column} is not the same for {name} as for the first result"
-            for metric in (each for each in metrics_of(run) if each.per_example and each.name in rows.columns):
-                stated = rows[metric.name].cast(pl.Float64, strict=False).to_numpy()
-                if ids := _where_unequal(rows["id"], stated, metric.compute(Totals.each_alone(counts))):
-                    yield f"examples.parquet: {metric.name} of {name} is not that of counts.npz {for_examples(ids)}"
+            metrics = [each for each in metrics_of(run) if each.per_example and each.name in rows.columns]
+            expected = {metric.name: metric.compute(Totals.each_alone(counts)) for metric in metrics}
+            # Earlier releases did not write it.
+            if rows[F1_AT_FMAX].count() and (each_f1 := f1_at_fmax(counts)) is not None:
+                expected[F1_AT_FMAX] = each_f1
+            for column, values in expected.items():
+                if ids := _where_unequal(rows["id"], rows[column].cast(pl.Float64, strict=False).to_numpy(), values):
+                    yield f"examples.parquet: {column} of {name} is not that of counts.npz {for_examples(ids)}"
 
 
 def count_differences(

@@ -19,6 +19,7 @@ from protassay.runs.scoring.grading import Sampled
 from protassay.runs.scoring.groups import GROUP_COLUMNS
 from protassay.runs.storage.counts import damaged
 from protassay.runs.storage.journal import Reply
+from protassay.runs.storage.label_scores import SCORE_COLUMNS, score_columns
 from protassay.tasks.registry import TASKS, predictions_of, report_of
 from protassay.tasks.report import PART_LISTS
 from protassay.tasks.task import Grade, shown_truth
@@ -30,6 +31,7 @@ _ADDED_LATER = {
     **dict.fromkeys(("unparsed_reason", "scored_reply", "tool_calls"), pl.String()),
     **dict.fromkeys(("implied", "ungraded"), _TEXTS),
     "sample": pl.Int64(),
+    **SCORE_COLUMNS,
 }
 _ABOUT_REPLY = {
     **dict.fromkeys(("result", "status", "prompt", "reply", "prediction", "error"), pl.String()),
@@ -99,6 +101,7 @@ def describe_replies(
             "scored_reply": _scored_replies(run, result.replies),
             "tool_calls": list(map(_tool_calls, result.replies)),
             **_part_lists(run, answers, result.grades),
+            **score_columns(run.task, answers, result),
             **{field: [getattr(reply, field) for reply in result.replies] for field in _FROM_REPLY},
             **{metric.name: metric.compute(Totals.each_alone(result.columns)) for metric in metrics},
         }
@@ -157,7 +160,10 @@ def read_examples(path: Path, summary: Summary) -> pl.DataFrame:
 
 
 def labels_in(table: pl.DataFrame) -> list[str]:
-    lists = [*(table[name] for name in (*PART_LISTS, "closest_label")), table["reference"].unique().str.split(" ")]
+    lists = [
+        *(table[name] for name in (*PART_LISTS, "closest_label", "scored_labels")),
+        table["reference"].unique().str.split(" "),
+    ]
     return sorted(pl.concat(column.explode().unique() for column in lists).drop_nulls().unique())
 
 
