@@ -28,9 +28,11 @@ nav:
   - remote.md
   - building.md
   - genome.md
+  - pages.md
   - retrieval.md
   - questions.md
   - training.md
+  - curves.md
   - cluster.md
   - data.md
   - run-folders.md

@@ -137,5 +137,5 @@ def test_the_page_shows_each_threshold_and_keeps_ids_as_text(files, out):
     page = (out / "audit.html").read_text()
     shown = re.findall(r'row">(\d+)%</th><td>\d+</td><td>([\d.]+%)', page)
     assert shown == [(percent, f"{share:.1%}") for percent, share in audit["related_at"].items()]
-    assert "<script" not in page
-    assert "&lt;script&gt;q0" in page
+    assert "<script>q" not in page
+    assert r"\u003cscript>q0" in page

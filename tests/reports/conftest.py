@@ -1,6 +1,14 @@
 import pytest
 
+from tests.support.browser import BROWSERS, WIDE, resize
 from tests.support.tables import ATP_BINDING, KINASE, NUCLEUS, go_row, protein, write_rows
+
+
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    with BROWSERS[request.param]() as opened:
+        resize(opened, *WIDE)
+        yield opened
 
 
 @pytest.fixture

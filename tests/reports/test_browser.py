@@ -1,4 +1,4 @@
-"""The report in real Chromium."""
+"""What the report shows, in real Chromium. `test_lists.py` has what it shares with the other pages."""
 
 import base64
 import re
@@ -9,10 +9,20 @@ from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
 
 import protassay
-from tests.support.browser import can_browse, chromium, resize
+from tests.support.browser import Page, chromium, resize
 from tests.support.commands import wait_until
 from tests.support.constant import Constant
-from tests.support.tables import ATP_BINDING, KINASE, TRANSLATION, mcq_rows, protein, read_rows, write_rows
+from tests.support.tables import (
+    ATP_BINDING,
+    KINASE,
+    NUCLEUS,
+    TRANSLATION,
+    go_row,
+    mcq_rows,
+    protein,
+    read_rows,
+    write_rows,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -21,9 +31,8 @@ MARKUP = "</script><!--<script><img src=x onerror=\"document.title='run'\">"
 
 @pytest.fixture(scope="module")
 def browser():
-    if not can_browse():
-        pytest.skip("needs chromium and chromedriver on PATH (Debian: apt install chromium chromium-driver)")
     with chromium() as opened:
+        opened.implicitly_wait(10)
         yield opened
 
 
@@ -91,7 +100,7 @@ def test_terms_have_names_that_can_be_searched_and_baselines_have_lists(browser,
     Select(find(browser, "#example-result")[0]).select_by_visible_text("nearest")
     find(browser, "#example-search")[0].send_keys("atp binding")
     assert listed(browser) == ["q10", "q11"]
-    assert fields_of(browser)["False"] == f"{ATP_BINDING} ATP binding"
+    assert fields_of(browser)["False"] == f"{ATP_BINDING} ATP binding (0.90)"
 
 
 @pytest.fixture
@@ -140,6 +149,44 @@ def test_a_narrow_table_keeps_its_row_labels(browser, data, out):
     assert scrolled > 50 > left >= 0
 
 
+def test_scored_terms_show_their_scores_which_decide_what_is_worst(browser, tmp_path, out):
+    data = write_rows(tmp_path / "go.jsonl", [go_row(name, protein(name), [KINASE]) for name in ("a", "b", "c")])
+    right, wrong = {KINASE: 0.4, ATP_BINDING: 0.1}, {KINASE: 0.1, ATP_BINDING: 0.4}
+    shy, bold = {"a": right, "b": wrong, "c": right}, dict.fromkeys("abc", f"{KINASE} 0.9\n{NUCLEUS} 0.16488")
+    protassay.score(data, [shy, bold], names=["shy", "bold"], out=out)
+    page = Page(browser, out / "report.html")
+    page.choose("result", "shy")
+    assert page.choose("order", "worst first") == ["b", "a", "c"]
+    assert page.texts("summary span")[1] == "f1_at_fmax 1.00, ontology_f1 0.00"
+    fields = fields_of(browser)
+    assert fields["Missed"] == f"{KINASE} kinase activity (0.10)"
+    assert fields["The highest scores among those that it does not name"] == f"{ATP_BINDING} ATP binding (0.40)"
+    [other] = (text for heading, text in fields.items() if heading.startswith("bold"))
+    assert other == f"{KINASE} kinase activity (0.90)\n{NUCLEUS} nucleus (0.16)"
+
+
+def test_another_model_s_plain_list_has_names(browser, tmp_path, out):
+    data = write_rows(tmp_path / "go.jsonl", [go_row("a", protein("a"), [KINASE])])
+    protassay.score(data, [{"a": KINASE}, {"a": f"Surely {ATP_BINDING}."}], names=["one", "other"], out=out)
+    browser.get((out / "report.html").as_uri())
+    assert f"Surely {ATP_BINDING} (ATP binding)." in fields_of(browser).values()
+
+
+def test_a_score_is_rounded_once_and_a_failed_track_is_not_an_empty_one(browser, tmp_path, out):
+    rows = [{"id": name, "sequence": protein(name, 200), "label": [1] * 8 + [0] * 192} for name in "pq"]
+    # 16 / 97 is 0.16495, which is 0.165 to three decimals.
+    replies = [{"p": reply, "q": "1-8"} for reply in ("1-89", "none")] + [{"q": "1-8"}]
+    protassay.score(write_rows(tmp_path / "r.jsonl", rows), replies, names=["wide", "empty", "absent"], out=out)
+    page = Page(browser, out / "report.html")
+    page.choose("result", "wide")
+    assert page.texts("summary span")[0] == "residue_f1 0.16"
+    page.open_row()
+    assert (page.texts(".residues:not(.unanswered) small"), page.texts(".unanswered")) == (
+        ["no residues"],
+        ["no answer: failed"],
+    )
+
+
 def test_residues_are_drawn_along_the_sequence(browser, tmp_path, out):
     row = {"id": "p", "sequence": protein(0, 100), "label": [0] * 20 + [1] * 30 + [0] * 50}
     protassay.score(write_rows(tmp_path / "r.jsonl", [row]), {"p": "41-60"}, out=out)
@@ -168,12 +215,12 @@ def test_three_models_print_whole_on_a4(browser, data, out, theme):
     (pdf := out / "report.pdf").write_bytes(base64.b64decode(printed["data"]))
     text = subprocess.run(["pdftotext", "-layout", pdf, "-"], check=True, capture_output=True, text=True).stdout
     assert text.count("Finis.") == 3
-    # Each metric's row has every result's interval, on the page that has the row.
+    # Long names spread the results over two tables, and each metric's rows have every result's interval.
     for metric in summary.results["prior"].metrics:
         scores = [each.metrics[metric] for each in summary.results.values() if metric in each.metrics]
         ends = [f"{score.high:.3f}" for score in scores if score.low < score.high]
         rows = [block for block in re.split(r"\n\n|\f", text) if re.search(rf"^ *{metric}\s", block, re.MULTILINE)]
-        assert any(all(row.count(f"to {end}") >= ends.count(end) for end in ends) for row in rows), metric
+        assert all("".join(rows).count(f"to {end}") >= ends.count(end) for end in ends), metric
     subprocess.run(["pdftoppm", "-r", "50", "-l", "1", "-singlefile", "-png", pdf, out / "first"], check=True)
     colours = {colour: count for count, colour in Image.open(out / "first.png").convert("RGB").getcolors(10**6)}
     assert max(colours, key=colours.get) == (255, 255, 255)

@@ -6,7 +6,7 @@ from protassay import InputError
 from protassay.formats.files import read_text
 from protassay.formats.obo import BUNDLED_ONTOLOGY
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
-from tests.support.browser import can_browse, chromium, resize
+from tests.support.browser import Page, chromium
 from tests.support.genomes import ATP_BINDING, BINDING, KINASE, MARKUP, PROTEASOME, RIBOSOME, TRANSLATION, known_protein
 from tests.support.tables import protein, write_fasta, write_rows
 
@@ -148,30 +148,14 @@ def test_a_name_that_promises_another_format_is_refused(named, written, tmp_path
 
 @pytest.mark.slow
 def test_the_page_is_searched_and_shows_evidence_as_text(written):
-    if not can_browse():
-        pytest.skip("needs chromium and chromedriver on PATH (Debian: apt install chromium chromium-driver)")
     with chromium() as browser:
-
-        def find(selector):
-            return browser.find_elements("css selector", selector)
-
-        browser.get((written / "annotations.html").as_uri())
-        assert find(".verdict")[0].text.startswith("4 of 6 proteins are annotated (66.7%)")
-        assert find("summary span")[4].text == f"=Thing {MARKUP}"
-        find("summary")[4].click()
-        assert MARKUP in find("details table")[0].text
-        [ribosome] = (button for button in find(".category") if button.text.split() == ["ribosome", "1"])
-        ribosome.click()
-        assert [name.text for name in find("summary b")] == ["gnl|Prokka|g2"]
-        find("summary")[0].click()
-        hits, findings = (table.text for table in find("details table"))
-        assert ("51 to 250" in hits, "P00002 (identity 100%" in findings) == (True, True)
-        span, track = find(".span")[0].rect, find(".track")[0].rect
-        assert (span["x"] - track["x"]) / track["width"] == pytest.approx(0.2, abs=0.01)
-        resize(browser, 360, 800)
-        assert browser.execute_script("return document.documentElement.scrollWidth") <= 360
-        ribosome.click()
-        find("#protein-search")[0].send_keys("Kinase Activity")
-        assert find("#protein-count")[0].text == "1 of 6 proteins"
+        page = Page(browser, written / "annotations.html")
+        assert page.one(".verdict").text.startswith("4 of 6 proteins are annotated (66.7%)")
+        assert page.texts("summary span")[4] == f"=Thing {MARKUP}"
+        assert MARKUP in page.open_row(4).text
+        assert page.search("Kinase Activity") == page.search("kinase a") == ["sp|Q99999|K_ECOLI"]
+        assert page.search("ribosome") == ["gnl|Prokka|g2"]
+        evidence = page.open_row().text
+        assert all(each in evidence for each in ("100% of 200 residues", "51 to 250", "P00002 (identity 100%"))
         assert (browser.title, browser.get_log("browser")) == ("protassay: q.fasta", [])
         assert browser.execute_script("return document.images.length") == 0

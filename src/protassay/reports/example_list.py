@@ -1,6 +1,5 @@
 """Every example, as the JSON that the report's script lists."""
 
-import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from protassay.core.summary import Summary
 from protassay.metrics.judged import JUDGE
 from protassay.reports import wording
 from protassay.runs.storage.example_table import JUDGE_REASON
+from protassay.runs.storage.label_scores import F1_AT_FMAX
 from protassay.tasks.registry import TASKS
 from protassay.tasks.report import PART_LISTS
 
@@ -17,9 +17,16 @@ from protassay.tasks.report import PART_LISTS
 _TEXT_BUDGET, _LABEL_BUDGET = 30_000_000, 2_000_000
 _SHORTEST_CUT, _MAX_TEXT_LENGTH = 300, 50_000
 _SHORTEST_LIST = 20
-_LISTS = ("closest_label", *PART_LISTS)
+_LISTS = ("closest_label", "scored_labels", *PART_LISTS)
 _TEXTS = ("question", "reference", "prompt", "tool_calls", "reply", "error", JUDGE_REASON)
 _MAX_DISPUTED = 10
+_ABOUT_EXAMPLE = ("id", "question", "reference", "related", "relative_id", "relative_identity")
+_ABOUT_BEST_HIT = ("closest_id", "closest_identity", "closest_label")
+_ABOUT_REPLY = ("status", "prompt", "tool_calls", "reply", "error", JUDGE_REASON, "scored_labels", *PART_LISTS)
+_F1_AT_FMAX_MEANING = (
+    f"{F1_AT_FMAX} is an example's F1 at the thresholds that give this result its Fmax, and decides the order. "
+    "A term's score is in brackets."
+)
 
 
 class Listed(NamedTuple):
@@ -36,20 +43,21 @@ def menu(summary: Summary) -> Iterator[Listed]:
             yield Listed(f"{name}, sample {sample}" if result.samples > 1 else name, name, sample)
 
 
-def example_json(summary: Summary) -> str:
+def example_data(summary: Summary) -> dict[str, Any]:
     """Each distinct text, label and list of labels stands once, and columns hold its number."""
     table, parts = summary.table(), TASKS[summary.task]
-    metric = next(
-        name for name in (summary.metric, *(each.name for each in parts.task.metrics)) if name in table.columns
-    )
     is_judged = JUDGE in summary.settings
     table = table.with_columns(
         pl.coalesce("error", "unparsed_reason"),
         (pl.col(JUDGE_REASON) if is_judged else pl.lit(None, pl.String)).alias(JUDGE_REASON),
-        *(pl.when(parts.report.lists_parts).then(pl.col(name)) for name in PART_LISTS),
+        *(
+            pl.when(parts.report.lists_parts).then(pl.col(name))
+            for name in (*PART_LISTS, "scored_labels", "label_scores")
+        ),
     )
     texts, lists = _distinct(table, _TEXTS), _distinct(table, _LISTS)
     labels = lists.explode().drop_nulls().unique(maintain_order=True)
+    most = _longest_allowed(lists.list.len(), len(labels), _SHORTEST_LIST, _LABEL_BUDGET)
     numbers: dict[Any, int] = {text: number for number, text in enumerate(texts)}
     numbers |= {tuple(parts): number for number, parts in enumerate(lists.to_list())}
 
@@ -58,30 +66,42 @@ def example_json(summary: Summary) -> str:
         cells |= {name: [(parts and tuple(parts)) or None for parts in cells[name]] for name in names if name in _LISTS}
         return {name: list(map(numbers.get, cells[name])) if name in _TEXTS + _LISTS else cells[name] for name in names}
 
-    def scores(rows: pl.DataFrame, name: str) -> list[float | None]:
-        return rows[name].fill_nan(None).round(3).to_list()
-
-    examples = table.head(summary.examples).with_columns(pl.col("closest_identity").round(3))
-    about = ("id", "question", "reference", "closest_id", "closest_identity", "closest_label", "related")
+    examples, results = table.head(summary.examples), []
+    for entry in menu(summary):
+        rows = table.filter(result=entry.result, sample=entry.sample)
+        about = {"name": entry.title, "kind": summary.results[entry.result].kind, "scores": _scores(summary, rows)}
+        results.append(about | columns(rows, *_ABOUT_REPLY) | {"label_scores": _label_scores(rows, most)})
     longest = _longest_allowed(texts.str.len_chars(), _MAX_TEXT_LENGTH, _SHORTEST_CUT, _TEXT_BUDGET)
-    document = {
-        "metric": metric,
-        "lowerIsBetter": wording.lower_is_better(summary, metric),
+    positions = list(map(parts.report.positions, examples["reference"]))
+    return {
         "texts": [_cut(text, longest) for text in texts],
         "labels": labels.to_list(),
         "names": dict(summary.label_names()),
-        "lists": _numbered(lists, labels),
-        "examples": columns(examples, *about) | {"positions": list(map(parts.report.positions, examples["reference"]))},
-        "results": [
-            {"name": entry.title, "kind": summary.results[entry.result].kind, "score": scores(rows, metric)}
-            | ({JUDGE: scores(rows, JUDGE)} if is_judged and metric != JUDGE else {})
-            | columns(rows, "status", "prompt", "tool_calls", "reply", "error", JUDGE_REASON, *PART_LISTS)
-            for entry in menu(summary)
-            for rows in [table.filter(result=entry.result, sample=entry.sample)]
-        ],
+        "lists": _numbered(lists, labels, most),
+        "examples": columns(examples, *_ABOUT_EXAMPLE, *_ABOUT_BEST_HIT) | {"positions": positions},
+        "results": results,
     }
-    # With no "<", nothing in it can end the script element or open a comment.
-    return json.dumps(document, separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
+
+
+def _scores(summary: Summary, rows: pl.DataFrame) -> list[dict[str, Any]]:
+    """Return the scores that each of a result's rows shows, unrounded. The list is ordered by them, in turn."""
+    metrics = TASKS[summary.task].task.metrics
+    first = next(name for name in (summary.metric, *(each.name for each in metrics)) if name in rows.columns)
+    names = dict.fromkeys([first, JUDGE] if JUDGE in summary.settings else [first])
+    scores: list[dict[str, Any]] = [
+        {"name": name, "lowerIsBetter": wording.lower_is_better(summary, name)} for name in names
+    ]
+    # The other scores take the terms from one confidence as a plain list.
+    is_ranked_by_scores = any(each.reads_scores for each in metrics if each.name == summary.metric)
+    has_scores = is_ranked_by_scores or any(model.gives_scores for model in summary.models.values())
+    if has_scores and not rows[F1_AT_FMAX].has_nulls():
+        scores.insert(0, {"name": F1_AT_FMAX, "meaning": _F1_AT_FMAX_MEANING})
+    return [score | {"values": rows[score["name"]].fill_nan(None).to_list()} for score in scores]
+
+
+def _label_scores(rows: pl.DataFrame, most: int) -> list[list[float] | None]:
+    """They are many, so they are rounded here, to the two decimals that the page shows."""
+    return rows["label_scores"].list.head(most).list.eval(pl.element().round(2)).to_list()
 
 
 def _distinct(table: pl.DataFrame, names: tuple[str, ...]) -> pl.Series:
@@ -89,10 +109,9 @@ def _distinct(table: pl.DataFrame, names: tuple[str, ...]) -> pl.Series:
     return pl.concat(columns).drop_nulls().unique(maintain_order=True)
 
 
-def _numbered(lists: pl.Series, labels: pl.Series) -> list[list[int]]:
+def _numbered(lists: pl.Series, labels: pl.Series, most: int) -> list[list[int]]:
     """A list that is cut ends in the count of the labels left out, as a negative number."""
     number = {label: at for at, label in enumerate(labels)}.__getitem__
-    most = _longest_allowed(lists.list.len(), len(labels), _SHORTEST_LIST, _LABEL_BUDGET)
     return [
         [*map(number, parts[:most]), *([most - len(parts)] if len(parts) > most else [])] for parts in lists.to_list()
     ]

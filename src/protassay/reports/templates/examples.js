@@ -1,11 +1,7 @@
-"use strict";
-// Text from models and data reaches the page only as text nodes.
-const data = JSON.parse(document.getElementById("example-data").textContent);
-const { metric, texts, labels, lists, examples, results } = data;
+// The report's list: every example, as each result answered it.
+const data = pageData("example");
+const { texts, labels, lists, examples, results } = data;
 const names = new Map(Object.entries(data.names));
-const [search, chosen, only, order, count, list, more] = ["search", "result", "only", "order", "count", "list", "more"]
-  .map((name) => document.getElementById(`example-${name}`));
-const PAGE = 25;
 const RESULT_TEXTS = ["prompt", "tool_calls", "reply", "error", "judge_reason"];
 const PART_LISTS = {
   matched: "Matched",
@@ -20,16 +16,7 @@ const FILTERS = {
   related: (result, row) => examples.related[row] === true,
   unanswered: (result, row) => result.status[row] !== "answered",
 };
-// What the list shows. The menus may say otherwise for a moment, while the browser restores them.
-let shown = { result: null, rows: [], choices: null };
 let lowerCased;
-
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children.filter(Boolean));
-  return made;
-}
 
 function field(label, text) {
   return text ? element("div", "field", element("small", "", label), element("pre", "", text)) : null;
@@ -43,9 +30,31 @@ function withNames(text) {
   return names.size ? text?.replace(/\w[\w:.-]*[\w-]/g, (id) => (names.has(id) ? `${id} (${names.get(id)})` : id)) : text;
 }
 
-function labelsOf(number) {
-  const parts = (lists[number] ?? []).map((at) => (at < 0 ? `[${-at} more are in examples.parquet]` : labels[at]));
-  return parts.map(named).join(names.size ? "\n" : " | ");
+function listed(list) {
+  return (lists[list] ?? []).filter((at) => at >= 0);
+}
+
+function labelsOf(list, scores = new Map()) {
+  const parts = (lists[list] ?? []).map((at) => (at < 0 ? `[${-at} more are in examples.parquet]` : withScore(at, scores)));
+  return parts.join(names.size || scores.size ? "\n" : " | ");
+}
+
+function withScore(at, scores) {
+  return named(labels[at]) + (scores.has(at) ? ` (${scores.get(at).toFixed(2)})` : "");
+}
+
+function labelScores(result, row) {
+  return new Map(listed(result.scored_labels[row]).map((at, place) => [at, result.label_scores[row][place]]));
+}
+
+function labelFields(result, row) {
+  const scores = labelScores(result, row);
+  const shown = new Set(Object.keys(PART_LISTS).flatMap((name) => listed(result[name][row])));
+  const others = [...scores.keys()].filter((at) => !shown.has(at)).map((at) => withScore(at, scores));
+  return [
+    ...Object.entries(PART_LISTS).map(([name, heading]) => field(heading, labelsOf(result[name][row], scores))),
+    field("The highest scores among those that it does not name", others.join("\n")),
+  ];
 }
 
 function reference(row) {
@@ -57,22 +66,30 @@ function reply(result, row) {
   return result.kind === "model" ? texts[result.reply[row]] : withNames(texts[result.reply[row]]);
 }
 
+function otherReply(result, row) {
+  const scored = result.kind === "model" && labelsOf(result.scored_labels[row], labelScores(result, row));
+  return scored || withNames(texts[result.reply[row]]) || "(no reply)";
+}
+
 function closest(row) {
-  if (examples.related[row] === null) return "";
-  if (examples.closest_id[row] === null) return "no training hit";
-  const relation = examples.related[row] ? "has a training relative" : "no training relative";
-  return `${examples.closest_id[row]}, ${Math.round(100 * examples.closest_identity[row])}% identical; ${relation}`;
+  const { related, closest_id: hit, closest_identity: identity, relative_id: relative } = examples;
+  if (related[row] === null) return "";
+  if (hit[row] === null) return "no training hit";
+  const best = `${hit[row]}, ${percent(identity[row])} identical`;
+  if (relative[row] && relative[row] !== hit[row]) {
+    return `best hit ${best}; relative ${relative[row]}, ${percent(examples.relative_identity[row])} identical`;
+  }
+  return `${best}; ${related[row] ? "has a training relative" : "no training relative"}`;
 }
 
 function outcome(result, row) {
-  const scores = [[metric, result.score], ["judge", result.judge]].filter(([, column]) => column)
-    .map(([name, column]) => `${name} ${column[row]?.toFixed(2) ?? "unknown"}`);
+  const scores = result.scores.map(({ name, values }) => `${name} ${values[row]?.toFixed(2) ?? "unknown"}`);
   return [...scores, ...(result.status[row] === "answered" ? [] : [result.status[row]])].join(", ");
 }
 
 function track(title, result, row, headings) {
   const length = examples.positions[row];
-  const stretches = headings.flatMap((heading) => (lists[result[heading][row]] ?? []).filter((at) => at >= 0).map((at) => {
+  const stretches = headings.flatMap((heading) => listed(result[heading][row]).map((at) => {
     const [first, last = first] = labels[at].split("-").map(Number);
     const stretch = element("i", title === "truth" ? "true" : heading);
     stretch.title = `${labels[at]}: ${heading}`;
@@ -80,7 +97,13 @@ function track(title, result, row, headings) {
     stretch.style.width = `${(100 * Math.max(Math.min(last, length) - first + 1, 0)) / length}%`;
     return stretch;
   }));
-  return [element("small", "", title), element("div", "residues", ...stretches)];
+  let drawn = element("div", "residues", ...stretches);
+  if (!stretches.length) {
+    const status = title === "truth" ? "answered" : result.status[row];
+    drawn = element("div", "residues", element("small", "", status === "answered" ? "no residues" : `no answer: ${status}`));
+    drawn.classList.toggle("unanswered", status !== "answered");
+  }
+  return [element("small", "", title), drawn];
 }
 
 function drawing(result, row) {
@@ -102,60 +125,52 @@ function contents(result, row) {
     field("Why there is no answer", texts[result.error[row]]),
     field("Reference", reference(row)),
     field("The judge's reason", texts[result.judge_reason[row]]),
-    ...Object.entries(PART_LISTS).map(([name, heading]) => field(heading, labelsOf(result[name][row]))),
+    ...labelFields(result, row),
     field("Closest training protein", `${closest(row)}\n${labelsOf(examples.closest_label[row])}`.trim()),
     ...results.filter((other) => other !== result)
-      .map((other) => field(`${other.name}: ${outcome(other, row)}`, reply(other, row) || "(no reply)")),
-  ].filter(Boolean);
+      .map((other) => field(`${other.name}: ${outcome(other, row)}`, otherReply(other, row))),
+  ];
 }
 
 function entry(result, row) {
-  const line = element("summary", "", element("b", "", examples.id[row]), element("span", "", outcome(result, row)),
-    element("small", "", closest(row)));
-  const details = element("details", "", line);
-  details.addEventListener("toggle", () => details.append(...contents(result, row)), { once: true });
-  return details;
+  const line = [element("b", "", examples.id[row]), " ", element("span", "", outcome(result, row)), " ", element("small", "", closest(row))];
+  return expandable(line, () => contents(result, row));
 }
 
+// The words must all be in one text or label. Across a prompt and its replies, most words are somewhere.
 function searchFor(words, result) {
-  if (!words) return () => true;
+  if (!words.length) return () => true;
+  const hasWords = (text) => words.every((word) => text.includes(word.text));
   lowerCased ??= texts.map((text) => text.toLowerCase());
-  const inText = lowerCased.map((text) => text.includes(words));
-  const inLabel = labels.map((label) => named(label).toLowerCase().includes(words));
+  const inText = lowerCased.map(hasWords);
+  const inLabel = labels.map((label) => hasWords(named(label).toLowerCase()));
   const inList = lists.map((parts) => parts.some((at) => inLabel[at]));
   const textColumns = [examples.question, examples.reference, ...RESULT_TEXTS.map((name) => result[name])];
   return (row) => textColumns.some((column) => inText[column[row]])
     || Object.keys(PART_LISTS).some((name) => inList[result[name][row]])
-    || [examples.id[row], examples.closest_id[row] ?? ""].some((id) => id.toLowerCase().includes(words));
+    || hasWords([examples.id[row], examples.closest_id[row], examples.relative_id[row]].join("\n").toLowerCase());
 }
 
-function showMore() {
-  const start = list.children.length;
-  list.append(...shown.rows.slice(start, start + PAGE).map((row) => entry(shown.result, row)));
-  more.hidden = list.children.length === shown.rows.length;
-  return list.children[start];
+// Worst first, by the first score and then by the next. An unknown score counts as the worst.
+function compareScores(result, a, b) {
+  for (const { values, lowerIsBetter } of result.scores) {
+    if (values[a] === values[b]) continue;
+    if (values[a] === null || values[b] === null) return values[a] === null ? -1 : 1;
+    return lowerIsBetter ? values[b] - values[a] : values[a] - values[b];
+  }
+  return 0;
 }
 
-function refresh() {
-  const choices = JSON.stringify([search, chosen, only, order].map((control) => control.value));
-  if (choices === shown.choices) return;
-  const result = results[chosen.value];
-  const words = search.value.trim().toLowerCase();
-  const found = searchFor(words, result);
-  const rows = [...examples.id.keys()].filter((row) => FILTERS[only.value](result, row) && found(row));
+function selectExamples(choices) {
+  const result = results[choices.result];
+  const search = choices.search.trim().toLowerCase();
+  const found = searchFor(wordsOf(search), result);
+  const rows = [...examples.id.keys()].filter((row) => FILTERS[choices.only](result, row) && found(row));
   // An id may be typed without its subtask.
-  const isExact = examples.id.map((id) => `/${id}`.toLowerCase().endsWith(`/${words}`));
-  const direction = data.lowerIsBetter ? -order.value : order.value;
-  rows.sort((a, b) => isExact[b] - isExact[a] || direction * (result.score[a] - result.score[b]));
-  shown = { result, rows, choices };
-  count.textContent = `${rows.length.toLocaleString("en")} of ${examples.id.length.toLocaleString("en")} example${examples.id.length === 1 ? "" : "s"}`;
-  list.replaceChildren();
-  showMore();
+  const isExact = examples.id.map((id) => `/${id}`.toLowerCase().endsWith(`/${search}`));
+  rows.sort((a, b) => isExact[b] - isExact[a] || choices.order * compareScores(result, a, b));
+  const remarks = result.scores.flatMap(({ meaning }) => meaning ?? []);
+  return { rows, remarks, entry: (row) => entry(result, row) };
 }
 
-search.addEventListener("input", refresh);
-for (const menu of [chosen, only, order]) menu.addEventListener("change", refresh);
-more.addEventListener("click", () => showMore().firstChild.focus());
-// After Back, the browser restores the menus once the page is shown, and fires no change.
-addEventListener("pageshow", () => setTimeout(refresh));
-refresh();
+new PagedList("example", { noun: "example", total: examples.id.length, pageSize: 25, select: selectExamples });
