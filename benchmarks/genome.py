@@ -1,4 +1,4 @@
-"""`annotate` on whole bacterial proteomes: taxon constraints, the GAF, the page, and confidences in another organism.
+"""`annotate` on whole bacterial proteomes: taxon constraints, the GAF, the page, screens and confidences.
 
 Usage: python -m benchmarks.genome OPEN_DATA_DIR OUTSIDE_DATA_DIR
 """
@@ -20,6 +20,7 @@ from goatools.anno.gaf_reader import GafReader
 
 import protassay
 from benchmarks.measure import Targets, sized
+from protassay.formats.obo import load_ontology
 from protassay.formats.records import Record
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from tests.support.browser import chromium
@@ -51,6 +52,12 @@ def forbidden_in_e_coli(terms: Iterable[str], obo: Path, rules: Path) -> set[str
     return {term for term in terms if above(term) & ruled_out}
 
 
+def barred_by_go(obo: Path) -> set[str]:
+    """By GO's rules 5 and 8 for a GAF."""
+    stanzas = unzipped(obo).split("[Term]\nid: ")
+    return {"GO:0005488", "GO:0005515", *(each[:10] for each in stanzas if "subset: gocheck_do_not_annotate" in each)}
+
+
 def write_fasta(path: Path, records: Iterable[Record]) -> Path:
     path.write_text("".join(f">{record.id}\n{record.sequence}\n" for record in records))
     return path
@@ -78,17 +85,32 @@ def constraints(data: Path, rules: Path, coli: list[Record], folder: Path, targe
     targets.at_most("forbidden terms, at any confidence", len(wrong), 0)
     targets.at_least("Fmax gained", fmax["562"] - fmax["none"], 0)
     gaf = GafReader(str(folder / "562" / "annotations.gaf"))
-    lost = len(listed.filter(kind="go")) - len(gaf.associations) * gaf.chk_associations(str(folder / "faults.txt"))
+    allowed = listed.filter(~pl.col("label").is_in(barred_by_go(data / "go-basic_2021-12-15.obo.gz")), kind="go")
+    lost = len(allowed) - len(gaf.associations) * gaf.chk_associations(str(folder / "faults.txt"))
     targets.at_most(f"lines that goatools rejects, of {len(gaf.associations):,}", lost, 0)
     protassay.kb_build([queries, folder / "562" / "annotations.gaf"], out=folder / "read-back")
     read = {(each.id, term) for each in KnowledgeBase(folder / "read-back").records for term in each.go}
-    written = set(listed.filter(kind="go").select("query", "label").rows())
+    written = set(allowed.select("query", "label").rows())
     targets.at_most("annotations that kb build reads back otherwise", len(read ^ written), 0)
     with chromium() as browser:
         start = time.perf_counter()
         browser.get((folder / "562" / "annotations.html").as_uri())
         browser.find_element("css selector", "summary")
         targets.at_most(f"seconds to open the page of {len(coli):,} proteins", time.perf_counter() - start, 2)
+
+
+def screens(base: Path, queries: Path, rules: Path, targets: Targets) -> None:
+    """M. tuberculosis's screens found most of its ribosomal proteins in the membrane or the wall."""
+    out, ontology = base.with_name("screens.parquet"), load_ontology(None)
+    protassay.annotate(queries, kb=base, out=out, taxon="bacteria", constraints=rules)
+    ribosomal = set(re.findall(r"(\w+) \w+_ECOLI [35]0S ribosomal protein [LS][\d/L]+ OS=", queries.read_text()))
+    holders = defaultdict(set)
+    for query, term in pl.read_parquet(out).filter(kind="go").select("query", "label").rows():
+        for implied in ontology.closure(ontology.resolve(term)):
+            holders[ontology.names[implied]].add(query)
+    for name in ("plasma membrane", "cell wall", "growth", "ribosome"):
+        print(f"{name}: {len(holders[name] & ribosomal)} of {len(ribosomal)} ribosomal, {len(holders[name])} in all")
+    targets.at_most("ribosomal proteins in the plasma membrane", len(holders["plasma membrane"] & ribosomal), 5)
 
 
 def calibration_error(name: str, judged: list[tuple[float, bool]]) -> float:
@@ -125,6 +147,7 @@ def main(data: Path, outside: Path, folder: Path) -> None:
     protassay.kb_build(export, out=folder / "tuberculosis")
     coli, tuberculosis = (KnowledgeBase(folder / name).all_records for name in ("coli", "tuberculosis"))
     constraints(data, outside / "taxon", coli, folder, targets)
+    screens(folder / "tuberculosis", folder / "scanned.faa", outside / "taxon", targets)
     error, _ = calibration("M. tuberculosis from E. coli", folder / "coli", tuberculosis)
     targets.at_most("calibration error", error, 0.05)
     # The base lists the entries of all member databases, and E. coli was scanned with six.

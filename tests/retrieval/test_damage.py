@@ -46,7 +46,7 @@ def flipped(content, bit):
 def test_a_flipped_bit_in_any_file_is_an_error_that_a_build_repairs():
     build()
     whole, chance = stored(), random.Random(0)
-    assert len(whole) == 8
+    assert len(whole) == 9
     for path, content in whole.items():
         path.write_bytes(flipped(content, chance.randrange(8 * len(content))))
         with pytest.raises(InputError, match="damaged"):
@@ -61,8 +61,8 @@ def test_a_flipped_bit_in_any_file_is_an_error_that_a_build_repairs():
     "damage",
     [
         lambda text: text.replace('"annotated": 2', '"annotated": 0'),
-        lambda text: text.replace('"format": 3', '"format": 2'),
-        lambda text: text.replace('"format": 3', '"format": 7'),
+        lambda text: text.replace('"format": 4', '"format": 2'),
+        lambda text: text.replace('"format": 4', '"format": 6'),
         lambda text: text.replace('"checksum"', '"checksul"'),
         lambda text: text[:30],
         lambda text: "",
@@ -82,7 +82,7 @@ def test_a_missing_ranker_is_not_passed_over():
         annotations()
 
 
-@pytest.mark.parametrize("fixture", ["kb-format-2", "kb-format-3"])
+@pytest.mark.parametrize("fixture", ["kb-format-2", "kb-format-3", "kb-format-4"])
 def test_no_flipped_bit_in_a_stored_base_changes_a_result(fixture):
     shutil.copytree(FIXTURES / fixture, KB)
     right, chance, refused = annotations(), random.Random(1), set()

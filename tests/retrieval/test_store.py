@@ -100,9 +100,9 @@ def test_indexes_are_opened_by_memory_map(kb, build, searcher):
 
 def test_a_newer_format_is_refused_by_name(kb, table, build):
     kb.mkdir()
-    (kb / "kb.json").write_text('{"format": 4}')
+    (kb / "kb.json").write_text('{"format": 5}')
     for action in (build, lambda: protassay.kb_add(table("x"), kb=kb), lambda: terms_of(kb, "x")):
-        with pytest.raises(InputError, match="has format 4, and this protassay reads 3"):
+        with pytest.raises(InputError, match="has format 5, and this protassay reads 4"):
             action()
 
 
@@ -114,7 +114,7 @@ def test_someone_else_s_folder_is_left_alone(kb, build):
     assert [path.name for path in kb.iterdir()] == ["thesis.txt"]
 
 
-@pytest.mark.parametrize("name", ["proteins.parquet", "masked.npy", "ranker-go.json"])
+@pytest.mark.parametrize("name", ["proteins.parquet", "masked.npy", "ranker-go.json", "heritability.json"])
 def test_a_damaged_file_is_named(kb, build, name):
     (kb / build().data / name).write_bytes(b"damaged")
     with pytest.raises(InputError, match=f"{name}: is missing or damaged"):

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,12 +14,14 @@ from protassay.alignment.alphabet import Indices
 from protassay.alignment.index import Hits
 from protassay.annotation.findings import NO_EVIDENCE, Annotation, Finding, Hit, Query, Term
 from protassay.annotation.naming import keeping_stated, name_protein
-from protassay.annotation.taxa import Taxa, impossible_terms, misleading_terms
+from protassay.annotation.taxa import Taxa, impossible_terms, misleading_terms, with_descendants
+from protassay.annotation.terms import too_general_terms
 from protassay.core.progress import notices
 from protassay.formats.obo import load_ontology
 from protassay.metrics.fmax import ScoredTerms
 from protassay.retrieval.evidence.embedding import EMBEDDING
 from protassay.retrieval.evidence.kind import Evidence
+from protassay.retrieval.heritability import Discount, Heritability
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
 from protassay.retrieval.rapm import JSON_ANSWER, AnnotationFinder, Fusion
 from protassay.retrieval.reference import ReferenceSet
@@ -27,9 +29,6 @@ from protassay.retrieval.reference import ReferenceSet
 _SUPPORTERS_SHOWN, _HITS_SHOWN = 3, 5
 # How much surer than its listed descendants a GO term must be, to be listed too.
 _WORTH_A_ROW = 0.1
-# True of nearly every protein, however few of a base's are said to have them: binding, protein binding, cellular
-# process, and cellular or intracellular anatomical structure.
-_FILLER = ("GO:0005488", "GO:0005515", "GO:0009987", "GO:0110165", "GO:0005622")
 _INSTRUCTION = "Describe the likely function of this protein, and say how sure that is."
 
 
@@ -40,6 +39,8 @@ class Wanted:
     """The least confidence to list; None where no output needs that part."""
     prompts: Fusion | None
     taxa: Taxa
+    excluded: tuple[int, ...]
+    """GO terms, by their numbers in the base's ontology."""
 
 
 class _Supported(NamedTuple):
@@ -56,6 +57,8 @@ class Annotator:
         self._consensuses = dict(base.consensuses(reference))
         self._ontology = load_ontology(base.ontology_file)
         self._entry_names = base.entry_names
+        self.too_general = too_general_terms(self._ontology, base.ontology_file)
+        self.heritability = base.heritability(reference) if base.info.with_go else Heritability()
         self._marks: dict[tuple[str, ...], tuple[NDArray[np.bool_], NDArray[np.bool_]]] = {}
         if rough := [kind for kind, consensus in self._consensuses.items() if not consensus.ranker.trees]:
             notices.warning(
@@ -74,13 +77,22 @@ class Annotator:
         found = self._reference.complete(found)
         self._reference.keep_latest(0)
         kinds = ["go"] if self._wanted.findings_from is None else list(self._consensuses)
-        predicted = zip(found, *(self._consensuses[kind].predict(found) for kind in kinds), strict=True)
+        predicted = zip(found, *(self._predict(kind, found) for kind in kinds), strict=True)
         for query in queries:
             if query.fault:
                 yield Annotation(query.id, description=query.description, note=f"Skipped: {query.fault}.")
             else:
                 evidence, *by_kind = next(predicted)
                 yield self._annotation(query, evidence, dict(zip(kinds, by_kind, strict=True)))
+
+    def _predict(self, kind: str, found: Sequence[Evidence]) -> Iterable[ScoredTerms]:
+        scored = self._consensuses[kind].predict(found)
+        return self._discount.applied([each.hits for each in found], scored) if kind == "go" else scored
+
+    @cached_property
+    def _discount(self) -> Discount:
+        excluded = with_descendants(self._ontology, set(self._wanted.excluded))
+        return Discount(self.heritability, self._base.records, self._base.labels["go"], self._ontology, excluded)
 
     def _annotation(self, query: Query, evidence: Evidence, likely: dict[str, ScoredTerms]) -> Annotation:
         wanted, records, hits = self._wanted, self._base.records, evidence.hits
@@ -104,7 +116,7 @@ class Annotator:
             if kind == "go":
                 made.removed = sum(bool(unlisted[each.label]) for each in self._specific(supported))
                 supported = self._specific([each for each in supported if not unlisted[each.label]])
-                supported.sort(key=lambda each: self._ontology.ids[each.label] in _FILLER)
+                supported.sort(key=lambda each: self._ontology.ids[each.label] in self.too_general)
                 made.terms = list(map(self._term, sorted(supported, key=self._information, reverse=True)))
             made.findings += (self._finding(kind, evidence, each) for each in supported)
             cited += (row for each in supported for row in each.holders[:_SUPPORTERS_SHOWN].tolist())
@@ -172,7 +184,7 @@ class Annotator:
         """Return the bits that a term is expected to tell: more if it is rare in the base, and if it is likely."""
         labels = self._base.labels["go"]
         bits = math.log2((labels.group_sizes[labels.groups[term.label]] + 1) / labels.holders[term.label])
-        return 0 if self._ontology.ids[term.label] in _FILLER else term.score * bits
+        return 0 if self._ontology.ids[term.label] in self.too_general else term.score * bits
 
     def _term(self, term: _Supported) -> Term:
         name = self._ontology.ids[term.label]

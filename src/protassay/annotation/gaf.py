@@ -1,7 +1,7 @@
 """Annotations as a GAF 2.2 file, within GO's rules for one."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -12,9 +12,7 @@ from protassay.core.progress import notices
 from protassay.core.text import counted
 from protassay.core.version import __version__
 from protassay.formats.fasta import plain_id
-from protassay.formats.files import BUNDLED, read_text
 from protassay.formats.grids import as_inert_cell
-from protassay.formats.obo import read_subset
 
 # GO's names for databases, and the forms of their ids.
 _DATABASES = {
@@ -26,21 +24,13 @@ _DATABASES = {
 }
 _RELATIONS = {"mf": ("enables", "F"), "bp": ("involved_in", "P"), "cc": ("located_in", "C")}
 _COMPLEX, _UNIDENTIFIED = "GO:0032991", "32644"
-# GORULE:0000005 names these two: binding and protein binding.
-_NEVER_INFERRED = ("GO:0005488", "GO:0005515")
 
 
-def too_general_terms(ontology: Ontology, obo: Path) -> set[str]:
-    """Return the ids that GO's rules 5 and 8 bar from a GAF. An ontology with no subsets gets the bundled release's."""
-    marked = read_subset(obo, "gocheck_do_not_annotate") or read_text(BUNDLED / "go_do_not_annotate.txt").split()
-    # An obsolete term's mark does not pass to the term that replaces it.
-    return {*_NEVER_INFERRED, *(name for name in marked if name in ontology.numbers)}
-
-
-def write_gaf(path: Path, annotations: Iterable[Annotation], ontology: Ontology, obo: Path, about: str) -> int:
+def write_gaf(
+    path: Path, annotations: Iterable[Annotation], ontology: Ontology, barred: set[str], about: Sequence[str]
+) -> int:
     """This goes through the annotations twice."""
-    today, barred = date.today(), too_general_terms(ontology, obo)
-    taken, left_out, lacks_taxon = set(), 0, False
+    today, taken, left_out, lacks_taxon = date.today(), set(), 0, False
     for each in annotations:
         taken.add(each.id)
         left_out += sum(term.id in barred for term in each.terms)
@@ -59,7 +49,7 @@ def write_gaf(path: Path, annotations: Iterable[Annotation], ontology: Ontology,
         "generated-by: protassay",
         f"date-generated: {today}",
         f"go-version: {ontology.release}",
-        " ".join(about.split()),
+        *(" ".join(sentence.split()) for sentence in about),
         f"Left out as too general, by GORULE:0000005 and GORULE:0000008: {counted(left_out, 'annotation')}.",
     ]
     written = write_lines(path, lines(), "".join(f"!{line}\n" for line in head))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _MAX_LENGTH = 1000
 # These stand for a family or an enzyme, though they look like locus tags.
@@ -67,6 +68,7 @@ _RULES = [
 ]
 
 
+@lru_cache(maxsize=1 << 16)
 def product_name(name: str) -> str:
     """Return a known protein's name as another protein may bear it, or nothing if it says nothing.
 

@@ -72,15 +72,15 @@ def impossible_terms(ontology: Ontology, forbidden: Collection[str]) -> NDArray[
 
     A pathogen may regulate a process that only its host has, so interactions between species are spared that last rule.
     """
-    by_rule = _with_descendants(ontology, {term for name in forbidden for term in ontology.resolve(name)})
+    by_rule = with_descendants(ontology, {term for name in forbidden for term in ontology.resolve(name)})
     # GO names every such term by one pattern, and the bundled release keeps no edges for it.
     names = {ontology.names[term] for term in by_rule}
     regulating = {
         term for term, name in enumerate(ontology.names) if (found := _REGULATION.match(name)) and found[1] in names
     }
-    spared = _with_descendants(ontology, set(ontology.resolve(_BETWEEN_SPECIES)))
+    spared = with_descendants(ontology, set(ontology.resolve(_BETWEEN_SPECIES)))
     marked = np.zeros(len(ontology.ids), bool)
-    marked[list(by_rule | (_with_descendants(ontology, regulating) - spared))] = True
+    marked[list(by_rule | (with_descendants(ontology, regulating) - spared))] = True
     return marked
 
 
@@ -94,7 +94,7 @@ def misleading_terms(ontology: Ontology, impossible: NDArray[np.bool_]) -> NDArr
     return np.asarray(impossible | [bool(_ORGANELLE.search(name)) for name in ontology.names])
 
 
-def _with_descendants(ontology: Ontology, terms: set[int]) -> set[int]:
+def with_descendants(ontology: Ontology, terms: set[int]) -> set[int]:
     found = set(terms)
     # Parents come before their children.
     for term, parents in enumerate(ontology.parents):

@@ -16,10 +16,12 @@ from protassay.annotation.gaf import write_gaf
 from protassay.annotation.job import AnnotationJob
 from protassay.annotation.page import write_annotation_page
 from protassay.annotation.queries import Queries
-from protassay.annotation.taxa import Taxa, choose_taxa
+from protassay.annotation.taxa import choose_taxa
+from protassay.annotation.terms import named_terms
 from protassay.api.arguments import local, opened, pick, public, reading_options, searcher_for, several
 from protassay.api.options import AnnotateOptions, Data
 from protassay.core.errors import InputError, listing
+from protassay.core.ontology import Ontology
 from protassay.core.text import AnyPath
 from protassay.formats.files import uncompressed_name
 from protassay.formats.obo import load_ontology
@@ -31,6 +33,7 @@ from protassay.models.model import CallOptions, Model
 from protassay.models.specs import make_client
 from protassay.retrieval.kb.embedding import base_embedder
 from protassay.retrieval.kb.knowledge_base import KnowledgeBase
+from protassay.retrieval.kb.store import KbInfo
 from protassay.retrieval.rapm import Fusion
 
 _DEFAULT_CONFIDENCE = 0.3
@@ -65,6 +68,8 @@ class AnnotationSummary:
     """GO terms that would be listed but for those, summed over the queries."""
     base: str = ""
     """The knowledge base's sources, and the digest of its content."""
+    doubted_terms: list[str] = field(default_factory=list)
+    """GO terms that pass so poorly between the base's relatives that they keep less than half of a confidence."""
 
 
 @public
@@ -84,11 +89,14 @@ def annotate(
     # The rules are about GO terms alone.
     in_headers = proteins.taxa if base.info.with_go or folder else ()
     taxa = choose_taxa(None if taxon is None else str(taxon), in_headers, None if folder is None else local(folder))
+    ontology = load_ontology(base.ontology_file)
+    excluded = named_terms(several(options["exclude_term"] or []), ontology)
     wanted = Wanted(
         (_DEFAULT_CONFIDENCE if least is None else least) if paths.keys() - {"cafa"} else None,
         (MIN_SCORE if least is None else least) if "cafa" in paths else None,
         pick(Fusion, options) if model else None,
         taxa,
+        excluded,
     )
     # Finished work is kept beside the output until that is whole.
     beside = local(out) if len(paths) > 1 else local(out).parent
@@ -105,8 +113,11 @@ def annotate(
         stack.callback(_remove_if_no_work_is_kept, batches)
         job = AnnotationJob(batches)
         job.run(annotator, proteins, proteins.count)
-        summary = _summarise(job, base, taxa, is_cafa=next(iter(paths)) == "cafa")
-        by_format, rows = _writers(base, Path(str(source)).name, taxa), []
+        summary = AnnotationSummary(resumed=job.resumed, taxa=taxa.titles, base=base.info.title)
+        summary.doubted_terms = [_titled(ontology, ontology.numbers[name]) for name in annotator.heritability.doubted()]
+        _count(summary, job, is_cafa=next(iter(paths)) == "cafa")
+        about = _about(base, summary, [_titled(ontology, term) for term in excluded])
+        by_format, rows = _writers(base.info, ontology, annotator.too_general, Path(str(source)).name, about), []
         answers = ModelAnswers(client, replies) if client else None
         with outputs:
             for name, path in paths.items():
@@ -140,25 +151,38 @@ def _output_paths(formats: Sequence[str], out: Path) -> dict[str, Path]:
     return {chosen: out}
 
 
-def _writers(base: KnowledgeBase, title: str, taxa: Taxa) -> Mapping[str, Callable[[Path, Iterable[Annotation]], int]]:
-    ontology, info = load_ontology(base.ontology_file), base.info
-    compared = f"{info.annotated:,} proteins of the knowledge base {base.folder.resolve().name}, from {info.title}"
+def _titled(ontology: Ontology, term: int) -> str:
+    return f"{ontology.names[term]} ({ontology.ids[term]})"
+
+
+def _about(base: KnowledgeBase, summary: AnnotationSummary, excluded: Sequence[str]) -> list[str]:
+    """Return what a reader of the page or the GAF must know about how it was made."""
+    compared = f"{base.info.annotated:,} proteins of the knowledge base {base.folder.resolve().name}"
     about = [
-        f"Compared with {compared}. GO release {ontology.release}.",
-        f"Taxon: {listing(taxa.titles, 3)}." if taxa.titles else "No taxon applied, so some terms may be impossible.",
+        f"Compared with {compared}, from {summary.base}. GO release {base.info.ontology}.",
+        f"Taxon: {listing(summary.taxa, 3)}." if summary.taxa else "No taxon applied, so some terms may be impossible.",
     ]
+    if summary.doubted_terms:
+        about.append(f"Doubted, as they pass poorly between relatives in the base: {listing(summary.doubted_terms)}.")
+    if excluded:
+        about.append(f"Excluded, with their kinds and parts: {listing(excluded, 20)}.")
+    return about
+
+
+def _writers(
+    info: KbInfo, ontology: Ontology, too_general: set[str], title: str, about: Sequence[str]
+) -> Mapping[str, Callable[[Path, Iterable[Annotation]], int]]:
     return {
         "table": partial(writers.write_findings, base=info.data),
         "cafa": writers.write_cafa,
         "proteins": partial(writers.write_proteins, base=info.title),
-        "gaf": partial(write_gaf, ontology=ontology, obo=base.ontology_file, about=about[0]),
+        "gaf": partial(write_gaf, ontology=ontology, barred=too_general, about=about),
         "gene2go": writers.write_gene2go,
         "html": partial(write_annotation_page, ontology=ontology, title=title, about=about),
     }
 
 
-def _summarise(job: AnnotationJob, base: KnowledgeBase, taxa: Taxa, *, is_cafa: bool) -> AnnotationSummary:
-    summary = AnnotationSummary(resumed=job.resumed, taxa=taxa.titles, base=base.info.title)
+def _count(summary: AnnotationSummary, job: AnnotationJob, *, is_cafa: bool) -> None:
     for each in job:
         if not each.length:
             summary.skipped += 1
@@ -168,4 +192,3 @@ def _summarise(job: AnnotationJob, base: KnowledgeBase, taxa: Taxa, *, is_cafa: 
         if not has_evidence:
             summary.no_evidence += 1
         summary.removed_terms += each.removed_scores if is_cafa else each.removed
-    return summary

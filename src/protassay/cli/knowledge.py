@@ -126,6 +126,8 @@ def annotate(
             f"{summary.rows:,} rows for {summary.queries:,} proteins, {summary.no_evidence:,} with no evidence: {out}"
         )
         show_line(f"Knowledge base: {summary.base}")
+        if summary.doubted_terms:
+            show_line(f"Doubted, as they pass poorly between its relatives: {listing(summary.doubted_terms)}.")
         if summary.taxa:
             show_line(f"GO terms removed as impossible in {listing(summary.taxa, 3)}: {summary.removed_terms:,}.")
     if summary.failed:

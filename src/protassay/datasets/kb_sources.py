@@ -25,6 +25,7 @@ from protassay.formats.origins import Origin
 from protassay.formats.records import (
     EvidenceFilter,
     Record,
+    coded,
 )
 from protassay.formats.rows import Table, column_name
 from protassay.formats.swissprot import read_swissprot
@@ -129,7 +130,8 @@ def _matched(path: Path, *, with_terms: bool) -> Iterator[Record]:
     for match in read_matches(path):
         entries = {match.entry: match.name} if match.entry else {}
         terms = frozenset(match.go if with_terms else ())
-        yield Record(match.protein, go=terms, interpro=entries, origin=Origin(md5=match.md5))
+        codes = coded((term, "IEA") for term in terms)
+        yield Record(match.protein, go=terms, interpro=entries, origin=Origin(md5=match.md5), go_evidence=codes)
 
 
 def _training_rows(table: Table, options: DataOptions) -> Table:

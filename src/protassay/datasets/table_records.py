@@ -17,6 +17,7 @@ from protassay.formats.records import (
     INTERPRO_ID,
     EvidenceFilter,
     Record,
+    coded,
     describe_function,
     is_evidence_code,
     stated_terms,
@@ -63,7 +64,7 @@ def read_records(options: DataOptions, evidence: EvidenceFilter, columns: set[st
         # The text task makes a description of every comment, whatever its evidence.
         if not (evidence.covers_comments and any(comments)) or not {"description", "output"}.isdisjoint(row.as_read):
             description, metadata = row.text("description") or description, row.text("metadata", join=" | ") or metadata
-        header = read_header(row.text("header"))
+        header, (terms, code) = read_header(row.text("header")), _supported_terms(row, evidence)
         yield Record(
             name.removeprefix(f"{entry.subtask}\n"),
             sequence,
@@ -71,21 +72,23 @@ def read_records(options: DataOptions, evidence: EvidenceFilter, columns: set[st
             entry.subtask if several else "",
             description,
             metadata,
-            frozenset(_supported_terms(row, evidence)),
+            frozenset(terms),
             records_of(reader).read_entries(row) or _listed_entries(row),
             stated_ec_numbers(row).union(records_of(reader).read_enzymes(row)),
             gene_of_row(row) or header.gene,
             origin_of_row(row),
+            coded((term, code) for term in terms) if code else (),
         )
 
 
-def _supported_terms(row: Row, evidence: EvidenceFilter) -> list[str]:
+def _supported_terms(row: Row, evidence: EvidenceFilter) -> tuple[list[str], str]:
+    """Return a row's terms, and their evidence code if it has one."""
     terms = stated_terms(row)
     code = row.text("evidence", join=" ").upper() if terms and "evidence" in row.cells else ""
     if is_evidence_code(code):
-        return terms if evidence.keeps(code) else []
+        return terms if evidence.keeps(code) else [], code
     evidence.note_unstated(terms)
-    return terms
+    return terms, ""
 
 
 def _listed_entries(row: Row) -> dict[str, str]:

@@ -15,7 +15,7 @@ from protassay.formats.enzymes import stated_ec_numbers
 from protassay.formats.files import numbered_lines, read_head
 from protassay.formats.kinds import EGGNOG, refuse_broken_download
 from protassay.formats.origins import Origin, numbered_taxon
-from protassay.formats.records import INTERPRO_ID, EvidenceFilter, Record, is_negated, read_terms
+from protassay.formats.records import INTERPRO_ID, EvidenceFilter, Record, coded, is_negated, read_terms
 from protassay.formats.rows import Table
 
 _COLUMNS_READ, _NAME_COLUMN, _TAXON_COLUMN = 7, 9, 12
@@ -45,8 +45,17 @@ def read_gaf(path: Path, evidence: EvidenceFilter) -> list[Record]:
                 name, origin = whole[_NAME_COLUMN].strip(' "'), Origin(numbered_taxon(whole[_TAXON_COLUMN]))
                 # The symbol may not be empty, so a protein with none has its id there.
                 records[protein] = Record(protein, name=name, gene=symbol * (symbol != protein), origin=origin)
-            terms[protein].add(term)
-    return [replace(record, go=frozenset(terms[protein])) for protein, record in records.items()]
+            terms[protein].add(_shared(term, code.upper()))
+    return [
+        replace(record, go=frozenset(term for term, _ in terms[protein]), go_evidence=coded(terms[protein]))
+        for protein, record in records.items()
+    ]
+
+
+@lru_cache(maxsize=1 << 17)
+def _shared(term: str, code: str) -> tuple[str, str]:
+    """Millions of rows hold the same few pairs."""
+    return term, code
 
 
 class Match(NamedTuple):
@@ -110,4 +119,6 @@ def read_labels_by_id(table: Table, evidence: EvidenceFilter) -> Iterator[Record
             evidence.note_unstated(terms)
         gene, description = (row.text(column).strip("-") * is_eggnog for column in ("preferred_name", "description"))
         numbers = stated_ec_numbers(row)
-        yield Record(row.required("id"), description=description, go=frozenset(terms), ec=numbers, gene=gene)
+        record = Record(row.required("id"), description=description, go=frozenset(terms), ec=numbers, gene=gene)
+        record.go_evidence = coded((term, code) for term in terms) if code else ()
+        yield record

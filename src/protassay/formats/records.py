@@ -1,8 +1,9 @@
 """An annotated protein as the databases describe it."""
 
 import re
+import sys
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -61,6 +62,8 @@ class Record:
     gene: str = ""
     origin: Origin = field(default_factory=Origin)
     """For joins and `data build`. A knowledge base does not store it."""
+    go_evidence: tuple[str, ...] = ()
+    """A GO id and an evidence code in each, as in "GO:0005886 HDA", for the terms whose source gives a code."""
 
     @property
     def is_annotated(self) -> bool:
@@ -76,11 +79,21 @@ class Record:
             description=described.description,
             metadata=described.metadata,
             go=self.go | newer.go,
+            go_evidence=tuple(sorted({*self.go_evidence, *newer.go_evidence})),
             ec=self.ec | newer.ec,
             origin=self.origin.updated(newer.origin),
             interpro=newer.interpro
             | {entry: name for entry, name in self.interpro.items() if not newer.interpro.get(entry)},
         )
+
+
+def coded(annotations: Iterable[tuple[str, str]]) -> tuple[str, ...]:
+    """Return terms with their evidence codes as a record holds them. Many records share each text.
+
+    >>> coded([("GO:0005886", "HDA"), ("GO:0005840", "")])
+    ('GO:0005886 HDA',)
+    """
+    return tuple(sorted({sys.intern(f"{term} {code}") for term, code in annotations if code in _CODES}))
 
 
 def is_evidence_code(text: str) -> bool:

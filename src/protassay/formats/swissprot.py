@@ -11,7 +11,7 @@ from protassay.formats.enzymes import cited_ec_numbers
 from protassay.formats.files import numbered_lines
 from protassay.formats.kinds import refuse_broken_download
 from protassay.formats.origins import gene_of_entry, origin_of_entry
-from protassay.formats.records import EvidenceFilter, Record, describe_function
+from protassay.formats.records import EvidenceFilter, Record, coded, describe_function
 from protassay.formats.rows import Row
 from protassay.formats.sequences import read_sequence
 
@@ -40,12 +40,12 @@ def read_swissprot(path: Path, evidence: EvidenceFilter) -> Iterator[Record]:
 def _record(row: Row, entry: Mapping[str, Sequence[str]], evidence: EvidenceFilter) -> Record:
     if not entry["AC"]:
         raise row.error("the entry has no AC line")
-    go, interpro = set(), {}
+    go, interpro = [], {}
     for line in entry["DR"]:
         database, *fields = line.removesuffix(".").split("; ")
         if database == "GO" and len(fields) > 2 and GO_ID.fullmatch(fields[0]):
-            if evidence.keeps(fields[-1].partition(":")[0]):
-                go.add(fields[0])
+            if evidence.keeps(code := fields[-1].partition(":")[0]):
+                go.append((fields[0], code))
         elif database == "InterPro" and len(fields) > 1:
             interpro[fields[0]] = fields[1]
     # Lines are also wrapped after the hyphen inside a word.
@@ -63,9 +63,10 @@ def _record(row: Row, entry: Mapping[str, Sequence[str]], evidence: EvidenceFilt
         name[1].strip() if name else "",
         "",
         *describe_function(evidence.supported(function), evidence.supported(catalysis)),
-        frozenset(go),
+        frozenset(term for term, _ in go),
         interpro,
         cited_ec_numbers(" ".join([*entry["DE"], catalysis])),
         gene_of_entry(entry),
         origin_of_entry(entry),
+        coded(go),
     )

@@ -16,11 +16,10 @@ from protassay.core.progress import begin_stage
 from protassay.formats.cache import cached
 from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.metric import Floats, ratio
-from protassay.metrics.propagation import TermLevels
 from protassay.retrieval.evidence.embedding import EMBEDDING
 from protassay.retrieval.evidence.kind import SEQUENCE, Evidence, EvidenceKind
 from protassay.retrieval.features import FEATURES_VERSION, Candidates, candidates
-from protassay.retrieval.labels import Labels
+from protassay.retrieval.labels import Labels, closed_and_ranked
 from protassay.retrieval.probe import Probe
 from protassay.retrieval.reference import ReferenceSet
 
@@ -45,7 +44,6 @@ BOOSTING = {
     "verbose": -1,
 }
 _CUT_OFFS = (0.5, 0.4, 0.6, 0.3, 0.7, 0.8)
-_SCORE_STEPS = 10_000
 
 
 class Ranker(BaseModel, frozen=True):
@@ -138,25 +136,18 @@ class Consensus:
             yield queries
 
     def _scored(self, booster: Any, queries: Sequence[Candidates], unlearned: Sequence[str] = ()) -> list[ScoredTerms]:
-        terms = np.concatenate([query.labels for query in queries])
-        if booster and len(terms):
+        if booster and any(len(query.labels) for query in queries):
             features = np.concatenate([query.features for query in queries])
             scores = booster.predict(features, num_threads=self._reference.searcher.threads)
         else:
             scores = np.concatenate([query.rough for query in queries])
-        sizes = [len(query.labels) for query in queries]
-        if unlearned:
-            min_trust = _MIN_TRUST_BESIDE_TREES if booster else 0
-            each = zip(queries, np.split(scores, np.cumsum(sizes[:-1])), strict=True)
-            scores = np.concatenate([query.blended(own, unlearned, min_trust) for query, own in each])
-        owners = np.repeat(np.arange(len(queries)), sizes)
-        scored = TermLevels(owners, terms, np.round(scores * _SCORE_STEPS).astype(np.int64))
-        if graph := self._labels.graph:
-            scored = graph.propagate(scored)
-            scored = scored.where(self._labels.informative[scored.terms])
-        scored = scored.where(np.lexsort((scored.terms, -scored.levels, scored.proteins)))
-        cuts = np.searchsorted(scored.proteins, np.arange(1, len(queries)))
-        return list(map(ScoredTerms, np.split(scored.terms, cuts), np.split(scored.levels / _SCORE_STEPS, cuts)))
+        by_query = np.split(scores, np.cumsum([len(query.labels) for query in queries[:-1]], dtype=np.int64))
+        min_trust = _MIN_TRUST_BESIDE_TREES if booster else 0
+        blended = [
+            ScoredTerms(query.labels, query.blended(own, unlearned, min_trust))
+            for query, own in zip(queries, by_query, strict=True)
+        ]
+        return closed_and_ranked(self._labels, blended)
 
     def _fit(self, meanwhile: Callable[[], object]) -> Ranker:
         reference, rows = self._reference, self.sample

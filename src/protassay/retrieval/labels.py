@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from protassay.core.ontology import Ontology
+from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.metric import Floats, ratio
 from protassay.metrics.propagation import Integers, OntologyGraph, TermLevels
 from protassay.metrics.vocabulary import Vocabulary, entity_key
+
+_SCORE_STEPS = 10_000
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,21 @@ class Labels:
     def of(self, protein: int) -> Integers:
         labels: Integers = self.matrix.indices[self.matrix.indptr[protein] : self.matrix.indptr[protein + 1]]
         return labels
+
+
+def closed_and_ranked(labels: Labels, queries: Sequence[ScoredTerms]) -> list[ScoredTerms]:
+    """Return each query's labels to four digits and likeliest first. None scores above its ancestors."""
+    if not queries:
+        return []
+    terms, scores = map(np.concatenate, zip(*queries, strict=True))
+    owners = np.repeat(np.arange(len(queries)), [len(query.terms) for query in queries])
+    scored = TermLevels(owners, terms, np.round(scores * _SCORE_STEPS).astype(np.int64))
+    if labels.graph:
+        scored = labels.graph.propagate(scored)
+        scored = scored.where(labels.informative[scored.terms])
+    scored = scored.where(np.lexsort((scored.terms, -scored.levels, scored.proteins)))
+    cuts = np.searchsorted(scored.proteins, np.arange(1, len(queries)))
+    return list(map(ScoredTerms, np.split(scored.terms, cuts), np.split(scored.levels / _SCORE_STEPS, cuts)))
 
 
 def go_labels(ontology: Ontology, proteins: Iterable[Iterable[str]]) -> Labels:

@@ -19,7 +19,10 @@ from protassay.retrieval.kb.store import KbInfo, damage, map_array, read_columns
 
 RESIDUE_ARRAYS = ("plain", "masked", "starts")
 _CHECKSUMS = "checksums.json"
-_FIELDS = ("id", "sequence", "name", "subtask", "description", "metadata", "go", "interpro", "ec", "gene")
+_FIELDS = (
+    *("id", "sequence", "name", "subtask", "description", "metadata"),
+    *("go", "interpro", "ec", "gene", "go_evidence"),
+)
 
 
 def data_name(

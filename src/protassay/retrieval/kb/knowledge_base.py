@@ -15,12 +15,14 @@ from protassay.core.progress import announce, notices
 from protassay.core.version import __version__
 from protassay.embeddings.embedder import Embedder, SequenceEmbedder, can_embed
 from protassay.embeddings.vectors import VectorIndex
+from protassay.formats.cache import cached
 from protassay.formats.files import make_folder, read_bytes, write_bytes, write_text
 from protassay.formats.obo import load_ontology
 from protassay.formats.records import Record
 from protassay.metrics.vocabulary import build_vocabulary
 from protassay.retrieval.builder import build_reference
-from protassay.retrieval.consensus import Consensus, Ranker
+from protassay.retrieval.consensus import Consensus, Ranker, fit_digest
+from protassay.retrieval.heritability import Heritability, fit_heritability
 from protassay.retrieval.kb.integrity import RESIDUE_ARRAYS, FinishedFiles, counts_of, data_name, require_whole
 from protassay.retrieval.kb.store import (
     KB_FORMAT,
@@ -38,6 +40,7 @@ from protassay.retrieval.labels import Labels, description_labels, flat_labels, 
 from protassay.retrieval.reference import ReferenceSet
 
 _SAVED_AT_ONCE = 500
+_HERITABILITY = "heritability.json"
 
 
 class KnowledgeBase:
@@ -129,6 +132,16 @@ class KnowledgeBase:
                 stored = Ranker.model_validate_json(path.read_bytes()) if self.info.checksum and path.exists() else None
             yield kind, Consensus(reference, labels, stored=stored)
 
+    def heritability(self, reference: ReferenceSet) -> Heritability:
+        """Of its GO terms. A base of format 3 or earlier stores none."""
+        if self.info.checksum and (path := self.data / _HERITABILITY).exists():
+            with reading_stored(path):
+                return Heritability.model_validate_json(path.read_bytes())
+        labels, ontology = self.labels["go"], load_ontology(self.ontology_file)
+        name = f"rankers/{fit_digest(reference, labels, [reference.alignments], _HERITABILITY, self.info.data)}"
+        fitted = cached(name, lambda: fit_heritability(reference, self.records, labels, ontology).model_dump())
+        return Heritability.model_validate(fitted)
+
     def ranker_file(self, kind: str, *, embedded: bool) -> Path:
         return self.data / (f"ranker-{kind}-embedded.json" if embedded else f"ranker-{kind}.json")
 
@@ -179,6 +192,9 @@ def write_base(folder: Path, records: Sequence[Record], plan: BuildPlan, searche
             stored = Ranker.model_validate_json(path.read_bytes()) if path in finished else None
             write_text(path, Consensus(reference, labels, kinds=kinds, stored=stored).ranker.model_dump_json())
             finished.add(path)
+    if info.with_go and (path := data / _HERITABILITY) not in finished:
+        write_text(path, base.heritability(reference).model_dump_json())
+        finished.add(path)
     return commit(folder, info)
 
 

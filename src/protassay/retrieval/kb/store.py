@@ -8,6 +8,7 @@ import hashlib
 import json
 import re
 import shutil
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import fields
@@ -26,7 +27,8 @@ from protassay.formats.records import Record
 from protassay.formats.stored import held_folder, keep_for, read_stored, remove_unless_read, write_stored
 from protassay.formats.table_output import write_table
 
-KB_FORMAT = 3
+KB_FORMAT = 4
+_FIRST_WITH_CHECKSUMS = 3
 # Unfinished builds of earlier releases have it.
 _SAMPLE_FOLDER = "sample"
 _DATA_FOLDER = r"data-[0-9a-f]{16}"
@@ -38,11 +40,12 @@ _DATA_FILES = {
     r"proteins\.parquet": b"PAR1",
     r"ontology\.obo\.gz": b"\x1f\x8b",
     r"ranker-[\w-]+\.json": b'{"features"',
+    r"heritability\.json": b'{"by_code"',
     r"checksums\.json": b'{\n  "',
     r"vectors\.faiss": b"IHN",
 }
 _TEXT_COLUMNS = [field.name for field in fields(Record) if field.type is str]
-_LIST_COLUMNS = ("go", "interpro", "interpro_names", "ec", "entities")
+_LIST_COLUMNS = ("go", "interpro", "interpro_names", "ec", "go_evidence", "entities")
 
 
 class EmbeddingModel(BaseModel, frozen=True):
@@ -81,7 +84,7 @@ def read_info(folder: Path) -> KbInfo:
         raise InputError(f"{folder}: holds no finished knowledge base; make one with `protassay kb build`")
     info = read_stored(folder / "kb.json", KbInfo, KB_FORMAT, "a protassay knowledge base, or a damaged one")
     stated = info.model_dump(exclude_unset=True)
-    if (info.checksum or info.format == KB_FORMAT) and info.checksum != _checksum(stated):
+    if (info.checksum or info.format >= _FIRST_WITH_CHECKSUMS) and info.checksum != _checksum(stated):
         raise damage(folder / "kb.json", "its checksum differs")
     return info
 
@@ -167,13 +170,14 @@ def commit(folder: Path, info: KbInfo) -> KbInfo:
 def write_records(path: Path, records: Sequence[Record], entities: Sequence[Sequence[str]]) -> None:
     rows = [
         {name: getattr(record, name) for name in _TEXT_COLUMNS}
-        | dict(
-            zip(
-                _LIST_COLUMNS,
-                (sorted(record.go), list(record.interpro), list(record.interpro.values()), sorted(record.ec), named),
-                strict=True,
-            )
-        )
+        | {
+            "go": sorted(record.go),
+            "interpro": list(record.interpro),
+            "interpro_names": list(record.interpro.values()),
+            "ec": sorted(record.ec),
+            "go_evidence": list(record.go_evidence),
+            "entities": named,
+        }
         for record, named in zip(records, entities, strict=True)
     ]
     write_table(path, rows, dict.fromkeys(_TEXT_COLUMNS, str) | dict.fromkeys(_LIST_COLUMNS, pl.List(pl.String)))
@@ -182,8 +186,9 @@ def write_records(path: Path, records: Sequence[Record], entities: Sequence[Sequ
 def read_records(path: Path) -> tuple[list[Record], list[list[str]]]:
     with reading_stored(path):
         table = pl.read_parquet(path, glob=False)
-        if "ec" not in table:  # Format 1.
-            table = table.with_columns(ec=pl.lit([], pl.List(pl.String)))
+        # Earlier formats lack these.
+        for name in {"ec", "go_evidence"}.difference(table.columns):
+            table = table.with_columns(pl.lit([], pl.List(pl.String)).alias(name))
         if "gene" not in table:
             table = table.with_columns(gene=pl.lit(""))
         table = table.select(*_TEXT_COLUMNS, *_LIST_COLUMNS)
@@ -193,8 +198,9 @@ def read_records(path: Path) -> tuple[list[Record], list[list[str]]]:
                 go=frozenset(go),
                 interpro=dict(zip(entries, names, strict=True)),
                 ec=frozenset(numbers),
+                go_evidence=tuple(map(sys.intern, codes)),
             )
-            for *texts, go, entries, names, numbers in table.drop("entities").iter_rows()
+            for *texts, go, entries, names, numbers, codes in table.drop("entities").iter_rows()
         ]
         return records, table["entities"].to_list()
 
