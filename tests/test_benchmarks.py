@@ -48,6 +48,7 @@ def test_a_benchmark_runs(script, tiny, shared, esm, mmseqs, tmp_path):
         "cafa": [tiny, sys.executable],
         "cafa_known": [tiny, shared / "outside" / "lafa", sys.executable],
         "content": [shared / "outside"],
+        "evalues": [shared / "open" / "swissprot_200k.fasta.gz", shared / "outside" / "structure" / "scope40.tsv.gz"],
         "exhaustive": [shared / "outside" / "structure"],
         "folds": [tiny / "go.parquet"],
         "genome": [tiny, shared / "outside"],

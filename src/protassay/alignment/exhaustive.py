@@ -1,5 +1,6 @@
 """Searching by comparing every query with every target. `sensitive.py` and `structural.py` say how pairs are scored."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -11,7 +12,7 @@ from protassay.alignment.alphabet import Indices
 from protassay.alignment.index import Hits
 from protassay.alignment.profile_trace import paired_by_profile
 from protassay.alignment.profiles import LETTERS, STANDARD, JointCodes, Profile, Targets, join_codes
-from protassay.alignment.ranking import MAX_EVALUE, MIN_HITS, Method, Ranked, Ranker
+from protassay.alignment.ranking import MAX_EVALUE, MIN_HITS, Floats, Method, Ranked, Ranker
 from protassay.alignment.relation import score_with_evalue
 from protassay.alignment.residues import cut, plain_codes
 from protassay.alignment.searcher import Searcher
@@ -66,6 +67,7 @@ class ExhaustiveIndex:
         self.number_of = {each: number for number, each in enumerate(self.distinct)}
         self._numbers = np.array([self.number_of.get(each, -1) for each in letters], np.int64)
         self._copy_counts = np.array(list(map(len, self.copies)), np.int64)
+        self._searched = int(self._copy_counts.sum())
         self.ranker = Ranker(method, encoded(self.distinct))
         self._residues = int(np.diff(self.ranker.targets.starts) @ self._copy_counts)
 
@@ -75,9 +77,16 @@ class ExhaustiveIndex:
     def _scan(self, profiles: Sequence[Profile]) -> NDArray[np.uint8]:
         return ungapped_scores(profiles, self.ranker.targets)
 
-    def _search(self, queries: Sequence[Letters], top: int, hidden: Sequence[Indices] | None) -> Iterator[Hits]:
+    def _log_evalues(self, profile: Profile, scores: Floats) -> Floats:
+        """Return the natural logarithms of E-values that hold for this query among these targets."""
+        raise NotImplementedError
+
+    def _search(
+        self, queries: Sequence[Letters], top: int, hidden: Sequence[Indices] | None, *, calibrated: bool
+    ) -> Iterator[Hits]:
+        """Unless `calibrated`, bits and E-values are on the ranking's own scale, which is the same for all queries."""
         no_hits = Hits(_NONE, np.empty((0, 8), np.int32), np.empty(0, np.int32), 0, self._residues, False)
-        return self._ranked(queries, top, hidden, partial(self._hits, top), no_hits)
+        return self._ranked(queries, top, hidden, partial(self._hits, top, calibrated), no_hits)
 
     def _ranked(
         self,
@@ -123,18 +132,21 @@ class ExhaustiveIndex:
         others, score = ranked.where(ranked.numbers != copy), ranked.scores.max(initial=self._method.chance_bits)
         return Ranked(np.append(copy, others.numbers), np.append(score, others.scores))
 
-    def _hits(self, top: int, searched_for: Query) -> Hits:
+    def _hits(self, top: int, calibrated: bool, searched_for: Query) -> Hits:
         query, codes, profile, ranked, hidden = searched_for
-        targets, searched = self.ranker.targets, int(self._copy_counts.sum())
-        significant = int((ranked.scores >= self._method.min_score(MAX_EVALUE, searched)).sum())
-        count = min(top, max(significant, MIN_HITS))
-        numbers, scores = ranked.numbers[:count], ranked.scores[:count]
+        targets = self.ranker.targets
+        log_evalues = self._method.log_evalues(ranked.scores, self._searched)
+        is_significant = log_evalues <= math.log(MAX_EVALUE)
+        if calibrated:
+            log_evalues = self._log_evalues(profile, ranked.scores)
+            is_significant |= log_evalues <= math.log(MAX_EVALUE)
+        numbers = ranked.numbers[: min(top, max(int(is_significant.sum()), MIN_HITS))]
         paired = paired_by_profile(profile, self._method.gaps, targets, numbers)
         paired[numbers == self.number_of.get(query, -1)] = np.arange(len(codes))
         aligned = np.flatnonzero((paired >= 0).any(axis=1))
-        numbers, scores, paired = numbers[aligned], scores[aligned], paired[aligned]
+        numbers, paired = numbers[aligned], paired[aligned]
         alignments = _alignments(codes, targets.codes[paired + targets.starts[numbers, None]], paired)
-        alignments[:, 0] = score_with_evalue(self._method.log_evalues(scores, searched), len(codes), self._residues)
+        alignments[:, 0] = score_with_evalue(log_evalues[aligned], len(codes), self._residues)
         places: list[int] = []
         rows: list[int] = []
         for place, number in enumerate(numbers.tolist()):

@@ -25,7 +25,8 @@ from protassay.alignment.ungapped import SATURATED, UNITS_PER_BIT, ungapped_scor
 MAX_EVALUE = 10
 MIN_HITS = 25
 """So many targets are reported whatever their E-values."""
-_USUAL_LENGTH, _MAX_DOMAIN_LENGTH = 150, 300
+USUAL_LENGTH = 150
+_MAX_DOMAIN_LENGTH = 300
 _MIN_CORRECTED = _MAX_PROFILE_HITS = 32
 _CORRECTED_FOR_EACH_HIT = 8
 _SCANNED_AGAIN = 800
@@ -54,7 +55,10 @@ class Method:
     """Above 1, since a composition that raises chance scores also spreads them."""
     chance_bits: float
     chance_decay: float
-    """An unrelated pair scores over x with probability exp(-chance_decay * (x - chance_bits))."""
+    """An unrelated pair scores over x with probability exp(-chance_decay * (x - chance_bits)).
+
+    That is near enough to steer the search. An index calibrates the E-values that people read.
+    """
     first_candidates: int
     further_candidates: int
     """How many of the scan's best targets get a Forward score before a profile is made, and in each round after."""
@@ -94,7 +98,7 @@ class Ranker:
     def __init__(self, method: Method, targets: Targets) -> None:
         self.method, self.targets = method, targets
         self._lengths = np.diff(targets.starts)
-        self._log_lengths = np.log2(self._lengths / _USUAL_LENGTH)
+        self._log_lengths = np.log2(self._lengths / USUAL_LENGTH)
 
     def at_least(self, profile: Profile, numbers: Indices, min_score: float) -> Ranked:
         """Return those of these targets that score so much. A score depends on the pair alone."""
@@ -140,7 +144,7 @@ class Ranker:
         return found.where(found.scores >= min_score)
 
     def _promise(self, length: int, ungapped: NDArray[np.uint8]) -> Floats:
-        ratios = np.abs(self._log_lengths - math.log2(length / _USUAL_LENGTH))
+        ratios = np.abs(self._log_lengths - math.log2(length / USUAL_LENGTH))
         promise = ungapped / UNITS_PER_BIT - self._log_lengths - self.method.bits_per_length_ratio * ratios
         return np.where(ungapped == SATURATED, promise + SATURATED, promise)
 
@@ -154,12 +158,12 @@ class Ranker:
 
     def _doublings(self, length: int, numbers: Indices) -> Floats:
         """Return how often the number of cells is doubled, from that of two sequences of the usual length."""
-        return self._log_lengths[numbers] + math.log2(length / _USUAL_LENGTH)
+        return self._log_lengths[numbers] + math.log2(length / USUAL_LENGTH)
 
     def _forward(self, profile: Profile, numbers: Indices) -> Floats:
         """Return Forward scores corrected for length."""
         method, length = self.method, len(profile[0])
-        ratios = np.abs(self._log_lengths[numbers] - math.log2(length / _USUAL_LENGTH))
+        ratios = np.abs(self._log_lengths[numbers] - math.log2(length / USUAL_LENGTH))
         long_residues = (np.minimum(self._lengths[numbers], length) - _MAX_DOMAIN_LENGTH).clip(0)
         scores = forward_scores(profile, method.gaps, self.targets, numbers)
         scores -= method.bits_per_doubling * self._doublings(length, numbers)

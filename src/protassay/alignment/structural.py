@@ -3,6 +3,7 @@
 3Di (van Kempen et al., 2024) describes each residue by how it lies against its nearest neighbour in space.
 """
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +15,7 @@ from protassay.alignment.alphabet import Indices
 from protassay.alignment.exhaustive import ExhaustiveIndex, Letters, Query, batches, by_length, encoded
 from protassay.alignment.index import Hits
 from protassay.alignment.profiles import AMINO_ACIDS, Gaps, Profile, Substitutions, Targets
-from protassay.alignment.ranking import Method, Ranker
+from protassay.alignment.ranking import Floats, Method, Ranker
 from protassay.alignment.searcher import Searcher
 from protassay.alignment.ungapped import UNITS_PER_BIT, ungapped_scores
 from protassay.core.errors import InputError
@@ -43,6 +44,8 @@ MIN_RELATED_BITS, MIN_RELATED_UNGAPPED_BITS = 74, 28
 # A hit's score has the query in the longer one's place, so it only says which hits are worth the test.
 _RELATED_MARGIN, _MAX_RELATED_TESTS = 10, 16
 _BATCHES_A_ROUND = 8
+# Some folds look alike, so SCOPe40's domains have this many times more hits in other folds than `Method` expects.
+_LOOK_ALIKES = 4
 
 
 class StructureIndex(ExhaustiveIndex):
@@ -50,19 +53,22 @@ class StructureIndex(ExhaustiveIndex):
         super().__init__(BY_STRUCTURE, proteins, list(map(_letters, proteins)), searcher)
 
     def search(
-        self, queries: Sequence[Protein], *, top: int, hidden: Sequence[Indices] | None = None
+        self, queries: Sequence[Protein], *, top: int, hidden: Sequence[Indices] | None = None, calibrated: bool = True
     ) -> Iterator[Hits]:
         """Yield each query's hits, in input order and best first: the best 25, and any others with E <= 10.
 
         A protein without a structure neither gets nor gives a hit. Query i does not see the rows `hidden[i]`.
         `related` is always False: see `closest_relatives`.
         """
-        return self._search(list(map(_letters, queries)), top, hidden)
+        return self._search(list(map(_letters, queries)), top, hidden, calibrated=calibrated)
 
     def closest_relatives(self, queries: Sequence[Protein]) -> Iterator[int | None]:
         """Yield for each query the best of its hits that is related to it, if any is. It need not be the best hit."""
         for found in self._ranked(list(map(_letters, queries)), 1, None, self._first_relative, None):
             yield None if found is None else self.copies[found][0]
+
+    def _log_evalues(self, profile: Profile, scores: Floats) -> Floats:
+        return BY_STRUCTURE.log_evalues(scores, self._searched) + math.log(_LOOK_ALIKES)
 
     def _first_relative(self, query: Query) -> int | None:
         found = query.ranked

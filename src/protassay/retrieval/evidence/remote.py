@@ -33,7 +33,7 @@ _Search = Callable[[Sequence[Protein], Sequence[Indices]], Iterator[Hits]]
 
 @dataclass(frozen=True)
 class RemoteMatches(AlignedMatches):
-    """The best hits, however weak."""
+    """The best hits, however weak. Their E-values are not calibrated: the baselines learn what each is worth."""
 
     @property
     def trust(self) -> float:
@@ -124,7 +124,7 @@ class WeakHits(_RemoteSearch):
         return SensitiveIndex(self.proteins, self.searcher)
 
     def _scan(self, queries: Sequence[Protein], hidden: Sequence[Indices]) -> Iterator[Hits]:
-        return self._index.search([query.sequence for query in queries], top=_TOP, hidden=hidden)
+        return self._index.search([query.sequence for query in queries], top=_TOP, hidden=hidden, calibrated=False)
 
 
 class StructureHits(_RemoteSearch):
@@ -141,7 +141,7 @@ class StructureHits(_RemoteSearch):
         return StructureIndex(self.proteins, self.searcher)
 
     def _scan(self, queries: Sequence[Protein], hidden: Sequence[Indices]) -> Iterator[Hits]:
-        return self._index.search(queries, top=_TOP, hidden=hidden)
+        return self._index.search(queries, top=_TOP, hidden=hidden, calibrated=False)
 
 
 def _shows_its_structure(query: Evidence) -> bool:
