@@ -29,7 +29,10 @@ _LATEX = {
     "`": r"\textasciigrave{}",
     '"': "''",
     **{letter: f"$\\{_greek_name(letter)}$" for letter in _GREEK},
-    **{sign: f"$\\{name}$" for sign, name in zip("\xd7±≤≥→", ("times", "pm", "le", "ge", "to"), strict=True)},
+    **{
+        sign: f"$\\{name}$"
+        for sign, name in zip("\xd7±≤≥→↑↓", ("times", "pm", "le", "ge", "to", "uparrow", "downarrow"), strict=True)
+    },
     **{sign: sign for sign in "ßæÆøØłŁœŒ\u2013—\u2018\u2019“”"},
 }
 _ACCENTS = dict(

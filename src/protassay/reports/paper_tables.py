@@ -1,6 +1,6 @@
 """`table.md`, `table.tex` and `table.csv`."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,18 @@ from protassay.datasets.breakdowns import UNRELATED
 from protassay.formats.files import write_text
 from protassay.formats.table_output import write_table
 from protassay.reports.caveats import caveats
+from protassay.reports.cross_table import Cell as Figure
 from protassay.reports.cross_table import CrossView
-from protassay.reports.escaping import latex, markdown
-from protassay.reports.paper_grids import latex_cross_tables, latex_standings, markdown_cross_tables, markdown_standings
+from protassay.reports.escaping import markdown
+from protassay.reports.latex_table import Run, figure_table, plain, text_table
+from protassay.reports.paper_grids import (
+    latex_cross_tables,
+    latex_figure,
+    latex_standings,
+    markdown_cross_tables,
+    markdown_figure,
+    markdown_standings,
+)
 from protassay.reports.score_table import Column, ScoreTable
 from protassay.reports.verdict_table import UNSEEN, Cell, VerdictTable
 
@@ -39,12 +48,14 @@ def write_tables(folder: Path, overview: Overview, formats: Collection[str]) -> 
         write_table(folder / "table.csv", [columns | record for record in records], columns)
 
 
-def _cell(column: Column, name: str, bold: Callable[[str], str], small: Callable[[str], str]) -> str:
+def _cell(column: Column, name: str) -> Figure:
     if not (score := column.score(name)):
-        return "-"
-    value = bold(f"{score.value:.3f}") if column.is_best(name) else f"{score.value:.3f}"
-    ends = column.interval(name) if column.ranks else None
-    return f"{value} {small('[{:.3f}, {:.3f}]'.format(*ends))}" if ends else value
+        return Figure()
+    return Figure(f"{score.value:.3f}", column.interval(name) if column.ranks else None, column.is_best(name))
+
+
+def _metric(column: Column) -> str:
+    return column.metric + (" ↓" if column.lower_is_better else "")
 
 
 def _markdown(table: ScoreTable) -> Iterator[str]:
@@ -52,39 +63,27 @@ def _markdown(table: ScoreTable) -> Iterator[str]:
         return f"| {' | '.join(cells)} |"
 
     def heading(column: Column) -> str:
-        metric = column.metric + (" ↓" if column.lower_is_better else "")
-        return markdown(f"{column.data_set}: {metric}" if table.is_by_data_set else metric)
+        return markdown(f"{column.data_set}: {_metric(column)}" if table.is_by_data_set else _metric(column))
 
     yield line(["result", *map(heading, table.columns)])
     yield line([":--", *["--:"] * len(table.columns)])
     for kind, names in table.rows.items():
         for name in names:
-            cells = (_cell(column, name, "**{}**".format, str) for column in table.columns)
+            cells = (markdown_figure(_cell(column, name)) for column in table.columns)
             yield line([markdown(name) + (" (baseline)" if kind == "baseline" else ""), *cells])
     yield from (line([f"*{fact}*", *cells]) for fact, cells in table.facts.items())
     yield from ("", markdown(table.caption))
 
 
 def _latex(table: ScoreTable) -> Iterator[str]:
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(cells) + r" \\"
-
-    yield from (r"\begin{table}", r"\centering\small")
-    yield rf"\caption{{{latex(table.caption)}}}"
-    yield from (rf"\begin{{tabular}}{{l{'c' * len(table.columns)}}}", r"\toprule")
-    if table.is_by_data_set:
-        yield line(["", *(latex(column.data_set) for column in table.columns)])
-    yield line(
-        ["Result", *(latex(each.metric) + (r" $\downarrow$" if each.lower_is_better else "") for each in table.columns)]
-    )
-    for names in table.rows.values():
-        yield r"\midrule"
-        for name in names:
-            cells = (_cell(each, name, r"\textbf{{{}}}".format, r"{{\scriptsize {}}}".format) for each in table.columns)
-            yield line([latex(name), *cells])
-    yield r"\midrule"
-    yield from (line(map(latex, [fact.capitalize(), *cells])) for fact, cells in table.facts.items())
-    yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}")
+    headings = [plain("", *(column.data_set for column in table.columns))] if table.is_by_data_set else []
+    headings.append(plain("Result", *map(_metric, table.columns)))
+    blocks = [
+        [[*plain(name), *(latex_figure(_cell(column, name)) for column in table.columns)] for name in names]
+        for names in table.rows.values()
+    ]
+    blocks.append([plain(fact.capitalize(), *cells) for fact, cells in table.facts.items()])
+    return figure_table(table.caption, headings, 1, blocks)
 
 
 def _records(table: ScoreTable) -> Iterator[dict[str, Any]]:
@@ -158,19 +157,12 @@ def _markdown_verdicts(summaries: Mapping[str, Summary]) -> Iterator[str]:
 
 
 def _latex_verdicts(summaries: Mapping[str, Summary]) -> Iterator[str]:
-    def shown(cell: Cell) -> str:
-        finding = latex(cell.finding)
-        marked = {"beats": rf"$\uparrow$ \textbf{{{finding}}}", "loses": rf"$\downarrow$ {finding}"}
-        details = (rf"{{\scriptsize {latex(line)}}}" for line in cell[2:] if line)
-        return r" \newline ".join([marked.get(cell.outcome, finding), *details])
+    def shown(cell: Cell) -> list[Run]:
+        mark = {"beats": "↑ ", "loses": "↓ "}.get(cell.outcome, "")
+        details = (Run(line, is_small=True) for line in cell[2:] if line)
+        return [Run(mark + cell.finding, is_bold=cell.outcome == "beats"), *details]
 
-    if rows := list(_verdict_rows(summaries)):
-        yield from ("", r"\begin{table}", r"\centering\small", rf"\caption{{{latex(_verdict_caption(summaries))}}}")
+    if rows := [[*plain(data_set, name), *map(shown, cells)] for data_set, name, cells in _verdict_rows(summaries)]:
         headings = _verdict_headings(summaries)
-        shares = (0.11, 0.17, 0.29, 0.29) if len(headings) == 4 else (0.1, 0.13, 0.19, 0.19, 0.19)
-        widths = "".join(rf"p{{{share}\linewidth}}" for share in shares)
-        yield from (rf"\begin{{tabular}}{{{widths}}}", r"\toprule")
-        yield from (" & ".join(map(str.capitalize, headings)) + r" \\", r"\midrule")
-        for data_set, name, cells in rows:
-            yield " & ".join([latex(data_set), latex(name), *map(shown, cells)]) + r" \\"
-        yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}")
+        shares = (0.12, 0.2, 0.27, 0.27) if len(headings) == 4 else (0.1, 0.15, *[0.19] * (len(headings) - 2))
+        yield from text_table(_verdict_caption(summaries), plain(*map(str.capitalize, headings)), shares, rows)
