@@ -86,6 +86,11 @@ def mmseqs():
     _require_program("mmseqs")
 
 
+@pytest.fixture
+def diamond():
+    _require_program("diamond")
+
+
 @pytest.fixture(params=["builtin", *(pytest.param(name, marks=pytest.mark.slow) for name in ("mmseqs", "diamond"))])
 def engine(request):
     if request.param != "builtin":

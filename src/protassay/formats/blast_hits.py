@@ -6,6 +6,7 @@ import math
 import re
 from array import array
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -29,6 +30,15 @@ _HEADERS = (
     {"evalue", "e_value"},
     {"bitscore", "bit_score", "bits"},
 )
+# The alignment's length, and its first and last residues in the query and in the target.
+_SPAN_PLACES = (3, 6, 7, 8, 9)
+_SPAN_HEADERS = (
+    {"length", "alnlen", "alignment_length"},
+    {"qstart", "q_start"},
+    {"qend", "q_end"},
+    {"sstart", "tstart", "s_start", "t_start"},
+    {"send", "tend", "s_end", "t_end"},
+)
 _TABLES = (".parquet", ".xlsx", ".json", ".jsonl", ".ndjson")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _REMARKS = ("#", "Search has CONVERGED")
@@ -45,13 +55,15 @@ class HitTable:
     """Both are positions in `names`."""
     evalues: NDArray[np.float64]
     bits: NDArray[np.float64]
+    spans: NDArray[np.int32]
+    """The alignment's length, then its first and last residues in the query and the target; zeros if not given."""
     self_hits: frozenset[int]
     """The names that hit their own name, with nothing to show that it is another sequence."""
 
     @cached_property
     def digest(self) -> str:
         digest = hashlib.sha256(repr((self.names, sorted(self.self_hits))).encode())
-        for column in (self.queries, self.targets, self.evalues, self.bits):
+        for column in (self.queries, self.targets, self.evalues, self.bits, self.spans):
             digest.update(column.tobytes())
         return digest.hexdigest()
 
@@ -59,13 +71,14 @@ class HitTable:
 def read_hit_table(path: Path) -> HitTable:
     numbers: dict[str, int] = {}
     queries, targets, evalues, bits = array("i"), array("i"), array("d"), array("d")
-    self_hits = set()
+    self_hits, spans = set(), array("i")
     lines = _table_lines(path) if uncompressed_name(path).suffix.lower() in _TABLES else _text_lines(path)
     first = next(lines, None)
-    if named := first and _places_in_header(first[1]):
+    if first and (named := _places_in_header(first[1])):
         (query, target, evalue, score), width = named, max(named) + 1
+        span = _SPAN_PLACES if named is _PLACES else _named_places(first[1], _SPAN_HEADERS)
     else:
-        (query, target, evalue, score), width = _PLACES, _PLACES[-1] + 1
+        (query, target, evalue, score), width, span = _PLACES, _PLACES[-1] + 1, _SPAN_PLACES
         lines = chain([first] if first else [], lines)
     for number, cells in lines:
         if len(cells) < width:
@@ -78,12 +91,20 @@ def read_hit_table(path: Path) -> HitTable:
         if (grouped := _GROUPED.fullmatch(cells[score])) and (grouped[1] == "," or "," in cells[2] + cells[evalue]):
             raise InputError(f'{path}, row {number}: the bit score is "{cells[score]}"; remove the mark for thousands')
         bits.append(_number(cells[score], "bit score", -math.inf, path, number))
+        spans.extend(_span(cells, span))
         if queries[-1] == targets[-1] and not _shows_differences(cells, width):
             self_hits.add(queries[-1])
     names = [from_inert_cell(name.strip()) for name in numbers]
-    return HitTable(
-        names, np.array(queries), np.array(targets), np.array(evalues), np.array(bits), frozenset(self_hits)
-    )
+    columns = np.array(queries), np.array(targets), np.array(evalues), np.array(bits)
+    return HitTable(names, *columns, np.array(spans).reshape(-1, len(_SPAN_PLACES)), frozenset(self_hits))
+
+
+def _span(cells: Sequence[str], places: Sequence[int] | None) -> Sequence[int]:
+    """Most tasks do without it, and a search by embeddings has none to give."""
+    with suppress(ValueError, IndexError, OverflowError):
+        if places:
+            return array("i", [int(float(cells[place])) for place in places])
+    return [0] * len(_SPAN_PLACES)
 
 
 def _shows_differences(cells: Sequence[str], width: int) -> bool:
@@ -101,11 +122,15 @@ def _number(cell: str, name: str, minimum: float, path: Path, row: int) -> float
     return value
 
 
-def _places_in_header(cells: Sequence[str]) -> Sequence[int] | None:
+def _named_places(cells: Sequence[str], headers: Sequence[set[str]]) -> Sequence[int] | None:
     names = [column_name(cell) for cell in cells]
-    places = [[place for place, name in enumerate(names) if name in spellings] for spellings in _HEADERS]
-    if all(places):
-        return [found[0] for found in places]
+    places = [[place for place, name in enumerate(names) if name in spellings] for spellings in headers]
+    return [found[0] for found in places] if all(places) else None
+
+
+def _places_in_header(cells: Sequence[str]) -> Sequence[int] | None:
+    if places := _named_places(cells, _HEADERS):
+        return places
     # A header in other words: the 12 columns then stand in their usual order.
     has_numbers = any(re.match(r"\s*[-+]?[\d.]", cell) for cell in cells[2:])
     return _PLACES if len(cells) > _PLACES[-1] and not has_numbers else None
@@ -129,7 +154,7 @@ def _holds_cells(line: str) -> bool:
 
 
 def _table_lines(path: Path) -> Iterator[_Line]:
-    table = read_table(path, set().union(*_HEADERS))
+    table = read_table(path, set().union(*_HEADERS, *_SPAN_HEADERS))
     yield 1, [table.spelling(column) for column in table.columns]
     for row in table.rows:
         yield row.number, [row.text(column) for column in table.columns]

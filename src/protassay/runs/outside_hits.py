@@ -30,11 +30,12 @@ def search_name(path: Path) -> str:
 class OutsideSearch:
     """One file of hits. Only a row that may be looked up can be a target, so a hit on a test row is never used."""
 
-    def __init__(self, path: Path, tests: Iterable[Annotated[Any]], known: Iterable[Annotated[Any]]) -> None:
+    def __init__(self, path: Path, tests: Sequence[Annotated[Any]], known: Iterable[Annotated[Any]]) -> None:
         """`known` are the rows of all the run's reference sets. Among folds, a row is one of both."""
         self.path, self.name = path, search_name(path)
         self._table = table = read_hit_table(path)
         self.digest = table.digest
+        self._is_of_pairs = any(row.members for row in tests)
         by_test_id, by_known_id = _by_id(tests), _by_id(known)
         ids = [_first_known(name, by_test_id, by_known_id) for name in table.names]
         self._tests = [by_test_id.get(name, set()) for name in ids]
@@ -51,16 +52,20 @@ class OutsideSearch:
         self._refuse_another_search()
 
     def kind(self, rows: Sequence[Annotated[Any]]) -> OutsideHits:
-        """Return the hits on one reference set."""
+        """Return the hits on one reference set. Those of pairs name the distinct sequences, in their sorted order."""
         place_of = defaultdict(list)
+        numbers = {sequence: at for at, sequence in enumerate(sorted({each for row in rows for each in row.sequences}))}
         for place, row in enumerate(rows):
-            place_of[row.protein].append(place)
+            for protein in row.members:
+                place_of[protein] = [numbers[protein.sequence]]
+            if not row.members:
+                place_of[row.protein].append(place)
         rows_named, test_names, own_names = [], defaultdict(list), defaultdict(list)
         for name, (tests, known) in enumerate(zip(self._tests, self._known, strict=True)):
-            places = sorted(place for protein in known for place in place_of.get(protein, ()))
+            places = sorted({place for protein in known for place in place_of.get(protein, ())})
             rows_named.append(places if self._is_target[name] else [])
-            for protein in tests:
-                test_names[protein.id].append(name)
+            for key in sorted({key for protein in tests for key in (protein.id, protein.sequence) if key}):
+                test_names[key].append(name)
             for place in () if self._is_twofold[name] else places:
                 own_names[place].append(name)
         return OutsideHits(self.name, self._table, rows_named, dict(test_names), dict(own_names))
@@ -88,18 +93,34 @@ class OutsideSearch:
         if self._is_test[table.targets].any():
             raise InputError(f"{self.path}: the test rows are its targets; search with them as the queries")
         names = listing([table.names[name] for name in np.unique(table.queries)])
+        if self._is_of_pairs:
+            raise InputError(
+                f"{self.path}: none of its queries is a protein of a test pair: {names}; name each protein as the "
+                "columns a and b do, or without those by its row's id and _a or _b"
+            )
         raise InputError(f"{self.path}: none of its queries has the id of a test row: {names}")
 
 
 def _by_id(rows: Iterable[Annotated[Any]]) -> dict[str, set[Protein]]:
-    """By each row's id in the run, as its table gives it, and as a bare accession."""
+    """By each row's id in the run, as its table gives it, and as a bare accession. Partners go by their own ids."""
     found = defaultdict(set)
     for row in rows:
         given = without_mark(row.protein.id.removeprefix(f"{row.subtask}/"))
-        # A search program cuts an id at its first space.
-        for name in (row.protein.id, given, matching_key(given), given.partition(" ")[0]):
-            found[name].add(row.protein)
+        named = [(row.protein, [row.protein.id, *_spellings(given)])]
+        if row.members:
+            named = [
+                (protein, _spellings(protein.id) if protein.id else [f"{given}_{side}"])
+                for protein, side in zip(row.members, "ab", strict=True)
+            ]
+        for protein, names in named:
+            for name in names:
+                found[name].add(protein)
     return found
+
+
+def _spellings(name: str) -> list[str]:
+    # A search program cuts an id at its first space.
+    return [name, matching_key(name), name.partition(" ")[0]]
 
 
 def _first_known(name: str, *known: Mapping[str, object]) -> str:

@@ -83,8 +83,8 @@ class Run:
     def __init__(self, dataset: Dataset, options: RunOptions, searcher: Searcher, *, retrieves: bool = False) -> None:
         """`retrieves` says that prompts need the reference sets, even if no baseline does."""
         self.dataset, self.task, self.options, self.searcher = dataset, dataset.task, options, searcher
-        if self.task.layout.partner and (options.embedding or options.hits):
-            raise InputError("--embedding and --hits are for rows of one protein; for pairs, try --probe")
+        if self.task.layout.partner and options.embedding:
+            raise InputError("--embedding is for rows of one protein; for pairs, try --probe")
         self.examples = dataset.first(options.limit)
         self.grouping = choose_grouping(dataset, options.group)
         base = KnowledgeBase(options.kb) if options.kb else None
@@ -105,8 +105,6 @@ class Run:
         known = [row for holdout in self.holdouts for rows in holdout.library.rows.values() for row in rows]
         if options.hits and not (known and options.baselines):
             raise InputError("--hits adds a baseline, so it needs training rows, and does not go with --no-baselines")
-        if options.hits and self.task.layout.partner:
-            raise InputError("--hits is for rows of one protein, and these have two")
         self.outside_searches = [OutsideSearch(path, dataset.tests, known) for path in options.hits]
         self.lookups: list[tuple[Baselines, list[int]]] = []
         """Each with the positions of the examples that it serves. Nothing is searched until it is needed."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from protassay.alignment.alphabet import Indices
 from protassay.formats.blast_hits import HitTable
@@ -13,7 +14,7 @@ from protassay.formats.cache import content_digest
 from protassay.metrics.metric import Floats
 from protassay.retrieval.evidence.kind import Evidence, Matches, trust_by_evalue
 
-_MIN_BITS = 0.01
+_MIN_BITS, _MIN_TRUST = 0.01, 0.5
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,16 @@ class OutsideMatches(Matches):
     """The scores are bits."""
 
     evalues: Floats
+    spans: NDArray[np.int32]
+    """As in `HitTable`."""
 
     def without(self, hidden: Indices) -> Self:
-        return replace(super().without(hidden), evalues=self.evalues[self._places_shown(hidden)])
+        shown = self._places_shown(hidden)
+        return replace(super().without(hidden), evalues=self.evalues[shown], spans=self.spans[shown])
+
+    def trusted(self) -> Self:
+        """Keep those that are more likely to be relatives than not."""
+        return self.without(self.rows[[trust_by_evalue(each) < _MIN_TRUST for each in self.evalues.tolist()]])
 
     @property
     def trust(self) -> float:
@@ -38,7 +46,7 @@ class OutsideHits:
     """For each of the table's names, the reference rows that it means as a target."""
     names_of_query: Mapping[str, list[int]]
     names_of_row: Mapping[int, list[int]]
-    """The names under which a query, by its id, or a reference row was searched."""
+    """The names under which a query or a reference row was searched. A query goes by its id, or else its sequence."""
 
     @cached_property
     def digest(self) -> str:
@@ -47,7 +55,7 @@ class OutsideHits:
     def find(self, queries: Sequence[Evidence]) -> Iterator[OutsideMatches]:
         for query in queries:
             if query.own_row is None:
-                yield self._matches(self.names_of_query.get(query.query.id, []))
+                yield self._matches(self.names_of_query.get(query.query.id or query.sequence, []))
             else:
                 yield self._matches(self.names_of_row.get(query.own_row, []))
 
@@ -66,4 +74,4 @@ class OutsideHits:
             for row in self.rows_named[target]:
                 line_of.setdefault(row, line)
         rows, best = np.array(list(line_of), np.int64), np.array(list(line_of.values()), np.int64)
-        return OutsideMatches(rows, np.maximum(table.bits[best], _MIN_BITS), table.evalues[best])
+        return OutsideMatches(rows, np.maximum(table.bits[best], _MIN_BITS), table.evalues[best], table.spans[best])

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,9 +19,11 @@ from protassay.metrics.metric import Floats
 from protassay.retrieval.builder import build_reference
 from protassay.retrieval.consensus import BOOSTING, import_lightgbm
 from protassay.retrieval.evidence.kind import Evidence
+from protassay.retrieval.evidence.outside import OutsideHits
 from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.pair.network import Network, Partner
+from protassay.tasks.pair.outside import OutsideRelatives, with_further_relatives
 from protassay.tasks.pair.task import YES, pair_question
 from protassay.tasks.pair.untrained import Pair, PairBaseline, bits_beyond_chance, length_ratio
 from protassay.tasks.predictor import Predictor
@@ -48,6 +50,13 @@ class PairBaselines(Baselines):
         self._pairs = np.array([[self._numbers[each] for each in row.sequences] for row in self._training])
         self._truth = np.array([row.answer == YES for row in self._training], float)
         self._partners: dict[str, Partner] = {}
+        self._hidden: dict[str, set[int]] = {}
+        """For each sequence that was searched, the training proteins that it must not see."""
+        self._outside = [
+            OutsideRelatives(kind, len(self._sequences), _MAX_RELATIVES)
+            for kind in reference.other_kinds
+            if isinstance(kind, OutsideHits)
+        ]
         self._of_sequences: dict[Pair, list[float]] = {}
 
     def baselines(self) -> list[Predictor]:
@@ -56,6 +65,7 @@ class PairBaselines(Baselines):
             PairBaseline("degree", self._degree),
             PairBaseline("nearest", lambda pairs: (self._network.nearest(*each) for each in self._looked_up(pairs))),
             PairBaseline("consensus", self._consensus),
+            *(PairBaseline(f"nearest-{each.name}", partial(self._nearests_among, each)) for each in self._outside),
         ]
 
     def prior(self, question: Question) -> str:
@@ -101,10 +111,32 @@ class PairBaselines(Baselines):
     def _looked_up(self, pairs: Sequence[Pair]) -> list[tuple[Partner, Partner]]:
         if missing := sorted({sequence for pair in pairs for sequence in pair} - self._partners.keys()):
             advance = begin_stage("Searching the training proteins", len(missing))
-            for sequence, hits in zip(missing, self._index.search(missing, top=_MAX_RELATIVES + 1), strict=True):
-                self._partners[sequence] = self._partner(sequence, hits)
+            limit = self.reference.hide_from_identity
+            # A protein can be kept from another program's hits only if it was aligned, so then all hits are needed.
+            top = len(self._sequences) if self._outside and limit is not None else _MAX_RELATIVES + 1
+            for sequence, hits in zip(missing, self._index.search(missing, top=top), strict=True):
+                self._partners[sequence] = self._partner(
+                    sequence, hits.where(np.arange(len(hits))[: _MAX_RELATIVES + 1])
+                )
+                self._hidden[sequence] = set() if limit is None else set(hits.rows[hits.identity >= limit].tolist())
                 advance(1)
         return [(self._partners[first], self._partners[second]) for first, second in pairs]
+
+    def _by_outside(
+        self, outside: OutsideRelatives, pairs: Sequence[Pair], *, only_trusted: bool
+    ) -> list[tuple[Partner, Partner]]:
+        """Return the partners as another program's hits alone know them."""
+        self._looked_up(pairs)
+        found = {
+            sequence: outside.partner(
+                sequence, self._numbers.get(sequence), self._hidden[sequence], only_trusted=only_trusted
+            )
+            for sequence in {sequence for pair in pairs for sequence in pair}
+        }
+        return [(found[first], found[second]) for first, second in pairs]
+
+    def _nearests_among(self, outside: OutsideRelatives, pairs: Sequence[Pair]) -> Iterable[float]:
+        return (self._network.nearest(*each) for each in self._by_outside(outside, pairs, only_trusted=False))
 
     def _partner(self, sequence: str, hits: Hits) -> Partner:
         own, limit = self._numbers.get(sequence), self.reference.hide_from_identity
@@ -114,35 +146,49 @@ class PairBaselines(Baselines):
         return Partner(own if limit is None else None, relatives)
 
     def _degree(self, pairs: Sequence[Pair]) -> Iterable[float]:
-        network = self._network
-        for partners in self._looked_up(pairs):
-            yield float(expit(logit(network.prior) + sum(map(network.record, partners))))
+        return map(self._by_records, self._looked_up(pairs))
+
+    def _by_records(self, partners: tuple[Partner, Partner]) -> float:
+        return float(expit(logit(self._network.prior) + sum(map(self._network.record, partners))))
 
     def _consensus(self, pairs: Sequence[Pair]) -> Iterable[float]:
+        """Hits that the trees cannot learn about count as further relatives, and half decide where they alone match."""
+        can_fit = len(self._training) >= _MIN_ROWS_TO_FIT and 0 < self._truth.mean() < 1
+        learned = [each for each in self._outside if can_fit and each.can_be_learned]
+        own = partners = self._looked_up(pairs)
+        for outside in (each for each in self._outside if each not in learned):
+            partners = list(map(with_further_relatives, partners, self._by_outside(outside, pairs, only_trusted=True)))
+        probabilities = self._by_trees(pairs, partners, learned) if can_fit else map(self._by_records, partners)
+        for probability, before, after in zip(probabilities, own, partners, strict=True):
+            if after != before and self._network.similar_pairs(*after) and not self._network.similar_pairs(*before):
+                yield (probability + self._network.nearest(*after)) / 2
+            else:
+                yield probability
+
+    def _by_trees(
+        self, pairs: Sequence[Pair], partners: Sequence[tuple[Partner, Partner]], learned: Sequence[OutsideRelatives]
+    ) -> Iterable[float]:
         """Pairs with two, one and no training protein each get trees that were fitted on pairs of their own kind."""
-        if len(self._training) < _MIN_ROWS_TO_FIT or not 0 < self._truth.mean() < 1:
-            return self._degree(pairs)
-        partners = self._looked_up(pairs)
-        in_network = [self._network.features(*each) for each in partners]
-        features = np.hstack([in_network, self._sequence_features(pairs)])
+        views = [partners, *(self._by_outside(each, pairs, only_trusted=False) for each in learned)]
+        in_network = ([self._network.features(*each) for each in view] for view in views)
+        features = np.hstack([*in_network, self._sequence_features(pairs)])
         new_partners = np.array([sum(partner.own is None for partner in each) for each in partners])
         probabilities = np.zeros(len(pairs))
         for count in np.unique(new_partners).tolist():
-            booster = self._fit(count)
+            booster = self._fit(count, learned)
             probabilities[new_partners == count] = booster.predict(features[new_partners == count], num_threads=1)
         return list(probabilities.tolist())
 
-    def _fit(self, new_partners: int) -> Any:
+    def _fit(self, new_partners: int, learned: Sequence[OutsideRelatives]) -> Any:
         """A training pair is described by the network of the other folds, with so many of its partners made new."""
         rows = self._shuffled[:_MAX_ROWS_TO_FIT]
         pairs = [(self._sequences[first], self._sequences[second]) for first, second in self._pairs[rows].tolist()]
-        in_network = []
-        for turn, partners in enumerate(self._looked_up(pairs)):
-            first, second = partners[:: 1 if turn % 2 else -1]
-            hidden = (first, second)[:new_partners]
-            in_network.append(
-                self._fold_networks[turn % _FOLDS].features(_as_new(first, *hidden), _as_new(second, *hidden))
-            )
+        in_network: list[list[float]] = [[] for _ in pairs]
+        for view in (self._looked_up(pairs), *(self._by_outside(each, pairs, only_trusted=False) for each in learned)):
+            for turn, partners in enumerate(view):
+                first, second = partners[:: 1 if turn % 2 else -1]
+                hidden, network = (first, second)[:new_partners], self._fold_networks[turn % _FOLDS]
+                in_network[turn] += network.features(_as_new(first, *hidden), _as_new(second, *hidden))
         lightgbm, features = import_lightgbm(), np.hstack([in_network, self._sequence_features(pairs)])
         settings = BOOSTING | {"num_threads": 1, "learning_rate": 0.06, "min_data_in_leaf": max(20, len(rows) // 100)}
         return lightgbm.train(settings, lightgbm.Dataset(features, self._truth[rows]), _TREES)

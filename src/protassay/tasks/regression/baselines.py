@@ -9,18 +9,19 @@ import numpy as np
 import polars as pl
 
 from protassay.alignment.alphabet import Indices
-from protassay.alignment.index import Hits
 from protassay.alignment.searcher import Searcher
 from protassay.core.errors import InputError
-from protassay.core.example import AnyExample, Question
+from protassay.core.example import AnyExample, Protein, Question
 from protassay.formats.remote import local_copy
 from protassay.metrics.metric import Floats
+from protassay.retrieval.evidence.kind import Evidence
+from protassay.retrieval.evidence.outside import OutsideHits, OutsideMatches
 from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.predictor import Prediction, Predictor
 from protassay.tasks.regression.homologs import find_homologs
 from protassay.tasks.regression.profile import Profile, build_profile
-from protassay.tasks.regression.relatives import Copied, Relatives
+from protassay.tasks.regression.relatives import Copied, Found, Relatives
 from protassay.tasks.regression.ridge import FOLDS, one_hot, tune_ridge
 from protassay.tasks.regression.scan import Scan
 from protassay.tasks.regression.task import RegressionTask
@@ -134,17 +135,26 @@ class RegressionBaselines(Baselines):
         return np.argsort(self._order)
 
     def _copy(self, sequences: Sequence[str]) -> Copied:
-        def search(places: Indices) -> list[Hits]:
-            asked = [Question(self.task.searched_as(sequences[place])) for place in places]
-            return [replace(each.hits, rows=self._places[each.hits.rows]) for each in self.evidence(asked)]
+        def search(places: Indices) -> list[Found]:
+            asked = [sequences[place] for place in places]
+            found = self.evidence([Question(self.task.searched_as(sequence)) for sequence in asked])
+            return self._placed([replace(each, query=Protein("", own)) for each, own in zip(found, asked, strict=True)])
 
         if (key := tuple(sequences)) not in self._copied:
             self._copied[key] = self._relatives.copy(sequences, search)
         return self._copied[key]
 
-    def _search_own(self, rows: Indices) -> list[Hits]:
-        found = self.reference.leave_one_out(self._order[rows].tolist())
-        return [replace(each.hits, rows=self._places[each.hits.rows]) for each in found]
+    def _search_own(self, rows: Indices) -> list[Found]:
+        return self._placed(self.reference.leave_one_out(self._order[rows].tolist()))
+
+    def _placed(self, found: Sequence[Evidence]) -> list[Found]:
+        """Add other programs' hits, and name all rows by their place in the random order."""
+        kinds, placed = [kind for kind in self.reference.other_kinds if isinstance(kind, OutsideHits)], []
+        for each in self.reference.complete(found, kinds):
+            outside = (matches for matches in each.matches.values() if isinstance(matches, OutsideMatches))
+            hits = replace(each.hits, rows=self._places[each.hits.rows])
+            placed.append(Found(hits, [replace(matches, rows=self._places[matches.rows]) for matches in outside]))
+        return placed
 
     def _by_kind(
         self,

@@ -10,10 +10,12 @@ from scipy import sparse
 from protassay.alignment.alphabet import Indices
 from protassay.alignment.index import Hits
 from protassay.metrics.metric import Floats
+from protassay.retrieval.evidence.outside import OutsideMatches
 from protassay.tasks.regression.distances import NO_ROW, find_neighbours, pooled_with_constructs
 from protassay.tasks.regression.ridge import FOLDS, Tuned, held_out_folds, tune_ridge, words
 
-_NO_RELATIVE, _REMOTE, _CLOSE, _NEAR_COPY, _IN_A_SCAN = range(5)
+_NO_RELATIVE, _REMOTE, _CLOSE, _NEAR_COPY, _IN_A_SCAN, _OUTSIDE = range(6)
+"""How close a query's relatives are. From the last on, they are the hits of each other program in turn."""
 _CLOSE_IDENTITY = 0.5
 # A hit counts e times less for each tenth of the best hit's score that it lacks.
 _FALLOFF = 0.1
@@ -21,7 +23,14 @@ _REHEARSED = 1200
 _ROWS_TO_TRUST = 10
 _UNTRIED = np.array([0.5, 0])
 
-Search = Callable[[Indices], Sequence[Hits]]
+
+class Found(NamedTuple):
+    hits: Hits
+    outside: Sequence[OutsideMatches]
+    """The hits of each other program."""
+
+
+Search = Callable[[Indices], Sequence[Found]]
 """From the numbers of some queries, their hits."""
 
 
@@ -31,7 +40,7 @@ class Copied(NamedTuple):
     rows: Indices
     """The closest, or `NO_ROW`."""
     nearest: Floats
-    """The mean of those that are as close."""
+    """The mean of those that are as close, by protassay's own search."""
     weighted: Floats
     """The mean of all, in which the closer count more."""
     fitted: Floats
@@ -71,17 +80,23 @@ class Relatives:
             found.nearest[is_near] = found.weighted[is_near] = neighbours.means[is_near]
             found.fitted[is_near] = fitted[found.rows[is_near]]
         is_allowed, others = np.isin(np.arange(len(values)), among), np.flatnonzero(found.rows == NO_ROW)
-        for place, hits in zip(others, search(others) if len(others) else (), strict=True):
+        for place, (hits, outside) in zip(others, search(others) if len(others) else (), strict=True):
+            outside = [each.without(each.rows[~is_allowed[each.rows]]).trusted() for each in outside]
             if len(hits := hits.where(np.flatnonzero(is_allowed[hits.rows]))):
-                shortfalls = 1 - hits.bits / hits.bits[0]
-                found.rows[place], found.nearest[place] = hits.rows[0], values[hits.rows[shortfalls <= 0]].mean()
-                weights = np.exp(-shortfalls / _FALLOFF)
-                found.weighted[place] = np.average(values[hits.rows], weights=weights)
-                found.fitted[place] = np.average(fitted[hits.rows], weights=weights)
+                rows, bits = hits.rows, hits.bits
+                found.nearest[place] = values[rows[bits >= bits[0]]].mean()
                 found.closeness[place] = _CLOSE if hits.identity[0] >= _CLOSE_IDENTITY else _REMOTE
+            elif any(map(len, outside)):
+                surest = int(np.argmax([each.trust for each in outside]))
+                rows, bits, found.closeness[place] = outside[surest].rows, outside[surest].scores, _OUTSIDE + surest
+            else:
+                continue
+            weights = np.exp(-(1 - bits / bits[0]) / _FALLOFF)
+            found.rows[place], found.weighted[place] = rows[0], np.average(values[rows], weights=weights)
+            found.fitted[place] = np.average(fitted[rows], weights=weights)
         # A scan's variants stand to their wild type otherwise than a design does to its broken control.
         is_scanned = np.array([query in self._variants for query in queries])
-        found.closeness[is_scanned & (found.closeness >= _CLOSE)] = _IN_A_SCAN
+        found.closeness[is_scanned & np.isin(found.closeness, (_CLOSE, _NEAR_COPY))] = _IN_A_SCAN
         return found
 
     @cached_property
@@ -107,7 +122,7 @@ class Relatives:
         known = self._tuned.predicted[: len(rows)]
         errors, doubt = self._values[rows] - known, _ROWS_TO_TRUST * float(self._values.var() or 1)
         predicted = ridge.copy()
-        for closeness in (_REMOTE, _CLOSE, _NEAR_COPY, _IN_A_SCAN):
+        for closeness in np.setdiff1d(copied.closeness, _NO_RELATIVE).tolist():
             chosen, asked = rehearsed.closeness == closeness, copied.closeness == closeness
             gaps = rehearsed.gaps(known)[chosen]
             # With few such rows, it goes half the way.
@@ -126,5 +141,5 @@ class Relatives:
         return Copied._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _among(search: Search, rows: Indices, places: Indices) -> Sequence[Hits]:
+def _among(search: Search, rows: Indices, places: Indices) -> Sequence[Found]:
     return search(rows[places])

@@ -13,12 +13,14 @@ from protassay.alignment.traceback import Alignment
 from protassay.core.example import Annotated, Question
 from protassay.metrics.metric import Floats, ratio
 from protassay.retrieval.evidence.kind import AlignedMatches, Evidence, Matches
+from protassay.retrieval.evidence.outside import OutsideMatches
 from protassay.retrieval.labels import Labels, flat_labels
 from protassay.tasks.baselines import Baselines
 from protassay.tasks.predictor import ListedScores
 from protassay.tasks.residue.cells import Marked
 from protassay.tasks.residue.intervals import NONE, likely, runs, written
 from protassay.tasks.residue.transfer import ResidueRanker, carry
+from protassay.tasks.residue.voters import outside_alignment
 
 _PARTS = 20
 _LENGTHS = (100, 200, 400, 800)
@@ -46,6 +48,9 @@ class ResidueBaselines(Baselines):
             return NONE
         if isinstance(matches, AlignedMatches):
             return self._carried(evidence, int(matches.rows[0]), matches.hits.alignment(0))
+        if isinstance(matches, OutsideMatches):
+            alignment = outside_alignment(evidence, matches, 0, self.rows[matches.rows[0]].protein)
+            return self._carried(evidence, int(matches.rows[0]), alignment) if alignment else NONE
         return self._transferred(int(matches.rows[0]), evidence)
 
     def consensuses(self, questions: Sequence[Question], found: Sequence[Evidence]) -> Iterator[ListedScores]:

@@ -1,6 +1,7 @@
 """Carrying hits' marked residues onto a query, and learning how far to trust them."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,7 +10,6 @@ from scipy import ndimage
 
 from protassay.alignment.alphabet import BLOSUM62, Codes
 from protassay.alignment.columns import paired_positions
-from protassay.alignment.index import Hits
 from protassay.alignment.residues import plain_codes
 from protassay.alignment.traceback import Alignment
 from protassay.core.example import Annotated
@@ -17,13 +17,15 @@ from protassay.core.progress import begin_stage
 from protassay.metrics.metric import Floats, ratio
 from protassay.retrieval.consensus import BOOSTING, import_lightgbm
 from protassay.retrieval.evidence.kind import Evidence
-from protassay.retrieval.evidence.remote import RemoteMatches, StructureHits, WeakHits
+from protassay.retrieval.evidence.outside import OutsideHits
+from protassay.retrieval.evidence.remote import StructureHits, WeakHits
 from protassay.retrieval.reference import ReferenceSet
 from protassay.tasks.residue.cells import Marked
 from protassay.tasks.residue.intervals import LIKELY
+from protassay.tasks.residue.voters import Voters, choose_voters
 
-_VOTERS, _REMOTE_VOTERS = 30, 5
 _SAMPLE, _MIN_WITH_HITS, _MAX_RESIDUES = 2000, 50, 400_000
+_MIN_WITH_OUTSIDE_HITS = 30
 _TREES = 120
 _QUERIES_AT_ONCE = 200
 # How quickly a hit's say fades beyond the ends of its alignment, in residues.
@@ -61,39 +63,57 @@ def carry(query: Codes, hit: Annotated[Marked], alignment: Alignment) -> Carried
     return Carried(marked, (beyond == 0) * known, exists * known * np.exp(-beyond / _REACH), similarity)
 
 
+class _Fitted(NamedTuple):
+    trees: Any = None
+    """None where there is too little to learn from."""
+    cut_off: float = LIKELY
+    """That with the best F1."""
+    learned: Container[str] = ()
+    """The other programs whose hits enough training rows had."""
+
+
 class ResidueRanker:
     """A probability for each residue, fitted by leave-one-out on the reference set."""
 
     def __init__(self, reference: ReferenceSet) -> None:
         self._reference = reference
-        self._kinds = [kind for kind in reference.other_kinds if isinstance(kind, WeakHits | StructureHits)]
+        self._kinds = [
+            kind for kind in reference.other_kinds if isinstance(kind, WeakHits | StructureHits | OutsideHits)
+        ]
+        self._outside = [kind.name for kind in self._kinds if isinstance(kind, OutsideHits)]
 
     @property
     def cut_off(self) -> float:
-        return self._fitted[1]
+        return self._fitted.cut_off
 
     def predict(self, found: Sequence[Evidence]) -> Iterator[Floats]:
-        booster, searcher = self._fitted[0], self._reference.searcher
+        trees, _, learned = self._fitted
         found = self._reference.complete(found, self._kinds)
-        if not booster:
+        if not trees:
             # A plain vote would take a chance hit at its word.
             found = [each if each.has_a_relative else each.without(each.rows) for each in found]
         for start in range(0, len(found), _QUERIES_AT_ONCE):
-            for features in searcher.executor.map(self._features, found[start : start + _QUERIES_AT_ONCE]):
-                yield booster.predict(features, num_threads=1) if booster else features[:, 0].astype(float)
+            batch = found[start : start + _QUERIES_AT_ONCE]
+            for voters, features in self._reference.searcher.executor.map(self._described, batch):
+                vote = features[:, 0].astype(float)
+                scores = trees.predict(features, num_threads=1) if trees else vote
+                if voters.outside and voters.outside not in learned:
+                    # The trees would judge such a hit by how little alike the sequences are.
+                    scores = scores + voters.trust * (vote - scores)
+                yield scores
 
     @cached_property
-    def _fitted(self) -> tuple[Any, float]:
-        """Return the trees, or None where there is too little to learn from, and the cut-off with the best F1."""
+    def _fitted(self) -> _Fitted:
         reference = self._reference
         rows = reference.shuffled(range(len(reference.rows)))[:_SAMPLE]
         found = reference.complete(reference.leave_one_out(rows), self._kinds) if len(rows) >= _MIN_WITH_HITS else []
         if sum(each.has_a_relative for each in found) < _MIN_WITH_HITS:
-            return None, LIKELY
+            return _Fitted()
         advance = begin_stage("Fitting the consensus", len(rows) + _TREES)
         step = 1 + sum(len(each.sequence) for each in found) // _MAX_RESIDUES
-        tables, flags = [], []
-        for turn, (row, table) in enumerate(zip(rows, map(self._features, found), strict=True)):
+        tables, flags, uses = [], [], Counter[str | None]()
+        for turn, (row, (voters, table)) in enumerate(zip(rows, map(self._described, found), strict=True)):
+            uses[voters.outside] += 1
             answer = reference.rows[row].answer
             sampled = np.flatnonzero(answer.known)[turn % step :: step]
             tables.append(table[sampled])
@@ -112,11 +132,16 @@ class ResidueRanker:
         def f1(cut_off: float) -> float:
             return float(2 * truth[scores >= cut_off].sum() / max(truth.sum() + (scores >= cut_off).sum(), 1))
 
-        return booster, max((0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1), key=f1)
+        learned = [name for name in self._outside if uses[name] >= _MIN_WITH_OUTSIDE_HITS]
+        return _Fitted(booster, max((0.5, 0.45, 0.4, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1), key=f1), learned)
 
-    def _features(self, evidence: Evidence) -> Any:
+    def _described(self, evidence: Evidence) -> tuple[Voters, Any]:
+        voters = choose_voters(evidence, self._reference.proteins)
+        return voters, self._features(evidence.sequence, voters)
+
+    def _features(self, sequence: str, voters: Voters) -> Any:
         """Return a row for each residue. The first column is a plain vote, for when nothing can be fitted."""
-        query, hits = plain_codes(evidence.sequence), _voters(evidence)
+        query, hits = plain_codes(sequence), voters.hits
         said = [carry(query, self._reference.rows[row], hits.alignment(at)) for at, row in enumerate(hits.rows)]
         marked, aligned, reach, similarity = np.array(said).reshape(-1, 4, len(query)).transpose(1, 0, 2)
         relative, held = hits.bits / hits.bits.max(initial=1), marked * aligned
@@ -146,14 +171,6 @@ class ResidueRanker:
             *(ndimage.maximum_filter1d(votes[1], width) for width in (7, 25)),
             *(np.full(len(query), value) for value in (len(query), votes[1].sum(), hits.bits.max(initial=0))),
             *(places, places[::-1], query),
+            *(np.full(len(query), voters.outside == name) for name in self._outside),
         ]
         return np.array(columns, np.float32).T
-
-
-def _voters(evidence: Evidence) -> Hits:
-    """Return the significant hits, or without any those of the surest other search. Bits mean the same in all."""
-    hits, count = evidence.hits, _VOTERS
-    remote = [matches for matches in evidence.matches.values() if isinstance(matches, RemoteMatches)]
-    if remote and not len(hits):
-        hits, count = max(remote, key=lambda matches: matches.trust).hits, _REMOTE_VOTERS
-    return hits.where(np.arange(min(len(hits), count)))
