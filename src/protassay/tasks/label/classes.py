@@ -15,13 +15,16 @@ from protassay.tasks.confidence import Confidences, confidences_in
 from protassay.tasks.label.cells import is_ec, is_entry
 from protassay.tasks.label.lists import listed_classes
 
+Mention = tuple[int, int, str]
+"""Where a label starts and stops in a text, and the label."""
+
 _ENTRY = re.compile(r"(?<![a-z])IPR[ :_-]?(\d{6})(?!\d)", re.IGNORECASE)
 _JOINER = re.compile(r"(?<=[^\W\d_])[-_.\u2010-\u2015](?=[^\W\d_])|(?<=[^\W_])_(?=[^\W_])|[^\S\n]")
 _SPACES = re.compile(r"[^\S\n]+")
-_LIST_MARK = re.compile(r"^ ?(?:[-*\u2022]|\d{1,3}[.)]) (?=\S)", re.MULTILINE)
-_SCORE = re.compile(
-    r"\b(?:confidence|score|probability)\b[\"'*:= ]{0,6}(?:of |is )?\d[\d./]{0,20}%?|\b\d{1,3}(?:\.\d{1,30})? ?%"
-)
+LIST_MARK = re.compile(r"^ ?(?:[-*\u2022]|\d{1,3}[.)]) (?=\S)", re.MULTILINE)
+NAMED_SCORE = r"\b(?:confidence|score|probability)\b[\"'*:= ]{0,6}(?:of |is )?\d[\d./]{0,20}%?"
+PERCENT = r"\b\d{1,3}(?:\.\d{1,30})? ?%"
+_SCORE = re.compile(f"{NAMED_SCORE}|{PERCENT}")
 _GOES_ON = re.compile(r"[^\W_]|\.\d")
 _BEGAN_BEFORE = re.compile(r"\d\.(?=\d)|[^\W_]|(?<!\w)-(?=\d)")
 _AS_A_WORD = re.compile(r"[ai] (?!(?:and|or|because|since|is)\b)[a-z]|i['\u2019]")
@@ -48,6 +51,11 @@ def class_key(name: str) -> str:
     True
     """
     return _JOINER.sub(" ", name.replace("\u0130", "i").lower())
+
+
+def single_spaced(text: str) -> str:
+    """Tabs may set a table's columns apart, and any other space is as good as one."""
+    return _SPACES.sub(lambda spaces: "\t" if "\t" in spaces[0] else " ", text)
 
 
 class Classes:
@@ -107,16 +115,10 @@ class Classes:
         return {}
 
     def _in_prose(self, text: str) -> Confidences:
-        # Tabs may set a table's columns apart, and any other space is as good as one.
-        text = _SPACES.sub(lambda spaces: "\t" if "\t" in spaces[0] else " ", text)
-        found: list[tuple[int, int, str]] = []
-        if self.has_ec:
-            found += ((start, end_of_ec_number(text, start), number) for start, number in find_ec_numbers(text))
-        if self.has_entries:
-            found += ((*match.span(), f"IPR{match[1]}") for match in _ENTRY.finditer(text))
+        found = list(self._ids(text := single_spaced(text)))
         if self.names:
             plain = class_key(text)
-            marks = [match.span() for pattern in (_LIST_MARK, _SCORE) for match in pattern.finditer(plain)]
+            marks = [match.span() for pattern in (LIST_MARK, _SCORE) for match in pattern.finditer(plain)]
             spans = list(self._named(plain, marks))
             # A class may be named Protein, which is also how a reply speaks of its subject.
             subjects = {match.span(1) for match in _SUBJECT.finditer(text)}
@@ -126,6 +128,12 @@ class Classes:
                 found += ((at, at + len(item), item) for at, item in _strangers(_blanked(plain, marks), spans))
             found += ((start, stop, self.spelling(text[start:stop])) for start, stop in spans)
         return confidences_in(text, sorted(found)) if found else {}
+
+    def _ids(self, text: str) -> Iterator[Mention]:
+        if self.has_ec:
+            yield from ((start, end_of_ec_number(text, start), number) for start, number in find_ec_numbers(text))
+        if self.has_entries:
+            yield from ((*match.span(), f"IPR{match[1]}") for match in _ENTRY.finditer(text))
 
     @cached_property
     def _matcher(self) -> AhoCorasick:

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from protassay.core.example import Question
+from protassay.core.progress import notices
 from protassay.formats.enzyme_transfers import Transfers
 from protassay.formats.records import Record
 from protassay.formats.rows import Row
@@ -27,6 +28,10 @@ if TYPE_CHECKING:
     from protassay.tasks.baselines import Baselines
 
 _SCORES_KEPT = 10
+_NO_CLASSES = (
+    "label_f1 has no grader that lists the classes, so it takes whatever else an answer says for wrong labels. "
+    "Pass grader= a folder from `protassay export`."
+)
 
 
 class _Prompts(Prompts):
@@ -84,6 +89,15 @@ class _Records(Records):
 
 class _Serving(Serving):
     task: LabelTask
+
+    _has_warned = False
+
+    def reward(self, name: str, reply: str, truth: Any) -> float:
+        earned = super().reward(name, reply, truth)
+        if earned < 1 and not self._has_warned and self.task.lacks_classes_for(truth):
+            self._has_warned = True
+            notices.warning(_NO_CLASSES)
+        return earned
 
     def grader_state(self) -> dict[str, Any]:
         transfers = self.task.transfers.successors if self.task.classes.has_ec else None

@@ -21,6 +21,7 @@ from protassay.tasks.label.classes import Classes
 from protassay.tasks.label.enzymes import EC_RECALLS, as_in_truth, claims, ec_recalls, most_specific
 from protassay.tasks.label.misfits import why_no_classes
 from protassay.tasks.label.stated import StatedLabels
+from protassay.tasks.label.unknown_classes import UnknownClasses
 from protassay.tasks.layout import ID_ALIASES, SEQUENCE_ALIASES, Layout
 from protassay.tasks.task import Grade, Task, TaskOptions, TaskRows
 
@@ -145,6 +146,10 @@ class LabelTask(Task[Labelled]):
             return Grade(None, counts, unparsed_reason=why_no_answer(reply, "the answer names no label"))
         return Grade("; ".join(shown) or _NONE, counts, dict.fromkeys(counted).keys(), remarks=remarks)
 
+    def lacks_classes_for(self, truth: Any) -> bool:
+        """Say whether a reply must be read with no list of the classes. Ids need none."""
+        return not self.classes.all and bool(_classes_of(_true_labels(truth, self.classes)).names)
+
     def grade_example(self, example: Example[Labelled], replies: Sequence[str]) -> Grade:
         grade = super().grade_example(example, replies)
         unknown = sum(label not in self._known_labels for label in grade.parts)
@@ -165,7 +170,7 @@ class LabelTask(Task[Labelled]):
         return dict.fromkeys(names, f"{how}|transfers:{self.transfers.digest}" if self.classes.has_ec else how)
 
 
-_classes_of = lru_cache(maxsize=1024)(Classes)
+_classes_of = lru_cache(maxsize=1024)(UnknownClasses)
 
 
 @lru_cache(maxsize=1024)
