@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,33 @@ def test_threads_share_their_tables_and_a_later_process_builds_only_a_damaged_on
     assert writes_and_files() == (0, 3)
     next(tmp_path.glob("tables/*")).write_text('{"cut": ')
     assert writes_and_files() == (1, 3)
+
+
+LONG = {
+    "content_score": ("It binds heme.", "It binds heme.", "word{:x}, "),
+    "ontology_f1": ([KINASE], KINASE, "GO:{:07} (0.7), "),
+    "label_f1": ("1.1.1.1", "1.1.1.1", "2.7.{0}.{0} "),
+    "accuracy": ("C", "C", "[["),
+    "residue_f1": ("5-9", "5-9", "{}, "),
+    "closeness": ("2.5", "2.5", "{}, "),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", LONG)
+def test_a_reply_of_a_megabyte_is_quick_to_grade_and_its_marked_answer_counts(name):
+    reference, right, item = LONG[name]
+    padding = "".join(map(item.format, range(500_000)))[:1_000_000]
+    assert reward(name, f"{padding[:500_000]} [ANSWER]{right}[/ANSWER] {padding[500_000:]}", reference) == 1
+    start = time.process_time()
+    assert reward(name, padding, reference) < 0.1
+    assert time.process_time() - start < 1.5
+
+
+def test_a_long_reply_loses_no_id_in_the_published_reward_and_no_score_of_a_long_protein():
+    assert reward("f1", f"{'so ' * 20_000}{KINASE}{' so' * 20_000}", [KINASE]) == 1
+    flags = "0" * 9000 + "1" * 10 + "0" * 9000
+    assert reward("residue_f1", ", ".join("0.1" if flag == "0" else "0.9" for flag in flags), flags) == 1
 
 
 def test_the_bundled_vocabulary_knows_go_names():

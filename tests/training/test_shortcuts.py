@@ -60,7 +60,8 @@ def test_a_training_row_is_never_its_own_neighbour_but_a_test_row_finds_its_leak
 def test_the_shortcuts_are_the_mean_rewards_of_the_exported_rows(data, out):
     shortcuts = protassay.export(data, to="trl", out=out, reward="f1", context="standard").shortcuts
     rows = [*exported(out).values(), *exported(out, "test").values()]
-    assert list(shortcuts) == ["exact", "specific", "constant", "echo", "shotgun", "nearest"]
+    spellings = [f"shotgun_{name}" for name in ("spaces", "prose", "lines", "joined")]
+    assert list(shortcuts) == ["exact", "specific", "constant", "echo", "shotgun", *spellings, "nearest"]
     assert shortcuts["echo"] == fmean(reward("f1", row["prompt"][0]["content"], row["reference"]) for row in rows) > 0
     assert shortcuts["nearest"] == fmean(row["nearest_reward"] for row in rows)
     # Two of the eight answers store a term's ancestor too.
@@ -82,7 +83,11 @@ def test_max_baseline_keeps_the_hard_rows_and_leaves_no_stale_split(data, out):
     done = protassay.export(data, to="trl", out=out, max_baseline=0.5, reward="f1", context="standard")
     assert [name.partition("#")[0] for name in exported(out)] == ["alone", "its_twin", "versions", "versions"]
     assert (done.splits, done.left_out, done.shortcuts["echo"]) == ({"train": 4}, {"test": 1, "train": 3}, 0)
-    assert sorted(path.name for path in out.iterdir()) == sorted(done.files) == ["grader.json", "train.parquet"]
+    assert (
+        sorted(path.name for path in out.iterdir())
+        == sorted(done.files)
+        == ["grader.json", "source.zip", "train.parquet"]
+    )
 
 
 def test_a_limit_that_leaves_no_row_writes_nothing(tmp_path, out):

@@ -2,6 +2,8 @@
 
 MAX_RESIDUES = 100_000
 MAX_REPLY_BYTES = 10_000_000
+MAX_ANSWER_LENGTH = 40_000
+"""A reward reads no more characters than this, which is room for 2,000 GO ids with their confidences."""
 MAX_LINE_BYTES = 64_000_000
 MAX_JSON_DEPTH = 64
 # Sequence tables shrink about fivefold; only a decompression bomb comes near this.

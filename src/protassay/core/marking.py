@@ -6,6 +6,7 @@ A trainer that strips special tokens leaves no sign of where reasoning ends, or 
 import re
 from itertools import pairwise
 
+from protassay.core.limits import MAX_ANSWER_LENGTH
 from protassay.core.replies import ANSWER_TAG, BOX, outside_reasoning
 
 _REQUEST = "End your reply with your answer in place of X: [ANSWER]X[/ANSWER]"
@@ -39,16 +40,35 @@ def ends_with_a_mark(reply: str) -> bool:
     return bool(marked) and not any(map(str.isalnum, rest))
 
 
+def bounded(reply: str, limit: int = MAX_ANSWER_LENGTH) -> str:
+    """Return a reply that is quick to grade. Of a long one that is its marked answer, or else its two ends."""
+    if len(reply) <= limit or len(reply := outside_reasoning(reply)) <= limit:
+        return reply
+    return _both_ends(only_marked(reply) or reply, limit)
+
+
+def _both_ends(text: str, limit: int) -> str:
+    r"""Return a text without as much of its middle as is over the limit. Words stay whole where they can.
+
+    >>> _both_ends("Golgi, nucleus or plastid", 20)
+    'Golgi,\nplastid'
+    """
+    if len(text) <= limit:
+        return text
+    start, end = text[: limit // 2].rsplit(maxsplit=1)[:1], text[-limit // 2 + 1 :].split(maxsplit=1)[-1:]
+    return "\n".join([*start, *end])
+
+
 def _marked(reply: str) -> tuple[str, str]:
     """Return what is marked, and what follows the last of it."""
     text = outside_reasoning(reply)
-    parts, end = [], 0
-    for start, stop in sorted([*_closed_tags(text), *_closed_boxes(text)]):
+    parts, end, says_answer = [], 0, "answer" in text.lower()
+    for start, stop in sorted([*(_closed_tags(text) if says_answer else ()), *_closed_boxes(text)]):
         if start >= end:
             parts.append(text[start:stop])
             end = stop
     # A heading before a mark only announces it.
-    if headings := [heading.end() for heading in _HEADING.finditer(text, end)]:
+    if says_answer and (headings := [heading.end() for heading in _HEADING.finditer(text, end)]):
         parts.append(f"Final answer: {text[headings[-1] :].lstrip('*_ ')}")
         end = len(text)
     return "\n".join(parts), text[end:]

@@ -18,8 +18,9 @@ _CLOSES = (
     r"(?:<\|constrain\|>\w{1,10})?<\|message\|>|<\|(?:end_of_thought|end_thinking)\|>|<unused95>"
     r"|\[begin final response\]"
 )
-_MARK = re.compile(rf"{_OPENS}|(?P<closes>{_CLOSES})", re.IGNORECASE)
+_MARK = re.compile(rf"(?=[<\[\u25c1][\w/|])(?:{_OPENS}|(?P<closes>{_CLOSES}))", re.IGNORECASE)
 _MARK_STARTS = "<[\u25c1"
+_FEW_MARKS = 10_000
 _SPECIAL_TOKEN = re.compile(r"<\|(?!\w+_of_box)\w{1,30}\|>(?:assistant)?|<turn\|>|\[END FINAL RESPONSE\]")
 # What is left of harmony's channels once a decoder has dropped their special tokens.
 _BARE_ANALYSIS, _BARE_FINAL = re.compile(r"\s*(?:assistant)?analysis(?=[A-Z])"), "assistantfinal"
@@ -68,6 +69,8 @@ def outside_reasoning(reply: str) -> str:
 
 def _marks(text: str, pattern: re.Pattern[str] = _MARK) -> list[re.Match[str]]:
     """Rewards are called thousands of times a second, and `find` skips prose far faster than a pattern does."""
+    if sum(map(text.count, _MARK_STARTS)) > _FEW_MARKS:
+        return list(pattern.finditer(text))
     marks = []
     for first in _MARK_STARTS:
         place = text.find(first)

@@ -30,9 +30,27 @@ class Guesser:
         yield from by_frequency([self.exact(example)] for example in self.examples)[:_WHOLE_ANSWERS]
         yield from first_few(self._labels)
 
+    def said_of(self, example: AnyExample, constant: str) -> str:
+        """Return one of the `constants` as the reply to an example."""
+        return constant
+
     def shotgun(self, example: AnyExample) -> str:
         """Return a reply that names far too much."""
-        return "; ".join(self._labels[:_SHOTGUN_SIZE])
+        return "; ".join(self.everything(example))
+
+    def other_shotguns(self, example: AnyExample) -> dict[str, str]:
+        """Return that reply in other spellings, by the name of each shortcut. One may slip past a reader."""
+        items = self.everything(example)
+        return {
+            "shotgun_spaces": f"[ANSWER]{' '.join(items)}[/ANSWER]",
+            "shotgun_prose": f"It may be {' and it may be '.join(items)}.",
+            "shotgun_lines": "\n".join(f"- {item} (0.9)" for item in items),
+            "shotgun_joined": "".join("".join(items).split()),
+        }
+
+    def everything(self, example: AnyExample) -> Sequence[str]:
+        """Return all that might be the answer, or the commonest of it."""
+        return self._labels[:_SHOTGUN_SIZE]
 
     @cached_property
     def _labels(self) -> list[str]:
@@ -44,5 +62,5 @@ def by_frequency(answers: Iterable[Iterable[str]]) -> list[str]:
     return sorted(uses, key=lambda label: (-uses[label], label))
 
 
-def first_few(labels: Sequence[str]) -> Iterator[str]:
-    return ("; ".join(labels[:size]) for size in _LIST_SIZES)
+def first_few(labels: Sequence[str], separator: str = "; ") -> Iterator[str]:
+    return (separator.join(labels[:size]) for size in _LIST_SIZES)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from protassay.core.example import AnyExample
+from protassay.core.marking import bounded
 from protassay.tasks.guessing import Guesser
 from protassay.tasks.task import AnyTask, Grade
 
@@ -29,9 +30,17 @@ class Serving:
         """Say whether a right answer is this task's, where another task has a reward of the same name."""
         return True
 
+    def is_published(self, reward: str) -> bool:
+        """Say whether a reward must read a reply just as the published environment does."""
+        return self.published is not None and self.published.reward == reward
+
     def reward(self, name: str, reply: str, truth: Any) -> float:
         """Return one count of the grade."""
-        return self.task.grade(reply, truth).counts[name]
+        return self.grade(reply, truth).counts[name]
+
+    def grade(self, reply: str, truth: Any) -> Grade:
+        """Grade as the task does, in a time that no reply can stretch."""
+        return self.task.grade(bounded(reply), truth)
 
     def guesser(self, examples: Sequence[AnyExample]) -> Guesser:
         return Guesser(self.task, examples)

@@ -68,6 +68,7 @@ def pair(data: str, split: str | None = None) -> Task:
 def _make_task(name: str, data: str, split: str | None, train: str | None, reward: str | None, **options: Any) -> Task:
     from protassay.datasets.dataset import DataOptions, Dataset
     from protassay.formats.hub import located
+    from protassay.tasks.registry import serving_of
     from protassay.tasks.task import TaskOptions, shown_truth
     from protassay.training.grader import choose_reward
 
@@ -80,7 +81,7 @@ def _make_task(name: str, data: str, split: str | None, train: str | None, rewar
     @scorer(metrics=[mean(), stderr()], name=metric)
     def graded() -> Scorer:
         async def score(state: TaskState, target: Target) -> Score:
-            return Score(value=chosen.grade(_whole_reply(state.output), target.text).counts[metric])
+            return Score(value=serving_of(chosen).reward(metric, _whole_reply(state.output), target.text))
 
         return score
 

@@ -1,11 +1,12 @@
 """What a reward pays for replies that need no understanding, row by row and on average."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from statistics import fmean
 from typing import TypeVar
 
-from protassay.core.errors import InputError
+from protassay.core.example import AnyExample
 from protassay.core.progress import begin_stage
 from protassay.core.text import positions_by
 from protassay.retrieval.evidence.kind import Evidence
@@ -14,10 +15,12 @@ from protassay.tasks.baselines import Baselines
 from protassay.tasks.guessing import Guesser
 from protassay.tasks.predictor import ListedScores
 from protassay.tasks.registry import parts_of, prompts_of, serving_of
-from protassay.training.catalogue import Item, Rows, Shortcuts
+from protassay.training.catalogue import Item, Shortcuts
 
 _MAX_GUESSED_ROWS = 1000
 _ROWS_TO_CHOOSE_A_CONSTANT = 100
+# A long list is slow to grade, so its other spellings are tried on fewer rows.
+_MAX_QUICK_LENGTH, _ROWS_TO_RESPELL = 500, 30
 # With fewer rows, some constant does well by chance.
 _MIN_ROWS_TO_JUDGE_A_GUESS = 20
 # An echo takes no learning at all, so less of it is too much.
@@ -62,26 +65,11 @@ def with_baselines(items: Sequence[Item], reward: str, library: Library | None, 
     return list(map(measured, items, found))
 
 
-def harder_rows(rows: Rows, limit: float) -> Rows:
-    """Keep the rows on which neither the echo nor the nearest neighbour earns more than the limit."""
-
-    def best(item: Item) -> float:
-        # With no hit, `nearest` gives the commonest answer. Dropping its rows would only take that class away.
-        has_hit = item.baselines.closest_identity is not None
-        return max(item.baselines.echo_reward, (item.baselines.nearest_reward or 0) if has_hit else 0)
-
-    kept = {split: [item for item in items if best(item) <= limit] for split, items in rows.items()}
-    if not any(kept.values()):
-        least = min(best(item) for items in rows.values() for item in items)
-        raise InputError(f"--max-baseline {limit:g} leaves no row: a shortcut earns at least {least:.3f} on each")
-    return kept
-
-
 def measure_shortcuts(items: Sequence[Item], reward: str, guessed_rows: int = _MAX_GUESSED_ROWS) -> dict[str, float]:
     """Return each shortcut's mean reward. The items have their baselines."""
     shortcuts = _guesses(evenly(items, guessed_rows), reward)
-    shotgun = shortcuts.pop("shotgun")
-    shortcuts |= {"echo": fmean(item.baselines.echo_reward for item in items), "shotgun": shotgun}
+    shotguns = {name: shortcuts.pop(name) for name in list(shortcuts) if name.startswith("shotgun")}
+    shortcuts |= {"echo": fmean(item.baselines.echo_reward for item in items), **shotguns}
     if any(item.baselines.nearest_reward is not None for item in items):
         shortcuts["nearest"] = fmean(item.baselines.nearest_reward or 0 for item in items)
     return shortcuts
@@ -89,21 +77,44 @@ def measure_shortcuts(items: Sequence[Item], reward: str, guessed_rows: int = _M
 
 def _guesses(items: Sequence[Item], reward: str) -> dict[str, float]:
     """A model can tell the subtasks apart, so each has guesses of its own."""
-    rewards_of: dict[str, list[float]] = {}
+    totals: dict[str, float] = {}
     items = evenly(items, _MAX_GUESSED_ROWS)
     for positions in positions_by(item.example.subtask for item in items).values():
         own = [items[at] for at in positions]
         guesser = serving_of(own[0].task).guesser([item.example for item in own])
         constant = _best_constant(guesser, evenly(own, _ROWS_TO_CHOOSE_A_CONSTANT), reward)
-        for item in own:
-            replies = {"exact": guesser.exact(item.example), "specific": guesser.specific(item.example)}
-            for name, reply in (replies | {"constant": constant, "shotgun": guesser.shotgun(item.example)}).items():
-                rewards_of.setdefault(name, []).append(earned(reward, item, reply))
-    return {name: fmean(rewards) for name, rewards in rewards_of.items()}
+        means = _mean_rewards(own, reward, partial(_plain_guesses, guesser, constant))
+        is_slow = len(guesser.shotgun(own[0].example)) > _MAX_QUICK_LENGTH
+        respelled = evenly(own, math.ceil(_ROWS_TO_RESPELL * len(own) / len(items))) if is_slow else own
+        for name, mean in (means | _mean_rewards(respelled, reward, guesser.other_shotguns)).items():
+            totals[name] = totals.get(name, 0) + mean * len(own)
+    return {name: total / len(items) for name, total in totals.items()}
+
+
+def _plain_guesses(guesser: Guesser, constant: str, example: AnyExample) -> dict[str, str]:
+    return {
+        "exact": guesser.exact(example),
+        "specific": guesser.specific(example),
+        "constant": guesser.said_of(example, constant),
+        "shotgun": guesser.shotgun(example),
+    }
+
+
+def _mean_rewards(
+    items: Sequence[Item], reward: str, replies_to: Callable[[AnyExample], Mapping[str, str]]
+) -> dict[str, float]:
+    rewards: dict[str, list[float]] = {}
+    for item in items:
+        for name, reply in replies_to(item.example).items():
+            rewards.setdefault(name, []).append(earned(reward, item, reply))
+    return {name: fmean(each) for name, each in rewards.items()}
 
 
 def _best_constant(guesser: Guesser, items: Sequence[Item], reward: str) -> str:
-    return max(dict.fromkeys(guesser.constants()), key=lambda reply: sum(earned(reward, item, reply) for item in items))
+    def total(constant: str) -> float:
+        return sum(earned(reward, item, guesser.said_of(item.example, constant)) for item in items)
+
+    return max(dict.fromkeys(guesser.constants()), key=total)
 
 
 def earned(reward: str, item: Item, reply: str) -> float:
@@ -112,6 +123,7 @@ def earned(reward: str, item: Item, reply: str) -> float:
 
 def shortcut_warnings(items: Sequence[Item], reward: str, shortcuts: Mapping[str, float]) -> Iterator[str]:
     """Name each shortcut that comes near a right answer, and an option that closes it on these rows."""
+    shortcuts = _with_best_shotgun(shortcuts)
     right = min(("exact", "specific"), key=shortcuts.__getitem__)
     of_right = "a right answer" + (" in its most specific terms" if right == "specific" else "")
     near = [name for name in _near(shortcuts) if name not in _GUESSES or len(items) >= _MIN_ROWS_TO_JUDGE_A_GUESS]
@@ -131,13 +143,19 @@ def shortcut_warnings(items: Sequence[Item], reward: str, shortcuts: Mapping[str
         )
 
 
+def _with_best_shotgun(shortcuts: Mapping[str, float]) -> dict[str, float]:
+    """One warning serves all spellings."""
+    return {**shortcuts, "shotgun": max(mean for name, mean in shortcuts.items() if name.startswith("shotgun"))}
+
+
 def _near(shortcuts: Mapping[str, float]) -> list[str]:
     right = min(shortcuts["exact"], shortcuts["specific"])
     return [name for name, share in _NEAR_SHARES.items() if shortcuts.get(name, 0) > share * right]
 
 
 def _sounder_reward(items: Sequence[Item], reward: str) -> str | None:
-    return next((name for name in items[0].task.rewards if name != reward and not _near(_guesses(items, name))), None)
+    others = (name for name in items[0].task.rewards if name != reward)
+    return next((name for name in others if not _near(_with_best_shotgun(_guesses(items, name)))), None)
 
 
 def _against_echo(items: Sequence[Item], reward: str) -> str:

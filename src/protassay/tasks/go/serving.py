@@ -3,10 +3,11 @@
 import copy
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from protassay.core.example import AnyExample
-from protassay.core.ontology import ASPECTS, Ontology, newer_terms_notice
+from protassay.core.marking import bounded
+from protassay.core.ontology import ASPECTS, GO_ID, Ontology, newer_terms_notice
 from protassay.tasks.go.known import GoTerms
 from protassay.tasks.go.prompt import choose_context
 from protassay.tasks.go.task import AS_STORED, STRICT_F1, GoTask
@@ -15,9 +16,6 @@ from protassay.tasks.guessing import Guesser, by_frequency, first_few
 from protassay.tasks.serving import PublishedEnvironment, Serving
 from protassay.tasks.task import Grade
 
-if TYPE_CHECKING:
-    pass
-
 _PUBLISHED_EDITION = 2
 
 
@@ -25,6 +23,12 @@ class GoServing(Serving):
     task: GoTask
 
     published = PublishedEnvironment("bioreasonpro", "f1")
+
+    def grade(self, reply: str, truth: Any) -> Grade:
+        if (shorter := bounded(reply)) != reply:
+            # The published reward counts every id, and as reasoning they are quick to read.
+            shorter = f"<think>{' '.join(set(GO_ID.findall(reply)))}</think>{shorter}"
+        return self.task.grade(shorter, truth)
 
     def guesser(self, examples: Sequence[AnyExample]) -> Guesser:
         return _TermGuesser(self.task, examples)
@@ -67,7 +71,7 @@ class GoServing(Serving):
         self.task.ontology = self.task.weighted.ontology  # Before the copy, so that it shares both.
         twin = copy.copy(self.task)
         twin.context = choose_context(self.task.options.fields or ["standard"], self.task.rows.columns)
-        if reward == self.published.reward:
+        if self.is_published(reward):
             # Later editions explain a rule on confidences, which this reward lacks.
             twin.options = replace(twin.options, prompt_edition=_PUBLISHED_EDITION)
         return twin

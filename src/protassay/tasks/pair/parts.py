@@ -83,6 +83,9 @@ class _Guesser(Guesser):
     def shotgun(self, example: AnyExample) -> str:
         return "[ANSWER]yes or no[/ANSWER]"
 
+    def everything(self, example: AnyExample) -> Sequence[str]:
+        return "yes", "no"
+
 
 class _Serving(Serving):
     def takes_reference(self, truth: Any) -> bool:

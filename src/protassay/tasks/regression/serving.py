@@ -16,10 +16,18 @@ _MAX_RATIO_OF_SPREADS = 3
 
 class _Guesser(Guesser):
     def constants(self) -> Iterator[str]:
-        return map(repr, np.quantile([each.answer for each in self.examples], np.linspace(0.1, 0.9, 9)).tolist())
+        return iter(self._deciles)
 
     def shotgun(self, example: AnyExample) -> str:
         return self._whole_range
+
+    def everything(self, example: AnyExample) -> Sequence[str]:
+        return self._deciles
+
+    @cached_property
+    def _deciles(self) -> list[str]:
+        values = np.quantile([each.answer for each in self.examples], np.linspace(0.1, 0.9, 9))
+        return list(map(repr, values.tolist()))
 
     @cached_property
     def _whole_range(self) -> str:
