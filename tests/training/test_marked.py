@@ -8,6 +8,7 @@ import pytest
 
 import protassay
 from protassay.rewards import TrlReward, compute_score, reward
+from tests.support.served import play, serving
 from tests.support.tables import KINASE, NUCLEUS, go_row, protein, write_rows
 
 EARLIER_GRADER = Path(__file__).parents[1] / "fixtures" / "grader-format-1.json"
@@ -112,3 +113,13 @@ def test_the_go_prompt_s_own_heading_is_a_mark(tmp_path, out):
     assert "[ANSWER]" not in prompts[0][0]["content"]
     reply = f"Not {NUCLEUS}.\nFinal answer:\n{KINASE}"
     assert TrlReward("strict_ontology_f1", out)(prompts, [reply], reference=[[KINASE]]) == [1]
+
+
+@pytest.mark.slow
+def test_the_server_can_ask_and_pay_as_an_export_does(tmp_path):
+    data = write_rows(tmp_path / "text.jsonl", [{"sequence": protein(1), "description": "It binds heme."}])
+    with serving(data, "--marked", "--no-baselines") as client:
+        [task] = client.list_tasks("train")
+        assert task.task_spec["prompt_text"].endswith("[ANSWER]X[/ANSWER]")
+        replies = ["It binds heme, unless", "A kinase? No. [ANSWER]It binds heme.[/ANSWER]"]
+        assert [play(client, task, reply).reward for reply in replies] == [0, 1]

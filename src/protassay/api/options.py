@@ -445,3 +445,4 @@ class ServeOptions(_Training, _Tools, total=False):
     port: Annotated[int, Option("N", "0 takes a free one.", 8080)]
     token: Annotated[str | None, Option("TOKEN", "Require this bearer token; or set PROTASSAY_TOKEN.")]
     max_episodes: Annotated[int, Option("N", "How many episodes may be open at once.", 10_000, POSITIVE)]
+    marked: Annotated[bool, Option("", "Ask for a marked answer, and pay only for that.", False)]

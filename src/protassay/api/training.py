@@ -26,7 +26,7 @@ from protassay.training.catalogue import Catalogue, Rows, load_catalogue
 from protassay.training.exporting import EXPORT_ROWS, Export, Exported
 from protassay.training.filtering import harder_rows, label_counts, lost_label_warnings
 from protassay.training.looking_up import Libraries, open_libraries
-from protassay.training.prompting import reworded
+from protassay.training.prompting import paying_only_marks, reworded
 from protassay.training.published import published_catalogue
 from protassay.training.serving import Served, listen, run_server
 from protassay.training.shortcuts import evenly, measure_shortcuts, shortcut_warnings, with_baselines
@@ -50,7 +50,7 @@ def serve(
         shortcuts = _sampled_shortcuts(catalogues, libraries, options)
         del dataset, template, libraries
         run_server(
-            catalogues,
+            list(map(paying_only_marks, catalogues)) if options["marked"] else catalogues,
             listener,
             token,
             options["max_episodes"],

@@ -59,6 +59,7 @@ class Catalogue:
     """By split, and by the part of the task that is asked, or None for all of it."""
     twins: Mapping[AnyTask, AnyTask] = field(default_factory=dict)
     """Where a task only words another's questions differently, that other."""
+    pays_only_marks: bool = False
 
     def searched_as(self, task: AnyTask) -> AnyTask:
         """Twins have the same answers, so they share one index."""

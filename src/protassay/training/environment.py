@@ -12,6 +12,7 @@ from openreward.environments import Environment, JSONObject, Split, TextBlock, T
 from pydantic import BaseModel
 
 from protassay.core.errors import excerpt
+from protassay.core.marking import only_marked
 from protassay.runs.inference.search_tool import TOOL_NAME, Searches, SearchTool
 from protassay.tasks.registry import serving_of
 from protassay.training.catalogue import Catalogue, Item
@@ -42,7 +43,7 @@ def _spec(item: Item) -> JSONObject:
 
 
 def _result(catalogue: Catalogue, item: Item, reply: str, searches: Searches | None) -> ToolOutput:
-    grade = item.task.grade(reply, item.truth)
+    grade = serving_of(item.task).grade(only_marked(reply) if catalogue.pays_only_marks else reply, item.truth)
     reward = grade.counts[catalogue.reward]
     metadata: dict[str, Any] = {catalogue.reward: reward, **serving_of(item.task).served_metadata(grade)}
     text = f"{catalogue.reward}: {reward:.4f}"

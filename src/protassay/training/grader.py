@@ -35,7 +35,7 @@ def needs_a_mark(reward: str, source: AnyPath | None) -> bool:
 @functools.lru_cache(maxsize=16)
 def _needs_a_mark(reward: str, path: Path | None, modified: int) -> bool:
     grader = _ready(reward, path, modified)[0]
-    if grader.published and grader.published.reward == reward:
+    if grader.is_published(reward):
         return False
     if not grader.prompts_ask_for_a_mark:
         notices.warning(_EARLIER_EXPORT, path)

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from protassay.core.errors import InputError
+from protassay.core.marking import asking_for_a_mark
 from protassay.runs.inference.templates import Hit, PromptTemplate, shown_hits
+from protassay.tasks.registry import serving_of
 from protassay.training.catalogue import Catalogue, Item
 from protassay.training.looking_up import Libraries
 
@@ -27,3 +29,14 @@ def reworded(
             yield item._replace(templated=text, system=system)
 
     return replace(catalogue, items={key: list(asked(items)) for key, items in catalogue.items.items()})
+
+
+def paying_only_marks(catalogue: Catalogue) -> Catalogue:
+    """Return the catalogue as trainers take an export: its prompts ask for a marked answer, and only that is paid."""
+    if serving_of(catalogue.task).is_published(catalogue.reward):
+        return catalogue
+    items = {
+        key: [item._replace(templated=asking_for_a_mark(item.prompt, item.system)) for item in items]
+        for key, items in catalogue.items.items()
+    }
+    return replace(catalogue, items=items, pays_only_marks=True)
