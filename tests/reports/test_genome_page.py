@@ -56,7 +56,8 @@ def test_a_search_is_read_by_its_meaning(page):
     meant = {
         ("go:5215", "GO_0005215", "GO 0005215", "GO:0005478", "activity transporter"): "abc channel general",
         (f"{TRANSPORTER} {ATP_BINDING}", f"pump {TRANSPORTER}", "suga sugar", '"sugar permease"'): "abc",
-        ("structural molecule",): "L1",
+        ("transporter activity pump", "sugar activity transporter"): "abc",
+        ("structural molecule", "organelle L1"): "L1",
         ("membrane protein",): "channel",
         ("2.7.1.1", "EC:2.7.1.1", "ec 2.7.1.1", "E.C. 2.7.1.1", "(EC2.7.1.1)"): "hexokinase doubtful",
         ("2.7.-.-", "2.7", "2.7.1.", "2.7.*", "EC 2"): "hexokinase pfk doubtful",
@@ -89,7 +90,7 @@ def test_confidence_is_that_of_what_was_searched_for(page):
 def test_the_summary_and_the_rows_say_how_much_was_found(page):
     assert page.one(".verdict").text.startswith("7 of 10 proteins are annotated")
     assert page.texts("#sureness li") == [
-        'Of 3 predicted names, 2 are "putative", and 1 taken from a close hit.',
+        'Of 3 predicted names, 2 are "putative", and 1 came unchanged from a close hit.',
         "1 of 8 best hits (12%) are under 30% identical, where function often differs.",
         "7 of 13 findings (54%) have a confidence of 0.7 or more.",
         "An EC number is withheld from 1 protein.",

@@ -87,9 +87,13 @@ def test_every_row_is_printed_and_short_tables_stay_whole(page, tmp_path):
     assert re.findall(r"row\d{3}\w*", "".join(sheets)) == IDS
     assert ("are the first" in "".join(sheets), page.listed()) == (False, on_screen)
     assert not re.search(r"DeepSeek(?!Reasoner)|Qwen3(?!_235B_Instruct)", "".join(sheets))
-    # A table that goes on repeats its headings.
-    for heading in ("answered +unparsed", "identity, % +examples", "examples that are"):
-        assert sum(bool(re.search(heading, sheet)) for sheet in sheets) <= 1, heading
+    for section in page.find("section"):
+        heading = section.find_element("css selector", "h2").text
+        first_cells = [
+            cell.text.split("\n")[0] for cell in section.find_elements("css selector", "table:first-of-type tbody th")
+        ]
+        [sheet] = (each for each in sheets if re.search(rf"(?m)^ *{re.escape(heading)} *$", each))
+        assert all(cell in sheet.partition(heading)[2] for cell in first_cells), heading
 
 
 def test_on_a_phone_the_rows_and_the_differences_are_in_sight(page):

@@ -128,7 +128,7 @@ def _sureness(tallies: Counter[str]) -> Iterator[str]:
         entries = f" {by_entry:,} only name a domain or a family," if by_entry else ""
         yield (
             f'Of {counted(names, "predicted name")}, {putative:,} are "putative",{entries} '
-            f"and {sure:,} taken from a close hit."
+            f"and {sure:,} came unchanged from a close hit."
         )
     if tallies["best hit"]:
         yield f"{share('remote', 'best hit')} are under {_REMOTE_IDENTITY:.0%} identical, where function often differs."

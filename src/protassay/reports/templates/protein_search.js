@@ -31,10 +31,10 @@ function surest(findings) {
 }
 
 function textOf(protein) {
-  return protein.text ??= plain([
+  return protein.text ??= [
     protein.id, protein.description, protein.product, protein.predicted, protein.gene, ...protein.ec.map((each) => `EC ${each}`),
     ...protein.hits.flatMap((hit) => [hit.id, hit.name]), ...protein.findings.flatMap((finding) => [finding.label, finding.name]),
-  ].join(" | "));
+  ].join(" | ").toLowerCase();
 }
 
 // A condition has a `meaning` for the reader. `isMetBy` tests a finding, and `isStatedBy` what else a protein has.
@@ -79,38 +79,51 @@ function parseSearch(search) {
   return query;
 }
 
-// The terms in whose name each of the words begins a word. "membrane" must not mean "non-membrane-bounded organelle".
-function termsNamed(words) {
-  return [...termsByName].filter(([name]) => words.every((word) => ` ${name}`.includes(` ${word}`))).map(([, term]) => term);
+// For each term, the ways in which the words name it or an ancestor. Each way is the words that are left over.
+function readingsOf(words) {
+  const own = terms.map((term) => {
+    const name = plain(term.name).split(" ");
+    // A word must begin a word of the name, or "membrane" would mean "non-membrane-bounded organelle".
+    if (words.every((word) => name.some((part) => part.startsWith(word)))) return [];
+    return name.every((part) => words.includes(part)) ? words.filter((word) => !name.includes(word)) : null;
+  });
+  return lineages.map((lineage) => [...lineage].map((term) => own[term]).filter(Boolean));
 }
 
-// Returns a test for proteins. It gives null, or why one matches: the `finding` that decides, or else a `hit`.
+function holdsAll(text, words) {
+  return words.every((word) => text.includes(word));
+}
+
+// Returns null, or why a protein has the words: a `finding` that says them all, or else perhaps a `hit`.
+function wordMatch(protein, words, readings) {
+  const text = textOf(protein);
+  const isInText = holdsAll(text, words);
+  const isIn = (...parts) => isInText && holdsAll(parts.join(" | ").toLowerCase(), words);
+  const isMeant = (finding) => readings[finding.term]?.some((rest) => holdsAll(text, rest)) || isIn(finding.label, finding.name);
+  const finding = surest(protein.findings.filter(isMeant));
+  if (finding) return { finding };
+  if (!isInText) return null;
+  const isOwn = isIn(protein.id, protein.description, protein.product, protein.predicted, protein.gene);
+  return { hit: !isOwn && protein.hits.find((hit) => isIn(hit.id, hit.name)) };
+}
+
+// Returns a test for proteins. It gives null, or why one matches: the `finding` that decides, or a `hit`.
 function matcher({ conditions, words, isLiteral, whole }) {
-  const named = words.length && !isLiteral ? termsNamed(words) : [];
-  const isBelowNamed = lineages.map((lineage) => named.some((term) => lineage.has(term)));
-  const hasWords = (...parts) => {
-    const text = parts.join(" | ").toLowerCase();
-    return words.every((word) => text.includes(word));
-  };
+  const readings = words.length && !isLiteral ? readingsOf(words) : [];
   return (protein) => {
     // An id may look like anything.
     if (protein.id.toLowerCase() === whole) return { isExact: true };
     const deciding = [];
     for (const condition of conditions) {
       const finding = surest(protein.findings.filter(condition.isMetBy));
-      if (finding && !finding.isWithheld) deciding.push(finding);
-      else if (condition.isStatedBy(protein)) continue;
-      else if (finding) deciding.push(finding);
-      else return null;
+      const isStated = (!finding || finding.isWithheld) && condition.isStatedBy(protein);
+      if (!finding && !isStated) return null;
+      if (!isStated) deciding.push(finding);
     }
-    let hit;
-    if (words.length) {
-      const finding = surest(protein.findings.filter((each) => isBelowNamed[each.term] || hasWords(each.label, each.name)));
-      if (!finding && !hasWords(textOf(protein))) return null;
-      if (finding) deciding.push(finding);
-      else if (!hasWords(protein.id, protein.description, protein.product, protein.predicted, protein.gene)) hit = protein.hits.find((each) => hasWords(each.id, each.name));
-    }
+    const byWords = words.length ? wordMatch(protein, words, readings) : {};
+    if (!byWords) return null;
+    if (byWords.finding) deciding.push(byWords.finding);
     // Of several conditions, the least sure one decides.
-    return { finding: deciding.sort((a, b) => strength(a) - strength(b))[0], hit };
+    return { finding: deciding.sort((a, b) => strength(a) - strength(b))[0], hit: byWords.hit };
   };
 }
