@@ -12,10 +12,11 @@ def label_rows(labels):
     return [{"id": f"p{at}", "sequence": protein(at, 60), "label": label} for at, label in enumerate(labels)]
 
 
-def test_a_prompt_that_lists_the_classes_gives_no_row_away(tmp_path, out):
+def test_a_prompt_that_lists_the_classes_gives_no_row_away(tmp_path, out, caplog):
     data = write_rows(tmp_path / "data.csv", label_rows(["Nucleus", "Plastid", "Nucleus", "Vacuole"]))
     done = protassay.export(data, to="trl", out=out, max_baseline=0.3)
     assert (done.shortcuts["echo"], done.left_out, done.labels) == (0.5, {"train": 0}, {})
+    assert not caplog.messages
 
 
 def test_what_the_filter_did_to_the_labels_is_reported(tmp_path, out):

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from protassay.core.errors import InputError, listing
 from protassay.tasks.registry import serving_of
 from protassay.training.catalogue import Item, Rows
-from protassay.training.shortcuts import earned, evenly
+from protassay.training.shortcuts import echo_is_a_guess
 
 LabelCounts = dict[str, dict[str, int]]
 """Each label's number of rows, `before` and `after` the filter, the commonest first."""
 
-_OTHER_PROMPTS = 8
 _COMMON_SHARE = 0.05
 _MIN_ROWS_OF_A_COMMON_LABEL = 10
 
@@ -22,13 +21,10 @@ def harder_rows(rows: Rows, reward: str, limit: float) -> Rows:
     A guess is right on every row of some class, so counting it would only take that class away.
     """
     everything = [item for items in rows.values() for item in items]
-    others = evenly(everything, _OTHER_PROMPTS)
 
     def best(item: Item) -> float:
         nearest, echo = (item.baselines.nearest_reward or 0) * item.is_looked_up, item.baselines.echo_reward
-        # A prompt that lists the classes earns as much on this row as any other row's prompt does.
-        guesses = [earned(reward, item, other.prompt) for other in others if other is not item] if echo > limit else []
-        return nearest if guesses and echo <= min(guesses) else max(nearest, echo)
+        return nearest if echo > limit and echo_is_a_guess(item, everything, reward) else max(nearest, echo)
 
     kept = {split: [item for item in items if best(item) <= limit] for split, items in rows.items()}
     if not any(kept.values()):

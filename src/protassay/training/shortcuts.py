@@ -32,6 +32,7 @@ _MEANINGS = {
     "nearest": "copying the closest training protein",
 }
 _GUESSES = ("constant", "shotgun")
+_OTHER_PROMPTS = 8
 _HARMLESS = 0.01
 _Row = TypeVar("_Row")
 
@@ -52,7 +53,7 @@ def with_baselines(items: Sequence[Item], reward: str, library: Library | None, 
     advance = begin_stage("Grading the shortcuts", len(items))
 
     def measured(item: Item, lookup_and_evidence: tuple[Baselines, Evidence] | None) -> Item:
-        earn, nearest, identity = partial(earned, reward, item), None, None
+        earn, nearest, identity = partial(_earned, reward, item), None, None
         if lookup_and_evidence:
             lookup, evidence = lookup_and_evidence
             copied = lookup.nearest(item.example.question, evidence)
@@ -63,6 +64,12 @@ def with_baselines(items: Sequence[Item], reward: str, library: Library | None, 
         return item._replace(baselines=Shortcuts(earn(item.prompt), nearest, identity))
 
     return list(map(measured, items, found))
+
+
+def echo_is_a_guess(item: Item, items: Sequence[Item], reward: str) -> bool:
+    """Say whether other rows' prompts earn as much on this row as its own does, as when all list the classes."""
+    others = [other for other in evenly(items, _OTHER_PROMPTS) if other is not item]
+    return bool(others) and all(_earned(reward, item, other.prompt) >= item.baselines.echo_reward for other in others)
 
 
 def measure_shortcuts(items: Sequence[Item], reward: str, guessed_rows: int = _MAX_GUESSED_ROWS) -> dict[str, float]:
@@ -106,18 +113,18 @@ def _mean_rewards(
     rewards: dict[str, list[float]] = {}
     for item in items:
         for name, reply in replies_to(item.example).items():
-            rewards.setdefault(name, []).append(earned(reward, item, reply))
+            rewards.setdefault(name, []).append(_earned(reward, item, reply))
     return {name: fmean(each) for name, each in rewards.items()}
 
 
 def _best_constant(guesser: Guesser, items: Sequence[Item], reward: str) -> str:
     def total(constant: str) -> float:
-        return sum(earned(reward, item, guesser.said_of(item.example, constant)) for item in items)
+        return sum(_earned(reward, item, guesser.said_of(item.example, constant)) for item in items)
 
     return max(dict.fromkeys(guesser.constants()), key=total)
 
 
-def earned(reward: str, item: Item, reply: str) -> float:
+def _earned(reward: str, item: Item, reply: str) -> float:
     return float(serving_of(item.task).reward(reward, reply, item.truth))
 
 
@@ -127,6 +134,9 @@ def shortcut_warnings(items: Sequence[Item], reward: str, shortcuts: Mapping[str
     right = min(("exact", "specific"), key=shortcuts.__getitem__)
     of_right = "a right answer" + (" in its most specific terms" if right == "specific" else "")
     near = [name for name in _near(shortcuts) if name not in _GUESSES or len(items) >= _MIN_ROWS_TO_JUDGE_A_GUESS]
+    sample = evenly(items, _ROWS_TO_CHOOSE_A_CONSTANT)
+    if "echo" in near and all(echo_is_a_guess(item, items, reward) for item in sample):
+        near.remove("echo")
     sounder = _sounder_reward(items, reward) if set(near).intersection(_GUESSES) else None
     for name in near:
         if name == "echo":
@@ -160,7 +170,7 @@ def _sounder_reward(items: Sequence[Item], reward: str) -> str | None:
 
 def _against_echo(items: Sequence[Item], reward: str) -> str:
     def pays(field: str) -> bool:
-        return fmean(earned(reward, item, str(item.example.question.fields[field])) for item in items) > _HARMLESS
+        return fmean(_earned(reward, item, str(item.example.question.fields[field])) for item in items) > _HARMLESS
 
     task = items[0].task
     if items[0].templated:
