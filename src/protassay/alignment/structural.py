@@ -114,7 +114,8 @@ def _new_shorter_relatives(
     longer: StructureIndex, shorter: StructureIndex, known: list[int], span: slice
 ) -> dict[int, int]:
     """Return each relative that is not yet known, with the first of the longer ones that it is related to."""
-    found, is_new = {}, np.isin(np.arange(len(shorter.distinct)), known, invert=True)
+    found: dict[int, int] = {}
+    is_new = np.isin(np.arange(len(shorter.distinct)), known, invert=True)
     for number, profile, candidates in _shorter_candidates(longer, shorter, span):
         related = shorter.ranker.at_least(profile, candidates[is_new[candidates]], MIN_RELATED_BITS).numbers
         found |= dict.fromkeys(related.tolist(), number)

@@ -69,14 +69,15 @@ class Closest(BaseModel, frozen=True, extra="allow"):
         cls, test: Annotated[Any], found: ClosestRow, relation: Relation, *, duplicate: bool, same_label: bool | None
     ) -> "Closest":
         hit, relative, best_hit_id = found.hit, found.relative, found.row.protein.id if found.row else None
+        closest_id, identity = best_hit_id, found.identity
+        coverage: float | None = None
+        evalue: float | None = None
         if relative:
             closest_id, identity = relative.row.protein.id, relative.identity
             coverage, evalue = relative.coverage, relative.evalue
-        else:
-            closest_id, identity, coverage, evalue = best_hit_id, found.identity, None, None
-            if hit:
-                coverage = hit.alignment(0).shorter_coverage(hit.query_length, int(hit.target_lengths[0]))
-                evalue = hit.evalue(0)
+        elif hit:
+            coverage = hit.alignment(0).shorter_coverage(hit.query_length, int(hit.target_lengths[0]))
+            evalue = hit.evalue(0)
         reaches = [float(hits.related_up_to(relation).max(initial=0)) for hits in found.all_hits]
         return cls(
             id=test.protein.id,

@@ -13,6 +13,7 @@ from protassay.datasets.dataset import LabelledRows
 from protassay.datasets.earlier_selves import closest_others, earlier_selves
 from protassay.datasets.leakage import ClosestRow, find_closest
 from protassay.tasks.registry import relatedness_of
+from protassay.tasks.relatedness import Relative
 from protassay.tasks.task import AnyTask
 
 CLOSEST_STRUCTURE = "closest_structure_id"
@@ -67,7 +68,7 @@ def _by_partners(
     for position, test in sorted(enumerate(tests), key=lambda each: each[1].protein.id):
         partners = [of_protein[sequence] for sequence in test.sequences]
         closer = max(partners, key=lambda each: (each.related, each.identity or 0))
-        copy, relatives = same_pair.get(test.sequences), []
+        copy, relatives = same_pair.get(test.sequences), list[Relative]()
         for relative in (relative for partner in partners for relative in partner.relatives):
             sequence = relative.row.protein.sequence
             rows = unnamed.pop(sequence, holding[sequence][:1])

@@ -53,16 +53,15 @@ class Links:
     def add(self, splits: Sequence[str], examples: LabelledRows, found: Sequence[ClosestRow]) -> None:
         """A row goes with the most identical example of the first split that has one."""
         order = {split: place for place, split in enumerate(dict.fromkeys(splits))}
-        # Copies of a sequence share their relatives, which need not be gone through again.
-        seen, links = set(), []
-        for split, example, closest in sorted(
-            zip(splits, examples, found, strict=True), key=lambda each: (order[each[0]], each[1].protein.id)
-        ):
-            if id(closest.relatives) not in seen:
-                seen.add(id(closest.relatives))
-                links += (((order[split], each.rank), split, example.protein.id, each) for each in closest.relatives)
-        for _, split, name, relative in sorted(links, key=lambda link: link[0]):
-            self._links.setdefault(id(relative.row), _Link(split, name, relative))
+        places = sorted(range(len(examples)), key=lambda at: (order[splits[at]], examples[at].protein.id))
+        seen, pairs = set(), list[tuple[int, Relative]]()
+        for at in places:
+            # Copies of a sequence share their relatives, which need not be gone through again.
+            if id(relatives := found[at].relatives) not in seen:
+                seen.add(id(relatives))
+                pairs += ((at, relative) for relative in relatives)
+        for at, relative in sorted(pairs, key=lambda pair: (order[splits[pair[0]]], pair[1].rank)):
+            self._links.setdefault(id(relative.row), _Link(splits[at], examples[at].protein.id, relative))
 
     def add_by_structure(self, split: str, examples: LabelledRows, training: LabelledRows, searcher: Searcher) -> None:
         known = [row for row in training if row.protein.structure and id(row) not in self._links]

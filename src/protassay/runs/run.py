@@ -185,7 +185,7 @@ class Run:
 
     @cached_property
     def _looked_up(self) -> dict[int, ClosestRow]:
-        found = {}
+        found: dict[int, ClosestRow] = {}
         for lookup, positions in self.lookups:
             evidence = lookup.reference.evidence([example.question for example in self.examples_at(positions)])
             closest = closest_in_evidence(lookup.rows, evidence, lookup.reference.alignments.index)
