@@ -23,7 +23,7 @@ from protassay.rewards import TrlReward
 
 PLACES = {"GO:0005794": "Golgi", "GO:0005739": "mitochondria", "GO:0005634": "nucleus"}
 TEST_ROWS = 200
-CHECKPOINTS = 4
+CHECKPOINTS = 3
 TRAINED_LAYERS = 6
 WARM_UP_STEPS = 12
 # Every token costs time, so the prompt is short and shows only the start of the sequence.
@@ -53,7 +53,7 @@ def train_only_last_layers(model: torch.nn.Module) -> None:
 def teach_the_format(trainer: GRPOTrainer) -> None:
     """Show the model every answer to each of a few prompts. It sees no label, so it can only learn to guess evenly.
 
-    GRPO can only pay for what a model sometimes does by chance, and so small a model hardly ever marks its answer.
+    GRPO can only pay for what a model sometimes does by chance, and so small a model seldom gives a marked, valid answer.
     """
     model, tokenizer = trainer.model, trainer.processing_class
     optimizer = torch.optim.AdamW(model.parameters(), lr=3e-4)

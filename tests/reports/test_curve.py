@@ -89,7 +89,7 @@ def test_one_run_gives_lines_in_the_order_of_steps_beside_its_baselines():
     assert re.search(r"b +40 +0\.900 +0\.\d+-[01]\.\d+ +0\.833", done.stdout)
     page = Path("paper/report.html").read_text()
     assert (page.count('class="line"'), page.count('class="level"')) == (2 * 2, 2 * len(levels))
-    assert "24 examples with no relative" in page
+    assert "The 24 with no relative" in page
     assert "<i>base" not in page
 
 
@@ -139,5 +139,4 @@ def test_the_figure_has_both_panels_and_names_every_line():
     scored("run", {"grpo/step-0": 4, "grpo/step-10": 30}, baselines=True)
     protassay.report("run", curve=True, out="paper", figures="svg")
     texts = set(re.findall(r"<text[^>]*>([^<]*)<", Path("paper/curve.svg").read_text()))
-    assert {"All 40 examples", "training step", "grpo", "prior", "nearest"} <= texts
-    assert any(text.startswith("24 examples with no") for text in texts)
+    assert {"All 40 examples", "The 24 with no relative", "training step", "grpo", "prior", "nearest"} <= texts

@@ -1,6 +1,7 @@
 """`CurveCallback` in real trainers, on a tiny model."""
 
 import json
+import runpy
 from pathlib import Path
 
 import pytest
@@ -76,6 +77,21 @@ def test_trl_logs_the_figures_that_eval_gives_its_checkpoints(tokenizer, monkeyp
     [line] = protassay.report("runs", curve=True).curve.lines
     assert [point.step for point in line.points] == [0, 2, 3]
     assert protassay.verify("runs/step-2", data="export").differences == []
+
+
+def test_the_example_saves_checkpoints_and_ends_with_their_curve(tokenizer, monkeypatch, capsys):
+    pytest.importorskip("trl", reason="needs TRL: pip install trl")
+    script = str(Path(__file__).parents[2] / "examples" / "grpo.py")
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", Path("datasets"))
+    monkeypatch.setattr(
+        "sys.argv", [script, "export", "label_f1", "--model", "model", "--steps", "2", "--max-tokens", "3"]
+    )
+    runpy.run_path(script, run_name="__main__")
+    assert sorted(path.name for path in Path("runs/grpo").glob("check*")) == [f"checkpoint-{n}" for n in range(3)]
+    [line] = json.loads(Path("runs/grpo/curve/summary.json").read_text())["curve"]["lines"]
+    assert [point["step"] for point in line["points"]] == [0, 1, 2]
+    assert Path("runs/grpo/curve/curve.png").is_file()
+    assert "nearest  label_f1" in capsys.readouterr().out
 
 
 def test_asking_changes_nothing_in_a_plain_trainer_s_training(tokenizer):

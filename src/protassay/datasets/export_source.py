@@ -4,7 +4,7 @@ import hashlib
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -92,7 +92,10 @@ def write_source(
     settings: ExportSettings,
 ) -> None:
     """`offered` has the exported id of each row that the tables would hold unfiltered, by the `id` of the row."""
-    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+    with (
+        replacing(path) as temporary,
+        zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
         files = {
             option: [(f"{option}/{at}/{file.name}", file) for at, file in enumerate(option_files(task.options, option))]
             for option in GRADING_FILES
@@ -107,18 +110,21 @@ def write_source(
             settings=settings,
             sources=[_described(source) for source in sources],
         )
-        archive.writestr(_member(_ABOUT), json.dumps(about.model_dump()))
+        _add(archive, _ABOUT, [json.dumps(about.model_dump()).encode()])
         for name, file in (member for members in files.values() for member in members):
             if file.is_file():
-                archive.writestr(_member(name), file.read_bytes())
+                _add(archive, name, [file.read_bytes()])
         training = set(map(id, task.rows.training))
         for number, source in enumerate(sources):
-            table_of = {id(row): at for at, table in enumerate(source.tables) for row in table.rows}
-            with archive.open(_member(_rows_member(number)), "w", force_zip64=True) as lines:
-                for entry, name in zip(source.entries, _names(source.entries, offered), strict=True):
-                    key = id(entry.row)
-                    line = {"table": table_of[key], "name": name, "trains": key in training, "offered": key in offered}
-                    lines.write(json.dumps(line | _as_stored(entry), default=str).encode() + b"\n")
+            _add(archive, _rows_member(number), _lines(source, offered, training))
+
+
+def _lines(source: Source, offered: Mapping[int, str], training: Set[int]) -> Iterator[bytes]:
+    table_of = {id(row): at for at, table in enumerate(source.tables) for row in table.rows}
+    for entry, name in zip(source.entries, _names(source.entries, offered), strict=True):
+        key = id(entry.row)
+        line = {"table": table_of[key], "name": name, "trains": key in training, "offered": key in offered}
+        yield json.dumps(line | _as_stored(entry), default=str).encode() + b"\n"
 
 
 def grader_digest(text: str) -> str:
@@ -139,11 +145,10 @@ def option_files(options: TaskOptions, option: str) -> list[Path]:
     return [local_copy(each) for each in (given if isinstance(given, list | tuple) else [given]) if each]
 
 
-def _member(name: str) -> zipfile.ZipInfo:
-    """With no date, so that the same export gives the same bytes."""
-    member = zipfile.ZipInfo(name)
-    member.compress_type = zipfile.ZIP_DEFLATED
-    return member
+def _add(archive: zipfile.ZipFile, name: str, chunks: Iterable[bytes]) -> None:
+    """A member that is written so has no date, and the same export then gives the same bytes."""
+    with archive.open(name, "w", force_zip64=True) as member:
+        member.writelines(chunks)
 
 
 def _rows_member(number: int) -> str:

@@ -51,7 +51,7 @@ class CurveChart:
         curve = self.curve
         panels = [self._panel(f"All {counted(self.summary.examples, 'example')}", "score", self.summary.groups)]
         if curve.unrelated_examples:
-            title = f"{counted(curve.unrelated_examples, 'example')} with no relative"
+            title = f"The {curve.unrelated_examples:,} with no relative"
             panels.append(self._panel(title, "unrelated", curve.unrelated_groups))
         return panels
 
