@@ -53,7 +53,7 @@ def train_only_last_layers(model: torch.nn.Module) -> None:
 def teach_the_format(trainer: GRPOTrainer) -> None:
     """Show the model every answer to each of a few prompts. It sees no label, so it can only learn to guess evenly.
 
-    GRPO can only pay for what a model sometimes does by chance, and so small a model seldom gives a marked, valid answer.
+    GRPO can only pay for what a model does by chance, and so small a model seldom gives a marked, valid answer.
     """
     model, tokenizer = trainer.model, trainer.processing_class
     optimizer = torch.optim.AdamW(model.parameters(), lr=3e-4)
