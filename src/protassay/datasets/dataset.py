@@ -1,9 +1,7 @@
 """From DATA and its options to a task, its labelled test rows, and the training rows to look them up in."""
 
 import copy
-import re
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,10 +12,10 @@ from protassay.core.example import Annotated, AnyExample, Example, Protein
 from protassay.core.text import positions_by
 from protassay.datasets.accounting import readable_columns
 from protassay.datasets.entries import unique_ids
+from protassay.datasets.evaluated_rows import evaluated_entries, fold_of, is_by_folds
 from protassay.datasets.exports import ExportFolder
 from protassay.datasets.label_layouts import merged_by_protein
 from protassay.datasets.layouts import every_form, missing_columns, task_named
-from protassay.datasets.placing import split_name
 from protassay.datasets.reading import Reading
 from protassay.datasets.sources import Source, check_mapping, read_source
 from protassay.datasets.structures import add_structures, read_protein
@@ -28,9 +26,6 @@ from protassay.tasks.registry import parts_of, prompts_of
 from protassay.tasks.task import AnyTask, PlainSequences, TaskOptions, TaskRows
 
 LabelledRows = Sequence[Annotated[Any]]
-ALL_FOLDS = "folds"
-_MAX_FOLDS = 100
-_FOLD = re.compile(r"(?:fold_?)?([0-9]{1,9})")
 
 
 @dataclass(frozen=True)
@@ -66,7 +61,7 @@ class Dataset:
         self.notes = [note for source in self.sources for note in source.notes]
         for source in self.sources:
             source.entries = merged_by_protein(source.entries, source.task)
-        self.split, evaluated = _evaluated(self.sources[0], options, self.notes, scores=scores and needs_labels)
+        self.split, evaluated = evaluated_entries(self.sources[0], options, self.notes, scores=scores and needs_labels)
         # A model learns from an export's own training rows, whatever `--train` they were looked up in.
         has_both = self.export and len(self.sources) > 1 and not options.train
         self._exported_training = _training(self.sources[:1], evaluated) if has_both else []
@@ -86,15 +81,15 @@ class Dataset:
         self.tests = [test for test, _ in self._tests]
         self.notes += dna_notes([test.protein for test in self.tests])
         self.training_rows = [entry.row for entry in self._training]
-        self.folds = self._folds(evaluated) if _is_by_folds(self.sources[0], self.split) else {}
+        self.folds = self._folds(evaluated) if is_by_folds(self.sources[0], self.split) else {}
         """With `--split folds`, the same data with each fold held out. This whole then has no training rows."""
 
     def _folds(self, entries: Sequence[Entry]) -> dict[str, "Dataset"]:
         folds = {}
-        for name in positions_by(_fold_of(row) for _, row in self._tests):
+        for name in positions_by(fold_of(row) for _, row in self._tests):
             folds[name] = fold = copy.copy(self)
-            fold._tests = [(test, row) for test, row in self._tests if _fold_of(row) == name]
-            fold._training = [entry for entry in entries if _fold_of(entry.row) != name]
+            fold._tests = [(test, row) for test, row in self._tests if fold_of(row) == name]
+            fold._training = [entry for entry in entries if fold_of(entry.row) != name]
             fold.tests, fold.training_rows = [test for test, _ in fold._tests], [each.row for each in fold._training]
             fold.notes, fold.folds = [], {}
         return dict(sorted(folds.items()))
@@ -214,86 +209,6 @@ def annotated(task: AnyTask, entries: Sequence[Entry]) -> list[Annotated[Any]]:
 def annotated_row(task: AnyTask, entry: Entry, name: str) -> Annotated[Any]:
     protein, members = read_protein(task.layout, entry.row, name), task.layout.read_members(entry.row)
     return Annotated(protein, entry.subtask, task.read_answer(entry.row), members=members)
-
-
-def _evaluated(data: Source, options: DataOptions, notes: list[str], *, scores: bool) -> tuple[str | None, list[Entry]]:
-    present = {entry.split for entry in data.entries} - {"dropped"}
-    split = split_name(options.split or "test")
-    if not (options.split or "test" in present or options.by_earlier_rules):
-        split = _in_place_of_test(options, present, notes, scores=scores)
-    if _is_by_folds(data, split):
-        return split, _in_any_fold(data, options, notes)
-    if (fold := _FOLD.fullmatch(split)) and "fold" in data.columns and all(e.split != split for e in data.entries):
-        _hold_out(data, split, int(fold[1]))
-    if chosen := [entry for entry in data.entries if entry.split == split]:
-        if unassigned := sorted({entry.row.path.name for entry in data.entries if entry.split is None}):
-            notes.append(f"No split is given for {listing(unassigned)}; those rows are not used.")
-        usual = {split, "train", "validation", "test", "dropped"}
-        if others := Counter(entry.split for entry in data.entries if entry.split and entry.split not in usual):
-            notes.append(f"{others.total():,} rows in other splits are not used: {listing(others)}.")
-        return split, chosen
-    names = listing(sorted({entry.split for entry in data.entries if entry.split})) or "none"
-    is_marked = bool(present - {None}) and not options.by_earlier_rules
-    if split != "test" or (options.split and is_marked):
-        raise InputError(f'{options.data}: no row is in the split "{split}"; its splits are: {names}')
-    if is_marked and "train" in present and None in present:
-        notes.append("The data has no test rows, so those that are in no split are evaluated.")
-        return None, [entry for entry in data.entries if entry.split is None]
-    notes.append("The data has no test rows, so it is evaluated whole and is not its own reference.")
-    return None, [entry for entry in data.entries if entry.split != "dropped"]
-
-
-def _in_place_of_test(options: DataOptions, present: Set[str | None], notes: list[str], *, scores: bool) -> str:
-    """Return the split to evaluate where there are no test rows, or "test" for all but the training rows."""
-    others = sorted(name for name in present if name and name != "train")
-    if "validation" in others or ("train" in present and len(others) == 1):
-        split = "validation" if "validation" in others else others[0]
-        notes.append(f"The data has no test rows, so the {split} rows are evaluated.")
-        return split
-    if "train" in present and None not in present:
-        if others:
-            raise InputError(f"{options.data}: has no test rows; choose one of {listing(others, 12)} with --split")
-        if scores:
-            raise InputError(
-                f"{options.data}: has only training rows; to score those, add --split train, or make test rows with "
-                "`protassay split`"
-            )
-    return "test"
-
-
-def _is_by_folds(data: Source, split: str | None) -> bool:
-    return split == ALL_FOLDS and all(entry.split != split for entry in data.entries)
-
-
-def _fold_of(row: Row) -> str:
-    return row.text("fold").removesuffix(".0")
-
-
-def _in_any_fold(data: Source, options: DataOptions, notes: list[str]) -> list[Entry]:
-    if options.train:
-        raise InputError("--split folds trains on the other folds; leave out --train")
-    entries = [entry for entry in data.entries if _fold_of(entry.row) and entry.split != "dropped"]
-    if not 2 <= len(folds := {_fold_of(entry.row) for entry in entries}) <= _MAX_FOLDS:
-        raise InputError(
-            f"{options.data}: --split folds needs a column named fold with 2 to {_MAX_FOLDS} values, and finds "
-            f"{len(folds):,}; make one with `protassay split --folds 5`, or map yours with --column fold=THEIRS"
-        )
-    if without := sum(entry.split != "dropped" for entry in data.entries) - len(entries):
-        notes.append(f"{without:,} rows have no fold, and are not used.")
-    for entry in data.entries:
-        entry.split = None if _fold_of(entry.row) and entry.split != "dropped" else "dropped"
-    return entries
-
-
-def _hold_out(data: Source, split: str, number: int) -> None:
-    """Make one fold the split to evaluate, and the others the training rows."""
-    folds = [_fold_of(entry.row) for entry in data.entries]
-    if str(number) not in folds:
-        raise InputError(
-            f"{data.tables[0].path}: has no fold {number}; its folds are {listing(sorted({*folds} - {''}))}"
-        )
-    for entry, fold in zip(data.entries, folds, strict=True):
-        entry.split = split if fold == str(number) else "train" if fold else "dropped"
 
 
 def _training(sources: Sequence[Source], evaluated: Sequence[Entry]) -> list[Entry]:
