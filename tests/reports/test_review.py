@@ -10,7 +10,7 @@ import pytest
 
 import protassay
 from protassay.core.summary import Overview
-from protassay.datasets import corpus
+from protassay.datasets import corpus, corpus_search
 from protassay.runs.scoring.standings import overview_of
 from tests.support.commands import run
 from tests.support.families import family_rows
@@ -68,7 +68,7 @@ def test_a_model_that_memorised_the_corpus_wins_only_where_it_has_a_relative(pre
 
 
 def test_the_search_of_a_corpus_resumes_and_is_not_repeated(pretraining, monkeypatch):
-    searched, index = [], corpus.SequenceIndex
+    searched, index = [], corpus_search.SequenceIndex
 
     def failing_once(part, *arguments, **options):
         searched.append(part[0].id)
@@ -81,7 +81,7 @@ def test_the_search_of_a_corpus_resumes_and_is_not_repeated(pretraining, monkeyp
         return summary.results["replies"].groups["corpus"]["related"].examples
 
     monkeypatch.setattr(corpus, "PART_RESIDUES", 1100)
-    monkeypatch.setattr(corpus, "SequenceIndex", failing_once)
+    monkeypatch.setattr(corpus_search, "SequenceIndex", failing_once)
     with pytest.raises(KeyboardInterrupt):
         related()
     assert (related(), related(), searched) == (4, 4, ["p0", "p10", "p10", "p20"])

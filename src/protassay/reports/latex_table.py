@@ -12,7 +12,7 @@ from protassay.reports.escaping import latex
 
 _ARTICLE_LINE, _PADDING = 345, 8
 _LINE = _ARTICLE_LINE - 5
-_MIN_NAMES, _MIN_HEADING, _MAX_HEADING = 70, 30, 85
+_MIN_NAMES, _MAX_HEADING = 64, 85
 # A float cannot go on to the next page, and LaTeX holds only so many back.
 _MAX_LINES, _MAX_FLOATS = 40, 8
 _NARROW, _WIDE = " .,:;'|![]()fijlrt-", "mwMW%&#@+="
@@ -64,7 +64,7 @@ def figure_table(caption: str, headings: Sequence[Row], names: int, blocks: Sequ
     if _total(natural) > _LINE:
         for column in range(names, len(widths)):
             words = (Run(word).width for row in headings for run in row[column] for word in run.text.split())
-            heading = min(max(_MIN_HEADING, *words), _MAX_HEADING)
+            heading = min(max(words, default=0), _MAX_HEADING)
             widths[column] = min(natural[column], max(heading, *(_width(row[column]) for row in rows)))
     for_names = [min(width, _MIN_NAMES) for width in natural[:names]]
     for number, figures in enumerate(_fitting(widths, names, _LINE - _total(for_names))):
