@@ -181,7 +181,7 @@ def with_format(number):
     [
         (lambda: Path("trl/train.parquet").unlink(), "has lost its train.parquet"),
         (lambda: Path("trl/grader.json").unlink(), "has lost its grader.json"),
-        (lambda: Path("trl/source.zip").unlink(), "protassay 0.2.0 and earlier .* export it again"),
+        (lambda: Path("trl/source.zip").unlink(), "an earlier release .* export it again"),
         (lambda: Path("trl/source.zip").write_bytes(b"PK"), "source.zip: is damaged"),
         (lambda: Path("trl/grader.json").write_text('{"format": 1}'), "is not the grader that was exported"),
         (lambda: with_format(2), "has format 2"),
@@ -217,9 +217,7 @@ def test_what_an_export_cannot_give_is_refused():
 
 @pytest.mark.parametrize("given", ["", "test.parquet"])
 def test_an_export_of_an_earlier_release_is_told_from_a_table(given):
-    with pytest.raises(
-        protassay.InputError, match=r"protassay 0\.2\.0 and earlier wrote them, so it holds no sequences"
-    ):
+    with pytest.raises(protassay.InputError, match="an earlier release wrote them, so it holds no sequences"):
         protassay.audit(FIXTURES / "export-0.2.0" / given)
 
 

@@ -41,7 +41,7 @@ def refuse_export(path: Path) -> None:
     if (folder / SOURCE_FILE).is_file():
         raise InputError(f"{folder}: is an export that has lost its {GRADER_FILE}; copy or export it again")
     raise InputError(
-        f"{folder}: is an export with no {SOURCE_FILE}, as protassay 0.2.0 and earlier wrote them, so it holds no "
+        f"{folder}: is an export with no {SOURCE_FILE}, as an earlier release wrote them, so it holds no "
         "sequences; export it again, or give the table that it was made from"
     )
 
