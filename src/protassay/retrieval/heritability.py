@@ -99,16 +99,14 @@ def _against_the_usual(
     tried: Integers, bands: Integers, gained: Floats, possible: Floats, codes: NDArray[np.str_]
 ) -> tuple[dict[str, float], Floats]:
     """Return how well each code passes, and each annotation, where 1 is as well as is usual in this base."""
-    amounts = np.bincount(tried, possible)
+    amounts = _sums(tried, possible)
     # So that a few common terms do not decide what is usual.
     say = _PRIOR_WEIGHT / np.maximum(amounts, _PRIOR_WEIGHT)
-    usual = ratio(np.bincount(bands, gained * say[tried]), np.bincount(bands, possible * say[tried]))
-    seen = np.bincount(tried, gained)
-    expected = np.bincount(tried, possible * np.maximum(usual, _MIN_USUAL_KAPPA)[bands])
+    usual = ratio(_sums(bands, gained * say[tried]), _sums(bands, possible * say[tried]))
+    seen = _sums(tried, gained)
+    expected = _sums(tried, possible * np.maximum(usual, _MIN_USUAL_KAPPA)[bands])
     names, code_of = np.unique(codes, return_inverse=True)
-    of_codes = (np.bincount(code_of, seen * say) + _PRIOR_WEIGHT) / (
-        np.bincount(code_of, expected * say) + _PRIOR_WEIGHT
-    )
+    of_codes = (_sums(code_of, seen * say) + _PRIOR_WEIGHT) / (_sums(code_of, expected * say) + _PRIOR_WEIGHT)
     # Common terms are general ones, which pass better than the rest, so they are held against each other.
     measured = ratio(seen, expected)[amounts >= _WELL_MEASURED]
     yardstick = max(float(np.median(measured)), 1) if len(measured) else 1
@@ -187,5 +185,9 @@ def _weighted_mean(voters: Sequence[ScoredTerms], votes: Floats, otherwise: Floa
     weights = np.repeat(votes, [len(each.terms) for each in voters])
     held, places = np.unique(terms, return_inverse=True)
     means = otherwise.copy()
-    means[held] = np.bincount(places, weights * scores) / np.bincount(places, weights)
+    means[held] = _sums(places, weights * scores) / _sums(places, weights)
     return means
+
+
+def _sums(groups: Integers, values: Floats) -> Floats:
+    return np.asarray(np.bincount(groups, values), float)
