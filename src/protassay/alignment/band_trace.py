@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from protassay.alignment import simd
 from protassay.alignment.alphabet import GAP_EXTEND, GAP_OPEN, PADDED_SCORES, PADDING, UNKNOWN, Codes
 from protassay.alignment.simd import LANES
-from protassay.alignment.smith_waterman import HIGHEST_SHORT_SCORE
 from protassay.core.jit import compiled, inlined
 
 # A path's counts are packed, so that one comparison prefers more identities, then fewer gap columns, then fewer gaps.
@@ -19,8 +18,8 @@ GAP, GAP_COLUMN, IDENTITY = 1, 1 << 11, 1 << 26
 ORIGIN = IDENTITY - 1
 _SPAN_BITS = 16
 _WIDTHS = (2 * LANES, 6 * LANES, 18 * LANES)
-_MAX_PATHS = 128
-_STEPS = np.arange(LANES, dtype=np.int16) * GAP_EXTEND
+_MAX_PATHS, _MAX_SCORE = 128, 31_000
+_STEPS = np.arange(1, LANES + 1, dtype=np.int16) * GAP_EXTEND
 _Scores = NDArray[np.int16]
 
 
@@ -32,7 +31,7 @@ def trace_in_band(
 
     Return zeros for one that no band holds, or whose score is too high.
     """
-    if score > HIGHEST_SHORT_SCORE - _WIDTHS[-1] or len(target) >> _SPAN_BITS:
+    if score > _MAX_SCORE or len(target) >> _SPAN_BITS:
         return 0, 0, 0
     for width in _WIDTHS:
         rows = min(len(query), len(target) + width // 2)
@@ -63,18 +62,12 @@ def _fill(query: Codes, backwards: Codes, rows: int, width: int, score: int, mem
         top = carried = zero
         for at in range(0, width, LANES):
             down = simd.next_lanes(simd.load(memory, at), simd.load(memory, at + LANES))
-            matched = simd.look_up(PADDED_SCORES, residue, backwards, row - 1 + at)
+            matched = simd.widen(simd.look_up(PADDED_SCORES, residue, backwards, row - 1 + at))
             cells = simd.maximum(simd.add(simd.load(memory, here - 2 * width + at), matched), down)
             top = simd.maximum(top, cells)
-            # With each lane's distance added, the best gap from the left is a running maximum.
-            ahead = simd.add(cells, steps)
-            ahead = simd.maximum(ahead, simd.shift_1(ahead))
-            ahead = simd.maximum(ahead, simd.shift_2(ahead))
-            ahead = simd.maximum(ahead, simd.shift_4(ahead))
-            ahead = simd.maximum(ahead, simd.shift_8(ahead))
-            ahead = simd.maximum(simd.maximum(ahead, simd.shift_16(ahead)), carried)
-            carried = simd.subtract(simd.last_in_every_lane(ahead), simd.splat(memory, LANES * GAP_EXTEND))
-            gaps = simd.maximum(simd.subtract(ahead, simd.add(steps, simd.splat(memory, GAP_OPEN))), down)
+            ahead = simd.maximum(simd.fading_maximum(cells, GAP_EXTEND), carried)
+            carried = simd.subtract(simd.last_in_every_lane(ahead), steps)
+            gaps = simd.maximum(simd.subtract(ahead, simd.splat(memory, GAP_OPEN)), down)
             cells = simd.maximum(cells, gaps)
             simd.store(memory, here + at, cells)
             simd.store(memory, here + width + at, gaps)

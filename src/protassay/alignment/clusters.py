@@ -101,7 +101,7 @@ def _diagonal_scores(query: Codes, columns: Codes, diagonal: int) -> Indices:
         for position in range(start, min(start + _INTERVAL_LENGTH, stop)):
             for at in range(0, width, LANES):
                 scores = simd.look_up(PADDED_SCORES, query[position], codes, (position + diagonal) * width + at)
-                total = simd.maximum(simd.add(simd.load(running, at), scores), simd.splat(running, 0))
+                total = simd.maximum(simd.add(simd.load(running, at), simd.widen(scores)), simd.splat(running, 0))
                 simd.store(running, at, total)
                 simd.store(best, at, simd.maximum(simd.load(best, at), total))
         for lane in range(width):

@@ -190,9 +190,9 @@ def band_scores(rows: Int32s, queries: Strip, targets: Strip, enough: Indices) -
     """Estimate each pair's score with gaps near its segment, unless it has enough. Chance segments gain little.
 
     Lane k follows the diagonal k - 16 away. A gap in either direction moves one lane a row, which spares the scan
-    along the row at the price of a few columns.
+    along the row at the price of a few columns. Estimates stop at 127, which is more than enough.
     """
-    found, like = np.empty(len(rows), np.int64), np.empty(0, np.int16)
+    found, like = np.empty(len(rows), np.int64), np.empty(0, np.int8)
     zero, opening, extending = (
         simd.splat(like, 0),
         simd.splat(like, GAP_OPEN + GAP_EXTEND),
@@ -215,7 +215,7 @@ def band_scores(rows: Int32s, queries: Strip, targets: Strip, enough: Indices) -
             opened = simd.subtract_to_zero(cells, opening)
             down = simd.next_lanes(simd.maximum(simd.subtract(down, extending), opened), zero)
             up = simd.shift_1(simd.maximum(simd.subtract(up, extending), opened))
-            cells = simd.maximum(simd.add(simd.maximum(cells, up), scores), down)
+            cells = simd.maximum(simd.add_saturated(simd.maximum(cells, up), scores), down)
             top = simd.maximum(top, cells)
         found[row] = max(found[row], simd.highest(top))
     return found

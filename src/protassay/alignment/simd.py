@@ -118,13 +118,17 @@ def store(builder: Any, array: Any, index: Any, vector: Any) -> None:
     builder.store(vector, _address(builder, array, index, vector.type), align=1)
 
 
-@_operation(_Vector(types.int16))
+@_operation(_Vector(types.int8))
 def look_up(builder: Any, table: Any, row: Any, codes: Any, index: Any) -> Any:
     """Return the entries of a table's row of 32 bytes for 32 codes."""
     kind = ir.VectorType(_I8, LANES)
     entries = builder.load(_address(builder, table, builder.mul(row, _I64(LANES)), kind), align=1)
-    wanted = builder.load(_address(builder, codes, index, kind), align=1)
-    return builder.sext(pick(builder, entries, wanted), ir.VectorType(_I16, LANES))
+    return pick(builder, entries, builder.load(_address(builder, codes, index, kind), align=1))
+
+
+@_operation(_Vector(types.int16))
+def widen(builder: Any, scores: Any) -> Any:
+    return builder.sext(scores, ir.VectorType(_I16, LANES))
 
 
 def pick(builder: Any, entries: Any, wanted: Any) -> Any:
@@ -211,6 +215,44 @@ def last_in_every_lane(builder: Any, scores: Any) -> Any:
 def next_lanes(builder: Any, scores: Any, following: Any) -> Any:
     """Move every score down by one lane, and fill the last from the vector that follows."""
     return _shuffled(builder, scores, following, range(1, LANES + 1))
+
+
+@_operation()
+def previous_lanes(builder: Any, scores: Any, preceding: Any) -> Any:
+    """Move every score up by one lane, and fill the first from the vector that precedes."""
+    return _shuffled(builder, preceding, scores, range(LANES - 1, 2 * LANES - 1))
+
+
+@_operation()
+def fading_maximum(builder: Any, scores: Any, step: Any) -> Any:
+    """Return for each lane the highest score up to it, less `step` for each lane between, but no less than fits.
+
+    Moves within 128 bits are the cheap ones, so each such block is done by itself before the blocks are joined.
+    """
+    kind = scores.type.element
+    block, sign = 128 // kind.width, _repeated(builder, kind(-1 << kind.width - 1), LANES)
+    wide = ir.VectorType(_I64, LANES)
+
+    def joined(values: Any, sources: Sequence[int | None]) -> Any:
+        zeros = values.type(None)
+        moved = _shuffled(builder, values, zeros, [LANES if source is None else source for source in sources])
+        distances = [lane - source for lane, source in enumerate(sources) if source is not None]
+        if len(set(distances)) == 1:
+            distances = distances[:1] * LANES
+        else:
+            distances = [0 if source is None else lane - source for lane, source in enumerate(sources)]
+        costs = builder.mul(wide(distances), _repeated(builder, step, LANES))
+        costs = builder.trunc(_lanewise(builder, "umin", costs, wide([(1 << kind.width) - 1] * LANES)), values.type)
+        return _lanewise(builder, "umax", values, _lanewise(builder, "usub.sat", moved, costs))
+
+    values, span = builder.xor(scores, sign), 1
+    while span < LANES:
+        if span < block:
+            values = joined(values, [lane - span if lane % block >= span else None for lane in range(LANES)])
+        else:
+            values = joined(values, [lane - lane % span - 1 if lane & span else None for lane in range(LANES)])
+        span *= 2
+    return builder.xor(values, sign)
 
 
 @_operation()

@@ -20,7 +20,7 @@ def read_protein(layout: Layout, row: Row, name: str) -> Protein:
     except ValueError as error:
         raise row.error(str(error)) from None
     written = row.cells.get(layout.sequence)
-    if not structure and isinstance(written, str) and not written.isupper() and (paired := split_paired(written)):
+    if not structure and isinstance(written, str) and written != sequence and (paired := split_paired(written)):
         structure = paired[1] if paired[0] == sequence else ""
     return Protein(name, sequence, structure)
 

@@ -1,6 +1,7 @@
 """Amino-acid sequences as people paste them."""
 
 import re
+import string
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from protassay.formats.rows import Row
 NOT_GIVEN = object()
 """Stands in each row of a table that has no sequences and needs none."""
 
+_CAPITALS = string.ascii_uppercase.encode()
 _FILLER = r"\s.\-`\u200b\ufeff"
 _NOT_A_RESIDUE = re.compile(rf"[^A-Za-z{_FILLER}]")
 _NOT_A_RESIDUE_OR_JOIN = re.compile(rf"[^A-Za-z|{_FILLER}]")
@@ -36,8 +38,10 @@ def read_sequence(row: Row, column: str, *, in_parts: bool = False) -> str:
 
     A stop inside it becomes an unknown residue. With `in_parts`, `|` may join the parts of a fragment, and is kept.
     """
-    if row.cells.get(column) is NOT_GIVEN:
+    if (cell := row.cells.get(column)) is NOT_GIVEN:
         return ""
+    if isinstance(cell, str) and _MAX_PLACEHOLDER_LENGTH <= len(cell) <= MAX_RESIDUES and _is_all_capitals(cell):
+        return cell
     sequence = row.text(column)
     if len(sequence) < _MAX_PLACEHOLDER_LENGTH and _PLACEHOLDER.search(sequence):
         raise row.error(f'{column} is "{excerpt(sequence)}"; expected amino-acid letters')
@@ -55,6 +59,10 @@ def read_sequence(row: Row, column: str, *, in_parts: bool = False) -> str:
     if len(sequence) > MAX_RESIDUES:
         raise row.error(f"{column} has {len(sequence):,} residues; the limit is {MAX_RESIDUES:,}")
     return sequence.upper()
+
+
+def _is_all_capitals(text: str) -> bool:
+    return text.isascii() and not text.encode().translate(None, _CAPITALS)
 
 
 def _one_letter_each(sequence: str) -> str:
