@@ -96,10 +96,15 @@ def _walk(
     while count <= _MAX_PATHS:
         count -= 1
         row, lane, counts = paths[count, 0] >> 32, paths[count, 0] & 0xFFFFFFFF, paths[count, 1]
-        if not row:
-            return counts >> _SPAN_BITS, last, max_span - (counts & max_span)
         at = 2 * row * width + lane
         ours, theirs = len(query) - row, len(target) - (row + lane - width // 2)
+        # Most of the way there is one path, and no gap leads into its cell.
+        while row and not count and cells[np.uint64(at + width)] != cells[np.uint64(at)]:
+            residue = plain_query[np.uint64(ours)]
+            counts += ((residue == plain_target[np.uint64(theirs)]) & (residue != UNKNOWN)) * IDENTITY << _SPAN_BITS
+            row, at, ours, theirs = row - 1, at - 2 * width, ours + 1, theirs + 1
+        if not row:
+            return counts >> _SPAN_BITS, last, max_span - (counts & max_span)
         if cells[at - 2 * width] + PADDED_SCORES[query[ours], target[theirs]] == cells[at]:
             same = plain_query[ours] == plain_target[theirs] and plain_query[ours] != UNKNOWN
             count = _join(paths, count, row - 1 << 32 | lane, counts + (same * IDENTITY << _SPAN_BITS))

@@ -76,10 +76,10 @@ class ResidentEngine(BuiltinEngine):
 
 def _keep(block: Selection[Residues]) -> _KeptBlock:
     strip = seeds.lay_out(block.database, block.numbers, seeds.TARGET_FILLER)
-    found = [seeds.sorted_seeds(strip, shape)[0] for shape in range(seeds.SHAPE_COUNT)]
-    # Copies, because a view would hold on to the whole of the sort's working space.
+    found = [seeds.sorted_seeds(strip, shape) for shape in range(seeds.SHAPE_COUNT)]
+    # Copies, because an empty view would hold on to the whole.
     lean = strip._replace(owners=strip.owners[:0].copy(), groups=strip.groups[:0].copy())
-    return _KeptBlock(block, lean, [seeds.Seeds(bounds, positions.copy()) for bounds, positions in found])
+    return _KeptBlock(block, lean, found)
 
 
 def unchanging_candidates(queries: Residues, targets: Residues, executor: Executor) -> Iterator[Indices]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from protassay.alignment import simd
 from protassay.alignment.alphabet import GAP_EXTEND, GAP_OPEN, PADDED_SCORES, Codes, Indices
-from protassay.alignment.seeds import Int32s, SeedIndex, Seeds, Strip, match_seeds, shared_seeds, sorted_seeds
+from protassay.alignment.seeds import Int32s, SeedIndex, Seeds, Strip, match_seeds, roughly_sorted_seeds, shared_seeds
 from protassay.alignment.simd import FINGERPRINTS_AT_ONCE, LANES
 from protassay.core.jit import compiled, inlined, wide
 
@@ -38,10 +38,7 @@ def find_segments(
     """
     matches, count = np.empty((_MAX_MATCHES, 3), np.int32), 0
     for shape, index in enumerate(indexes):
-        if kept:
-            positions, keys = shared_seeds(kept[shape], index)
-        else:
-            (_, positions), keys = sorted_seeds(targets, shape)
+        positions, keys = shared_seeds(kept[shape], index) if kept else roughly_sorted_seeds(targets, shape)
         while (more := _add_matches(queries, index, targets, positions, keys, filters, matches, count)) < 0:
             if len(targets.starts) > 1:
                 return None
@@ -73,9 +70,8 @@ def _add_matches(
         for first in range(0, found, _BATCH):
             if count + _BATCH * FINGERPRINTS_AT_ONCE > len(matches):
                 return -1
-            size = _spell_out(
-                groups[first : min(first + _BATCH, found)], index.positions, queries.codes, matches[count:]
-            )
+            batch = groups[first : min(first + _BATCH, found)]
+            size = _spell_out(batch, index.positions, queries.codes, targets.codes, matches[count:])
             count += _keep_by_window(
                 matches[count : count + size], queries.codes, targets.codes, filters.min_window_score, scores
             )
@@ -83,15 +79,17 @@ def _add_matches(
 
 
 @compiled
-def _spell_out(groups: Indices, positions: Int32s, codes: Codes, matches: Int32s) -> int:
+def _spell_out(groups: Indices, positions: Int32s, ours: Codes, theirs: Codes, matches: Int32s) -> int:
     """Write the query's and the target's position for each match, and return their count."""
     count = 0
     for group in range(len(groups)):
         entry, similar = groups[group, 0] >> 16, groups[group, 0] & 0xFFFF
+        simd.prefetch(theirs, groups[group, 1] - _WINDOW_BEFORE)
+        simd.prefetch(theirs, groups[group, 1] - _WINDOW_BEFORE + _WINDOW - 1)
         while similar:
             position = positions[np.uint64(entry + simd.lowest_bit(similar))]
-            simd.prefetch(codes, position - _WINDOW_BEFORE)
-            simd.prefetch(codes, position - _WINDOW_BEFORE + _WINDOW - 1)
+            simd.prefetch(ours, position - _WINDOW_BEFORE)
+            simd.prefetch(ours, position - _WINDOW_BEFORE + _WINDOW - 1)
             matches[np.uint64(count), 0], matches[np.uint64(count), 1] = position, groups[group, 1]
             similar &= similar - 1
             count += 1

@@ -20,6 +20,7 @@ _SHAPES = ("1101011", "111000101", "10110000011")
 _PLACES, _PLACES_BEFORE = 32, 11
 _SPACING = 32
 _LOOK_AHEAD = 16
+_UNSORTED_BITS = 5
 
 _GROUP_COUNT = len(_GROUPS)
 # Four bits hold a group. Two spare values stand for all else in queries and in targets, so that it never matches.
@@ -58,9 +59,8 @@ class Seeds(NamedTuple):
 class SeedIndex(NamedTuple):
     bounds: Int32s
     positions: Int32s
-    lows: Indices
-    highs: Indices
-    """Each seed's fingerprint, in two words."""
+    fingerprints: Int32s
+    """A column for each seed, with a row for each bit of the groups."""
 
 
 def lay_out(sequences: Residues, numbers: Indices, filler: int) -> Strip:
@@ -93,57 +93,69 @@ def _fill_strip(codes: Codes, sources: Indices, filler: int, strip: Strip) -> No
                 planes[row - 1, bit] |= word << _PLACES
 
 
-def sorted_seeds(strip: Strip, shape: int) -> tuple[Seeds, Int32s]:
-    """Return the seeds, and the key of each."""
-    size = len(strip.codes)
-    bounds, (keys, positions, ordered) = np.zeros(_KEYS + 2, np.int32), np.zeros((3, size), np.int32)
-    _sort_seeds(strip.groups, _OFFSETS[shape], keys, bounds, positions, ordered)
-    return Seeds(bounds, positions[: bounds[_KEYS]]), ordered
+def sorted_seeds(strip: Strip, shape: int) -> Seeds:
+    bounds, positions, _ = _sorted(strip, shape, 0)
+    return Seeds(bounds, positions.copy())
+
+
+def roughly_sorted_seeds(strip: Strip, shape: int) -> tuple[Int32s, Int32s]:
+    """Return the seeds' positions and keys, in enough order that the part of an index in use stays in the cache."""
+    return _sorted(strip, shape, _UNSORTED_BITS)[1:]
+
+
+def _sorted(strip: Strip, shape: int, unsorted_bits: int) -> tuple[Int32s, Int32s, Int32s]:
+    bounds = np.zeros((_KEYS >> unsorted_bits) + 3, np.int32)
+    keys, positions, ordered = np.empty((3, len(strip.codes)), np.int32)
+    _fill_keys(strip.groups, _OFFSETS[shape], keys)
+    _sort_seeds(keys, unsorted_bits, bounds, positions, ordered)
+    return bounds, positions[: bounds[-1]], ordered
 
 
 @compiled
-def _sort_seeds(
-    groups: NDArray[np.int8], offsets: Indices, keys: Int32s, bounds: Int32s, positions: Int32s, ordered: Int32s
-) -> None:
+def _fill_keys(groups: NDArray[np.int8], offsets: Indices, keys: Int32s) -> None:
+    """A seed with a residue of no group gets a negative key."""
+    keys[:] = 0
     for offset in offsets:
         shifted = groups[offset:]
         for position in range(len(keys)):
-            key, group = keys[position], shifted[position]
-            keys[position] = key * _GROUP_COUNT + group if min(key, group) >= 0 else -1
-    for position in range(len(keys)):
-        if keys[position] >= 0:
-            bounds[np.uint64(keys[position] + 2)] += 1
+            group = np.int32(shifted[position])
+            keys[position] = np.int32(keys[position] * _GROUP_COUNT) + group | keys[position] >> 31 | group >> 31
+
+
+@compiled
+def _sort_seeds(keys: Int32s, unsorted_bits: int, bounds: Int32s, positions: Int32s, ordered: Int32s) -> None:
+    for key in keys:
+        if key >= 0:
+            bounds[np.uint64((key >> unsorted_bits) + 2)] += 1
     before = 0
     for slot in range(len(bounds)):
         before += bounds[slot]
         bounds[slot] = before
-    for position in range(len(keys)):
-        if keys[position] >= 0:
-            after = np.uint32(keys[position] + 1)
-            positions[np.uint32(bounds[after])], ordered[np.uint32(bounds[after])] = position, keys[position]
-            bounds[after] += 1
+    for position, key in enumerate(keys):
+        if key >= 0:
+            after = np.uint64((key >> unsorted_bits) + 1)
+            place = np.uint32(bounds[after])
+            positions[place], ordered[place], bounds[after] = position, key, place + 1
 
 
 def index_seeds(strip: Strip, shape: int) -> SeedIndex:
-    seeds, _ = sorted_seeds(strip, shape)
-    lows, highs = np.zeros((2, len(seeds.positions) + simd.FINGERPRINTS_AT_ONCE), np.int64)
-    _fill_fingerprints(strip.planes, seeds.positions, lows, highs)
-    return SeedIndex(seeds.bounds, seeds.positions.copy(), lows, highs)
+    seeds = sorted_seeds(strip, shape)
+    fingerprints = np.zeros((4, len(seeds.positions) + simd.FINGERPRINTS_AT_ONCE), np.int32)
+    _fill_fingerprints(strip.planes, seeds.positions, fingerprints)
+    return SeedIndex(seeds.bounds, seeds.positions, fingerprints)
 
 
 @compiled
-def _fill_fingerprints(planes: Indices, positions: Int32s, lows: Indices, highs: Indices) -> None:
+def _fill_fingerprints(planes: Indices, positions: Int32s, fingerprints: Int32s) -> None:
     for entry in range(len(positions)):
-        lows[entry], highs[entry] = _fingerprint(planes, positions[entry])
+        for bit, word in enumerate(_fingerprint(planes, positions[entry])):
+            fingerprints[bit, entry] = word
 
 
 @inlined
-def _fingerprint(planes: Indices, position: int) -> tuple[int, int]:
+def _fingerprint(planes: Indices, position: int) -> tuple[int, int, int, int]:
     row, shift = np.uint64((position - _PLACES_BEFORE) >> 5), (position - _PLACES_BEFORE) & 31
-    return (
-        planes[row, 0] >> shift & 0xFFFFFFFF | planes[row, 1] >> shift << _PLACES,
-        planes[row, 2] >> shift & 0xFFFFFFFF | planes[row, 3] >> shift << _PLACES,
-    )
+    return planes[row, 0] >> shift, planes[row, 1] >> shift, planes[row, 2] >> shift, planes[row, 3] >> shift
 
 
 @compiled
@@ -162,8 +174,8 @@ def match_seeds(
     A group is the first of 16 entries, a bit for each that matches, and the target's position. Writing each group, and
     counting only those with a match, saves a branch that no processor could predict.
     """
-    bounds, _, lows, highs = index
-    count = 0
+    bounds, _, fingerprints = index
+    stride, count = fingerprints.shape[1], 0
     for seed in range(start, len(positions)):
         if count >= batch:
             return count, seed
@@ -171,10 +183,12 @@ def match_seeds(
         simd.prefetch(planes, ((soon - _PLACES_BEFORE) >> 5) * 4)
         simd.prefetch(planes, ((soon - _PLACES_BEFORE) >> 5) * 4 + 3)
         position, key = positions[np.uint64(seed)], keys[np.uint64(seed)]
-        low, high = _fingerprint(planes, position)
+        first, second, third, fourth = _fingerprint(planes, position)
         entry, end = wide(bounds[np.uint64(key)]), wide(bounds[np.uint64(key + 1)])
         while True:
-            similar = simd.similar_fingerprints(lows, highs, entry, low, high, max_mismatches)
+            similar = simd.similar_fingerprints(
+                fingerprints, stride, entry, max_mismatches, first, second, third, fourth
+            )
             similar &= (1 << min(end - entry, simd.FINGERPRINTS_AT_ONCE)) - 1
             found[np.uint64(count), 0], found[np.uint64(count), 1] = entry << 16 | similar, position
             count += similar != 0

@@ -275,21 +275,23 @@ shift_1, shift_2, shift_4, shift_8, shift_16 = map(_shift_by, (1, 2, 4, 8, 16))
 
 
 @_operation(types.int64)
-def similar_fingerprints(builder: Any, lows: Any, highs: Any, index: Any, low: Any, high: Any, limit: Any) -> Any:
-    """Return a bit for each of 16 fingerprints from `index` on that differs from this one in at most `limit` places.
+def similar_fingerprints(builder: Any, planes: Any, stride: Any, index: Any, limit: Any, *fingerprint: Any) -> Any:
+    """Return a bit for each fingerprint from `index` on that differs from this one in at most `limit` places.
 
-    A fingerprint is four bit planes of 32 places, two planes to a word.
+    A fingerprint is four bit planes of 32 places. `planes` has a row of `stride` words for each plane.
     """
     count = FINGERPRINTS_AT_ONCE
-    words, planes = ir.VectorType(_I64, count), ir.VectorType(_I32, count)
-    first, second = (
-        builder.xor(builder.load(_address(builder, array, index, words), align=8), _repeated(builder, word, count))
-        for array, word in ((lows, low), (highs, high))
-    )
-    either = builder.or_(first, second)
-    places = builder.trunc(builder.or_(either, builder.lshr(either, _repeated(builder, _I64(32), count))), planes)
-    differences = _call(builder, f"llvm.ctpop.v{count}i32", planes, places)
-    close = builder.icmp_signed("<=", differences, _repeated(builder, builder.trunc(limit, _I32), count))
+    words, octets = ir.VectorType(_I32, count), ir.VectorType(_I8, 4 * count)
+    places = words(None)
+    for plane, word in enumerate(fingerprint):
+        address = _address(builder, planes, builder.add(index, builder.mul(stride, _I64(plane))), words)
+        own = _repeated(builder, builder.trunc(word, _I32), count)
+        places = builder.or_(places, builder.xor(builder.load(address, align=4), own))
+    by_octet = _call(builder, f"llvm.ctpop.v{4 * count}i8", octets, builder.bitcast(places, octets))
+    # The product's highest byte is the sum of the four.
+    differences = builder.mul(builder.bitcast(by_octet, words), words([0x01010101] * count))
+    too_many = builder.shl(builder.add(builder.trunc(limit, _I32), _I32(1)), _I32(24))
+    close = builder.icmp_signed("<", differences, _repeated(builder, too_many, count))
     return builder.zext(builder.bitcast(close, ir.IntType(count)), _I64)
 
 
