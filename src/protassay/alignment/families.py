@@ -151,11 +151,12 @@ def _join_by_domains(families: DisjointSet, links: Sequence[Sequence[int]], max_
 
 def _anchors(links: Indices, residues: Residues) -> Indices:
     """Return for each sequence the middle one of the positions that most of its links cover."""
-    offsets, size = residues.starts[links[:, _SEQUENCES]], len(residues.plain) + 1
+    starts, stops = links[:, _STARTS].ravel(), links[:, _STOPS].ravel()
     # Alignments overrun their domains, and would make the seam between two the deepest place.
-    margins = (links[:, _STOPS] - links[:, _STARTS]) // 4
-    opened = np.bincount((offsets + links[:, _STARTS] + margins).ravel(), minlength=size)
-    closed = np.bincount((offsets + links[:, _STOPS] - margins).ravel(), minlength=size)
-    depths = np.split(np.cumsum(opened - closed)[:-1], residues.starts[1:-1])
-    deepest = (np.flatnonzero(depth == depth.max()) for depth in depths)
+    offsets, margins = residues.starts[links[:, _SEQUENCES].ravel()], (stops - starts) // 4
+    depth = np.zeros(len(residues.plain) + 1, np.int32)
+    np.add.at(depth, offsets + starts + margins, np.int32(1))
+    np.subtract.at(depth, offsets + stops - margins, np.int32(1))
+    depths = np.split(np.cumsum(depth, out=depth)[:-1], residues.starts[1:-1])
+    deepest = (np.flatnonzero(each == each.max()) for each in depths)
     return np.array([positions[len(positions) // 2] for positions in deepest])

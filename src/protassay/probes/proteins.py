@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from protassay.alignment.alphabet import Indices
+from protassay.core.background import in_background
 from protassay.core.example import Question
 from protassay.embeddings.embedder import Vectors
 from protassay.metrics.metric import ratio
@@ -44,11 +45,8 @@ class ProteinProbe:
         standardise = Standardiser(vectors[: rows.training])
         standardise(vectors, in_place=True)
         problem = Problem(vectors, answers.targets, rows.training, self.tuning.splits, rows.searcher.executor)
-        learners: list[Callable[[Problem], Fit]] = [answers.fit_linear]
-        if with_neighbours:
-            learners.append(partial(fit_neighbours, exclusive=answers.is_exclusive))
-        predicted = []
-        for learner in learners:
+
+        def predict_with(learner: Callable[[Problem], Fit]) -> list[Prediction]:
             fit = learner(problem)
             reply = answers.replier(problem, fit)
             predictions: list[Prediction] = []
@@ -56,8 +54,13 @@ class ProteinProbe:
                 batch = asked[start : start + _ASKED_AT_ONCE]
                 estimates = fit.estimate(standardise(describe(np.array([each.proteins for each in batch]))))
                 predictions += map(reply, (each.question for each in batch), estimates)
-            predicted.append(predictions)
-        return predicted
+            return predictions
+
+        if not with_neighbours:
+            return [predict_with(answers.fit_linear)]
+        # Each has long steps that keep only one core busy.
+        with in_background(partial(predict_with, partial(fit_neighbours, exclusive=answers.is_exclusive))) as voted:
+            return [predict_with(answers.fit_linear), voted()]
 
 
 def _describer(means: Vectors, training: Indices) -> Callable[[Indices], Vectors]:
@@ -158,5 +161,6 @@ class _LabelAnswers:
 def _likely(estimates: Vectors) -> Indices:
     columns = np.flatnonzero(estimates >= _MIN_SCORE)
     if len(columns) > _MAX_SCORED:
+        columns = columns[estimates[columns] >= np.partition(estimates[columns], -_MAX_SCORED)[-_MAX_SCORED]]
         return np.sort(columns[np.argsort(-estimates[columns], kind="stable")[:_MAX_SCORED]])
     return columns if len(columns) else np.array([estimates.argmax()])

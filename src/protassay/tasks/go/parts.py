@@ -10,6 +10,7 @@ from protassay.core.errors import excerpt
 from protassay.core.example import AnyExample, Question
 from protassay.core.ontology import ASPECTS, GO_ID
 from protassay.formats.records import Record
+from protassay.metrics.fmax import ScoredTerms
 from protassay.tasks.go.build import GoRows
 from protassay.tasks.go.known import EARLIER_COLUMN, KNOWN_COLUMN, PAPER_COLUMN, GoTerms, Known, known_ids
 from protassay.tasks.go.prompt import INSTRUCTIONS
@@ -17,6 +18,7 @@ from protassay.tasks.go.report import GoReport
 from protassay.tasks.go.serving import GoServing
 from protassay.tasks.go.speculation import Speculation
 from protassay.tasks.go.task import GoTask
+from protassay.tasks.go.term_scores import TermScores
 from protassay.tasks.parts import Parts
 from protassay.tasks.predictions import Predictions
 from protassay.tasks.predictor import ListedScores, Predictor
@@ -55,9 +57,10 @@ class _Predictions(Predictions):
         return {"go_ids": sorted(answer)}
 
     def scored_reply(self, question: Question, scores: Mapping[str, float]) -> str:
-        if stranger := next((name for name in scores if not GO_ID.fullmatch(name)), None):
+        names = () if isinstance(scores, TermScores) else scores
+        if stranger := next((name for name in names if not GO_ID.fullmatch(name)), None):
             raise ValueError(f'"{excerpt(stranger)}" is no GO id')
-        return "\n".join(f"{name} {score!r}" for name, score in scores.items() if score > 0)
+        return "\n".join([f"{name} {score!r}" for name, score in scores.items() if score > 0])
 
     def named_label(self, text: str) -> str | None:
         return f"GO:{int(number[1]):07}" if (number := _GO_NUMBER.fullmatch(text)) else None
@@ -71,11 +74,14 @@ class _Predictions(Predictions):
         return np.array(self.task.weighted.weights)
 
     def labelled_reply(self, question: Question, scores: Mapping[str, float], chosen: Sequence[str]) -> ListedScores:
-        known = Known.of(self.task.ontology, question.fields.get(KNOWN_COLUMN, "").split())
-        new = known.others(scores)
-        named = known.others(chosen) or [name for name in scores if name in new][:1]
-        reply = " ".join(self.task.ontology.specific(named))
-        return ListedScores((pair for pair in scores.items() if pair[0] in new), reply)
+        ontology = self.task.ontology
+        known = Known.of(ontology, question.fields.get(KNOWN_COLUMN, "").split())
+        if known.ids:
+            scores = {name: score for name, score in scores.items() if not known.holds(name)}
+        named = known.others(chosen) or list(scores)[:1]
+        terms = np.fromiter(map(ontology.numbers.__getitem__, scores), np.int64)
+        scored = ScoredTerms(terms, np.fromiter(scores.values(), float))
+        return TermScores(ontology, scored, " ".join(ontology.specific(named)))
 
 
 class _Relatedness(Relatedness):
