@@ -187,7 +187,9 @@ def _evaluate(
             fitted = {name: Sampled(run.task, run.examples, [each]) for name, each in probes.baselines().items()}
             searched = replace(searched, to_judge={**searched.to_judge, **fitted})
             manifest, answers = save_predictions(predicted, manifest, folder), answers | predicted
-            return _show(assess(run, answers, searched, manifest, folder, judge), dataset, answers, folder)
+            summary = assess(run, answers, searched, manifest, folder, judge)
+            del searched
+            return _show(summary, dataset, answers, folder)
 
 
 @public
@@ -219,6 +221,8 @@ def score(
                 write_replies(folder.replies, each_reply(answers))
             baselines = with_corpus(run_baselines(run, is_judged=bool(judge)), run, corpus)
             summary = assess(run, answers, baselines, manifest, folder, judge)
+            # Their counts are saved by now, and the report needs the room.
+            del baselines
             summary = with_id_notes(summary, matched, inputs.notes)
             if summary.unknown_ids and "fold" in dataset.sources[0].columns and not dataset.folds:
                 summary.notes.append("If these are out-of-fold predictions for every fold, add --split folds.")

@@ -191,16 +191,13 @@ def assess(
     settings = task.metric_settings() | ({JUDGE: judge.setting} if judge else {})
     details = report_of(task).details([example.answer for example in examples]) | dict(baselines.details)
     remarks = chain(*(graded[name].notes(name) for name in models), judge.notes(graded) if judge else ())
-    summary = summarise(counted, about, manifest, settings).model_copy(
-        update={
-            "details": details | report_of(task).leakage_details(about),
-            "notes": [*run.dataset.notes, *remarks, *baselines.notes],
-        }
-    )
+    notes = [*run.dataset.notes, *remarks, *baselines.notes]
     table = describe_replies(run, about, graded, settings)
-    table = table if baselines.replies is None else pl.concat([table, baselines.replies], rechunk=True)
+    table = table if baselines.replies is None else pl.concat([table, baselines.replies])
     del graded, remarks
     release_freed_memory(len(examples))
+    details |= report_of(task).leakage_details(about)
+    summary = summarise(counted, about, manifest, settings).model_copy(update={"details": details, "notes": notes})
     summary.keep(table, names := report_of(task).label_names(labels_in(table)))
     if folder:
         write_frame(folder.examples, table, rows_in_a_group=4096)

@@ -41,6 +41,9 @@ class ListedScores(Mapping[str, float]):
         """A subclass may keep its scores in a smaller form."""
         return self._scores
 
+    def lowest(self) -> float:
+        return min(self.values(), default=1)
+
     def __getitem__(self, label: str) -> float:
         return self.as_dict()[label]
 

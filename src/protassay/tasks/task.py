@@ -10,6 +10,7 @@ from protassay.core.text import AnyPath
 from protassay.formats.rows import Row
 from protassay.metrics.metric import Counts, Floats, Metric
 from protassay.tasks.layout import ID_ALIASES, SEQUENCE_ALIASES, Layout
+from protassay.tasks.predictor import ListedScores
 
 Truth = str | list[str]
 """A right answer as exports store it and rewards take it."""
@@ -70,7 +71,8 @@ class Grade:
     @property
     def has_scores(self) -> bool:
         """A label with no written score counts as 1."""
-        return min(self.scores.values(), default=1) < 1
+        scores = self.scores
+        return (scores.lowest() if isinstance(scores, ListedScores) else min(scores.values(), default=1)) < 1
 
 
 class Task(ABC, Generic[AnswerT]):

@@ -65,6 +65,7 @@ def run_baselines(run: Run, *, is_judged: bool) -> BaselineResults:
     if not name:
         return baselines
     write_entry(name, _packed(baselines))
+    release_freed_memory(len(run.examples))
     return _named(baselines, name)
 
 
@@ -107,7 +108,7 @@ def _packed(baselines: BaselineResults) -> bytes:
         archive.writestr("counts", pack_counts(baselines.counted))
         for name in _TABLES:
             with archive.open(name, "w", force_zip64=True) as member:
-                getattr(baselines, name).write_ipc(member, compression="lz4")
+                getattr(baselines, name).write_parquet(member, compression="lz4", statistics=False, row_group_size=2048)
     return content.getvalue()
 
 
@@ -115,7 +116,7 @@ def _unpacked(content: bytes) -> BaselineResults:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         details, notes, names = json.loads(archive.read("about"))
         arrays = unpack_counts(io.BytesIO(archive.read("counts")), [1] * len(names))
-        examples, replies = (pl.read_ipc(archive.read(name)) for name in _TABLES)
+        examples, replies = (pl.read_parquet(archive.read(name)) for name in _TABLES)
     counted = {
         name: Counted("baseline", counts, tallies, {}, None, None)
         for name, (tallies, counts) in zip(names, arrays, strict=True)

@@ -86,7 +86,8 @@ class Resampled:
 
     def _resampled(self, names: Sequence[str]) -> dict[str, Values]:
         values: dict[str, Values] = {}
-        draws = [weights.astype(np.uint16) for weights in self.bootstrap.weights()] if names else []
+        blocks_drawn = self.bootstrap.weights() if names else ()
+        draws = [weights.astype(np.min_scalar_type(int(weights.max()))) for weights in blocks_drawn]
         # Some of the rows are a copy, and so are taken of one result at a time.
         for name in names:
             samples = [{key: column[self.rows] for key, column in each.items()} for each in self.results[name].samples]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +111,7 @@ def describe_replies(
                 JUDGE: [each.score for each in result.judged],
                 JUDGE_REASON: [each.reason for each in result.judged],
             }
-        parts.append(about.hstack(pl.DataFrame(columns, schema)))
+        parts.append(about.hstack(pl.DataFrame(columns, schema).rechunk()))
     return pl.concat(parts).select("result", pl.exclude("result"))
 
 
@@ -133,17 +134,16 @@ def _scored_replies(run: Run, replies: Sequence[Reply]) -> pl.Series:
     if all(reply.scores is None for reply in replies):
         return pl.Series([None] * len(replies), dtype=pl.String)
     write = predictions_of(run.task).scored_reply
-    # The prior gives every example the same scores, whose text is then held once.
-    if replies[0].scores and all(reply.scores is replies[0].scores for reply in replies):
-        return pl.repeat(write(run.examples[0].question, replies[0].scores), len(replies), eager=True)
-    batches = []
-    for start in range(0, len(replies), _ROWS_AT_ONCE):
-        pairs = zip(run.examples[start : start + _ROWS_AT_ONCE], replies[start : start + _ROWS_AT_ONCE], strict=True)
-        texts = [
-            reply.reply if reply.scores is None else write(example.question, reply.scores) for example, reply in pairs
-        ]
-        batches.append(pl.Series(texts, dtype=pl.String))
-    return pl.concat(batches)
+    # Wherever the prior answers, it gives the same scores, whose text is then held once.
+    keys = [id(reply if reply.scores is None else reply.scores) for reply in replies]
+    distinct = dict(zip(keys, zip(run.examples, replies, strict=True), strict=True))
+    texts = (
+        reply.reply if reply.scores is None else write(example.question, reply.scores)
+        for example, reply in distinct.values()
+    )
+    batches = iter(lambda: list(islice(texts, _ROWS_AT_ONCE)), [])
+    places = {key: place for place, key in enumerate(distinct)}
+    return pl.concat(pl.Series(batch, dtype=pl.String) for batch in batches).gather([places[key] for key in keys])
 
 
 def read_examples(path: Path, summary: Summary) -> pl.DataFrame:

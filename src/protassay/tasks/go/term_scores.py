@@ -16,5 +16,8 @@ class TermScores(ListedScores):
         terms, scores = self.numbered
         return dict(zip(map(self._ids.__getitem__, terms.tolist()), scores.tolist(), strict=True))
 
+    def lowest(self) -> float:
+        return float(self.numbered.scores.min(initial=1))
+
     def __len__(self) -> int:
         return len(self.numbered.terms)
