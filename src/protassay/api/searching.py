@@ -8,8 +8,6 @@ from typing import Unpack
 from protassay.alignment.blast_table import write_hits
 from protassay.alignment.index import Hits, SequenceIndex
 from protassay.alignment.relation import Relation
-from protassay.alignment.sensitive import SensitiveIndex
-from protassay.alignment.structural import StructureIndex
 from protassay.api.arguments import local, opened, public, reading_options, searcher_for
 from protassay.api.options import Data, SearchOptions
 from protassay.core.errors import InputError, listing
@@ -52,8 +50,12 @@ def search_sequences(queries: Data, targets: Data, *, out: AnyPath, **options: U
         outputs = Outputs("search", [local(out)], paths)
         advance, sequences = begin_stage("Searching", len(asked)), [query.sequence for query in asked]
         if by_structure:
+            from protassay.alignment.structural import StructureIndex
+
             found = StructureIndex(searched, searcher).search(asked, top=top)
         elif options["sensitive"]:
+            from protassay.alignment.sensitive import SensitiveIndex
+
             found = SensitiveIndex(searched, searcher).search(sequences, top=top)
         else:
             found = SequenceIndex(searched, searcher, Relation(DEFAULT_IDENTITY)).search(sequences, top=top)
