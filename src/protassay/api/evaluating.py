@@ -188,6 +188,7 @@ def _evaluate(
             searched = replace(searched, to_judge={**searched.to_judge, **fitted})
             manifest, answers = save_predictions(predicted, manifest, folder), answers | predicted
             summary = assess(run, answers, searched, manifest, folder, judge)
+            # The report needs the room.
             del searched
             return _show(summary, dataset, answers, folder)
 
@@ -219,10 +220,9 @@ def score(
             if folder:
                 write_stored(folder.manifest, with_provenance(manifest, run, options, [], inputs.files))
                 write_replies(folder.replies, each_reply(answers))
-            baselines = with_corpus(run_baselines(run, is_judged=bool(judge)), run, corpus)
-            summary = assess(run, answers, baselines, manifest, folder, judge)
-            # Their counts are saved by now, and the report needs the room.
-            del baselines
+            # Their results get no name here, so that `assess` can free the counts.
+            baselines = partial(run_baselines, run, is_judged=bool(judge))
+            summary = assess(run, answers, with_corpus(baselines(), run, corpus), manifest, folder, judge)
             summary = with_id_notes(summary, matched, inputs.notes)
             if summary.unknown_ids and "fold" in dataset.sources[0].columns and not dataset.folds:
                 summary.notes.append("If these are out-of-fold predictions for every fold, add --split folds.")

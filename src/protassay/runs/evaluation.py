@@ -6,8 +6,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
-import polars as pl
-
 from protassay.core.background import in_background
 from protassay.core.errors import InputError
 from protassay.core.memory import release_freed_memory
@@ -27,7 +25,7 @@ from protassay.runs.scoring.grading import Sampled
 from protassay.runs.scoring.judging import Judge
 from protassay.runs.scoring.results import summarise
 from protassay.runs.storage.counts import write_counts
-from protassay.runs.storage.example_table import describe_replies, labels_in, write_label_names
+from protassay.runs.storage.example_table import describe_replies, example_table, labels_in, write_label_names
 from protassay.runs.storage.folder import Manifest, RunFolder, continued, refusal
 from protassay.runs.storage.journal import NOT_ASKED, Journal, Reply, Samples, commonest_failure, sample_id
 from protassay.tasks.registry import prompts_of, report_of
@@ -192,15 +190,20 @@ def assess(
     details = report_of(task).details([example.answer for example in examples]) | dict(baselines.details)
     remarks = chain(*(graded[name].notes(name) for name in models), judge.notes(graded) if judge else ())
     notes = [*run.dataset.notes, *remarks, *baselines.notes]
-    table = describe_replies(run, about, graded, settings)
-    table = table if baselines.replies is None else pl.concat([table, baselines.replies])
+    described = list(describe_replies(run, graded, settings))
     del graded, remarks
     release_freed_memory(len(examples))
     details |= report_of(task).leakage_details(about)
     summary = summarise(counted, about, manifest, settings).model_copy(update={"details": details, "notes": notes})
+    if folder:
+        write_counts(folder.counts, counted)
+    # The counts make room for the table, unless the caller keeps them.
+    baselines = replace(baselines, counted={})
+    del counted
+    release_freed_memory(len(examples))
+    table = example_table(about, chain(described, map(baselines.replies, baselines.packed_replies)))
     summary.keep(table, names := report_of(task).label_names(labels_in(table)))
     if folder:
         write_frame(folder.examples, table, rows_in_a_group=4096)
-        write_counts(folder.counts, counted)
         write_label_names(folder.label_names, names)
     return summary

@@ -51,7 +51,7 @@ def _about_examples(run: FinishedRun, found: pl.DataFrame, skipped: Collection[s
 def _of_baselines(run: FinishedRun, again: BaselineResults, task: AnyTask) -> Iterator[str]:
     ids, metrics = run.examples["id"], metrics_of(run, task.metric_settings())
     position = {name: row for row, name in enumerate(again.examples["id"])}
-    if position.keys() != set(ids) or again.replies is None:
+    if position.keys() != set(ids) or not again.packed_replies:
         return
     rows = [position[name] for name in ids]
     for name, found in again.counted.items():
@@ -60,7 +60,7 @@ def _of_baselines(run: FinishedRun, again: BaselineResults, task: AnyTask) -> It
             continue
         [stored] = samples_of(run, name)
         differences = list(count_differences(ids, run.results[name].counts, found.of(rows).counts, metrics))
-        replies = again.replies.filter(result=name)["reply"][rows]
+        replies = again.replies(name)["reply"][rows]
         if not differences and (changed := ids.filter(stored["reply"].ne_missing(replies)).to_list()):
             differences.append(f"another reply {for_examples(changed)}")
         yield from (f"{name}: the data gives {each}" for each in differences)

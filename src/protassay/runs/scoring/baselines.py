@@ -23,8 +23,6 @@ from protassay.runs.scoring.groups import group_examples
 from protassay.runs.storage.counts import Counted, pack_counts, unpack_counts
 from protassay.runs.storage.example_table import describe_examples, describe_replies
 
-_TABLES = ("examples", "replies")
-
 
 @dataclass(frozen=True)
 class BaselineResults:
@@ -33,9 +31,13 @@ class BaselineResults:
     details: Mapping[str, float]
     notes: list[str]
     counted: Mapping[str, Counted] = field(default_factory=dict)
-    replies: pl.DataFrame | None = None
+    packed_replies: Mapping[str, bytes] = field(default_factory=dict)
+    """As Parquet, which takes a fraction of a table's memory."""
     to_judge: Mapping[str, Sampled] = field(default_factory=dict)
-    """In place of `counted` and `replies`, where a judge has yet to add to the grades."""
+    """In place of `counted` and the replies, where a judge has yet to add to the grades."""
+
+    def replies(self, baseline: str) -> pl.DataFrame:
+        return pl.read_parquet(self.packed_replies[baseline])
 
 
 def run_baselines(run: Run, *, is_judged: bool) -> BaselineResults:
@@ -52,16 +54,17 @@ def run_baselines(run: Run, *, is_judged: bool) -> BaselineResults:
     if is_judged:
         graded = {baseline: Sampled(run.task, run.examples, [replies]) for baseline, replies in answers.items()}
         return replace(baselines, to_judge=graded)
-    settings, counted = run.task.metric_settings(), {}
-    tables = [describe_replies(run, baselines.examples, {}, settings)]
+    settings, counted, packed = run.task.metric_settings(), {}, {}
     # One at a time, since grades take far more memory than what is kept of them.
     for baseline in list(answers):
         result = Sampled(run.task, run.examples, [answers.pop(baseline)])
         counted[baseline] = result.counted("baseline", None)
-        tables.append(describe_replies(run, baselines.examples, {baseline: result}, settings))
+        [table] = describe_replies(run, {baseline: result}, settings)
         del result
         release_freed_memory(len(run.examples))
-    baselines = replace(baselines, counted=counted, replies=pl.concat(tables))
+        packed[baseline] = _as_parquet(table)
+        del table
+    baselines = replace(baselines, counted=counted, packed_replies=packed)
     if not name:
         return baselines
     write_entry(name, _packed(baselines))
@@ -106,9 +109,14 @@ def _packed(baselines: BaselineResults) -> bytes:
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         archive.writestr("about", json.dumps([baselines.details, baselines.notes, list(baselines.counted)]))
         archive.writestr("counts", pack_counts(baselines.counted))
-        for name in _TABLES:
-            with archive.open(name, "w", force_zip64=True) as member:
-                getattr(baselines, name).write_parquet(member, compression="lz4", statistics=False, row_group_size=2048)
+        archive.writestr("examples", _as_parquet(baselines.examples))
+        for name, replies in baselines.packed_replies.items():
+            archive.writestr(f"replies {name}", replies)
+    return content.getvalue()
+
+
+def _as_parquet(table: pl.DataFrame) -> bytes:
+    table.write_parquet(content := io.BytesIO(), compression_level=1, statistics=False, row_group_size=2048)
     return content.getvalue()
 
 
@@ -116,7 +124,8 @@ def _unpacked(content: bytes) -> BaselineResults:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         details, notes, names = json.loads(archive.read("about"))
         arrays = unpack_counts(io.BytesIO(archive.read("counts")), [1] * len(names))
-        examples, replies = (pl.read_parquet(archive.read(name)) for name in _TABLES)
+        examples = pl.read_parquet(archive.read("examples"))
+        replies = {name: archive.read(f"replies {name}") for name in names}
     counted = {
         name: Counted("baseline", counts, tallies, {}, None, None)
         for name, (tallies, counts) in zip(names, arrays, strict=True)

@@ -40,6 +40,5 @@ def with_corpus(baselines: BaselineResults, run: Run, corpus: Corpus | None) -> 
     return replace(
         baselines,
         examples=baselines.examples.with_columns(column),
-        replies=None if baselines.replies is None else baselines.replies.with_columns(column),
         notes=[*baselines.notes, *notes],
     )

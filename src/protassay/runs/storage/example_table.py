@@ -1,7 +1,7 @@
 """`examples.parquet`: one row for each result, sample and example. `labels.json` names the ids in it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -83,14 +83,14 @@ def describe_examples(run: Run, groups: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(rows, example_columns()).with_columns(groups)
 
 
-def describe_replies(
-    run: Run, about: pl.DataFrame, graded: Mapping[str, Sampled], settings: Mapping[str, str]
-) -> pl.DataFrame:
+def describe_replies(run: Run, graded: Mapping[str, Sampled], settings: Mapping[str, str]) -> Iterator[pl.DataFrame]:
+    """Yield for each result and sample the columns that are about its replies."""
     answers = [example.answer for example in run.examples]
     metrics = [metric for metric in run.task.metrics if metric.per_example and metric.name in settings]
     schema = _ABOUT_REPLY | {metric.name: pl.Float64() for metric in metrics}
     schema |= {JUDGE_REASON: pl.String()} if JUDGE in settings else {}
-    parts = [about.clear().hstack(pl.DataFrame(schema=schema))]
+    if not graded:
+        yield pl.DataFrame(schema=schema)
     numbered = [(name, *each) for name, sampled in graded.items() for each in enumerate(sampled.samples, 1)]
     for name, sample, result in numbered:
         columns = {
@@ -111,7 +111,12 @@ def describe_replies(
                 JUDGE: [each.score for each in result.judged],
                 JUDGE_REASON: [each.reason for each in result.judged],
             }
-        parts.append(about.hstack(pl.DataFrame(columns, schema).rechunk()))
+        yield pl.DataFrame(columns, schema)
+
+
+def example_table(about: pl.DataFrame, replies: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Set each result's replies beside the columns that are about the examples."""
+    parts = (about.head(len(each)).hstack(each.rechunk()) for each in replies)
     return pl.concat(parts).select("result", pl.exclude("result"))
 
 
@@ -141,7 +146,7 @@ def _scored_replies(run: Run, replies: Sequence[Reply]) -> pl.Series:
         reply.reply if reply.scores is None else write(example.question, reply.scores)
         for example, reply in distinct.values()
     )
-    batches = iter(lambda: list(islice(texts, _ROWS_AT_ONCE)), [])
+    batches: Iterator[list[str | None]] = iter(lambda: list(islice(texts, _ROWS_AT_ONCE)), [])
     places = {key: place for place, key in enumerate(distinct)}
     return pl.concat(pl.Series(batch, dtype=pl.String) for batch in batches).gather([places[key] for key in keys])
 
