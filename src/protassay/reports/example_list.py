@@ -58,13 +58,16 @@ def example_data(summary: Summary) -> dict[str, Any]:
     texts, lists = _distinct(table, _TEXTS), _distinct(table, _LISTS)
     labels = lists.explode().drop_nulls().unique(maintain_order=True)
     most = _longest_allowed(lists.list.len(), len(labels), _SHORTEST_LIST, _LABEL_BUDGET)
-    numbers: dict[Any, int] = {text: number for number, text in enumerate(texts)}
-    numbers |= {tuple(parts): number for number, parts in enumerate(lists.to_list())}
+    text_numbers = {text: number for number, text in enumerate(texts)}
+    list_numbers = {key: number for number, key in enumerate(_joined(lists)) if key}
+
+    def cells(column: pl.Series) -> list[Any]:
+        if column.name in _LISTS:
+            return list(map(list_numbers.get, _joined(column)))
+        return list(map(text_numbers.get, column)) if column.name in _TEXTS else column.to_list()
 
     def columns(rows: pl.DataFrame, *names: str) -> dict[str, list[Any]]:
-        cells = {name: rows[name].to_list() for name in names}
-        cells |= {name: [(parts and tuple(parts)) or None for parts in cells[name]] for name in names if name in _LISTS}
-        return {name: list(map(numbers.get, cells[name])) if name in _TEXTS + _LISTS else cells[name] for name in names}
+        return {name: cells(rows[name]) for name in names}
 
     examples, results = table.head(summary.examples), []
     for entry in menu(summary):
@@ -109,12 +112,16 @@ def _distinct(table: pl.DataFrame, names: tuple[str, ...]) -> pl.Series:
     return pl.concat(columns).drop_nulls().unique(maintain_order=True)
 
 
+def _joined(lists: pl.Series) -> pl.Series:
+    """One string a list takes far less memory than a string for each label."""
+    return lists.list.join("\0")
+
+
 def _numbered(lists: pl.Series, labels: pl.Series, most: int) -> list[list[int]]:
     """A list that is cut ends in the count of the labels left out, as a negative number."""
     number = {label: at for at, label in enumerate(labels)}.__getitem__
-    return [
-        [*map(number, parts[:most]), *([most - len(parts)] if len(parts) > most else [])] for parts in lists.to_list()
-    ]
+    rows = lists.to_frame().iter_rows()
+    return [[*map(number, parts[:most]), *([most - len(parts)] if len(parts) > most else [])] for [parts] in rows]
 
 
 def _longest_allowed(lengths: pl.Series, longest: int, shortest: int, budget: int) -> int:

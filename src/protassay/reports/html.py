@@ -15,7 +15,7 @@ from protassay.core.summary import Overview, Result, Summary
 from protassay.core.text import counted
 from protassay.datasets.audit import Audit, percent_name
 from protassay.datasets.breakdowns import breakdowns, share_meanings
-from protassay.formats.files import write_text
+from protassay.formats.files import write_chunks, write_text
 from protassay.reports import standings, wording
 from protassay.reports.caveats import caveats
 from protassay.reports.charts import identity_chart
@@ -62,7 +62,7 @@ def write_page(path: Path, template: str, scripts: Sequence[str], **values: obje
     script = "\n".join((_TEMPLATES / name).read_text(encoding="utf-8") for name in ("list.js", *scripts))
     # The page's policy lets this one script run, and no other.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    write_text(path, _environment().get_template(template).render(script=script, script_hash=digest, **values))
+    write_chunks(path, _environment().get_template(template).generate(script=script, script_hash=digest, **values))
 
 
 def write_report(path: Path, summary: Summary) -> None:

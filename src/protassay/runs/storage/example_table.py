@@ -20,7 +20,7 @@ from protassay.runs.scoring.grading import Sampled
 from protassay.runs.scoring.groups import GROUP_COLUMNS
 from protassay.runs.storage.counts import damaged
 from protassay.runs.storage.journal import Reply
-from protassay.runs.storage.label_scores import SCORE_COLUMNS, score_columns
+from protassay.runs.storage.label_scores import ROWS_AT_ONCE, SCORE_COLUMNS, score_columns
 from protassay.tasks.registry import TASKS, predictions_of, report_of
 from protassay.tasks.report import PART_LISTS
 from protassay.tasks.task import Grade, shown_truth
@@ -40,8 +40,6 @@ _ABOUT_REPLY = {
     **dict.fromkeys(("prompt_tokens", "completion_tokens"), pl.Int64()),
     **_ADDED_LATER,
 }
-# In Python's own lists and strings, all rows at once would take several times the memory of the table.
-_ROWS_AT_ONCE = 1000
 _FROM_REPLY = ("prompt", "reply", "error", "prompt_tokens", "completion_tokens")
 
 
@@ -127,8 +125,8 @@ def _tool_calls(reply: Reply) -> str | None:
 
 def _part_lists(run: Run, answers: Sequence[Any], grades: Sequence[Grade]) -> dict[str, pl.Series]:
     compare, batches = report_of(run.task).compare_parts, []
-    for start in range(0, len(answers), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
+    for start in range(0, len(answers), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
         compared = list(map(compare, answers[rows], grades[rows]))
         lists = {heading: [sorted(each.get(heading, ())) for each in compared] for heading in PART_LISTS}
         batches.append(pl.DataFrame(lists, dict.fromkeys(PART_LISTS, _TEXTS)))
@@ -146,9 +144,10 @@ def _scored_replies(run: Run, replies: Sequence[Reply]) -> pl.Series:
         reply.reply if reply.scores is None else write(example.question, reply.scores)
         for example, reply in distinct.values()
     )
-    batches: Iterator[list[str | None]] = iter(lambda: list(islice(texts, _ROWS_AT_ONCE)), [])
+    batches: Iterator[list[str | None]] = iter(lambda: list(islice(texts, ROWS_AT_ONCE)), [])
+    column = pl.concat(pl.Series(batch, dtype=pl.String) for batch in batches)
     places = {key: place for place, key in enumerate(distinct)}
-    return pl.concat(pl.Series(batch, dtype=pl.String) for batch in batches).gather([places[key] for key in keys])
+    return column if len(distinct) == len(keys) else column.gather([places[key] for key in keys])
 
 
 def read_examples(path: Path, summary: Summary) -> pl.DataFrame:

@@ -17,19 +17,25 @@ SCORE_COLUMNS: dict[str, pl.DataType] = {
     "label_scores": pl.List(pl.Float64),
     F1_AT_FMAX: pl.Float64(),
 }
+ROWS_AT_ONCE = 1000
+"""In Python's own lists and strings, all rows at once would take several times the memory of the table."""
 # A classifier may score thousands.
 _HIGHEST_KEPT = 20
 
 
 def score_columns(task: AnyTask, answers: Sequence[Any], result: Graded) -> dict[str, pl.Series]:
-    kept = [_worth_showing(task, answer, grade) for answer, grade in zip(answers, result.grades, strict=True)]
+    batches = []
+    for start in range(0, len(answers), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        kept = [_worth_showing(task, *graded) for graded in zip(answers[rows], result.grades[rows], strict=True)]
+        lists = {
+            "scored_labels": [list(scores) or None for scores in kept],
+            "label_scores": [list(scores.values()) or None for scores in kept],
+        }
+        batches.append(pl.DataFrame(lists, {name: SCORE_COLUMNS[name] for name in lists}))
     each_f1 = f1_at_fmax(result.columns)
-    columns = {
-        "scored_labels": [list(scores) or None for scores in kept],
-        "label_scores": [list(scores.values()) or None for scores in kept],
-        F1_AT_FMAX: [None] * len(kept) if each_f1 is None else each_f1,
-    }
-    return {name: pl.Series(cells, dtype=SCORE_COLUMNS[name]) for name, cells in columns.items()}
+    f1_column = pl.Series([None] * len(answers) if each_f1 is None else each_f1, dtype=pl.Float64)
+    return pl.concat(batches).to_dict() | {F1_AT_FMAX: f1_column}
 
 
 def _worth_showing(task: AnyTask, answer: Any, grade: Grade) -> dict[str, float]:
