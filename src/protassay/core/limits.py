@@ -15,4 +15,5 @@ DEFAULT_IDENTITY = 0.3
 MIN_CONFIDENCE = 0.5
 """A label with a lower confidence is not named, though metrics that rank by scores still read it."""
 DEFAULT_DEMO_FOLDER = "protassay-demo"
+GRADER_FILE = "grader.json"
 EVIDENCE_HITS = 100

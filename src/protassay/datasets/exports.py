@@ -9,12 +9,13 @@ from typing import Any
 
 from protassay.core.errors import InputError, excerpt
 from protassay.core.example import AnyExample
+from protassay.core.limits import GRADER_FILE
 from protassay.core.progress import say_read
 from protassay.datasets.accounting import describe_reading
 from protassay.datasets.export_source import GRADING_FILES, grader_digest, option_files, read_source_file
 from protassay.datasets.reading import Reading
 from protassay.datasets.sources import Source
-from protassay.formats.export_tables import GRADER_FILE, SOURCE_FILE, TABLE_FILES, ExportedRow, read_exported_rows
+from protassay.formats.export_tables import SOURCE_FILE, TABLE_FILES, ExportedRow, read_exported_rows
 from protassay.formats.files import file_digest, read_text
 from protassay.formats.rows import Entry, column_name
 from protassay.tasks.registry import prompts_of

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeGuard
 
 from protassay.core.errors import InputError
+from protassay.core.limits import GRADER_FILE
 from protassay.formats.files import read_head
 from protassay.formats.rows import Row
 from protassay.formats.tables import read_table
 
 SOURCE_FILE = "source.zip"
-GRADER_FILE = "grader.json"
 TABLE_FILES = tuple(f"{split}.{kind}" for split in ("test", "validation", "train") for kind in ("parquet", "jsonl"))
 
 

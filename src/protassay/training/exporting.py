@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from protassay.core.limits import GRADER_FILE
 from protassay.core.marking import asking_for_a_mark
 from protassay.datasets.export_source import ExportContents, ExportSettings, grader_digest, write_source
 from protassay.datasets.sources import Source
@@ -13,7 +14,6 @@ from protassay.formats.files import write_text
 from protassay.formats.outputs import Outputs
 from protassay.formats.table_output import write_table
 from protassay.training.catalogue import Catalogue, Item, Rows, Shortcuts
-from protassay.training.grader import GRADER_FILE
 from protassay.training.grader_file import save_grader
 
 # lm-eval takes these out of the model's context, and cuts the start off any prompt that is longer than the rest.

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from protassay.core.errors import InputError, excerpt
+from protassay.core.limits import GRADER_FILE
 from protassay.core.progress import notices
 from protassay.core.text import AnyPath
 from protassay.tasks.registry import TASKS, serving_of
 from protassay.tasks.serving import Serving
 from protassay.tasks.task import AnyTask
 
-GRADER_FILE = "grader.json"
 _EARLIER_EXPORT = (
     "%s is of an earlier export, so replies are paid with or without a marked answer. If your trainer strips special "
     "tokens, reasoning is then graded as the answer; export again."
