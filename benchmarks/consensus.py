@@ -13,7 +13,8 @@ import numpy as np
 import protassay
 from benchmarks.measure import PROTASSAY, Targets, measure
 from protassay.alignment.searcher import open_searcher
-from protassay.datasets.dataset import DataOptions, Dataset
+from protassay.datasets.dataset import Dataset
+from protassay.datasets.reading import DataOptions
 from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.metric import ratio
 from protassay.retrieval.builder import build_reference

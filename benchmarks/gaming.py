@@ -13,7 +13,8 @@ import numpy as np
 import protassay
 from benchmarks.measure import Targets, sized
 from protassay.alignment.searcher import open_searcher
-from protassay.datasets.dataset import DataOptions, Dataset
+from protassay.datasets.dataset import Dataset
+from protassay.datasets.reading import DataOptions
 from protassay.metrics.metric import Totals, as_columns
 from protassay.retrieval.builder import build_reference
 from protassay.retrieval.labels import go_labels

@@ -18,7 +18,8 @@ import polars as pl
 
 import protassay
 from benchmarks.measure import IS_TRIAL, Targets, sized
-from protassay.datasets.dataset import DataOptions, Dataset
+from protassay.datasets.dataset import Dataset
+from protassay.datasets.reading import DataOptions
 from protassay.runs.scoring.resampling import Resampled, Rules
 from protassay.runs.scoring.verdicts import pair
 from protassay.runs.storage.counts import Counted

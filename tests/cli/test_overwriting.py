@@ -209,7 +209,7 @@ def test_a_link_stays_and_an_empty_file_is_filled(command):
     assert Path("elsewhere/hits.tsv").read_text().startswith("p0\t")
 
 
-@pytest.mark.parametrize("step", ["protassay.api.evaluating.run_baselines", "protassay.api.evaluating.write_report"])
+@pytest.mark.parametrize("step", ["protassay.api.evaluating.run_baselines", "protassay.api.saving.write_report"])
 def test_a_re_score_that_fails_leaves_the_old_run_whole(step, command, monkeypatch):
     def fail(*_, **__):
         raise InputError("no room")

@@ -11,7 +11,8 @@ import pytest
 import yaml
 
 import protassay
-from protassay.datasets.dataset import DataOptions, Dataset
+from protassay.datasets.dataset import Dataset
+from protassay.datasets.reading import DataOptions
 from tests.datasets.test_data_build import files  # noqa: F401
 from tests.support.commands import run
 from tests.support.tables import KINASE, NUCLEUS, go_row, mutated, protein, write_rows

@@ -3,8 +3,8 @@ import gzip
 import pytest
 
 from protassay import InputError
-from protassay.datasets.dataset import DataOptions
 from protassay.datasets.kb_sources import gather
+from protassay.datasets.reading import DataOptions
 from protassay.formats.records import EvidenceFilter
 from tests.support.tables import (
     ATP_BINDING,

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from protassay.datasets.dataset import DataOptions, Dataset
+from protassay.datasets.dataset import Dataset
+from protassay.datasets.reading import DataOptions
 from protassay.retrieval.builder import build_reference
 from protassay.retrieval.evidence.kind import Matches
 from protassay.tasks.registry import baselines_of

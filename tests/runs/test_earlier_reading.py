@@ -7,7 +7,7 @@ import pytest
 
 import protassay
 from protassay import InputError
-from protassay.datasets.dataset import DataOptions
+from protassay.datasets.reading import DataOptions
 from protassay.runs.storage.earlier_reading import dataset_for_run
 from protassay.tasks.task import TaskOptions
 from tests.support.constant import Constant

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from protassay.datasets.dataset import DataOptions, read_sources
+from protassay.datasets.dataset import read_sources
 from protassay.datasets.kb_sources import gather
+from protassay.datasets.reading import DataOptions
 from protassay.datasets.sources import proteins_of
 from protassay.formats.records import EvidenceFilter
 

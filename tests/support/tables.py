@@ -3,7 +3,8 @@
 import json
 import random
 
-from protassay.datasets.dataset import DataOptions, Dataset
+from protassay.datasets.dataset import Dataset
+from protassay.datasets.reading import DataOptions
 from protassay.tasks.task import TaskOptions
 
 AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"

@@ -191,7 +191,7 @@ def test_a_label_leaks_if_the_right_choice_is_among_the_best_hit_s_annotations()
 
 def test_questions_train_on_questions_and_a_predictor_sees_no_answer(server):
     rows = [question(at, COFACTORS, "ABB"[at], split="train") for at in range(3)]
-    rows += [row | {"sequence": mutated(row["sequence"], 0.8), "split": "test"} for row in rows]
+    rows += [row | {"id": f"t{row['id']}", "sequence": mutated(row["sequence"], 0.8), "split": "test"} for row in rows]
 
     class Last:
         name = "last"

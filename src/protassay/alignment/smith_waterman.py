@@ -18,7 +18,7 @@ from protassay.core.jit import compiled, inlined, wide
 
 _LETTERS, _BEST_MATCH = len(BLOSUM62), int(BLOSUM62.max())
 _SHORT, _LONG = np.empty(0, np.int16), np.empty(0, np.int32)
-_Memory = NDArray[np.int8] | NDArray[np.int16] | NDArray[np.int32]
+_Memory = NDArray[np.int8 | np.int16 | np.int32]
 """The query's scores against each residue, a column of gaps, the gaps into each lane, and three columns of cells."""
 
 

@@ -14,8 +14,7 @@ from protassay.api.declaring import Option, options_of, require
 from protassay.api.options import Data, Frame
 from protassay.core.errors import InputError, excerpt
 from protassay.core.text import AnyPath
-from protassay.datasets.dataset import DataOptions
-from protassay.datasets.reading import Reading
+from protassay.datasets.reading import DataOptions, Reading
 from protassay.formats.hub import located
 from protassay.formats.rows import Table
 from protassay.formats.tables import memory_table

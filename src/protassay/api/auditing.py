@@ -17,7 +17,8 @@ from protassay.datasets.audit import Audit, audit_dataset
 from protassay.datasets.closest import Closest
 from protassay.datasets.corpus import Corpus
 from protassay.datasets.corpus_search import audit_corpus
-from protassay.datasets.dataset import DataOptions, Dataset
+from protassay.datasets.dataset import Dataset
+from protassay.datasets.reading import DataOptions
 from protassay.datasets.related_rows import RelatedRow
 from protassay.formats.outputs import Outputs
 from protassay.formats.stored import held_folder, write_stored

@@ -25,7 +25,7 @@ from protassay.datasets.building.manifest import (
 )
 from protassay.datasets.building.papers import Papers
 from protassay.datasets.building.proteins import Funnel, read_old_proteins, read_proteins
-from protassay.datasets.dataset import DataOptions
+from protassay.datasets.reading import DataOptions
 from protassay.formats.files import read_head
 from protassay.formats.globs import fixed_part
 from protassay.formats.kinds import EGGNOG, FLAT_FILE, GAF, INTERPROSCAN

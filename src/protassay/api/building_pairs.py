@@ -8,8 +8,8 @@ from protassay.core.errors import InputError
 from protassay.core.progress import announce
 from protassay.core.version import __version__
 from protassay.datasets.building.manifest import BUILD_FORMAT, BuiltTable, Step, describe_source, write_manifest
-from protassay.datasets.dataset import DataOptions
 from protassay.datasets.fragments import labelled_fragments
+from protassay.datasets.reading import DataOptions
 from protassay.formats.outputs import Outputs
 from protassay.formats.stored import manifest_path
 from protassay.formats.table_output import require_table_name, write_table

@@ -2,9 +2,8 @@
 
 import copy
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any
 
 from protassay.core.errors import InputError, listing
@@ -16,25 +15,16 @@ from protassay.datasets.evaluated_rows import evaluated_entries, fold_of, is_by_
 from protassay.datasets.exports import ExportFolder
 from protassay.datasets.label_layouts import merged_by_protein
 from protassay.datasets.layouts import every_form, missing_columns, task_named
-from protassay.datasets.reading import Reading
+from protassay.datasets.reading import DataOptions, Reading
 from protassay.datasets.sources import Source, check_mapping, read_source
 from protassay.datasets.structures import add_structures, read_protein
 from protassay.formats.export_tables import is_export
-from protassay.formats.rows import Entry, Row, Table
+from protassay.formats.rows import Entry, Row
 from protassay.formats.sequences import dna_notes
 from protassay.tasks.registry import parts_of, prompts_of
 from protassay.tasks.task import AnyTask, PlainSequences, TaskOptions, TaskRows
 
 LabelledRows = Sequence[Annotated[Any]]
-
-
-@dataclass(frozen=True)
-class DataOptions(Reading):
-    data: Path | Table
-    train: Path | Table | None = None
-    task: str | None = None
-    split: str | None = None
-    structures: Path | None = None
 
 
 class Dataset:

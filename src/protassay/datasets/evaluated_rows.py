@@ -3,15 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Set
-from typing import TYPE_CHECKING
 
 from protassay.core.errors import InputError, listing
 from protassay.datasets.placing import split_name
+from protassay.datasets.reading import DataOptions
 from protassay.datasets.sources import Source
 from protassay.formats.rows import Entry, Row
-
-if TYPE_CHECKING:
-    from protassay.datasets.dataset import DataOptions
 
 ALL_FOLDS = "folds"
 _MAX_FOLDS = 100
@@ -19,7 +16,7 @@ _FOLD = re.compile(r"(?:fold_?)?([0-9]{1,9})")
 
 
 def evaluated_entries(
-    data: Source, options: "DataOptions", notes: list[str], *, scores: bool
+    data: Source, options: DataOptions, notes: list[str], *, scores: bool
 ) -> tuple[str | None, list[Entry]]:
     present = {entry.split for entry in data.entries} - {"dropped"}
     split = split_name(options.split or "test")
@@ -47,7 +44,7 @@ def evaluated_entries(
     return None, [entry for entry in data.entries if entry.split != "dropped"]
 
 
-def _in_place_of_test(options: "DataOptions", present: Set[str | None], notes: list[str], *, scores: bool) -> str:
+def _in_place_of_test(options: DataOptions, present: Set[str | None], notes: list[str], *, scores: bool) -> str:
     """Return the split to evaluate where there are no test rows, or "test" for all but the training rows."""
     others = sorted(name for name in present if name and name != "train")
     if "validation" in others or ("train" in present and len(others) == 1):
@@ -73,7 +70,7 @@ def fold_of(row: Row) -> str:
     return row.text("fold").removesuffix(".0")
 
 
-def _in_any_fold(data: Source, options: "DataOptions", notes: list[str]) -> list[Entry]:
+def _in_any_fold(data: Source, options: DataOptions, notes: list[str]) -> list[Entry]:
     if options.train:
         raise InputError("--split folds trains on the other folds; leave out --train")
     entries = [entry for entry in data.entries if fold_of(entry.row) and entry.split != "dropped"]

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from protassay.core.errors import InputError, excerpt, listing
 from protassay.core.example import Annotated
 from protassay.core.progress import announce, notices
-from protassay.datasets.dataset import DataOptions, annotated
+from protassay.datasets.dataset import annotated
 from protassay.datasets.entries import without_mark
-from protassay.datasets.reading import Reading
+from protassay.datasets.reading import DataOptions, Reading
 from protassay.datasets.sources import check_mapping, read_source, stream_proteins
 from protassay.formats.annotations import Match, read_matches, was_scanned
 from protassay.formats.fasta import accessions

@@ -9,10 +9,10 @@ from protassay.core.errors import InputError, listing
 from protassay.core.progress import announce, say_read
 from protassay.core.text import counted
 from protassay.datasets.accounting import describe_column, readable_columns
-from protassay.datasets.dataset import DataOptions
 from protassay.datasets.joining import Join, Key
 from protassay.datasets.layouts import every_form
 from protassay.datasets.placing import split_name
+from protassay.datasets.reading import DataOptions
 from protassay.datasets.split_marks import read_split_marks
 from protassay.datasets.table_records import RECORD_COLUMNS, read_records
 from protassay.formats.annotations import read_gaf, read_labels_by_id, read_matches

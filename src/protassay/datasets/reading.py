@@ -50,6 +50,15 @@ class Reading:
         return SequencesById(table)
 
 
+@dataclass(frozen=True)
+class DataOptions(Reading):
+    data: Path | Table
+    train: Path | Table | None = None
+    task: str | None = None
+    split: str | None = None
+    structures: Path | None = None
+
+
 def read_file(path: Path, expected: Set[str], reading: Reading) -> Table:
     if reading.sequences and is_id_table(read_head(path), reading.columns):
         return read_id_table(path, reading.columns)

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from protassay.core.errors import InputError
 from protassay.core.example import Protein
 from protassay.core.progress import announce
-from protassay.datasets.dataset import DataOptions, read_sources
+from protassay.datasets.dataset import read_sources
 from protassay.datasets.entries import fingerprint, told_apart
 from protassay.datasets.placing import split_name
+from protassay.datasets.reading import DataOptions
 from protassay.formats.enzymes import stated_ec_numbers
 from protassay.formats.headers import read_header
 from protassay.formats.origins import ORIGIN_COLUMNS, gene_of_row, name_of_row, origin_of_row

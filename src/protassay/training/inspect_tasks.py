@@ -66,7 +66,8 @@ def pair(data: str, split: str | None = None) -> Task:
 
 
 def _make_task(name: str, data: str, split: str | None, train: str | None, reward: str | None, **options: Any) -> Task:
-    from protassay.datasets.dataset import DataOptions, Dataset
+    from protassay.datasets.dataset import Dataset
+    from protassay.datasets.reading import DataOptions
     from protassay.formats.hub import located
     from protassay.tasks.registry import serving_of
     from protassay.tasks.task import TaskOptions, shown_truth

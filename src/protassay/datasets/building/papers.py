@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from protassay.datasets.dataset import DataOptions
 from protassay.datasets.entries import without_mark
+from protassay.datasets.reading import DataOptions
 from protassay.formats.citations import Citation, newest_paper_in, read_citations
 from protassay.formats.fasta import accessions, matching_key, plain_id
 from protassay.formats.records import EvidenceFilter, Record

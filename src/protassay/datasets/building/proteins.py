@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from protassay.core.progress import notices, readings
 from protassay.datasets.building.manifest import Step
-from protassay.datasets.dataset import DataOptions
 from protassay.datasets.kb_sources import gather
+from protassay.datasets.reading import DataOptions
 from protassay.formats.fasta import matching_key
 from protassay.formats.records import EvidenceFilter, Record
 

@@ -9,7 +9,8 @@ from dataclasses import replace
 from protassay.core.errors import InputError
 from protassay.core.example import AnyExample
 from protassay.core.progress import notices
-from protassay.datasets.dataset import DataOptions, Dataset
+from protassay.datasets.dataset import Dataset
+from protassay.datasets.reading import DataOptions
 from protassay.tasks.registry import prompts_of
 from protassay.tasks.task import AnyTask, TaskOptions, shown_truth
 
