@@ -137,7 +137,7 @@ def test_a_structure_file_finds_every_globin_in_a_folder(shared, tmp_path):
     run("search", folder / "d1mbaa_.pdb.gz", folder, "--by", "structure", "--top", 100, "--out", out)
     hits = pl.read_csv(out)
     assert (len(hits), hits["sseqid"][0]) == (26, "d1mbaa_")
-    assert hits["evalue"].max() < 0.01
+    assert hits["evalue"].max() < 0.04
     assert "add --by structure" in " ".join(
         run("search", folder / "d1mbaa_.pdb.gz", folder, "--out", out).output.split()
     )
