@@ -217,6 +217,7 @@ def test_terms_by_accession_find_a_uniprot_header(text):
     assert stored(fasta, written("terms.txt", text))["sp|P1|A_B"].go == {KINASE, NUCLEUS}
 
 
+@pytest.mark.slow
 def test_rows_with_one_id_and_sequence_are_one_protein():
     rows = [go_row("p", protein(at // 2), [term], "train") for at, term in enumerate((KINASE, NUCLEUS, ATP_BINDING))]
     found = stored(write_rows(Path("go.jsonl"), rows))

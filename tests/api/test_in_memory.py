@@ -63,6 +63,7 @@ def test_a_table_gives_what_its_file_gives(make, tmp_path, out):
     assert summary.table().drop("subtask").equals(pl.read_parquet(out / "examples.parquet").drop("subtask"))
 
 
+@pytest.mark.slow
 def test_audit_and_split_take_tables():
     assert protassay.audit(pd.DataFrame(ROWS)).related == 1
     table = protassay.split(pd.DataFrame(ROWS), test_size=1 / 6).table()

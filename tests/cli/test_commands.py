@@ -24,6 +24,7 @@ RUN_FILES = {
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_the_demo_runs_every_task_and_its_command_adds_a_model(server, demo_cache, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     done = run("demo")

@@ -105,6 +105,7 @@ def test_stored_progress_resumes(files, parts, out, number):
     assert ("more may remain" in resumed.remedy()) == (number == 1)
 
 
+@pytest.mark.slow
 def test_reading_a_corpus_takes_the_same_memory_at_any_size(tmp_path, monkeypatch):
     monkeypatch.setattr("protassay.datasets.corpus.PART_RESIDUES", 10_000)
     monkeypatch.setattr("protassay.formats.files._BLOCK", 10_000)

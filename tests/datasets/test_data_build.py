@@ -232,6 +232,7 @@ def test_a_source_without_evidence_codes_gets_a_notice(build):
     assert built.notes == ["The sources give no evidence for a GO term, so --evidence left nothing out."]
 
 
+@pytest.mark.slow
 def test_the_manifest_follows_the_table_through_split_but_not_through_an_edit(build, files, tmp_path):
     build(*files[:2], since=files[2])
     summary = protassay.split(tmp_path / "built.parquet", out=(out := tmp_path / "split.csv"), folds=2, group="gene")

@@ -64,6 +64,7 @@ def test_a_component_larger_than_a_fold_loses_bridges_which_get_no_fold(tmp_path
     assert "leakage of fold 0" in done.stdout
 
 
+@pytest.mark.slow
 def test_a_family_larger_than_a_fold_is_trimmed_with_a_notice():
     summary = protassay.split(frame(families([7, 1, 1, 1])), folds=2)
     assert [fold.rows for fold in summary.folds] == [3, 3]
@@ -88,6 +89,7 @@ def test_a_pair_that_only_an_audit_s_masking_relates_is_parted(monkeypatch):
     assert all(len(found) == 1 for found in places(protassay.split(frame(records), folds=3).table(), "id"))
 
 
+@pytest.mark.slow
 @settings(deadline=None)
 @given(st.integers(0, 10**6), st.integers(2, 50), st.floats(0, 2), st.integers(0, 5), st.integers(0, 30))
 def test_no_link_and_no_group_ever_spans_two_sides(seed, size, density, folds, group_count):

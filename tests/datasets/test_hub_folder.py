@@ -94,6 +94,7 @@ def test_the_card_s_command_names_the_ontology_that_the_table_needs(files, tmp_p
     assert "was built with GO release 2025-01-01, but the card's baselines used 2021-12-15" in caplog.text
 
 
+@pytest.mark.slow
 def test_mapped_columns_get_their_usual_names_and_unsplit_rows_are_the_test(out):
     rows = pl.DataFrame({"AA": [protein(0)], "Sequence": ["no"], "Text": ["Binds ATP."], "Year": [2020]})
     protassay.export(rows, to="hub", out=out, columns={"sequence": "AA", "description": "text"})

@@ -149,6 +149,7 @@ def test_known_copies_a_description_that_rested_on_similarity(tmp_path):
     assert protassay.evaluate(tmp_path / "t.csv").table().filter(result="known")["reply"].to_list() == ["Binds ATP."]
 
 
+@pytest.mark.slow
 def test_the_consensus_names_a_term_that_only_the_old_file_suggests(build, tmp_path):
     build()
     for aspect, named in ((None, True), ("bp", False)):

@@ -41,6 +41,7 @@ def test_the_headline_and_the_gate_pool_the_subtasks():
     assert run("audit", CASES / "subtasks.csv", "--fail-above", 0.7).exit_code == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "own", [pytest.param(range(50, 53), marks=pytest.mark.slow), ()], ids=["its own too", "none of its own"]
 )
@@ -182,6 +183,7 @@ def test_peptides_count_only_up_to_their_own_identity():
         assert protassay.audit(CASES / "peptides.csv", max_identity=int(percent) / 100).related == related_at[percent]
 
 
+@pytest.mark.slow
 def test_an_export_gives_its_figures_for_each_split():
     unique = [go_row(f"t{number}", protein(number, 80), [f"GO:{5634 + number:07}"], "train") for number in range(9)]
     data = table(unique, rows("test", [0], [NUCLEUS]), rows("validation", [20]))

@@ -58,6 +58,7 @@ def test_numbers_are_scikit_learn_s_ridge_at_the_chosen_strength(searcher, width
     assert fit.estimate(problem.vectors)[:, 0] == pytest.approx(expected, abs=0.01)
 
 
+@pytest.mark.slow
 def test_probes_are_models_with_verdicts_and_composition_is_a_baseline(out):
     table, vectors = classes(PARTS)
     summary = protassay.evaluate(table, probes={"mine": vectors, "noise": noise(250, 50)}, out=out)
@@ -79,6 +80,7 @@ def test_vectors_that_say_nothing_get_the_commonest_label():
     assert set(replies(summary, "mine").values()) == {"class11"}
 
 
+@pytest.mark.slow
 def test_composition_finds_a_class_that_is_rich_in_one_residue():
     table, _ = classes(PARTS, count=2)
     rich = pl.when(label="class0").then(pl.col("sequence").str.replace_all("[A-H]", "W")).otherwise("sequence")
@@ -204,6 +206,7 @@ def test_pairs_with_no_training_rows_are_scored_by_their_cosine():
     assert score(summary, "mine+cosine", "auroc") == 1
 
 
+@pytest.mark.slow
 def test_each_fold_and_subtask_has_a_probe_of_its_own():
     table, vectors = classes(splits(0, 0, 160), count=2)
     row = pl.int_range(pl.len())

@@ -66,6 +66,7 @@ def test_a_step_is_read_from_a_name(name, expected):
     assert read_checkpoint(name) == expected
 
 
+@pytest.mark.slow
 def test_one_run_gives_lines_in_the_order_of_steps_beside_its_baselines():
     results = {"a/checkpoint-100": 16, "a/checkpoint-20": 8, "b/step_5": 4, "b/step_40": 36, "<i>base</i>": 2}
     scored("run", results, baselines=True)

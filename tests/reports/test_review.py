@@ -45,6 +45,7 @@ def pretraining(tmp_path):
     return write_fasta(tmp_path / "corpus.fasta", relatives | {"other": protein(999)})
 
 
+@pytest.mark.slow
 def test_a_model_that_memorised_the_corpus_wins_only_where_it_has_a_relative(pretraining, tmp_path, out):
     data = write_rows(tmp_path / "t.jsonl", TESTS + TRAINING)
     summary = protassay.evaluate(data, out=out, predictors=[Knows(TESTS[:24])], corpus=pretraining)

@@ -19,6 +19,7 @@ def words(summary):
     return " ".join([VerdictTable(summary).headline, *caveats(summary)])
 
 
+@pytest.mark.slow
 def test_a_model_is_compared_with_the_best_baseline(data, out):
     results = protassay.evaluate(data, out=out, models=[Constant(f"{KINASE} {NUCLEUS}")]).results
     assert results["m"].versus == results["m"].differences["ontology_f1"]
@@ -52,6 +53,7 @@ def test_the_verdict_warns_of_replies_that_were_cut_off(data, tmp_path, out):
     assert "cut off" in words(protassay.score(data, replies, out=tmp_path / "scored"))
 
 
+@pytest.mark.slow
 def test_the_report_is_self_contained_and_holds_the_figures(data, out):
     summary = protassay.evaluate(data, out=out, models=[Constant(KINASE)])
     page = (out / "report.html").read_text()
@@ -110,6 +112,7 @@ def test_a_baseline_s_own_replies_score_as_it_does(families, tmp_path, out, base
             assert (difference.value, difference.low, difference.high) == (0, 0, 0)
 
 
+@pytest.mark.slow
 def test_one_score_for_every_term_is_a_list(families, tmp_path, out):
     data, table = families
     replies = table.filter(result="consensus").select("id", pl.col("reply").str.replace_all(r"(\d{7})", "$1 0.9\n"))

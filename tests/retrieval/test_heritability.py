@@ -85,6 +85,7 @@ def test_with_evidence_codes_one_term_passes_from_an_assay_and_not_from_a_screen
         assert scores.get(GROWTH, 0) < 0.1
 
 
+@pytest.mark.slow
 def test_every_source_s_codes_are_stored_and_outlast_an_addition(tmp_path):
     flat = tmp_path / "a.dat"
     flat.write_text(f"ID   X\nAC   a;\nDR   GO; {KINASE}; F:x; IDA:X.\n     {protein('a', 60)}\n//\n")

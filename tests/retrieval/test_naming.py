@@ -68,6 +68,7 @@ def test_a_name_that_only_resembles_a_fault_is_kept(name):
     assert product_name(name) == name
 
 
+@pytest.mark.slow
 def test_what_the_user_says_stands_and_the_base_fills_in_the_rest(named, tmp_path):
     queries = {
         "sp|P00722|BGAL_ECOLI Beta-galactosidase OS=Escherichia coli GN=lacZ PE=1": protein("orphan", 100),

@@ -46,6 +46,7 @@ def test_weak_hits_answer_where_no_hit_is_significant_and_make_nothing_related(m
     assert any("too large" in caveat for caveat in caveats(with_a_model))
 
 
+@pytest.mark.slow
 def test_nearest_keeps_to_the_prior_where_weak_hits_are_chance():
     rows = [row(f"r{n}", protein(n, 60), f"class {n}" if n % 3 == 0 else "usual", "train") for n in range(150)]
     rows += [row(f"t{n}", protein(f"t{n}", 60), "usual", "test") for n in range(40)]

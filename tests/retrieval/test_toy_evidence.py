@@ -51,6 +51,7 @@ def accuracies(dataset, reference):
     return {baseline.name: np.mean(answers == baseline.predict(asked)) for baseline in baselines}
 
 
+@pytest.mark.slow
 def test_a_new_kind_gets_a_baseline_and_the_consensus_learns_to_use_it(dataset, searcher):
     rows = dataset.training
     before = accuracies(dataset, build_reference(rows, searcher))

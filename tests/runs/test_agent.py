@@ -153,6 +153,7 @@ def test_what_an_agent_needs_is_named(ask, tmp_path):
         ask()
 
 
+@pytest.mark.slow
 def test_an_agent_that_copies_scores_as_nearest_does_beside_the_other_prompts(tmp_path, server, out):
     server.respond = copying_model
     data = write_rows(tmp_path / "go.jsonl", [*family_rows(8, 3), *family_rows(8, 2, "test")])

@@ -45,6 +45,7 @@ def test_each_fold_is_held_out_in_turn_and_scores_as_it_does_alone():
         assert summary.results[name].groups["fold"]["0"].metrics == result.metrics
 
 
+@pytest.mark.slow
 def test_score_takes_out_of_fold_predictions(out):
     replies = TABLE.select("id", "fold", prediction="label")
     summary = protassay.score(TABLE, replies, split="folds", out=out)

@@ -148,6 +148,7 @@ def test_a_copy_of_the_truth_is_not_taken_for_the_prediction(columns):
     assert scored(data, replies, columns=columns)["label_f1"] == 0.5
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(st.sampled_from(["labels", "scored", "samples", "scored samples"]), st.integers(0, 1000))
 def test_shuffling_the_rows_changes_no_score(form, seed):

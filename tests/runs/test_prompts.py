@@ -104,6 +104,7 @@ def test_few_shot_examples_follow_from_their_content_not_their_position(prompt):
     assert len(re.findall(r"Reply: It has FAR", text)) == 3
 
 
+@pytest.mark.slow
 def test_go_and_mcq_keep_their_answer_formats(prompt):
     go = [go_row("q", QUERY, [NUCLEUS]), go_row("t", mutated(QUERY, 0.9), [KINASE, "GO:0003824"], "train")]
     assert f"): {KINASE} kinase activity\n" in prompt(go)

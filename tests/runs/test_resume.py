@@ -176,6 +176,7 @@ def test_a_full_disk_keeps_the_whole_lines(server, command, out):
     assert run(*command).exit_code == 0
 
 
+@pytest.mark.slow
 def test_an_outage_stops_the_asking_and_the_rest_is_asked_later(server, evaluate, tmp_path):
     data = write_rows(tmp_path / "many.jsonl", mcq_rows(100))
     server.respond = lambda body, request: error(503, "down")

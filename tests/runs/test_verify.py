@@ -209,6 +209,7 @@ def test_other_inputs_are_found_beside_the_moved_data_and_checked(tmp_path):
     assert protassay.verify(second / "run", data=second / "test.jsonl", inputs=[train]).unchecked == []
 
 
+@pytest.mark.slow
 def test_a_predictors_output_is_stored_and_binds_no_later_run(out):
     table = pl.DataFrame(ROWS)
     protassay.evaluate(table, out=out, predictors=[Kinases()], baselines=False)
@@ -267,6 +268,7 @@ def test_stored_runs_are_checked_as_far_as_they_allow(tmp_path, folder, data):
     assert "replies.jsonl" in differences(copy)
 
 
+@pytest.mark.slow
 def test_a_run_of_the_last_release_shows_a_changed_reply_and_other_training_rows(tmp_path):
     copy = Path(shutil.copytree(FIXTURES / "checked-runs" / "0.2.0", tmp_path / "copy"))
     rows = read_rows(FIXTURES / "checked-runs" / "go.jsonl")

@@ -133,6 +133,7 @@ def test_any_text_scores_1_against_itself_and_from_0_to_1_against_another(first,
     assert 0 <= ContentMatch(first, second).score <= 1
 
 
+@pytest.mark.slow
 def test_a_run_ranks_by_it_explains_it_and_equals_the_reward_with_no_grader():
     reference, reply = f"The enzyme catalyzes: {REACTION}.", "ATP + shikimic acid = ADP + zorbate"
     summary = protassay.score(pl.DataFrame([text_row("x", "MKV", reference, REACTION)]), {"x": reply}, baselines=False)

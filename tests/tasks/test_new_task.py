@@ -81,6 +81,7 @@ def test_serve(data, monkeypatch):
         assert [play(client, task, "acid").reward for task in client.list_tasks("test")[:2]] == [1, 0]
 
 
+@pytest.mark.slow
 def test_no_code_outside_a_task_s_folder_asks_which_task_it_has():
     source, classes = (
         Path(protassay.__file__).parent,

@@ -133,6 +133,7 @@ def test_a_pair_with_no_prediction_is_ranked_in_the_middle_and_is_wrong():
     assert graded["accuracy"] == 0.4
 
 
+@pytest.mark.slow
 def test_hubs_let_degree_win_whichever_partner_comes_first(fasta):
     summary = protassay.evaluate(network(), sequences=fasta)
     scores = values(summary)

@@ -18,6 +18,7 @@ def scores(tmp_path, out):
     return scores
 
 
+@pytest.mark.slow
 def test_entities_reward_the_facts_where_rouge_rewards_the_phrasing(scores):
     reference = OPENING + "ABC transporter domains"
     right = scores(reference, "ABC transporter", "The sequence you gave probably contains ABC transporter domains")

@@ -69,6 +69,7 @@ def test_the_shortcuts_are_the_mean_rewards_of_the_exported_rows(data, out):
     assert shortcuts["shotgun"] == pytest.approx((6 * 2 / 6 + 2 * 4 / 7) / 8)
 
 
+@pytest.mark.slow
 def test_a_test_row_s_nearest_reward_is_that_of_eval(tmp_path, out):
     data = write_rows(tmp_path / "go.jsonl", [*family_rows(6, 3), *family_rows(8, 1, "test")])
     protassay.export(data, to="verl", out=out, reward="ontology_f1")
@@ -109,6 +110,7 @@ def test_with_nothing_to_search_the_columns_are_empty_numbers(tmp_path, out, lay
         assert (column.dtype, column.to_list()) == (pl.Float64, [None])
 
 
+@pytest.mark.slow
 def test_other_rows_can_be_searched_or_none(tmp_path, data, out):
     others = write_rows(tmp_path / "train.jsonl", [go_row("x", mutated(protein(2), 0.9), [CYTOSOL], "train")])
     protassay.export(data, to="trl", out=out, train=others)

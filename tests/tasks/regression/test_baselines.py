@@ -36,6 +36,7 @@ def test_the_ridge_is_scikit_learn_s_on_one_hot_residues():
     assert fit_ridge(features[::3], values[::3], 3).predict(features) == pytest.approx(expected, abs=2e-3)
 
 
+@pytest.mark.slow
 def test_a_library_is_extrapolated_whatever_the_order_and_the_test_values():
     data = library("ADKLWG")
     data = data.with_columns(split=pl.Series([("train", "test")[distance(s, WILD_TYPE) > 2] for s in data["sequence"]]))

@@ -16,6 +16,7 @@ DATA = scan(12).with_columns(pl.col("DMS_score") * 10, split=pl.Series(["train",
 TEST = DATA.filter(split="test")
 
 
+@pytest.mark.slow
 def test_a_model_is_asked_in_each_style_and_plotted(server, out):
     truth = dict(TEST.select("mutant", "DMS_score").rows())
 
@@ -52,6 +53,7 @@ def test_a_predictor_returns_numbers_and_is_fitted_for_each_fold():
     assert results["means"].metrics["rmse"].value == pytest.approx(results["site_mean"].metrics["rmse"].value)
 
 
+@pytest.mark.slow
 def test_an_export_s_grader_pays_what_score_does(tmp_path):
     protassay.export(DATA, to="trl", out=tmp_path / "trl")
     references = pl.read_parquet(tmp_path / "trl" / "test.parquet")["reference"]

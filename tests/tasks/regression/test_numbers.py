@@ -63,6 +63,7 @@ def test_a_number_is_read_back_exactly(number):
     assert read_number(repr(number)) == read_number(f"I say {number!r}.") == number
 
 
+@pytest.mark.slow
 @given(st.text("0123456789.,-+e^x( )*\u00b2\u0663to", max_size=30) | st.text())
 def test_any_text_earns_from_0_to_1(reply):
     assert 0 <= reward("closeness", reply, "0.5") <= 1

@@ -41,6 +41,7 @@ def test_neighbours_are_those_of_a_plain_count(length):
             assert (row, least, mean) == (apart.argmin(), apart.min(), values[apart == apart.min()].mean())
 
 
+@pytest.mark.slow
 def test_eval_and_audit_give_distances_and_seen_positions():
     singles = scan(20).rename({"mutated_sequence": "sequence"}).drop("mutant")
     doubles = singles.head(19).with_columns(
