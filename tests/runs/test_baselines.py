@@ -33,7 +33,7 @@ def work(monkeypatch):
     """Lists each search, and each time that the baselines predict."""
     done, search, predict = [], SequenceIndex.search, baselines.predict_baselines
     monkeypatch.setattr(SequenceIndex, "search", lambda *args, **more: done.append("search") or search(*args, **more))
-    monkeypatch.setattr(baselines, "predict_baselines", lambda run: done.append("predict") or predict(run))
+    monkeypatch.setattr(baselines, "predict_baselines", lambda *given: done.append("predict") or predict(*given))
     return done
 
 
@@ -142,7 +142,7 @@ def test_the_baselines_run_while_the_model_is_asked(data, server, work):
 def test_a_bad_key_does_not_wait_for_the_baselines_and_ends_them(data, server, monkeypatch):
     ended = threading.Event()
 
-    def endless(run):
+    def endless(run, once_searched):
         try:
             advance = begin_stage("Searching", None)
             while True:

@@ -1,7 +1,7 @@
 """Getting replies from predictors: the user's own, and the baselines."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from numbers import Integral, Real
 
@@ -39,14 +39,19 @@ def predict_own(run: Run, predictor: Predictor) -> Answers:
     return answers
 
 
-def predict_baselines(run: Run) -> dict[str, Answers]:
-    """In a subtask with no reference set, a baseline's reply is empty."""
+def predict_baselines(run: Run, once_searched: Callable[[], object]) -> dict[str, Answers]:
+    """In a subtask with no reference set, a baseline's reply is empty.
+
+    `once_searched` is called before each consensus, which comes after the search and keeps only one core busy.
+    """
     served = [(baseline, positions) for lookup, positions in run.lookups for baseline in lookup.baselines()]
     if untrained := parts_of(run.task).untrained_baselines:
         everywhere = list(range(len(run.examples)))
         served += ((baseline, everywhere) for baseline in untrained(run.task, run.examples, run.searcher))
     answers: dict[str, list[list[Reply]]] = {}
     for baseline, positions in served:
+        if baseline.name == "consensus":
+            once_searched()
         if (name := baseline.name) not in answers:
             answers[name] = [[Reply(model=name, id=example.id, reply="")] for example in run.examples]
         asked = [(example.id, example.subtask, example.question) for example in run.examples_at(positions)]

@@ -4,8 +4,9 @@ import io
 import json
 import zipfile
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 import polars as pl
 
@@ -44,10 +45,13 @@ def run_baselines(run: Run, *, is_judged: bool) -> BaselineResults:
     name = _entry_name(run) if run.options.baselines and not is_judged else None
     if name and (content := read_entry(name)):
         return _named(_unpacked(content), name)
-    # Fitting and grading leave a core idle.
-    with in_background(partial(group_examples, run.dataset, run.examples, run.grouping, run.searcher)) as groups:
-        answers = predict_baselines(run) if run.options.baselines else {}
-        baselines = BaselineResults(describe_examples(run, groups()), run.search_details(), list(run.search_notes()))
+    grouping = partial(group_examples, run.dataset, run.examples, run.grouping, run.searcher)
+    with ExitStack() as stack:
+        begin_grouping = cache(lambda: stack.enter_context(in_background(grouping)))
+        answers = predict_baselines(run, begin_grouping) if run.options.baselines else {}
+        wait_for_groups = begin_grouping()
+        about = describe_examples(run, wait_for_groups())
+    baselines = BaselineResults(about, run.search_details(), list(run.search_notes()))
     for lookup, _ in run.lookups:
         lookup.forget()
     release_freed_memory(len(run.examples))
