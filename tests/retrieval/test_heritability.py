@@ -136,3 +136,10 @@ def test_terms_to_exclude_come_as_ids_names_or_a_file(tmp_path, text):
 def test_a_term_to_exclude_is_not_guessed(value, cause):
     with pytest.raises(InputError, match=cause):
         named_terms([value], GO)
+
+
+@pytest.mark.parametrize("text", ["", "GO_id,name\n"])
+def test_a_file_with_no_term_to_exclude_is_refused(tmp_path, text):
+    (tmp_path / "terms.csv").write_text(text)
+    with pytest.raises(InputError, match="names no GO term"):
+        named_terms([GROWTH, tmp_path / "terms.csv"], GO)

@@ -45,8 +45,11 @@ def named_terms(given: Iterable[str | Path], ontology: Ontology) -> tuple[int, .
         if value.casefold() in by_name or not os.path.isfile(value):  # noqa: PTH113
             terms += read(value, "--exclude-term")
             continue
+        named_before = len(terms)
         for number, line in numbered_lines(Path(value)):
             bare = line.replace('"', "").strip(" \t,;\ufeff")
             if bare and not bare.startswith(("#", "!")) and not _HEADING.fullmatch(bare):
                 terms += read(bare, f"{value}, line {number}")
+        if len(terms) == named_before:
+            raise InputError(f"{value}: names no GO term to exclude; expected an id or a name on each line")
     return tuple(sorted(set(terms)))
