@@ -58,6 +58,14 @@ def test_numbers_are_scikit_learn_s_ridge_at_the_chosen_strength(searcher, width
     assert fit.estimate(problem.vectors)[:, 0] == pytest.approx(expected, abs=0.01)
 
 
+def test_dimensions_that_repeat_one_another_are_fitted_at_the_weakest_penalty(searcher):
+    vectors = noise(200, 2) @ noise(2, 100)
+    values = vectors[:, :1].astype(float)
+    problem = problem_of(vectors, values, searcher)
+    fit = fit_ridge(problem)
+    assert fit.estimate(problem.vectors) == pytest.approx(values, abs=0.001)
+
+
 @pytest.mark.slow
 def test_probes_are_models_with_verdicts_and_composition_is_a_baseline(out):
     table, vectors = classes(PARTS)

@@ -183,8 +183,9 @@ def _evaluate(
             predicted: dict[str, Samples] = {predictor.name: [predict_own(run, predictor)] for predictor in predictors}
             # First, so that nothing runs beside the probes and changes their number of threads.
             searched = with_corpus(baselines(), run, corpus)
-            predicted |= {name: [replies] for name, replies in (probes.models() | zero_shot.models()).items()}
-            fitted = {name: Sampled(run.task, run.examples, [each]) for name, each in probes.baselines().items()}
+            probed = probes.fitted()
+            predicted |= {name: [replies] for name, replies in (probed.models | zero_shot.models()).items()}
+            fitted = {name: Sampled(run.task, run.examples, [each]) for name, each in probed.baselines.items()}
             searched = replace(searched, to_judge={**searched.to_judge, **fitted})
             manifest, answers = save_predictions(predicted, manifest, folder), answers | predicted
             summary = assess(run, answers, searched, manifest, folder, judge)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 GO_ID = re.compile(r"GO:\d{7}")
 ASPECTS = {"mf": "molecular function", "bp": "biological process", "cc": "cellular component"}
@@ -56,8 +57,11 @@ class Ontology:
 
     def specific(self, ids: Collection[str]) -> list[str]:
         """Return, as they are written, the ids that no other of them implies."""
-        implied = self.closure(parent for name in ids for term in self.resolve(name) for parent in self.parents[term])
-        return sorted(name for name in ids if not ((terms := self.resolve(name)) and implied.issuperset(terms)))
+        resolved = list(map(self.resolve, ids))
+        implied = self.closure(chain.from_iterable(map(self.parents.__getitem__, chain.from_iterable(resolved))))
+        return sorted(
+            name for name, terms in zip(ids, resolved, strict=True) if not (terms and implied.issuperset(terms))
+        )
 
     def name_specific_terms(self, ids: Collection[str]) -> str:
         """List with their names the terms that no other of them implies."""

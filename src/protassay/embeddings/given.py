@@ -16,7 +16,7 @@ from protassay.embeddings.embedder import Vectors
 from protassay.formats.fasta import matching_key
 from protassay.formats.vector_files import KeyedVectors
 
-_SEQUENCES_A_CALL = 64
+_SEQUENCES_A_CALL = _ENTRIES_A_STEP = 64
 
 
 class TableProtein(NamedTuple):
@@ -85,10 +85,12 @@ class GivenVectors:
         else:
             found = self._called(given, list(served)) if callable(given) else given.read(served)
         advance = begin_stage("Reading vectors", len(served))
-        for key, values in found:
+        for done, (key, values) in enumerate(found, 1):
             for number in served[key]:
                 yield number, self._checked(values, self._proteins[number])
-            advance(1)
+            if done % _ENTRIES_A_STEP == 0:
+                advance(_ENTRIES_A_STEP)
+        advance(len(served) % _ENTRIES_A_STEP)
 
     def _called(self, function: Callable[[list[str]], Any], sequences: list[str]) -> Iterator[tuple[str, Any]]:
         for start in range(0, len(sequences), _SEQUENCES_A_CALL):
@@ -105,8 +107,7 @@ class GivenVectors:
     def _checked(self, given: Any, protein: TableProtein) -> Vectors:
         length = len(protein.sequence)
         try:
-            with np.errstate(over="ignore"):
-                values = np.asarray(as_array(given), np.float32)
+            values = _as_floats(given)
         except (TypeError, ValueError):
             raise InputError(f"{self.where}: {protein} has {excerpt(repr(given))}; expected numbers") from None
         # A batch of one keeps its axis in many scripts.
@@ -128,6 +129,13 @@ class GivenVectors:
                 f"{self._width:,}"
             )
         return values
+
+
+def _as_floats(values: Any) -> Vectors:
+    if type(values) is np.ndarray and values.dtype == np.float32:
+        return values
+    with np.errstate(over="ignore"):
+        return np.asarray(as_array(values), np.float32)
 
 
 def as_array(values: Any) -> Any:

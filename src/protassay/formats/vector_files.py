@@ -183,7 +183,7 @@ class _Hdf5:
                 if stored_type is None or not stored_type.equal(stored.get_type()):
                     stored_type, kind = stored.get_type(), stored.dtype
                     memory_type = h5t.py_create(kind)
-                values = np.empty(stored.shape or (), kind)
+                values = np.empty(stored.get_space().shape or (), kind)
                 stored.read(h5s.ALL, h5s.ALL, values, memory_type)
                 yield entry, values
 

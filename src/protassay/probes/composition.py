@@ -48,4 +48,4 @@ def local_composition(sequence: str) -> Vectors:
 
 
 def _codes(sequence: str) -> Indices:
-    return _CODES[np.frombuffer(sequence.encode(), np.uint8)]
+    return _CODES.take(np.frombuffer(sequence.encode(), np.uint8))

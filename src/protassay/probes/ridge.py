@@ -1,6 +1,7 @@
 """Ridge regression in closed form: for numbers, and for an ontology's thousands of terms at the cost of one."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -31,22 +32,47 @@ class _Sums(NamedTuple):
         return _Sums._make(map(operator.sub, self, part))
 
 
+class _Centred(NamedTuple):
+    centre: Vectors
+    means: Vectors
+    covariance: Vectors
+    with_targets: Vectors
+
+    @classmethod
+    def of(cls, sums: _Sums) -> "_Centred":
+        rows = max(int(sums.rows), 1)
+        centre, means = sums.vectors / rows, (sums.targets / rows).astype(np.float32)
+        covariance = (sums.squares / rows - np.outer(centre, centre)).astype(np.float32)
+        centre = centre.astype(np.float32)
+        return cls(centre, means, covariance, sums.products / rows - np.outer(centre, means))
+
+
 class _Path:
     """The fits to some rows at every penalty, from one eigendecomposition."""
 
-    def __init__(self, sums: _Sums) -> None:
-        rows = max(int(sums.rows), 1)
-        self._centre, self._means = (sums.vectors / rows).astype(np.float32), (sums.targets / rows).astype(np.float32)
-        covariance = sums.squares / rows - np.outer(sums.vectors, sums.vectors) / rows**2
-        variances, self._axes = linalg.eigh(covariance.astype(np.float32), driver="evd")
+    def __init__(self, rows: _Centred) -> None:
+        self._centre, self._means = rows.centre, rows.means
+        variances, self._axes = linalg.eigh(rows.covariance, driver="evd")
         self._variances = np.maximum(variances, 0)
-        self._slopes = self._axes.T @ (sums.products / rows - np.outer(self._centre, self._means))
+        self._slopes = self._axes.T @ rows.with_targets
 
     def rotated(self, vectors: Vectors) -> Vectors:
         return np.asarray((vectors - self._centre) @ self._axes)
 
     def estimate(self, rotated: Vectors, penalty: float, columns: Indices | slice = slice(None)) -> Vectors:
         return np.asarray(rotated / (self._variances + penalty) @ self._slopes[:, columns] + self._means[columns])
+
+
+def _fit_at(rows: _Centred, penalty: float) -> Callable[[Vectors], Vectors]:
+    """At one penalty, Cholesky's method takes a third of a path's time."""
+    try:
+        factor = linalg.cho_factor(rows.covariance + penalty * np.eye(len(rows.centre), dtype=np.float32))
+    except linalg.LinAlgError:
+        # Where dimensions repeat one another, rounding can outweigh the penalty.
+        path = _Path(rows)
+        return lambda vectors: path.estimate(path.rotated(vectors), penalty)
+    slopes, centre, means = linalg.cho_solve(factor, rows.with_targets), rows.centre, rows.means
+    return lambda vectors: (vectors - centre) @ slopes + means
 
 
 def fit_ridge(problem: Problem) -> Fit:
@@ -63,36 +89,37 @@ def fit_ridge(problem: Problem) -> Fit:
         its_squares = np.sum([squares[number] for number in np.flatnonzero(patterns[:, group]).tolist()], axis=0)
         columns = np.flatnonzero(targets.groups == group)
         columns = columns[targets.columns(columns).commonest(_MAX_COLUMNS)]
-        path, penalty, estimates = _fit_group(replace(problem, targets=targets.columns(columns)), group, its_squares)
-        held_out[:, columns] = estimates
-        fits.append((columns, path, penalty))
+        fit = _fit_group(replace(problem, targets=targets.columns(columns)), group, its_squares)
+        held_out[:, columns] = fit.held_out
+        fits.append((columns, fit))
 
     def estimate(vectors: Vectors) -> Vectors:
         vectors = vectors if axes is None else vectors @ axes
         estimates = np.zeros((len(vectors), len(targets.groups)), np.float32)
-        for columns, path, penalty in fits:
-            estimates[:, columns] = path.estimate(path.rotated(vectors), penalty)
+        for columns, fit in fits:
+            estimates[:, columns] = fit.estimate(vectors)
         return estimates
 
-    return Fit(estimate, held_out, fits[0][2])
+    return Fit(estimate, held_out, fits[0][1].setting)
 
 
-def _fit_group(problem: Problem, group: int, squares: NDArray[np.float64]) -> tuple[_Path, float, Vectors]:
+def _fit_group(problem: Problem, group: int, squares: NDArray[np.float64]) -> Fit:
     training = np.flatnonzero(problem.targets.known[: problem.training, group])
-    whole = _Path(sums := _sums(problem, training, squares))
+    whole = _Centred.of(sums := _sums(problem, training, squares))
     if not problem.splits:
-        return whole, _DEFAULT_PENALTY, np.empty((0, len(problem.targets.groups)), np.float32)
+        return Fit(_fit_at(whole, _DEFAULT_PENALTY), np.empty((0, len(whole.means)), np.float32), _DEFAULT_PENALTY)
     tuned = problem.targets.commonest(_COLUMNS_TO_TUNE)
     targets, errors, trials = problem.targets.columns(tuned), np.zeros(len(_PENALTIES)), []
     for split in problem.splits:
         left_out = np.setdiff1d(training, split.fit)
-        path = _Path(sums.without(_sums(problem, left_out, gram(problem, left_out)))) if len(left_out) else whole
+        path = _Path(_Centred.of(sums.without(_sums(problem, left_out, gram(problem, left_out)))))
         rotated = path.rotated(problem.vectors[split.held])
         errors += [targets.error(split.held, path.estimate(rotated, penalty, tuned)) for penalty in _PENALTIES]
         trials.append((path, rotated))
     # Of equals, the strongest.
     penalty = _PENALTIES[::-1][errors[::-1].argmin()]
-    return whole, penalty, np.concatenate([path.estimate(rotated, penalty) for path, rotated in trials])
+    held_out = np.concatenate([path.estimate(rotated, penalty) for path, rotated in trials])
+    return Fit(_fit_at(whole, penalty), held_out, penalty)
 
 
 def _sums(problem: Problem, rows: Indices, squares: NDArray[np.float64]) -> _Sums:

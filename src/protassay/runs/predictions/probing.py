@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import partial
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+from protassay.core.background import in_background
 from protassay.core.errors import InputError, listing
 from protassay.core.example import Annotated
 from protassay.datasets.leakage import labelled_rows, sharing_rows
@@ -33,6 +35,11 @@ class _Served(NamedTuple):
     probe: ProteinProbe | ResidueProbe
     keys: list[str]
     asked: list[Asked]
+
+
+class Probed(NamedTuple):
+    models: dict[str, Answers]
+    baselines: dict[str, Answers]
 
 
 class Probes:
@@ -80,44 +87,48 @@ class Probes:
     def _results(self, name: str) -> list[str]:
         return [name, f"{name}+knn"] if self._has_training else [f"{name}+cosine"]
 
-    def models(self) -> dict[str, Answers]:
-        answers: dict[str, Answers] = {}
+    def fitted(self) -> Probed:
+        if not (self._sources and self._has_training):
+            return Probed(dict(starmap(self._cosines, self._sources.items())), {})
+        served, answers = self._served(), dict[str, Answers]()
         for name, source in self._sources.items():
-            if self._has_training:
-                answers |= self._answers(self._results(name), source)
-            else:
-                answers |= self._cosines(name, source)
-        return answers
-
-    def _cosines(self, name: str, source: VectorSource) -> dict[str, Answers]:
-        """With nothing to fit on, two proteins can still be compared, as VenusX does."""
-        means, examples = self._means.pop(name) if name in self._means else source.means(), self._run.examples
-        alike = {example.id: likeness(*means[list(self._table.numbers(example))]) for example in examples}
-        [result] = self._results(name)
-        return {result: _as_answers(self._run, result, {key: self._part.number_reply(alike[key]) for key in alike})}
-
-    def baselines(self) -> dict[str, Answers]:
-        if not self._brings_baseline:
-            return {}
-        return self._answers([COMPOSITION], Composition([protein.sequence for protein in self._table.proteins]))
-
-    def _answers(self, names: Sequence[str], source: VectorSource) -> dict[str, Answers]:
-        predicted: list[dict[str, Prediction]] = [{} for _ in names]
-        means = self._means.pop(names[0], None)
-        for probe, keys, asked in self._served:
-            if means is None and isinstance(probe, ProteinProbe):
-                means = source.means()
+            fit = partial(self._answers, served, self._results(name), self._vectors(name, source))
             # Blocks of rows go to the threads instead, so that the sums do not depend on their number.
             with threadpool_limits(1, "blas"):
-                if isinstance(probe, ResidueProbe):
-                    made = probe.predict(source.residues, asked, with_neighbours=len(names) > 1)
-                elif means is not None:
-                    made = probe.predict(means, asked, with_neighbours=len(names) > 1)
+                if self._brings_baseline and not answers:
+                    # The baseline's work is mostly Python's, which can go on beside a model's large products.
+                    with in_background(partial(self._composition, served)) as composition:
+                        answers |= fit() | composition()
+                else:
+                    answers |= fit()
+        baselines = {COMPOSITION: answers.pop(COMPOSITION)} if self._brings_baseline else {}
+        return Probed(answers, baselines)
+
+    def _cosines(self, name: str, source: VectorSource) -> tuple[str, Answers]:
+        """With nothing to fit on, two proteins can still be compared, as VenusX does."""
+        means, examples = self._vectors(name, source), self._run.examples
+        alike = {example.id: likeness(*means[list(self._table.numbers(example))]) for example in examples}
+        [result] = self._results(name)
+        return result, _as_answers(self._run, result, {key: self._part.number_reply(alike[key]) for key in alike})
+
+    def _composition(self, served: Sequence[_Served]) -> dict[str, Answers]:
+        source = Composition([protein.sequence for protein in self._table.proteins])
+        return self._answers(served, [COMPOSITION], self._vectors(COMPOSITION, source))
+
+    def _vectors(self, name: str, source: VectorSource) -> Any:
+        """Return what this task's kind of probe is fitted on."""
+        if self._part.kind == "residues":
+            return source.residues
+        return self._means.pop(name) if name in self._means else source.means()
+
+    def _answers(self, served: Sequence[_Served], names: Sequence[str], vectors: Any) -> dict[str, Answers]:
+        predicted: list[dict[str, Prediction]] = [{} for _ in names]
+        for probe, keys, asked in served:
+            made = probe.predict(vectors, asked, with_neighbours=len(names) > 1)
             for by_key, predictions in zip(predicted, made, strict=True):
                 by_key.update(zip(keys, predictions, strict=True))
         return {name: _as_answers(self._run, name, by_key) for name, by_key in zip(names, predicted, strict=True)}
 
-    @cached_property
     def _served(self) -> list[_Served]:
         run, served = self._run, []
         for training, positions in self._training_sets():

@@ -1,5 +1,6 @@
 """The optional parts of the GO task."""
 
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 
 # PANNZER writes the number alone, and spreadsheets drop its zeros.
 _GO_NUMBER = re.compile(r"(?:GO[:_ ]?)?([0-9]{1,7})", re.IGNORECASE)
+# A run spells millions of scores, most of which have four digits.
+_spelled = functools.lru_cache(maxsize=1 << 14, typed=True)(repr)
 
 
 class _Prompts(Prompts):
@@ -60,7 +63,7 @@ class _Predictions(Predictions):
         names = () if isinstance(scores, TermScores) else scores
         if stranger := next((name for name in names if not GO_ID.fullmatch(name)), None):
             raise ValueError(f'"{excerpt(stranger)}" is no GO id')
-        return "\n".join([f"{name} {score!r}" for name, score in scores.items() if score > 0])
+        return "\n".join([f"{name} {_spelled(score)}" for name, score in scores.items() if score > 0])
 
     def named_label(self, text: str) -> str | None:
         return f"GO:{int(number[1]):07}" if (number := _GO_NUMBER.fullmatch(text)) else None
