@@ -5,10 +5,14 @@ Usage: python -m benchmarks.probe OPEN_DATA_DIR
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 
 import h5py
 import numpy as np
@@ -18,7 +22,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler, normalize
 
 import protassay
-from benchmarks.measure import PROTASSAY, Targets, measure, sized
+from benchmarks.measure import PROTASSAY, Measured, Targets, measure, sized
 
 STRENGTHS = (0.001, 0.01, 0.1, 1, 10)
 
@@ -63,27 +67,47 @@ def against_scikit_learn(data: Path, folder: Path, targets: Targets) -> None:
     )
 
 
-def against_diamond(data: Path, folder: Path, targets: Targets) -> None:
+def write_inputs(data: Path, folder: Path) -> None:
     table = pl.read_parquet(data / "go.parquet")
+    np.save(folder / "mine.npy", vectors := word_vectors(table["sequence"], 1280))
     with h5py.File(folder / "mine.h5", "w") as file:
-        for name, vector in zip(table["id"], word_vectors(table["sequence"], 1280), strict=True):
+        for name, vector in zip(table["id"], vectors, strict=True):
             file[name] = vector
     for split in ("train", "test"):
         rows = table.filter(split=split).select("id", "sequence").rows()
         (folder / f"{split}.fasta").write_text("".join(f">{name}\n{sequence}\n" for name, sequence in rows))
+
+
+def against_diamond(data: Path, folder: Path, targets: Targets) -> None:
+    # Elsewhere, because the peak memory of this process would count as that of every command that it starts.
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        pool.submit(write_inputs, data, folder).result()
     queries, database = folder / "test.fasta", folder / "train"
     measure("diamond", "makedb", "--in", folder / "train.fasta", "-d", database, "--quiet")
-    peer = measure("diamond", "blastp", "-q", queries, "-d", database, "--very-sensitive", "-k", 100, "--quiet")
-    command = [*PROTASSAY, "eval", data / "go.parquet", "--json", "--out"]
-    # The first fills the cache with the baselines, so that the other two differ only by the probes.
-    first, plain = (measure(*command, folder / out) for out in "ab")
-    probed = measure(*command, folder / "c", "--probe", folder / "mine.h5")
-    for name, run in {"DIAMOND": peer, "first": first, "again": plain, "with --probe": probed}.items():
-        print(f"{name}: {run.seconds:.1f} s, CPU {run.cpu_seconds:.1f} s, {run.megabytes:.0f} MB")
+
+    def evaluated(*options: str | Path) -> Measured:
+        # No run may reuse the rows that another was tuned on.
+        for kept in (folder / "run", folder / "cache" / "groups"):
+            shutil.rmtree(kept, ignore_errors=True)
+        return measure(*PROTASSAY, "eval", data / "go.parquet", "--json", "--out", folder / "run", *options)
+
+    # This fills the cache with the baselines, so that the other runs differ only by the probes.
+    evaluated()
+    added: dict[str, list[tuple[float, float]]] = {".npy": [], ".h5": []}
+    for _ in range(sized(3, 1)):
+        peer = measure("diamond", "blastp", "-q", queries, "-d", database, "--very-sensitive", "-k", 100, "--quiet")
+        plain = evaluated()
+        print(f"DIAMOND: {peer.seconds:.1f} s; no probe: {plain.seconds:.1f} s, {plain.megabytes:.0f} MB")
+        for suffix, turns in added.items():
+            probed = evaluated("--probe", folder / f"mine{suffix}")
+            print(f"{suffix}: {probed.seconds:.1f} s, CPU {probed.cpu_seconds:.1f} s, {probed.megabytes:.0f} MB")
+            turns.append(((probed.seconds - plain.seconds) / peer.seconds, probed.megabytes - plain.megabytes))
     for name, result in json.loads(probed.stdout)["results"].items():
         print(f"{name}: fmax {result['metrics']['fmax']['value']:.3f}")
-    targets.at_most("added time / DIAMOND's", (probed.seconds - plain.seconds) / peer.seconds, 1)
-    targets.at_most("added MB", probed.megabytes - plain.megabytes, 1500)
+    for suffix, turns in added.items():
+        times, megabytes = zip(*turns, strict=True)
+        targets.at_most(f"{suffix}, added time / DIAMOND's", median(times), 1)
+        targets.at_most(f"{suffix}, added MB", max(megabytes), 1500)
 
 
 if __name__ == "__main__":
