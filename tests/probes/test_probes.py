@@ -130,6 +130,19 @@ def test_go_terms_are_scored_and_an_aspect_that_a_protein_lacks_says_nothing():
         assert min(score(summary, name, metric) for metric in ("fmax_cc", "fmax_mf", "ontology_f1")) > 0.95
 
 
+def test_a_probe_neither_names_nor_scores_what_a_protein_is_known_to_have():
+    table, vectors = classes(PARTS, count=3)
+    terms = [FAMILY_TERMS[int(label[-1]) :: 3][:2] for label in table["label"]]
+    known = [each[:1] if part == "test" else [] for each, part in zip(terms, table["split"], strict=True)]
+    summary = probed(proteins(PARTS, go_ids=terms, known_go_ids=known), vectors)
+    tested = [each for each, part in zip(terms, table["split"], strict=True) if part == "test"]
+    for name in ("mine", "mine+knn"):
+        replies = summary.table().filter(result=name).select("reply", "scored_reply").rows()
+        for (had, gained), (reply, scored) in zip(tested, replies, strict=True):
+            assert gained in reply
+            assert had not in reply + scored
+
+
 def test_a_fragment_question_gets_the_likeliest_option_that_is_offered_in_every_rotation():
     """Test fragments lie nearest to an entry that is not offered, and next nearest to the right one."""
     rows, vectors = [], []

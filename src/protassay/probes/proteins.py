@@ -9,6 +9,7 @@ from protassay.alignment.alphabet import Indices
 from protassay.core.background import in_background
 from protassay.core.example import Question
 from protassay.embeddings.embedder import Vectors
+from protassay.metrics.fmax import ScoredTerms
 from protassay.metrics.metric import ratio
 from protassay.probes.logistic import fit_logistic
 from protassay.probes.neighbours import fit_neighbours
@@ -113,7 +114,7 @@ class _LabelAnswers:
         training = labels.matrix[: rows.training]
         is_taught = np.bincount(training.indices, minlength=len(labels.names)) > 0
         columns = np.flatnonzero(is_taught & labels.informative)
-        self._names = [labels.names[column] for column in columns.tolist()]
+        self._names, self._columns = labels.names, columns
         weights = rows.part.label_weights()
         self._weights = np.ones(len(columns)) if weights is None else weights[columns]
         self._is_ontology = labels.graph is not None
@@ -139,9 +140,8 @@ class _LabelAnswers:
             columns = columns[np.argsort(-estimates[columns], kind="stable")]
             scores = estimates[columns].astype(float)
             chosen = max(int((scores >= cut_off).sum()), 1)
-            names = [self._names[column] for column in columns.tolist()]
             scores = scores if self.is_exclusive else scores.clip(0, _MAX_SCORE).round(_DIGITS)
-            return self._part.labelled_reply(question, dict(zip(names, scores.tolist(), strict=True)), names[:chosen])
+            return self._part.numbered_reply(question, self._names, ScoredTerms(self._columns[columns], scores), chosen)
 
         return reply
 

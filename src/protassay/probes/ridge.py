@@ -41,9 +41,8 @@ class _Centred(NamedTuple):
     @classmethod
     def of(cls, sums: _Sums) -> "_Centred":
         rows = max(int(sums.rows), 1)
-        centre, means = sums.vectors / rows, (sums.targets / rows).astype(np.float32)
-        covariance = (sums.squares / rows - np.outer(centre, centre)).astype(np.float32)
-        centre = centre.astype(np.float32)
+        centre, means = (sums.vectors / rows).astype(np.float32), (sums.targets / rows).astype(np.float32)
+        covariance = ((sums.squares - np.outer(sums.vectors / rows, sums.vectors)) / rows).astype(np.float32)
         return cls(centre, means, covariance, sums.products / rows - np.outer(centre, means))
 
 

@@ -9,6 +9,7 @@ from protassay.tasks.predictor import Prediction
 from protassay.tasks.task import AnyTask, Grade
 
 if TYPE_CHECKING:
+    from protassay.metrics.fmax import ScoredTerms
     from protassay.metrics.metric import Floats
     from protassay.retrieval.labels import Labels
 
@@ -61,6 +62,13 @@ class Predictions:
     def label_weights(self) -> "Floats | None":
         """Return what each of those labels counts for in an F1, if not the same."""
         return None
+
+    def numbered_reply(
+        self, question: Question, names: Sequence[str], scored: "ScoredTerms", chosen: int
+    ) -> Prediction:
+        """As `labelled_reply`, from the labels' places among those of `labels`, and how many of them are chosen."""
+        named = list(map(names.__getitem__, scored.terms.tolist()))
+        return self.labelled_reply(question, dict(zip(named, scored.scores.tolist(), strict=True)), named[:chosen])
 
     def labelled_reply(self, question: Question, scores: Mapping[str, float], chosen: Sequence[str]) -> Prediction:
         """Return the reply of a classifier that has its own cut-off. Both lists have the likeliest label first."""

@@ -76,15 +76,16 @@ class _Predictions(Predictions):
     def label_weights(self) -> "Floats":
         return np.array(self.task.weighted.weights)
 
-    def labelled_reply(self, question: Question, scores: Mapping[str, float], chosen: Sequence[str]) -> ListedScores:
+    def numbered_reply(
+        self, question: Question, names: Sequence[str], scored: ScoredTerms, chosen: int
+    ) -> ListedScores:
         ontology = self.task.ontology
-        known = Known.of(ontology, question.fields.get(KNOWN_COLUMN, "").split())
-        if known.ids:
-            scores = {name: score for name, score in scores.items() if not known.holds(name)}
-        named = known.others(chosen) or list(scores)[:1]
-        terms = np.fromiter(map(ontology.numbers.__getitem__, scores), np.int64)
-        scored = ScoredTerms(terms, np.fromiter(scores.values(), float))
-        return TermScores(ontology, scored, " ".join(ontology.specific(named)))
+        named = scored.terms[:chosen].tolist()
+        if known := Known.of(ontology, question.fields.get(KNOWN_COLUMN, "").split()).terms:
+            is_new = ~np.isin(scored.terms, list(known))
+            scored = ScoredTerms(scored.terms[is_new], scored.scores[is_new])
+            named = [term for term in named if term not in known] or scored.terms[:1].tolist()
+        return TermScores(ontology, scored, " ".join(ontology.specific([names[term] for term in named])))
 
 
 class _Relatedness(Relatedness):
