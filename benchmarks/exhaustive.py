@@ -47,11 +47,13 @@ def yardstick(queries: pl.DataFrame, targets: pl.DataFrame) -> tuple[float, floa
 
 
 def search(queries: pl.DataFrame, targets: pl.DataFrame, folder: Path, *flags: str) -> tuple[float, pl.DataFrame]:
-    """Return the seconds of the whole command, and its hits with both sides' classes."""
+    """Return the median seconds of the whole command, and its hits with both sides' classes."""
     for name, table in (("queries", queries), ("targets", targets)):
         table.select("id", "sequence", "3di").write_csv(folder / f"{name}.csv")
     out = folder / "hits.tsv"
-    run = measure(*PROTASSAY, "search", folder / "queries.csv", folder / "targets.csv", "--out", out, *flags)
+    command = [*PROTASSAY, "search", folder / "queries.csv", folder / "targets.csv", "--out", out, *flags]
+    runs = sorted((measure(*command) for _ in range(sized(3, 1))), key=lambda run: run.seconds)
+    run = runs[len(runs) // 2]
     print(f"search {' '.join(flags)}, {len(queries):,} queries: {run.seconds:.1f} s, {run.cpu_seconds:.1f} s of CPU")
     hits = pl.read_csv(out, separator="\t", has_header=False).select(id=pl.nth(0), target=pl.nth(1))
     hits = hits.join(queries.select("id", *LEVELS), on="id", maintain_order="left")

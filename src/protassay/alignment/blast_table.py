@@ -25,6 +25,9 @@ _COLUMNS = {
     "evalue": float,
     "bitscore": float,
 }
+_FIGURES = "\t".join(["%.3f", *["%d"] * 7, "%.2e", "%.1f"])
+_Row = tuple[str, str, str]
+"""The query, the target, and the other columns as text."""
 _BREAKS = re.compile(r"[\t\r\n]")
 _ROWS_AT_ONCE = 20_000
 
@@ -39,7 +42,7 @@ def write_hits(path: Path, found: Iterable[tuple[str, Hits]], targets: Sequence[
         write_batches(path, (list(map(_record, batch)) for batch in batches), _COLUMNS)
 
 
-def _rows(query: str, hits: Hits, targets: Sequence[Protein]) -> Iterator[list[str]]:
+def _rows(query: str, hits: Hits, targets: Sequence[Protein]) -> Iterator[_Row]:
     found = Alignment._make(hits.alignments.T)
     counts = found.length, found.length - found.identical - found.gap_columns, found.gaps
     positions = found.query_start + 1, found.query_stop, found.target_start + 1, found.target_stop
@@ -47,11 +50,11 @@ def _rows(query: str, hits: Hits, targets: Sequence[Protein]) -> Iterator[list[s
     columns = hits.rows.tolist(), hits.identity.tolist(), hits.alignments[:, 0].tolist(), hits.bits.tolist()
     for row, identity, score, bits, whole in zip(*columns, integers, strict=True):
         expected = evalue(score, hits.query_length, hits.database_residues)
-        yield [query, targets[row].id, f"{100 * identity:.3f}", *map(str, whole), f"{expected:.2e}", f"{bits:.1f}"]
+        yield query, targets[row].id, _FIGURES % (100 * identity, *whole, expected, bits)
 
 
-def _line(cells: Sequence[str]) -> str:
-    return "\t".join([_name(cells[0]), _name(cells[1]), *cells[2:]]) + "\n"
+def _line(row: _Row) -> str:
+    return f"{_name(row[0])}\t{_name(row[1])}\t{row[2]}\n"
 
 
 @functools.lru_cache(maxsize=1 << 16)
@@ -59,5 +62,6 @@ def _name(name: str) -> str:
     return as_inert_cell(_BREAKS.sub(" ", name))
 
 
-def _record(cells: Sequence[str]) -> dict[str, Any]:
+def _record(row: _Row) -> dict[str, Any]:
+    cells = [*row[:2], *row[2].split("\t")]
     return {name: kind(cell) for (name, kind), cell in zip(_COLUMNS.items(), cells, strict=True)}

@@ -27,15 +27,17 @@ _BITS_PER_DOUBLING, _BITS_PER_LENGTH_RATIO = -1.07, -1.82
 _BIAS_PER_BIT, _LENGTH_POWER = 7.1, 0.84
 _BITS_FOR_BIAS, _SPREAD_FOR_BIAS = 3.0, 0.72
 _BIAS_STEPS = 16
+_DECAYS = _DECAY * np.exp(-_SPREAD_FOR_BIAS * np.linspace(0, 1, _BIAS_STEPS + 1, dtype=np.float32))
 _RESIDUES_AT_ONCE = 1_000_000
 
 
 class ChanceScores:
     def __init__(self, targets: Targets, copies: Indices, offset: float) -> None:
         """`copies` says how many rows each target stands for. `offset` is what the search adds to every score."""
-        self._compositions = _compositions(targets)
-        self._doublings = np.log2(np.diff(targets.starts) / USUAL_LENGTH)
-        self._copies, self._offset = copies, offset
+        # In single precision and by letter, numpy is several times as fast on each query's row of all the targets.
+        self._compositions = np.ascontiguousarray(_compositions(targets).T)
+        self._doublings = np.log2(np.diff(targets.starts) / USUAL_LENGTH).astype(np.float32)
+        self._copies, self._offset = copies.astype(float), offset
 
     def log_evalues(self, profile: Scores, scores: Floats, max_fitted: float) -> Floats:
         """Return natural logarithms. Past `max_fitted`, each bit halves the E-value, as for any score in bits."""
@@ -44,15 +46,14 @@ class ChanceScores:
         own = math.log2(len(profile) / USUAL_LENGTH)
         shorter, ratios = np.minimum(self._doublings, own), np.abs(self._doublings - own)
         # The mean odds of a residue of the query against one of the target, which are 1 for usual compositions.
-        odds = np.einsum("tl,l->t", self._compositions, np.exp2(profile - self._offset).mean(axis=0))
-        bias = np.tanh(_BIAS_PER_BIT * np.log2(odds) * np.exp2(_LENGTH_POWER * shorter))
+        odds = np.einsum("lt,l->t", self._compositions, np.exp2(profile - self._offset).mean(axis=0))
+        bias = np.tanh(_BIAS_PER_BIT / math.log(2) * np.log(odds) * np.exp(_LENGTH_POWER * math.log(2) * shorter))
         bits = _BITS_FOR_BIAS * bias + _BITS_PER_DOUBLING * shorter + _BITS_PER_LENGTH_RATIO * ratios
         # Targets with about the same decay are summed first.
-        steps = np.rint(bias.clip(0) * _BIAS_STEPS).astype(np.int64)
-        decays = _DECAY * np.exp(-_SPREAD_FOR_BIAS * np.arange(_BIAS_STEPS + 1) / _BIAS_STEPS)
-        weights = np.bincount(steps, self._copies * np.exp(decays[steps] * bits), len(decays))
+        steps = np.rint(np.maximum(bias, 0) * _BIAS_STEPS).astype(np.int64)
+        weights = np.bincount(steps, self._copies * np.exp(_DECAYS.take(steps) * bits), len(_DECAYS))
         fitted = np.minimum(scores, max_fitted)
-        log_evalues = np.log(np.exp(-np.outer(fitted.clip(0) - _BITS, decays)) @ weights)
+        log_evalues = np.log(np.exp(-np.outer(fitted.clip(0) - _BITS, _DECAYS)) @ weights)
         return np.asarray(np.minimum(log_evalues - math.log(2) * (scores - fitted), math.log(self._copies.sum())))
 
 

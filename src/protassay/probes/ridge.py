@@ -43,7 +43,7 @@ class _Centred(NamedTuple):
         rows = max(int(sums.rows), 1)
         centre, means = (sums.vectors / rows).astype(np.float32), (sums.targets / rows).astype(np.float32)
         covariance = ((sums.squares - np.outer(sums.vectors / rows, sums.vectors)) / rows).astype(np.float32)
-        return cls(centre, means, covariance, sums.products / rows - np.outer(centre, means))
+        return cls(centre, means, covariance, np.subtract(sums.products / rows, np.outer(centre, means), dtype="f4"))
 
 
 class _Path:
