@@ -116,7 +116,7 @@ class ExhaustiveIndex:
             if place not in codes:
                 yield None
                 continue
-            unseen = self._wholly_hidden(rows)
+            unseen = self._wholly_hidden(rows) if len(rows) else _NONE
             ranked = self.ranker.rank(codes[place], profiles[place], scanned[place], unseen, top)
             if (copy := self.number_of.get(query)) is not None and copy not in unseen:
                 ranked = self._with_first(ranked, copy)

@@ -87,14 +87,16 @@ def _scan(
     numbers: Indices,
     found: NDArray[np.uint8],
 ) -> None:
-    lanes = np.empty(LANES, np.int8)
+    # Added twice, a piece's row of these brings any score in the other lanes down to the floor.
+    masks = np.full(len(numbers) * LANES, _FLOOR, np.int8)
+    for piece in range(len(numbers)):
+        masks[piece * LANES + bounds[piece] : piece * LANES + bounds[piece + 1]] = 0
     for column, target in enumerate(chosen):
-        simd.store(lanes, 0, _best_by_lane(tile, codes, starts[target], starts[target + 1]))
+        lanes = _best_by_lane(tile, codes, starts[target], starts[target + 1])
         for piece in range(len(numbers)):
-            best = np.int64(found[numbers[piece], column]) + _FLOOR
-            for lane in range(bounds[piece], bounds[piece + 1]):
-                best = max(best, simd.fetch(lanes, lane))
-            found[numbers[piece], column] = best - _FLOOR
+            mask, row = simd.load(masks, piece * LANES), np.uint64(numbers[piece])
+            best = simd.highest(simd.add_saturated(simd.add_saturated(lanes, mask), mask)) - _FLOOR
+            found[row, np.uint64(column)] = max(found[row, np.uint64(column)], best)
 
 
 @compiled
