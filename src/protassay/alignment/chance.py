@@ -34,7 +34,7 @@ _RESIDUES_AT_ONCE = 1_000_000
 class ChanceScores:
     def __init__(self, targets: Targets, copies: Indices, offset: float) -> None:
         """`copies` says how many rows each target stands for. `offset` is what the search adds to every score."""
-        # In single precision and by letter, numpy is several times as fast on each query's row of all the targets.
+        # In single precision and by letter, numpy is faster on each query's row of all the targets.
         self._compositions = np.ascontiguousarray(_compositions(targets).T)
         self._doublings = np.log2(np.diff(targets.starts) / USUAL_LENGTH).astype(np.float32)
         self._copies, self._offset = copies.astype(float), offset

@@ -116,13 +116,15 @@ class ExhaustiveIndex:
             if place not in codes:
                 yield None
                 continue
-            unseen = self._wholly_hidden(rows) if len(rows) else _NONE
+            unseen = self._wholly_hidden(rows)
             ranked = self.ranker.rank(codes[place], profiles[place], scanned[place], unseen, top)
             if (copy := self.number_of.get(query)) is not None and copy not in unseen:
                 ranked = self._with_first(ranked, copy)
             yield Query(query, codes[place], profiles[place], ranked, set(np.asarray(rows).tolist()))
 
     def _wholly_hidden(self, rows: Indices) -> Indices:
+        if not len(rows):
+            return _NONE
         numbers, counts = np.unique(self._numbers[np.unique(rows).astype(np.int64)], return_counts=True)
         numbers, counts = numbers[numbers >= 0], counts[numbers >= 0]
         return np.compress(counts == self._copy_counts[numbers], numbers)

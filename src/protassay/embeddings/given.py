@@ -191,7 +191,7 @@ def _require_one_vector_each(
     first: dict[TableProtein, NDArray[Any]] = {}
     for entry, values in given.read(owners) if owners else ():
         try:
-            vector = np.atleast_2d(np.asarray(as_array(values), np.float32)).mean(axis=0)
+            vector = np.atleast_2d(_as_floats(values)).mean(axis=0)
         except (TypeError, ValueError):
             raise InputError(f"{where}: {owners[entry]} has {excerpt(repr(values))}; expected numbers") from None
         other = first.setdefault(owners[entry], vector)
